@@ -1,0 +1,158 @@
+//! JSON documents of any size: arrays, pages and HAR files.
+//!
+//! A small document is read whole. A large one gives up the elements of its list as they pass, so
+//! that only its envelope stays in memory.
+
+use std::io::{self, Read};
+
+use super::Reader;
+use crate::capture::frame::{self, BATCH, MAX_RECORD};
+use crate::capture::harvest::Sink;
+use crate::capture::{Bare, Options, record};
+use crate::delivery::Spot;
+
+pub fn recognise(head: &[u8], _: &Options) -> Option<Reader> {
+    let (first, rest) = head.trim_ascii_start().split_first()?;
+    matches!((first, rest.trim_ascii_start().first()), (b'{', Some(b'"' | b'}')) | (b'[', Some(b'{' | b'[' | b']')))
+        .then(|| Box::new(read) as Reader)
+}
+
+/// The array of records in the current document.
+struct List {
+    depth: usize,
+    /// Just inside its bracket.
+    start: usize,
+    /// Where each whole element still in the buffer ends, at its comma.
+    commas: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Scanner {
+    buffer: Vec<u8>,
+    at: usize,
+    depth: usize,
+    in_string: bool,
+    list: Option<List>,
+    /// Elements given up so far.
+    records: u32,
+    line: u32,
+}
+
+fn read(input: &mut dyn Read, sink: &mut Sink) -> io::Result<()> {
+    let mut scanner = Scanner { line: 1, ..Scanner::default() };
+    loop {
+        let filled = frame::fill(input, &mut scanner.buffer, BATCH);
+        let mut documents = Vec::new();
+        while let Some(end) = scanner.scan() {
+            documents.push(scanner.take(end));
+        }
+        let last = !matches!(filled, Ok(false));
+        sink.batch(move |harvest| {
+            documents.iter().for_each(|(text, spot, before)| record::read_document(text, *spot, *before, harvest))
+        });
+        if last || (scanner.buffer.len() > BATCH && sink.options.bare != Bare::Batches) {
+            scanner.give_up_elements(sink);
+        }
+        let spot = Spot::Line(scanner.line);
+        if scanner.buffer.len() > MAX_RECORD {
+            sink.problem(spot, frame::too_long());
+            return Ok(());
+        }
+        if last {
+            match scanner.buffer.trim_ascii() {
+                [] => {}
+                _ if scanner.depth == 0 => sink.problem(spot, "the text after the JSON is not JSON; remove it"),
+                _ => {
+                    let spot = if scanner.list.is_some() { Spot::Record(scanner.records + 1) } else { spot };
+                    sink.problem(spot, "the JSON is cut off; download or export it again");
+                }
+            }
+            return filled.map(drop);
+        }
+    }
+}
+
+impl Scanner {
+    /// Goes on to the end of the current document, if that is in the buffer.
+    fn scan(&mut self) -> Option<usize> {
+        while self.at < self.buffer.len() {
+            if self.in_string {
+                let rest = &self.buffer[self.at..];
+                let Some(found) = memchr::memchr3(b'"', b'\\', b'\n', rest) else {
+                    self.at = self.buffer.len();
+                    break;
+                };
+                self.at += found + if rest[found] == b'\\' { 2 } else { 1 };
+                self.in_string = rest[found] == b'\\';
+                // No string spans lines, so a record of JSON Lines that was cut short ends here.
+                if rest[found] == b'\n' && self.list.is_none() {
+                    return Some(self.at);
+                }
+                continue;
+            }
+            let byte = self.buffer[self.at];
+            self.at += 1;
+            match byte {
+                b'"' => self.in_string = true,
+                b'{' | b'[' => {
+                    self.depth += 1;
+                    if byte == b'[' && self.list.is_none() && self.opens_list() {
+                        self.list = Some(List { depth: self.depth, start: self.at, commas: Vec::new() });
+                    }
+                }
+                b'}' | b']' => {
+                    self.list.take_if(|list| list.depth == self.depth);
+                    self.depth = self.depth.saturating_sub(1);
+                    if self.depth == 0 {
+                        return Some(self.at);
+                    }
+                }
+                b',' => {
+                    if let Some(list) = self.list.as_mut().filter(|list| list.depth == self.depth) {
+                        list.commas.push(self.at - 1);
+                    }
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn opens_list(&self) -> bool {
+        let key = || {
+            let before = self.buffer[..self.at - 1].trim_ascii_end().strip_suffix(b":")?;
+            before.trim_ascii_end().strip_suffix(b"\"")?.rsplit(|b| *b == b'"').next()
+        };
+        match self.depth {
+            1 => true,
+            2 => key().is_some_and(record::is_list_name),
+            3 => matches!(key(), Some(b"entries")),
+            _ => false,
+        }
+    }
+
+    fn take(&mut self, end: usize) -> (Vec<u8>, Spot, u32) {
+        let text: Vec<u8> = self.buffer.drain(..end).collect();
+        let blank = text.len() - text.trim_ascii_start().len();
+        let (spot, records) = (Spot::Line(self.line + frame::newlines(&text[..blank])), self.records);
+        let (buffer, line) = (std::mem::take(&mut self.buffer), self.line.saturating_add(frame::newlines(&text)));
+        *self = Scanner { buffer, line, ..Scanner::default() };
+        (text, spot, records)
+    }
+
+    fn give_up_elements(&mut self, sink: &mut Sink) {
+        let Some(list) = &mut self.list else { return };
+        let Some(&end) = list.commas.last() else { return };
+        let (start, commas, first) = (list.start, std::mem::take(&mut list.commas), self.records);
+        let text: Vec<u8> = self.buffer.drain(start..=end).collect();
+        self.at -= text.len();
+        self.records = self.records.saturating_add(commas.len() as u32);
+        sink.batch(move |harvest| {
+            let mut from = 0;
+            for (comma, number) in commas.into_iter().zip(first..u32::MAX) {
+                record::read_json(&text[from..comma - start], Spot::Record(number + 1), harvest);
+                from = comma - start + 1;
+            }
+        });
+    }
+}

@@ -1,0 +1,76 @@
+//! Tells a file's format from its content, and hands it to that format's reader.
+
+mod curl;
+mod dialect;
+pub mod http;
+mod json_lines;
+mod json_stream;
+pub mod nginx;
+mod shell;
+mod stripe_listen;
+mod table;
+pub mod woocommerce_log;
+
+use std::io::{self, Cursor, Read};
+
+use super::container::Stream;
+use super::harvest::Sink;
+use super::{Options, frame};
+use crate::delivery::Spot;
+use crate::text;
+
+/// How much of a file the formats see in order to recognise it.
+const HEAD: usize = 1 << 20;
+
+type Reader = Box<dyn FnOnce(&mut dyn Read, &mut Sink) -> io::Result<()>>;
+
+/// Gives a reader if the head of the file is in its format.
+type Format = fn(&[u8], &Options) -> Option<Reader>;
+
+const FORMATS: [Format; 8] = [
+    http::recognise,
+    woocommerce_log::recognise,
+    curl::recognise,
+    stripe_listen::recognise,
+    json_lines::recognise,
+    json_stream::recognise,
+    nginx::recognise,
+    table::recognise,
+];
+
+pub const READABLE: &str = "hooksleuth reads JSON and JSON Lines records, HAR, CSV and TSV tables, raw \
+    HTTP, curl commands in bash quoting, WooCommerce and nginx logs, and lists of registrations, also in \
+    gzip, zstd or zip. For other columns use --map, for another nginx layout --log-format, and for a \
+    bare payload --provider";
+
+pub const EFFECT_COLUMNS: &str = "a table of effects needs a key or resource column; name yours with \
+    --map key=COLUMN or --map resource=COLUMN";
+
+pub fn read(stream: Stream, sink: &mut Sink) {
+    // An empty batch, so that even an empty file is accounted for.
+    sink.batch(|_| ());
+    if let Err(error) = stream.and_then(|stream| dispatch(stream, sink)) {
+        sink.problem(Spot::Whole, format!("cannot read it to the end: {error}"));
+    }
+}
+
+fn dispatch(stream: &mut dyn Read, sink: &mut Sink) -> io::Result<()> {
+    let mut input = text::decode(stream);
+    let mut head = Vec::new();
+    // What came before a break in the stream is still read.
+    let filled = input.by_ref().take(HEAD as u64).read_to_end(&mut head);
+    if frame::first_lines(&head).next().is_none() && head.len() < HEAD {
+        return filled.map(drop);
+    }
+    match FORMATS.iter().find_map(|recognise| recognise(&head, sink.options)) {
+        Some(reader) if filled.is_ok() => reader(&mut Cursor::new(head).chain(input), sink)?,
+        Some(reader) => reader(&mut Cursor::new(head), sink)?,
+        None => {
+            let remedy = if sink.options.effects { EFFECT_COLUMNS } else { READABLE };
+            sink.batch(move |harvest| {
+                harvest.stray(Spot::Whole, format!("not in a format that is read here; {remedy}"))
+            });
+        }
+    }
+    filled.map(drop)
+}

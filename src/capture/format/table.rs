@@ -1,0 +1,83 @@
+//! CSV and TSV: exports of a database table, also after a spreadsheet has saved them.
+
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use csv::ByteRecord;
+
+use super::Reader;
+use super::dialect::Dialect;
+use crate::capture::frame::{self, BATCH, MAX_RECORD};
+use crate::capture::harvest::{Harvest, Sink};
+use crate::capture::{Options, record};
+use crate::delivery::Spot;
+
+/// A file is a table if some way of cutting it gives records.
+pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
+    let (dialect, _) = Dialect::candidates(head, options).find(|(dialect, rows)| {
+        let mut trial = Harvest::new(options, "".into());
+        for row in rows.iter().filter(|row| row.len() == dialect.columns.len()) {
+            record::read_row(dialect.document(row).root(), Spot::Whole, &mut trial);
+        }
+        let only_a_header =
+            rows.is_empty() && dialect.columns.iter().filter(|name| record::is_known_name(name, options)).count() > 1;
+        trial.recognised() > 0 || only_a_header
+    })?;
+    Some(Box::new(move |input, sink| read(input, sink, Arc::new(dialect))))
+}
+
+fn read(input: &mut dyn Read, sink: &mut Sink, dialect: Arc<Dialect>) -> io::Result<()> {
+    let mut reader = dialect.reader(input.take(0));
+    let (mut rows, mut size, mut skip) = (Vec::new(), 0, dialect.skip);
+    let mut row = ByteRecord::new();
+    loop {
+        // One stray quote would otherwise take the rest of the file into memory.
+        reader.get_mut().set_limit(MAX_RECORD as u64);
+        let more = reader.read_byte_record(&mut row);
+        let too_long = reader.get_ref().limit() == 0;
+        let going_on = matches!(more, Ok(true)) && !too_long;
+        if going_on && skip > 0 {
+            skip -= 1;
+        } else if going_on {
+            size += row.as_slice().len() + 1;
+            let next = ByteRecord::with_capacity(row.as_slice().len().min(BATCH) + 64, row.len());
+            rows.push(std::mem::replace(&mut row, next));
+        }
+        if size >= BATCH || !going_on {
+            let (rows, dialect) = (std::mem::take(&mut rows), dialect.clone());
+            size = 0;
+            sink.batch(move |harvest| rows.iter().for_each(|row| read_row(row, &dialect, harvest)));
+        }
+        if too_long {
+            sink.problem(spot(&row), frame::too_long());
+        }
+        if !going_on {
+            return more.map(drop).map_err(Into::into);
+        }
+    }
+}
+
+fn spot(row: &ByteRecord) -> Spot {
+    row.position().map_or(Spot::Whole, |position| Spot::Line(position.line() as u32))
+}
+
+fn read_row(row: &ByteRecord, dialect: &Dialect, harvest: &mut Harvest) {
+    let mut filled = row.iter().map(<[u8]>::trim_ascii).enumerate().filter(|(_, cell)| !cell.is_empty());
+    let width = dialect.columns.len();
+    let repeats_header =
+        row.iter().zip(&dialect.columns).filter(|(cell, name)| cell.trim_ascii() == &name[..]).count() * 2 > width;
+    match (filled.next(), filled.next_back()) {
+        (None, _) => {}
+        _ if repeats_header => {}
+        // psql ends with "(13 rows)", and people add a line of their own.
+        (Some((0, first)), None) if width > 2 && !first[0].is_ascii_digit() && !first.contains(&b'{') => {}
+        (_, last) if row.len() < width || last.is_some_and(|(at, _)| at >= width) => {
+            let cause = format!(
+                "the row has {} cells, and the table {width} columns; look for a stray quote or a row cut short",
+                row.len()
+            );
+            harvest.problem(spot(row), cause);
+        }
+        _ => record::read_row(dialect.document(row).root(), spot(row), harvest),
+    }
+}

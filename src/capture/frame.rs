@@ -1,0 +1,145 @@
+//! Cuts a stream into pieces that end where a record ends, in bounded memory.
+
+use std::io::{self, Read};
+
+use super::harvest::{Harvest, Sink};
+use crate::delivery::{Delivery, Spot};
+
+/// Small enough to stay in a core's cache, large enough to compress well in the ledger.
+pub const BATCH: usize = 256 << 10;
+/// Room for the largest body written out in hex or with escapes.
+pub const MAX_RECORD: usize = 128 << 20;
+
+pub fn too_long() -> String {
+    format!("a record is longer than the limit of {} MiB; remove it, or split the file", MAX_RECORD >> 20)
+}
+
+/// Reads up to `more` bytes onto the end of `buffer`, and says whether the stream is over.
+pub fn fill(input: &mut dyn Read, buffer: &mut Vec<u8>, more: usize) -> io::Result<bool> {
+    buffer.reserve(more);
+    Ok(input.take(more as u64).read_to_end(buffer)? < more)
+}
+
+pub fn newlines(bytes: &[u8]) -> u32 {
+    memchr::memchr_iter(b'\n', bytes).count() as u32
+}
+
+/// Sends `parse` each piece with the number of its first line. `cut` finds the last boundary.
+pub fn pieces(
+    input: &mut dyn Read,
+    sink: &mut Sink,
+    cut: impl Fn(&[u8]) -> Option<usize>,
+    parse: impl Fn(&[u8], u32, &mut Harvest) + Clone + Send + 'static,
+) -> io::Result<()> {
+    let (mut buffer, mut line, mut skipping) = (Vec::new(), 1u32, false);
+    loop {
+        let more = buffer.len().clamp(BATCH, MAX_RECORD / 4);
+        let filled = fill(input, &mut buffer, more);
+        if skipping {
+            let end = memchr::memchr(b'\n', &buffer);
+            buffer.drain(..end.unwrap_or(buffer.len()));
+            skipping = end.is_none();
+        }
+        let end = if matches!(filled, Ok(true)) { Some(buffer.len()) } else { cut(&buffer) };
+        match end.filter(|end| *end > 0) {
+            Some(end) => {
+                let mut rest = Vec::with_capacity(buffer.len() - end + BATCH);
+                rest.extend_from_slice(&buffer[end..]);
+                buffer.truncate(end);
+                let (piece, first, parse) = (std::mem::replace(&mut buffer, rest), line, parse.clone());
+                line = line.saturating_add(newlines(&piece));
+                sink.batch(move |harvest| parse(&piece, first, harvest));
+            }
+            None if buffer.len() >= MAX_RECORD => {
+                sink.problem(Spot::Line(line), too_long());
+                line = line.saturating_add(newlines(&buffer));
+                (buffer, skipping) = (Vec::new(), true);
+            }
+            None => {}
+        }
+        if filled? {
+            return Ok(());
+        }
+    }
+}
+
+/// Sends `parse` each line that is not blank.
+pub fn lines(
+    input: &mut dyn Read,
+    sink: &mut Sink,
+    parse: impl Fn(&[u8], Spot, &mut Harvest) + Clone + Send + 'static,
+) -> io::Result<()> {
+    let cut = |buffer: &[u8]| memchr::memrchr(b'\n', buffer).map(|at| at + 1);
+    pieces(input, sink, cut, move |piece, first, harvest| {
+        for (line, number) in split_lines(piece).zip(first..=u32::MAX) {
+            if !line.is_empty() {
+                parse(line, Spot::Line(number), harvest);
+            }
+        }
+    })
+}
+
+/// Lines without the white space around them.
+pub fn split_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', text)
+        .chain([text.len()])
+        .map(move |end| text[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
+}
+
+pub fn first_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    let lines = split_lines(head).filter(|line| !line.is_empty()).take(20);
+    lines.collect::<Vec<_>>().into_iter()
+}
+
+/// What one step through a format without separators found.
+pub enum Step {
+    /// The record goes on past the end of the buffer.
+    More,
+    /// So many bytes are dealt with.
+    Took(usize),
+}
+
+pub type Outcomes = Vec<(Spot, Result<Delivery, String>)>;
+
+/// For formats that must be parsed to find where a record ends. `step` gets the unread bytes,
+/// whether they are the last, and their place. The newest outcome stays open to it.
+pub fn steps(
+    input: &mut dyn Read,
+    sink: &mut Sink,
+    mut step: impl FnMut(&[u8], bool, Spot, &mut Outcomes) -> Step,
+) -> io::Result<()> {
+    let mut send = |outcomes: Outcomes| {
+        sink.batch(move |harvest| {
+            for (spot, outcome) in outcomes {
+                match outcome {
+                    Ok(delivery) => harvest.deliver(spot, delivery),
+                    Err(cause) => harvest.problem(spot, cause),
+                }
+            }
+        });
+    };
+    let (mut buffer, mut outcomes, mut line) = (Vec::new(), Outcomes::new(), 1u32);
+    loop {
+        let more = buffer.len().clamp(BATCH, MAX_RECORD / 4);
+        let filled = fill(input, &mut buffer, more);
+        let (last, mut rest) = (matches!(filled, Ok(true)), &buffer[..]);
+        while !rest.is_empty() {
+            let blank = rest.len() - rest.trim_ascii_start().len();
+            let step = if blank > 0 { Step::Took(blank) } else { step(rest, last, Spot::Line(line), &mut outcomes) };
+            let Step::Took(length) = step else { break };
+            line = line.saturating_add(newlines(&rest[..length]));
+            rest = &rest[length..];
+        }
+        if rest.len() >= MAX_RECORD {
+            outcomes.push((Spot::Line(line), Err(too_long())));
+        }
+        if rest.len() >= MAX_RECORD || !matches!(filled, Ok(false)) {
+            send(outcomes);
+            return filled.map(drop);
+        }
+        buffer.drain(..buffer.len() - rest.len());
+        let open = outcomes.pop();
+        send(std::mem::replace(&mut outcomes, open.into_iter().collect()));
+    }
+}

@@ -1,0 +1,167 @@
+//! Reads evidence: a reader per format, yielding deliveries, registrations or effects.
+//!
+//! One thread cuts each file into batches, and a pool parses them. A batch's deliveries go
+//! straight to the caller's function, so bodies never pile up in memory.
+
+mod body;
+mod container;
+mod format;
+mod frame;
+mod harvest;
+mod record;
+mod walk;
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+pub use body::inflate;
+pub use format::nginx::LogFormat;
+pub use harvest::Problem;
+pub use record::{Effect, Mapping, Registration, absolute_url};
+
+use crate::delivery::{Delivery, Place, Spot};
+use crate::text;
+use crate::time::Calendar;
+use harvest::{Harvest, Job, Sink};
+use walk::Input;
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub calendar: Calendar,
+    pub mappings: Vec<Mapping>,
+    pub log_format: Option<Arc<LogFormat>>,
+    pub bare: Bare,
+    /// Records are rows of effects, such as shipments.
+    pub effects: bool,
+}
+
+/// What to make of JSON that is no record of a request.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Bare {
+    #[default]
+    Refuse,
+    /// An object is a payload, and an array is a list of them.
+    Payloads,
+    /// The provider sends arrays, so an array is one payload.
+    Batches,
+}
+
+pub struct Captured<T> {
+    /// What the caller made of each batch, in the order written, with the number of its capture.
+    pub batches: Vec<(usize, T)>,
+    pub registrations: Vec<Registration>,
+    pub effects: Vec<Effect>,
+    pub problems: Vec<Problem>,
+    pub notices: Vec<String>,
+}
+
+struct Parsed<'o, T> {
+    input: usize,
+    order: usize,
+    deliveries: usize,
+    digested: T,
+    harvest: Harvest<'o>,
+}
+
+pub fn read<T: Send>(paths: &[PathBuf], options: &Options, digest: impl Fn(Vec<Delivery>) -> T + Sync) -> Captured<T> {
+    let parsed = Mutex::new(Vec::new());
+    let running = AtomicUsize::new(0);
+    let run = |input, order, file, job: Job| {
+        let mut harvest = Harvest::new(options, file);
+        job(&mut harvest);
+        let deliveries = std::mem::take(&mut harvest.deliveries);
+        let (deliveries, digested) = (deliveries.len(), digest(deliveries));
+        let done = Parsed { input, order, deliveries, digested, harvest };
+        parsed.lock().unwrap_or_else(PoisonError::into_inner).push(done);
+    };
+    let (mut inputs, mut problems) = (Vec::<Input>::new(), Vec::new());
+    let files = walk::files(paths, &mut problems);
+    let mut produce = |spawn: &mut dyn FnMut(usize, usize, Arc<str>, Job)| {
+        let mut order = 0;
+        for file in &files {
+            container::open(file, &mut |input, stream| {
+                let mut emit = |job| {
+                    order += 1;
+                    spawn(inputs.len(), order, input.name.clone(), job);
+                };
+                format::read(stream, &mut Sink { options, emit: &mut emit });
+                inputs.push(input);
+            });
+        }
+    };
+    // Starting the pool takes longer than reading a small file.
+    if files.iter().map(|file| file.size).fold(0, u64::saturating_add) < 2 * frame::BATCH as u64 {
+        produce(&mut |input, order, file, job| run(input, order, file, job));
+    } else {
+        let (run, running, backlog) = (&run, &running, 4 * rayon::current_num_threads());
+        rayon::in_place_scope(|scope| {
+            produce(&mut |input, order, file, job| {
+                // With the pool behind, the reader helps instead of reading further ahead.
+                if running.load(Ordering::Relaxed) >= backlog {
+                    return run(input, order, file, job);
+                }
+                running.fetch_add(1, Ordering::Relaxed);
+                scope.spawn(move |_| {
+                    run(input, order, file, job);
+                    running.fetch_sub(1, Ordering::Relaxed);
+                });
+            });
+        });
+    }
+    let mut parsed = parsed.into_inner().unwrap_or_else(PoisonError::into_inner);
+    parsed.sort_unstable_by_key(|batch| batch.order);
+    gather(&inputs, parsed, problems)
+}
+
+/// Judges each file as a whole: one that holds nothing of ours is no evidence, and its lines are
+/// not each an error.
+fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>) -> Captured<T> {
+    let (batches, registrations, effects, notices) = Default::default();
+    let mut captured = Captured { batches, registrations, effects, problems, notices };
+    let mut captures = HashMap::default();
+    let (mut skipped, mut empty) = (Vec::new(), Vec::new());
+    for (input, batches) in &parsed.into_iter().chunk_by(|batch| batch.input) {
+        let (input, batches) = (&inputs[input], batches.collect_vec());
+        let deliveries: usize = batches.iter().map(|batch| batch.deliveries).sum();
+        let harvests = || batches.iter().map(|batch| &batch.harvest);
+        let found = deliveries > 0 || harvests().any(|h| h.registrations.len() + h.effects.len() > 0);
+        let stray = harvests().flat_map(|harvest| &harvest.problems).find(|problem| problem.stray);
+        let damaged = harvests().flat_map(|harvest| &harvest.problems).any(|problem| !problem.stray);
+        if !found && !damaged {
+            match stray {
+                _ if !input.named => skipped.push(input.name.clone()),
+                Some(problem) => captured.problems.push(problem.clone()),
+                None => empty.push(input.name.clone()),
+            }
+            continue;
+        }
+        let next = captures.len();
+        let capture = *captures.entry(input.capture(deliveries)).or_insert(next);
+        for Parsed { digested, harvest, .. } in batches {
+            captured.batches.push((capture, digested));
+            captured.registrations.extend(harvest.registrations);
+            captured.effects.extend(harvest.effects);
+            captured.problems.extend(harvest.problems);
+            captured.notices.extend(harvest.notices);
+        }
+    }
+    if !skipped.is_empty() {
+        let files = text::count(skipped.len(), "file");
+        captured.notices.push(format!("skipped {files} with no evidence: {}", text::list(&skipped)));
+    }
+    for file in empty {
+        let cause = "it is empty: there is no record in it".to_owned();
+        let problem = Problem { place: Place { file, spot: Spot::Whole }, cause, stray: true };
+        // A log that was just rotated is empty, and spoils nothing beside others.
+        match captures.is_empty() {
+            true => captured.problems.push(problem.with("check that the export or download finished")),
+            false => captured.notices.push(problem.to_string()),
+        }
+    }
+    captured.notices = captured.notices.into_iter().unique().collect();
+    captured
+}

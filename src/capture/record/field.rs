@@ -1,0 +1,174 @@
+//! The fields of a record, and the names that they usually go by.
+
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use compact_str::CompactString;
+use foldhash::HashMap;
+use serde::Deserialize;
+use strum::{EnumCount, EnumString, VariantNames};
+
+use crate::capture::Options;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Deserialize,
+    EnumCount,
+    EnumString,
+    VariantNames,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Field {
+    #[strum(to_string = "received_at", serialize = "time")]
+    Time,
+    Method,
+    Url,
+    Host,
+    Query,
+    Headers,
+    Body,
+    BodyBase64,
+    /// Says that `body` is in base64.
+    IsBase64,
+    /// A whole HTTP request, in base64.
+    RawBase64,
+    /// `POST /path HTTP/1.1`
+    RequestLine,
+    #[strum(to_string = "response_status", serialize = "status")]
+    Status,
+    ResponseHeaders,
+    DurationMs,
+    DurationS,
+    DurationNs,
+    Error,
+    Provider,
+    Registration,
+    Event,
+    Topic,
+    Action,
+    /// How exact the body is, as `export` records it.
+    BodyState,
+    Witness,
+    /// The time is that of the request's end.
+    TimeIsEnd,
+    // Of effects.
+    Key,
+    Resource,
+    ExternalId,
+}
+
+/// Each field's names, best first, in lower case and without punctuation.
+const NAMES: [(Field, &str); 23] = [
+    (
+        Field::Time,
+        "receivedat received receivedon receivedtime receivetime arrivedat deliveredat msec sorting \
+        timestamp createdat insertedat loggedat datetime timeiso8601 timelocal ts datecreated createdon created \
+        time requesttime date",
+    ),
+    (Field::Method, "method httpmethod requestmethod reqmethod verb"),
+    (Field::Url, "url requesturl fullurl originalurl requesturi uri path requestpath endpoint route"),
+    (Field::Host, "host hostname servername"),
+    (Field::Query, "querystring rawquerystring args query"),
+    (Field::Headers, "headers requestheaders reqheaders httpheaders rawheaders headersjson hdrs"),
+    (
+        Field::Body,
+        "rawbody bodyraw rawpayload rawrequestbody body requestbody reqbody payload requestpayload \
+        payloadjson bodyjson bodytext postdata content",
+    ),
+    (Field::BodyBase64, "bodybase64 bodyb64 payloadbase64 payloadb64 base64body rawbodybase64"),
+    (Field::IsBase64, "isbase64encoded isbase64"),
+    (Field::RequestLine, "request requestline"),
+    (
+        Field::Status,
+        "responsestatus responsestatuscode responsecode statuscode httpstatus httpstatuscode \
+        httpcode respstatus respcode status code",
+    ),
+    (Field::ResponseHeaders, "responseheaders"),
+    (Field::DurationMs, "durationms responsetimems latencyms elapsedms tookms timems processingms responsetime"),
+    (Field::DurationS, "durations durationsec durationseconds requesttime"),
+    (Field::DurationNs, "durationns"),
+    (Field::Error, "error"),
+    (Field::Provider, "provider"),
+    (Field::BodyState, "bodystate"),
+    (Field::Witness, "witness"),
+    (Field::TimeIsEnd, "timeisend"),
+    (Field::Event, "statedevent"),
+    (Field::Topic, "statedtopic"),
+    (Field::Registration, "statedregistration"),
+];
+
+pub const EFFECT_NAMES: [(Field, &str); 5] = [
+    (Field::Key, "operationkey key idempotencykey dedupekey operation eventid webhookeventid"),
+    (Field::Resource, "resource resourceid orderid order ordernumber orderno objectid entityid reference"),
+    (Field::ExternalId, "externalid shipmentid chargeid refundid paymentid trackingnumber tracking transactionid id"),
+    (Field::Time, "createdat processedat shippedat completedat timestamp time at created date receivedat updatedat"),
+    (Field::Status, "status state"),
+];
+
+/// `X-Request_ID` and `xRequestId` are one name.
+pub fn normal(name: &[u8]) -> CompactString {
+    name.iter().filter(|b| b.is_ascii_alphanumeric()).map(|b| char::from(b.to_ascii_lowercase())).collect()
+}
+
+/// The fields that a name may stand for, each with the name's rank.
+pub fn meanings(name: &str) -> &'static [(Field, u8)] {
+    static MEANINGS: LazyLock<HashMap<&str, Vec<(Field, u8)>>> = LazyLock::new(|| {
+        let mut meanings = HashMap::<_, Vec<_>>::default();
+        for (field, names) in NAMES {
+            for (name, rank) in names.split_whitespace().zip(1..) {
+                meanings.entry(name).or_default().push((field, rank));
+            }
+        }
+        meanings
+    });
+    MEANINGS.get(name).map_or(&[], Vec::as_slice)
+}
+
+pub fn is_known_name(name: &[u8], options: &Options) -> bool {
+    let name = normal(name);
+    let of_effects = || EFFECT_NAMES.iter().flat_map(|(_, names)| names.split_whitespace()).any(|known| known == name);
+    let mapped = options.mappings.iter().any(|mapping| normal(mapping.column.as_bytes()) == name);
+    mapped
+        || !meanings(&name).is_empty()
+        || of_effects()
+        || matches!(name.as_str(), "topic" | "deliveryurl" | "message")
+}
+
+/// `--map FIELD=COLUMN`
+#[derive(Clone, Debug)]
+pub struct Mapping {
+    pub text: String,
+    pub(super) target: Target,
+    /// A column's name or number, or a dotted path.
+    pub(super) column: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Target {
+    Field(Field),
+    Header(String),
+}
+
+impl FromStr for Mapping {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Mapping, String> {
+        let (field, column) = text.split_once('=').ok_or("write FIELD=COLUMN, such as body=raw_json")?;
+        let target = match field.strip_prefix("header.") {
+            Some(name) => Target::Header(name.to_owned()),
+            None => Target::Field(field.parse().map_err(|_| {
+                format!("unknown field {field:?}; use header.NAME or one of {}", Field::VARIANTS.join(", "))
+            })?),
+        };
+        Ok(Mapping { text: text.to_owned(), target, column: column.to_owned() })
+    }
+}

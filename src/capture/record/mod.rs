@@ -1,0 +1,263 @@
+//! Makes deliveries, registrations and effects of records, be they JSON objects or a table's rows.
+
+mod effect;
+mod field;
+mod guess;
+mod mapper;
+mod registration;
+mod request;
+mod shape;
+
+pub use effect::Effect;
+pub use field::{Mapping, is_known_name};
+pub use guess::name_columns;
+pub use registration::Registration;
+pub use request::{absolute_url, with_host_header};
+
+use super::Bare;
+use super::format::{EFFECT_COLUMNS, READABLE, woocommerce_log};
+use super::harvest::Harvest;
+use crate::delivery::{Delivery, Fidelity, Request, Spot, Witness};
+use crate::document::{Document, Kind, Value};
+use field::Field;
+use mapper::{Origin, Record};
+
+const LISTS: [&str; 19] = [
+    "data",
+    "entries",
+    "requests",
+    "events",
+    "models",
+    "results",
+    "items",
+    "records",
+    "rows",
+    "deliveries",
+    "webhooks",
+    "subscriptions",
+    "edges",
+    "nodes",
+    "hits",
+    "logs",
+    "logEvents",
+    "log",
+    "webhookSubscriptions",
+];
+
+/// What a page says when others exist.
+const MORE_PAGES: [&str; 10] = [
+    "has_more=true",
+    "is_last_page=false",
+    "done=false",
+    "meta.pagination.has_more=true",
+    "pageInfo.hasNextPage=true",
+    "pagination.next",
+    "next_page_url",
+    "nextToken",
+    "cursor",
+    "prev_page_url",
+];
+
+pub fn is_list_name(name: &[u8]) -> bool {
+    LISTS.iter().any(|list| list.as_bytes().eq_ignore_ascii_case(name))
+}
+
+pub fn read_json(text: &[u8], spot: Spot, harvest: &mut Harvest) {
+    read_document(text, spot, 0, harvest);
+}
+
+/// `before` counts the elements of its list that were already read.
+pub fn read_document(text: &[u8], spot: Spot, before: u32, harvest: &mut Harvest) {
+    match Document::json(text) {
+        Ok(document) => {
+            let mut walk = Walk { harvest, spot, number: before, time: None };
+            if !walk.value(document.root()) {
+                walk.unknown(document.root());
+            }
+        }
+        Err(error) => harvest.problem(spot, format!("not valid JSON: {error}; mend or remove the record")),
+    }
+}
+
+/// A log message, which may have a record at its end. Says whether it had.
+pub fn read_message(message: &[u8], time: Option<&[u8]>, spot: Spot, harvest: &mut Harvest) -> bool {
+    let Some(start) = memchr::memchr(b'{', message) else { return false };
+    // Monolog puts an empty list after its context.
+    let text = message[start..].trim_ascii_end();
+    let text = text.strip_suffix(b" []").unwrap_or(text);
+    let Ok(document) = Document::json(text) else {
+        let damaged =
+            text.starts_with(b"{\"") && crate::text::contains(text, "eaders\"") && !message[..start].contains(&b'\t');
+        if damaged || text.ends_with(b"[TRUNCATED]") {
+            harvest.stray(spot, "the logged request is cut off or is not valid JSON; remove the line");
+        }
+        return false;
+    };
+    let prefix = String::from_utf8_lossy(&message[..start]);
+    let time = time.or_else(|| Some(leading_time(&prefix)?.as_bytes()));
+    let mut walk = Walk { harvest, spot, number: 0, time };
+    walk.record(document.root(), Origin::Message)
+}
+
+/// The time that a logger put at the start of a line.
+fn leading_time(prefix: &str) -> Option<&str> {
+    let prefix = prefix.trim_start_matches('[');
+    let mut ends = prefix.match_indices([' ', '\t', ']']).map(|(at, _)| at).take(3).collect::<Vec<_>>();
+    ends.reverse();
+    ends.into_iter()
+        .map(|end| &prefix[..end])
+        .find(|text| text.contains(':') && crate::time::Time::parse(text).is_some())
+}
+
+pub fn read_row(row: Value, spot: Spot, harvest: &mut Harvest) {
+    let mut walk = Walk { harvest, spot, number: 0, time: None };
+    if !walk.record(row, Origin::Table) {
+        walk.unknown(row);
+    }
+}
+
+pub fn read_log_line(row: Value, spot: Spot, harvest: &mut Harvest) {
+    request::read(&Record::generic(row, Origin::AccessLog, harvest.options), None, spot, harvest);
+}
+
+struct Walk<'w, 'o> {
+    harvest: &'w mut Harvest<'o>,
+    spot: Spot,
+    number: u32,
+    /// The time of the log entry that the record stands in.
+    time: Option<&'w [u8]>,
+}
+
+impl Walk<'_, '_> {
+    /// Reads a record, or the records of a list or page. Says whether it was any of these.
+    fn value(&mut self, value: Value) -> bool {
+        match value.kind() {
+            Kind::Array if value.at("0.field").is_some() => {
+                // CloudWatch Logs Insights gives each result as a list of fields.
+                let pairs =
+                    value.children().filter_map(|pair| Some((pair.get("field")?.bytes(), pair.get("value")?.bytes())));
+                self.record(Document::from_pairs(pairs).root(), Origin::Json);
+                true
+            }
+            Kind::Array if self.harvest.options.bare == Bare::Batches && !self.is_record(value.get("0")) => false,
+            Kind::Array => self.list(value),
+            Kind::Object => self.record(value, Origin::Json) || self.page(value),
+            _ => false,
+        }
+    }
+
+    fn is_record(&self, value: Option<Value>) -> bool {
+        let mut trial = Harvest::new(self.harvest.options, "".into());
+        value.is_some_and(|value| Walk { harvest: &mut trial, spot: Spot::Whole, number: 0, time: None }.value(value))
+    }
+
+    fn list(&mut self, list: Value) -> bool {
+        let registrations = self.harvest.registrations.len();
+        for element in list.children() {
+            self.number += 1;
+            if !matches!(self.spot, Spot::Line(2..)) {
+                self.spot = Spot::Record(self.number);
+            }
+            if !self.value(element) {
+                self.unknown(element);
+            }
+        }
+        let listed = self.harvest.registrations.len() - registrations;
+        if list.key().is_empty() && [10, 20, 30, 100].contains(&listed) {
+            self.harvest.notice(&format!(
+                "exactly {listed} registrations is a full page; the list may go on, so pass the next page too"
+            ));
+        }
+        true
+    }
+
+    fn page(&mut self, page: Value) -> bool {
+        let mut lists = page.children().filter(|child| child.is_container() && is_list_name(child.key()));
+        let found = lists.any(|child| match child.kind() {
+            Kind::Array if self.harvest.options.bare == Bare::Refuse || self.is_record(child.get("0")) => {
+                // Many documents have a list called "requests"; ours show headers or a time.
+                let foreign = child.children().next().is_some()
+                    && !child.children().take(50).any(|element| self.is_evidence(element));
+                !foreign && self.list(child)
+            }
+            Kind::Object => self.page(child),
+            _ => false,
+        });
+        let later_page = page.get("current_page").is_some_and(|number| number.bytes() != b"1");
+        if found && (later_page || MORE_PAGES.iter().any(|sign| shape::has(page, sign))) {
+            self.harvest.notice("this is one page of several; pass the others too");
+        }
+        found
+    }
+
+    fn is_evidence(&self, element: Value) -> bool {
+        let record = Record::generic(element, Origin::Json, self.harvest.options);
+        let only_a_body = record.is_delivery() && record.has_only_body();
+        !only_a_body && (self.is_record(Some(element)) || is_log_entry(element))
+    }
+
+    fn record(&mut self, value: Value, origin: Origin) -> bool {
+        let (spot, options) = (self.spot, self.harvest.options);
+        if options.effects {
+            return effect::read(value, spot, self.harvest);
+        }
+        if let Some((shape, value)) = shape::find(value) {
+            shape.read(value, origin, self.time, spot, self.harvest);
+            return true;
+        }
+        let mut record = Record::generic(value, origin, options);
+        if !record.has_headers()
+            && let Some(message) =
+                ["message", "@message", "msg", "log"].into_iter().find_map(|name| value.get(name)?.scalar())
+        {
+            if woocommerce_log::is_dump(message) {
+                match request::arrival(&record, None, options) {
+                    Ok(arrival) => woocommerce_log::dump(
+                        message,
+                        arrival.map(|a| crate::delivery::Arrival { at_end: true, ..a }),
+                        spot,
+                        self.harvest,
+                    ),
+                    Err(error) => self.harvest.problem(spot, error),
+                }
+                return true;
+            }
+            if read_message(message, record.bytes(Field::Time), spot, self.harvest) {
+                return true;
+            }
+        }
+        if origin != Origin::Table {
+            guess::fill(&mut record, value);
+        }
+        let is_payload = options.bare != Bare::Refuse && record.may_be_payload();
+        let found = record.is_delivery() && !is_payload && !(origin == Origin::Message && record.has_only_body());
+        if found {
+            request::read(&record, self.time, spot, self.harvest);
+        }
+        found
+    }
+
+    fn unknown(&mut self, value: Value) {
+        let options = self.harvest.options;
+        if options.effects {
+            self.harvest.stray(self.spot, format!("the record names no operation; {EFFECT_COLUMNS}"));
+        } else if options.bare != Bare::Refuse && value.is_container() && !value.raw().is_empty() {
+            // Whether an editor or a pretty-printer has been over it, only a signature could tell.
+            let request = Request {
+                body: value.raw().to_vec().into(),
+                fidelity: Fidelity::Rewritten,
+                partial_headers: true,
+                ..Request::default()
+            };
+            self.harvest.deliver(self.spot, Delivery { request, witness: Witness::Receiver, ..Delivery::default() });
+        } else if !is_log_entry(value) {
+            self.harvest.stray(self.spot, format!("the record has neither headers nor a body; {READABLE}"));
+        } else if self.harvest.notices.is_empty() {
+            self.harvest.notice("log entries that hold no request were passed over");
+        }
+    }
+}
+
+fn is_log_entry(value: Value) -> bool {
+    ["message", "@message", "msg", "level", "severity"].iter().any(|name| value.get(name).is_some())
+}

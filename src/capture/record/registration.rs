@@ -1,0 +1,95 @@
+//! An entry of a provider's list of webhooks.
+
+use serde::Deserialize;
+
+use super::shape::{at, has};
+use crate::capture::harvest::Harvest;
+use crate::delivery::{Place, Spot, Text};
+use crate::document::{Value, glob};
+
+/// Secrets, which some lists hold, are never read.
+#[derive(Clone, Debug)]
+pub struct Registration {
+    pub provider: Text,
+    pub id: Text,
+    pub name: Option<Text>,
+    pub url: String,
+    /// `*` stands for any text.
+    pub topics: Vec<Text>,
+    pub active: bool,
+    /// The host of the shop that listed it.
+    pub source: Option<Text>,
+    /// Registrations of different scopes, such as live and test, never get the same event.
+    pub scope: Text,
+    pub failures: Option<u32>,
+    pub place: Place,
+}
+
+impl Registration {
+    pub fn shop(&self) -> Option<&str> {
+        self.source.as_deref().map(crate::receiver::bare_source)
+    }
+}
+
+/// Where a list keeps each fact.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Shape {
+    id: String,
+    url: String,
+    name: Option<String>,
+    topics: Option<String>,
+    /// A pattern for the names of booleans, one for each topic.
+    flags: Option<String>,
+    active: Option<String>,
+    inactive: Option<String>,
+    source: Option<String>,
+    #[serde(default)]
+    scope: Vec<String>,
+    failures: Option<String>,
+}
+
+impl Shape {
+    pub fn read(&self, entry: Value, provider: &str, spot: Spot, harvest: &mut Harvest) {
+        let text =
+            |path: &str| at(entry, path)?.text().map(|text| Text::from(text.trim())).filter(|text| !text.is_empty());
+        let optional = |path: &Option<String>| text(path.as_ref()?);
+        let Some(id) = text(&self.id) else {
+            return harvest.problem(spot, "the registration has no id; export its id column too");
+        };
+        let Some(url) = text(&self.url) else {
+            return harvest.notice(&format!("registration {id} shows no URL, so it is left out"));
+        };
+        let active = self
+            .active
+            .as_deref()
+            .and_then(|sign| sign.split_once('='))
+            .is_none_or(|(path, wanted)| text(path).is_none_or(|state| state.eq_ignore_ascii_case(wanted)));
+        let scope =
+            self.scope.iter().filter_map(|path| at(entry, path)).map(|value| String::from_utf8_lossy(value.bytes()));
+        harvest.registrations.push(Registration {
+            provider: provider.into(),
+            id,
+            name: optional(&self.name),
+            url: url.into(),
+            topics: self.topics(entry),
+            active: active && !self.inactive.as_ref().is_some_and(|sign| has(entry, sign)),
+            source: optional(&self.source).and_then(|link| Some(link.split("/wp-json").next()?.into())),
+            scope: scope.collect(),
+            failures: optional(&self.failures).and_then(|count| count.parse().ok()),
+            place: harvest.place(spot),
+        });
+    }
+
+    fn topics(&self, entry: Value) -> Vec<Text> {
+        if let Some(pattern) = &self.flags {
+            let set = entry.children().filter(|flag| flag.bytes() == b"true" && glob(pattern.as_bytes(), flag.key()));
+            return set.map(|flag| flag.name().trim_end_matches(&pattern[1..]).into()).collect();
+        }
+        let Some(topics) = self.topics.as_ref().and_then(|path| at(entry, path)) else {
+            return vec!["*".into()];
+        };
+        let each = [topics].into_iter().chain(topics.children());
+        each.filter_map(|topic| topic.get("name").unwrap_or(topic).text()).map(|topic| topic.trim().into()).collect()
+    }
+}

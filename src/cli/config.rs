@@ -1,0 +1,47 @@
+//! The file that `--config` names.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use serde::Deserialize;
+
+use crate::identity::{Lifecycle, Rule};
+use crate::provider::Provider;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub secrets: Vec<toml::Spanned<String>>,
+    #[serde(rename = "operation")]
+    pub operations: Vec<Rule>,
+    pub lifecycle: Option<Lifecycle>,
+    #[serde(rename = "provider")]
+    pub providers: Vec<Provider>,
+    #[serde(skip)]
+    text: String,
+}
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Config> {
+        let text =
+            crate::text::read(path).with_context(|| format!("cannot read the configuration {}", path.display()))?;
+        // toml's own rendering quotes the line, which may be a secret pasted by mistake.
+        let config: Config = toml::from_str(&text).map_err(|error| {
+            let message = if error.message().starts_with("invalid type: string") {
+                "text is not allowed here; a list or a table is"
+            } else {
+                error.message()
+            };
+            anyhow!("{}, line {}: {message}", path.display(), line(&text, error.span().map_or(0, |span| span.start)))
+        })?;
+        Ok(Config { text, ..config })
+    }
+
+    pub fn line_of(&self, secret: &toml::Spanned<String>) -> usize {
+        line(&self.text, secret.span().start)
+    }
+}
+
+fn line(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|b| *b == b'\n').count() + 1
+}

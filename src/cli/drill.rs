@@ -1,0 +1,151 @@
+//! `hooksleuth drill`
+
+use std::io::{IsTerminal, stderr};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::builder::PossibleValuesParser;
+use clap::{ArgGroup, Args, ValueEnum};
+use itertools::Itertools;
+use strum::IntoEnumIterator;
+
+use super::evidence::{Input, Needs};
+use super::output::{self, Format, say};
+use super::session::{self, Session};
+use super::target::Http;
+use super::{Exit, usage};
+use crate::drill::{self, Fixtures, Result as Outcome, Scenario, Tried};
+use crate::identity::Diagnose;
+use crate::replay::Shell;
+use crate::report;
+use crate::time;
+
+/// Test a receiver for idempotency, with real captures as its fixtures
+///
+/// Each change must have exactly one effect. It exits with 3 on a failure, when nothing ran, or
+/// when a required scenario was skipped.
+#[derive(Args)]
+#[command(mut_arg("paths", |paths| paths.required(true).help("Captures to take as fixtures")))]
+#[command(group = ArgGroup::new("effects").required(true).multiple(true), after_help = "\
+Example:
+  hooksleuth drill incident.jsonl --to http://127.0.0.1:3000/hooks --sign-with env:TEST_SECRET \\
+    --downstream 127.0.0.1:4000 --start 'npm start' --report-junit drill.xml")]
+pub struct Arguments {
+    /// The receiver under test
+    #[arg(long, value_name = "URL")]
+    to: String,
+    /// The receiver's secret: env:NAME or file:PATH
+    #[arg(long, value_name = "SOURCE")]
+    sign_with: String,
+    /// A shell command that prints the number of effects so far
+    #[arg(long, value_name = "COMMAND", group = "effects")]
+    probe: Option<String>,
+    /// Stand in, at this address, for the API that the receiver calls, and count the calls
+    #[arg(long, value_name = "IP:PORT", group = "effects")]
+    downstream: Option<SocketAddr>,
+    /// A shell command that runs the receiver in the foreground, so that it can be killed
+    #[arg(long, value_name = "COMMAND")]
+    start: Option<String>,
+    /// A shell command to run before each scenario. The fixtures then keep their ids
+    #[arg(long, value_name = "COMMAND")]
+    reset: Option<String>,
+    /// How long the receiver may go on working after it has answered
+    #[arg(long, value_name = "DURATION", default_value = "200ms", value_parser = time::duration)]
+    settle: Duration,
+    /// Run only these scenarios
+    #[arg(long, value_name = "SCENARIO,…", value_delimiter = ',')]
+    only: Vec<Scenario>,
+    /// Fail if one of these is skipped; `all` is every scenario
+    #[arg(long, value_name = "SCENARIO,…", value_delimiter = ',', hide_possible_values = true, value_parser = PossibleValuesParser::new(Scenario::iter().filter_map(|scenario| scenario.to_possible_value()).chain(["all".into()])))]
+    require: Vec<String>,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    report_junit: Option<PathBuf>,
+    /// Allow a receiver beyond loopback, where the effects will be real
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    http: Http,
+    #[arg(long, default_value = "table", value_parser = output::formats(output::DOCUMENT))]
+    format: Format,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Arguments {
+    pub fn run(self, mut session: Session) -> Result<Exit> {
+        let (format, endpoint) = (self.format.or_json(&session), self.http.endpoint(&self.to, None)?);
+        if !endpoint.receiver().is_loopback() && !self.yes {
+            return Err(usage(format!(
+                "{} is beyond loopback, and the drill makes up orders and payments; pass --yes if it is a test system",
+                endpoint.receiver()
+            )));
+        }
+        let shell = |command: &Option<String>| {
+            command.as_deref().map(|command| Shell { command: command.into(), timeout: self.http.timeout })
+        };
+        // The drill trusts its fixtures.
+        session.keys.secrets.clear();
+        let options = drill::Options {
+            endpoint,
+            secret: session::secret(&self.sign_with)?,
+            keys: session.keys.clone(),
+            probe: shell(&self.probe),
+            downstream: self.downstream,
+            start: shell(&self.start),
+            reset: shell(&self.reset),
+            settle: self.settle,
+        };
+        let (loaded, mut store) = self.input.load(session, Needs::SelectedBodies, Diagnose::Never)?;
+        anyhow::ensure!(
+            loaded.exit == Exit::Done,
+            "the drill did not run, since some of its fixtures could not be read"
+        );
+        let Session { providers, rules, .. } = &loaded.session;
+        let required =
+            |scenario: &Scenario| self.require.iter().any(|name| name == "all" || *name == scenario.to_string());
+        let scenarios = Scenario::iter()
+            .filter(|scenario| {
+                self.only.is_empty() || self.only.contains(scenario) || self.require.contains(&scenario.to_string())
+            })
+            .collect_vec();
+        let progress = |scenario: Scenario| {
+            if stderr().is_terminal() {
+                say("trying", &scenario.to_string());
+            }
+        };
+        let tried = match store
+            .with_bodies(|bodies| Fixtures::choose(&loaded.evidence, &loaded.filter, bodies, providers, rules))?
+        {
+            Some(fixtures) => drill::run(&fixtures, options, &scenarios, &progress)?,
+            None => {
+                let why = "needs a change with a whole body, from a provider that signs with a shared secret, that the rules match";
+                scenarios
+                    .iter()
+                    .map(|&scenario| Tried { scenario, result: Outcome::Skipped(why.to_owned()), took: Duration::ZERO })
+                    .collect()
+            }
+        };
+        if let Some(path) = &self.report_junit {
+            std::fs::write(path, report::drill::junit(&tried)?)
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        match format {
+            Format::Json => output::print_json(&report::drill::json(&tried))?,
+            _ => output::print_page(format, &report::drill::page(&tried))?,
+        }
+        let skipped = tried
+            .iter()
+            .filter(|tried| matches!(tried.result, Outcome::Skipped(_)))
+            .map(|tried| tried.scenario)
+            .collect_vec();
+        let wanting = skipped.iter().filter(|scenario| required(scenario)).collect_vec();
+        if !wanting.is_empty() {
+            say("error", &format!("required, but skipped: {}", wanting.iter().join(", ")));
+        }
+        let failed = tried.iter().any(|tried| matches!(tried.result, Outcome::Failed(_)));
+        Ok(if failed || skipped.len() == tried.len() || !wanting.is_empty() { Exit::CheckFailed } else { Exit::Done })
+    }
+}

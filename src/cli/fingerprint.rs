@@ -1,0 +1,37 @@
+//! `hooksleuth fingerprint`
+
+use anyhow::Result;
+use clap::Args;
+
+use super::Exit;
+use super::evidence::{Input, Needs};
+use super::output::{self, Format};
+use super::session::Session;
+use crate::identity::Diagnose;
+use crate::report::fingerprint;
+
+/// List each delivery with its webhook, delivery, event, resource and operation identity
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  hooksleuth fingerprint wc-logs/ --resource 18452 --secret env:WC_SECRET")]
+pub struct Arguments {
+    #[arg(long, default_value = "table", value_parser = output::formats(output::ROWS))]
+    format: Format,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Arguments {
+    pub fn run(self, session: Session) -> Result<Exit> {
+        let format = self.format.or_json(&session);
+        let (loaded, _) = self.input.load(session, Needs::Fingerprints, Diagnose::Never)?;
+        let (evidence, selected) = (&loaded.evidence, loaded.selected());
+        match format {
+            Format::Json => output::print(|out| fingerprint::write_json(out, evidence, &selected))?,
+            Format::Csv => output::print(|out| fingerprint::write_csv(out, evidence, &selected))?,
+            _ => output::print_page(format, &fingerprint::page(evidence, &selected))?,
+        }
+        Ok(loaded.finish(false))
+    }
+}

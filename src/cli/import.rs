@@ -1,0 +1,69 @@
+//! `hooksleuth import`
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use super::evidence::Input;
+use super::output::{self, Format};
+use super::session::Session;
+use super::{Exit, usage};
+use crate::identity::Diagnose;
+use crate::intake::{Intake, Keep};
+use crate::ledger::Access;
+use crate::text::count;
+
+/// Keep evidence in the ledger, for the other commands and for SQL
+///
+/// Importing a file again adds nothing, and an import that is killed leaves nothing half done.
+/// Nothing is sent until `replay --from-ledger`.
+#[derive(Args)]
+#[command(mut_arg("paths", |paths| paths.required(true).help("Files, folders, or - for standard input")), mut_arg("key", |key| key.hide(true)))]
+#[command(after_help = "\
+Example:
+  hooksleuth import wc-logs/ access.log.gz --secret env:WC_SECRET")]
+pub struct Arguments {
+    #[arg(long, default_value = "table", value_parser = output::formats(&["table", "json"]))]
+    format: Format,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Arguments {
+    pub fn run(self, session: &Session) -> Result<Exit> {
+        if self.input.key.is_some() {
+            return Err(usage("import keeps deliveries, and no keys; pass --key to the command that reads them"));
+        }
+        let (filter, mut fingerprinter) = (self.input.filter(session)?, session.fingerprinter());
+        fingerprinter.diagnose = Diagnose::Samples;
+        let mut ledger = session.open_ledger()?;
+        let (mut intake, exit) = self.input.read(session, fingerprinter, Keep::ForLedger(&session.tokens, &filter))?;
+        intake.captures.iter_mut().for_each(|capture| capture.retain(|d| filter.selects(d)));
+        let read: usize = intake.captures.iter().map(Vec::len).sum();
+        let (deliveries, added) = ledger.transaction(Access::Plan, |ledger| {
+            ledger.store_registrations(&intake.registrations)?;
+            Intake::store(intake.captures, &intake.shelf, ledger, &session.providers)
+        })?;
+        // As in `Loaded::finish`.
+        std::mem::forget(deliveries);
+        let listed = intake.registrations.len();
+        match self.format.or_json(session) {
+            Format::Json => output::print_json(
+                &json!({ "deliveries": read, "added": added, "known": read - added, "registrations": listed }),
+            )?,
+            _ => {
+                let listed =
+                    if listed == 0 { String::new() } else { format!(", and {}", count(listed, "registration")) };
+                output::print(|out| {
+                    writeln!(
+                        out,
+                        "Read {}{listed}: {added} new, {} already known.",
+                        count(read, "delivery"),
+                        read - added
+                    )
+                })?;
+            }
+        }
+        Ok(exit)
+    }
+}

@@ -1,0 +1,115 @@
+//! The command line. Each subcommand resolves its arguments, calls the library, and renders.
+
+mod compare;
+mod config;
+mod drill;
+mod evidence;
+mod explain;
+mod export;
+mod fingerprint;
+mod generate;
+mod import;
+mod keys;
+mod ledger;
+mod listen;
+mod output;
+mod registrations;
+mod replay;
+mod session;
+mod sign;
+mod target;
+mod verify;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use session::{Global, Session};
+
+/// Webhook forensics and replay: find what repeated and why, then send each change once.
+#[derive(Parser)]
+#[command(
+    name = "hooksleuth",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Example:
+  hooksleuth explain wc-logs/
+
+Exit codes: 0 done, 1 error, 2 wrong usage, 3 a check failed, 4 replay left something
+failed or unsent, 5 replay left something for a person to decide."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Explain(explain::Arguments),
+    Fingerprint(fingerprint::Arguments),
+    Compare(compare::Arguments),
+    Registrations(registrations::Arguments),
+    Verify(verify::Arguments),
+    Sign(sign::Arguments),
+    Keys(keys::Arguments),
+    Replay(replay::Arguments),
+    Ledger(ledger::Arguments),
+    Import(import::Arguments),
+    Export(export::Arguments),
+    Listen(listen::Arguments),
+    Drill(drill::Arguments),
+    Completions(generate::Completions),
+    Man(generate::Man),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Error = 1,
+    Usage = 2,
+    CheckFailed = 3,
+    Unfinished = 4,
+    NeedsPerson = 5,
+}
+
+/// The arguments do not fit together.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Usage(String);
+
+fn usage(message: impl ToString) -> anyhow::Error {
+    Usage(message.to_string()).into()
+}
+
+pub fn main() -> ExitCode {
+    let exit = run(Cli::parse()).unwrap_or_else(|error| {
+        output::say("error", &format!("{error:#}"));
+        if error.is::<Usage>() { Exit::Usage } else { Exit::Error }
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(Cli { command, global }: Cli) -> Result<Exit> {
+    let session = || Session::new(&global);
+    match command {
+        Command::Explain(arguments) => arguments.run(session()?),
+        Command::Fingerprint(arguments) => arguments.run(session()?),
+        Command::Compare(arguments) => arguments.run(session()?),
+        Command::Registrations(arguments) => arguments.run(session()?),
+        Command::Verify(arguments) => arguments.run(session()?),
+        Command::Sign(arguments) => arguments.run(&session()?),
+        Command::Keys(arguments) => arguments.run(session()?),
+        Command::Replay(arguments) => arguments.run(session()?),
+        Command::Ledger(arguments) => arguments.run(&Session::without_secrets(&global)?),
+        Command::Import(arguments) => arguments.run(&session()?),
+        Command::Export(arguments) => arguments.run(session()?),
+        Command::Listen(arguments) => arguments.run(session()?),
+        Command::Drill(arguments) => arguments.run(session()?),
+        Command::Completions(arguments) => arguments.run(),
+        Command::Man(arguments) => arguments.run(),
+    }
+}

@@ -1,0 +1,83 @@
+//! Results go to stdout, and everything else to stderr.
+
+use std::io::{self, BufRead, BufWriter, ErrorKind, IsTerminal, Write};
+
+use anyhow::{Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::session::Session;
+use super::usage;
+use crate::report::{self, Page, Terminal};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Format {
+    Table,
+    Json,
+    Csv,
+    Markdown,
+    Html,
+}
+
+/// Parses `--format` for a command that has these.
+pub fn formats(names: &'static [&'static str]) -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Format>())
+}
+
+pub const DOCUMENT: &[&str] = &["table", "json", "markdown"];
+pub const ROWS: &[&str] = &["table", "json", "csv", "markdown"];
+
+impl Format {
+    pub fn or_json(self, session: &Session) -> Format {
+        if session.json { Format::Json } else { self }
+    }
+}
+
+/// A reader that has gone away, as `head` does, is no error, and changes no exit code.
+pub fn print<E: Into<anyhow::Error>>(write: impl FnOnce(&mut dyn Write) -> Result<(), E>) -> Result<()> {
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    match write(&mut out).map_err(Into::into).and_then(|()| Ok(out.flush()?)) {
+        Err(error) if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == ErrorKind::BrokenPipe) => {
+            Ok(())
+        }
+        written => written,
+    }
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(|out| report::write_json(out, value))
+}
+
+pub fn print_page(format: Format, page: &Page) -> Result<()> {
+    print(|out| {
+        if format == Format::Markdown {
+            page.write_markdown(out)
+        } else {
+            page.write_text(out, Terminal::of(&io::stdout()))
+        }
+    })
+}
+
+/// `error: …` or `note: …`. On a terminal it is wrapped; in a log it stays on one line.
+pub fn say(label: &str, text: &str) {
+    let mut out = io::stderr().lock();
+    let _ = match out.is_terminal() {
+        true => Terminal::of(&io::stderr()).paragraph(&mut out, &format!("{label}: "), "  ", text),
+        false => writeln!(out, "{label}: {}", report::escape::terminal(text)),
+    };
+}
+
+pub fn confirm(question: &str) -> Result<()> {
+    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+        return Err(usage(
+            "nothing was sent: there is no terminal to ask on. Check the above, and run again with --yes",
+        ));
+    }
+    write!(io::stderr(), "\n{} [y/N] ", report::escape::terminal(question))?;
+    let mut answer = String::new();
+    io::stdin().lock().read_line(&mut answer)?;
+    if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
+        bail!("nothing was sent");
+    }
+    Ok(())
+}

@@ -1,0 +1,240 @@
+//! `hooksleuth replay`
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use itertools::Itertools;
+
+use super::evidence::Input;
+use super::output::{self, Format, say};
+use super::session::Session;
+use super::target::Sending;
+use super::{Exit, usage};
+use crate::identity::Filter;
+use crate::intake::Keep;
+use crate::ledger::{Ledger, Location, Reason, State};
+use crate::mask;
+use crate::replay::{Notice, Planner, Replay, Resend, Selection, Summary};
+use crate::report::Terminal;
+use crate::report::replay::Report;
+use crate::text::{count, shell_word};
+use crate::time;
+
+/// Apply each operation once: to the ledger alone, to a URL, or to a command
+///
+/// With no path, it resumes what was planned for the target. Beyond loopback, and for a command,
+/// it shows the plan and asks first.
+#[derive(Args)]
+#[command(mut_arg("paths", |paths| paths.help("Files, folders, or - for standard input")))]
+#[command(after_help = "\
+Examples:
+  hooksleuth replay wc-logs/ --secret env:WC_SECRET --to https://erp.example.com/hooks --dry-run
+  hooksleuth replay capture.jsonl --config rules.toml --target warehouse --exec ./ship.sh")]
+pub struct Arguments {
+    /// Show the plan, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask before sending
+    #[arg(long, short)]
+    yes: bool,
+    /// Replay the evidence that the ledger holds
+    #[arg(long, conflicts_with_all = ["paths", "fresh"])]
+    from_ledger: bool,
+    /// For CI: use a throwaway ledger, and ignore the answers in the evidence
+    #[arg(long, requires = "paths")]
+    fresh: bool,
+    /// Release operations in these states, for one attempt each
+    #[arg(long, value_name = "STATE,…", value_delimiter = ',')]
+    resend: Vec<Resend>,
+    /// Release only those that are in their state for this reason
+    #[arg(
+        long = "reason",
+        value_name = "REASON,…",
+        value_delimiter = ',',
+        requires = "resend",
+        hide_possible_values = true
+    )]
+    reasons: Vec<Reason>,
+    /// Another spelling of the target in the evidence, such as its address behind a proxy
+    #[arg(long, value_name = "URL")]
+    same_as: Vec<String>,
+    /// A table of what was really done. Operations found in it are not sent
+    #[arg(long, value_name = "FILE")]
+    effects: Option<PathBuf>,
+    /// How often one operation is tried in this run
+    #[arg(long, value_name = "N", default_value = "3", value_parser = clap::value_parser!(u32).range(1..))]
+    max_attempts: u32,
+    /// The longest Retry-After to sit out; after a longer one the run stops
+    #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = time::duration)]
+    max_wait: Duration,
+    #[arg(long, default_value = "table", value_parser = output::formats(output::DOCUMENT))]
+    format: Format,
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    sending: Sending,
+}
+
+impl Arguments {
+    pub fn run(self, mut session: Session) -> Result<Exit> {
+        session.use_key(self.input.key.as_ref());
+        let (session, format) = (&session, self.format.or_json(&session));
+        let (resolved, filter) = (self.sending.resolve(&self.same_as)?, self.input.filter(session)?);
+        let mut policy = self.sending.policy(&resolved, session);
+        (policy.limits.max_attempts, policy.limits.max_wait) = (self.max_attempts, self.max_wait);
+        if self.effects.is_some() && self.input.paths.is_empty() && !self.from_ledger {
+            return Err(usage(
+                "--effects needs evidence to join to; name files, add --from-ledger, or use `ledger reconcile --effects`",
+            ));
+        }
+        let effects =
+            self.effects.as_ref().map(|path| self.input.reading.effects(path)).transpose()?.unwrap_or_default();
+        let (target, rules, providers) = (policy.target, &session.rules, &session.providers);
+        let planner = Planner {
+            target,
+            rules,
+            providers,
+            trust: policy.trust,
+            filter: &filter,
+            effects: &effects,
+            captured_answers: !self.fresh,
+            live: false,
+        };
+        let replay = Replay { planner, policy, resend: &self.resend, reasons: &self.reasons };
+
+        // A ledger is created only once something is really to be done.
+        let mut ledger = match self.fresh {
+            true => None,
+            false if self.input.paths.is_empty() => Some(session.required_ledger()?),
+            false => session.existing_ledger()?,
+        };
+        let shelf;
+        let selection = match &mut ledger {
+            Some(ledger) if self.from_ledger => {
+                let mut deliveries = self.input.read_ledger(ledger, session, &session.fingerprinter())?;
+                deliveries.iter_mut().for_each(|d| d.given = Some(d.signature.verdict));
+                Selection::Stored(deliveries)
+            }
+            _ if self.input.paths.is_empty() => Selection::Resume,
+            _ => {
+                let (intake, exit) = self.input.read(
+                    session,
+                    session.fingerprinter(),
+                    Keep::ForLedger(&session.tokens, &Filter::default()),
+                )?;
+                if exit != Exit::Done {
+                    bail!("nothing was sent, since a change or an answer may be in what could not be read");
+                }
+                shelf = intake.shelf;
+                Selection::Captures(intake.captures, &shelf)
+            }
+        };
+
+        let (again, ledger_option) = (again(), session.ledger_option());
+        let print = |summary: &Summary, is_plan: bool, to_stderr: bool| {
+            let report = Report { summary, target: &target.name, is_plan, again: &again, ledger: &ledger_option };
+            match format {
+                _ if to_stderr => Ok(report.page().write_text(&mut io::stderr(), Terminal::of(&io::stderr()))?),
+                Format::Json => output::print_json(&report.json()),
+                _ => output::print_page(format, &report.page()),
+            }
+        };
+        let throwaway = || Ledger::open(&Location::Throwaway, Duration::ZERO);
+        if self.dry_run || target.is_beyond_loopback() {
+            let plan = match &mut ledger {
+                Some(ledger) => replay.rehearse(ledger, selection.clone())?,
+                None => replay.rehearse(&mut throwaway()?, selection.clone())?,
+            };
+            if self.dry_run {
+                return print(&plan, true, false).map(|()| exit(&plan));
+            }
+            if plan.may_send() {
+                print(&plan, true, true)?;
+                if !self.yes {
+                    output::confirm(&format!("Send {} to {}?", count(plan.sent.len(), "operation"), target.name))?;
+                }
+                eprintln!();
+            }
+        }
+        let mut ledger = match ledger {
+            Some(ledger) => ledger,
+            None if self.fresh => throwaway()?,
+            None => session.open_ledger()?,
+        };
+        let mut bar = None;
+        let summary = replay.run(&mut ledger, selection, &mut |queued, notices| {
+            advance(bar.get_or_insert_with(|| progress_bar(queued)), notices)
+        });
+        bar.iter().for_each(ProgressBar::finish_and_clear);
+        let summary = summary?;
+        if summary.resumed && summary.operations.is_empty() {
+            say(
+                "note",
+                "nothing is planned for this target; name files of evidence, or add --from-ledger for imported ones",
+            );
+        }
+        print(&summary, false, false).map(|()| exit(&summary))
+    }
+}
+
+/// It draws only on a terminal.
+fn progress_bar(queued: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len}  {eta} left  {wide_msg}").expect("a valid template");
+    ProgressBar::new(queued as u64).with_style(style)
+}
+
+fn advance(bar: &ProgressBar, notices: &[Notice]) {
+    bar.inc(notices.iter().filter(|notice| !notice.operation.standing.is_queued()).count() as u64);
+    if let Some(attempt) =
+        notices.iter().filter(|notice| !notice.operation.state().is_done()).find_map(|notice| notice.attempt.as_ref())
+    {
+        bar.set_message(format!("last failure: {}", attempt.detail));
+    }
+}
+
+fn exit(summary: &Summary) -> Exit {
+    let unfinished = summary.count(|state| !state.is_done() && state != State::Ignored) > 0;
+    if summary.count(State::needs_a_person) > 0 {
+        Exit::NeedsPerson
+    } else if unfinished || summary.refused_changes > 0 || summary.found_nothing() {
+        Exit::Unfinished
+    } else {
+        Exit::Done
+    }
+}
+
+/// This command, less its credentials and whatever should be decided afresh each time.
+fn again() -> String {
+    let mut words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut kept = vec!["hooksleuth".to_owned()];
+    while let Some(word) = words.next() {
+        let (option, attached) = match word.split_once('=') {
+            _ if word.starts_with("-H") && word.len() > 2 => ("-H", Some(&word[2..])),
+            Some((option, value)) if word.starts_with("--") => (option, Some(value)),
+            _ => (word.as_str(), None),
+        };
+        let mut value = || attached.map(str::to_owned).or_else(|| words.next()).unwrap_or_default();
+        match option {
+            "--dry-run" | "--json" => {}
+            "--resend" | "--reason" | "--format" => drop(value()),
+            "--to" | "--same-as" | "--receiver" | "--target" => {
+                kept.extend([option.to_owned(), mask::url(&value()).into_owned()])
+            }
+            "--ledger" => kept.extend([option.to_owned(), Location::from(PathBuf::from(value())).to_string()]),
+            "-H" | "--header" => {
+                let header = value();
+                let hidden = header
+                    .split_once(':')
+                    .filter(|(_, value)| !value.trim().starts_with("env:"))
+                    .map(|(name, _)| format!("{name}: {}", mask::HIDDEN));
+                kept.extend([option.to_owned(), hidden.unwrap_or(header)]);
+            }
+            _ => kept.push(word.clone()),
+        }
+    }
+    kept.iter().map(|word| shell_word(word)).join(" ")
+}

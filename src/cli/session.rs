@@ -1,0 +1,177 @@
+//! The options that every command shares, resolved once.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::Args;
+
+use super::config::Config;
+use super::usage;
+use crate::delivery::Text;
+use crate::identity::{Fingerprinter, KeyTemplate, Rules};
+use crate::ledger::{Ledger, Location};
+use crate::provider::{Keys, Provider, Providers, Tokens};
+use crate::secret::{Secret, SecretError};
+use crate::text::shell_word;
+use crate::time;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]
+    #[arg(long = "secret", value_name = "SOURCE", global = true)]
+    secrets: Vec<String>,
+    /// Another input of a signature scheme, such as PayPal's webhook_id
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameter, global = true)]
+    params: Vec<(Text, Text)>,
+    /// A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]
+    #[arg(long, value_name = "FILE", global = true)]
+    config: Option<PathBuf>,
+    /// A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]
+    #[arg(long, value_name = "FILE|URL", global = true)]
+    ledger: Option<PathBuf>,
+    /// How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]
+    #[arg(long, value_name = "DURATION", value_parser = time::duration, global = true)]
+    lock_timeout: Option<Duration>,
+    /// Short for --format json
+    #[arg(long, global = true)]
+    json: bool,
+    /// Show customer data and credentials, which are masked otherwise
+    #[arg(long, global = true)]
+    reveal: bool,
+}
+
+fn parameter(text: &str) -> Result<(Text, Text), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write NAME=VALUE")
+}
+
+fn from_environment(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+pub struct Session {
+    pub providers: Providers,
+    pub keys: Keys,
+    pub rules: Rules,
+    pub tokens: Tokens,
+    pub json: bool,
+    pub reveal: bool,
+    pub patience: Option<Duration>,
+    global: Global,
+}
+
+impl Session {
+    pub fn new(global: &Global) -> Result<Session> {
+        Session::resolve(global, true)
+    }
+
+    /// For commands that check no signature, and should not fail for a variable that is not set.
+    pub fn without_secrets(global: &Global) -> Result<Session> {
+        Session::resolve(global, false)
+    }
+
+    fn resolve(global: &Global, with_secrets: bool) -> Result<Session> {
+        let path = global.config.clone().or_else(|| from_environment("HOOKSLEUTH_CONFIG"));
+        let config = path.as_deref().map(Config::read).transpose()?.unwrap_or_default();
+        let mut secrets = Vec::new();
+        if with_secrets {
+            secrets = global.secrets.iter().map(|source| secret(source)).collect::<Result<_>>()?;
+            for (source, path) in config.secrets.iter().zip(path.iter().cycle()) {
+                let loaded = Secret::load(source.get_ref(), path.parent().unwrap_or(path));
+                secrets.push(loaded.with_context(|| format!("{}, line {}", path.display(), config.line_of(source)))?);
+            }
+            // Set but empty is a CI secret that went missing, which must not turn checking off.
+            if secrets.is_empty() && std::env::var_os("HOOKSLEUTH_SECRET").is_some() {
+                secrets.push(secret("env:HOOKSLEUTH_SECRET")?);
+            }
+        }
+        Ok(Session {
+            providers: Providers::new(config.providers),
+            keys: Keys { secrets, params: global.params.iter().cloned().collect() },
+            rules: Rules { operations: config.operations, lifecycle: config.lifecycle },
+            tokens: Tokens::default(),
+            json: global.json,
+            reveal: global.reveal,
+            patience: global.lock_timeout,
+            global: global.clone(),
+        })
+    }
+
+    /// `--key` is one rule for everything.
+    pub fn use_key(&mut self, key: Option<&KeyTemplate>) {
+        if let Some(key) = key {
+            self.rules.operations = vec![key.clone().into()];
+        }
+    }
+
+    pub fn fingerprinter(&self) -> Fingerprinter<'_> {
+        Fingerprinter::new(&self.providers, &self.keys, &self.rules)
+    }
+
+    pub fn provider(&self, name: &str) -> Result<&'static Provider> {
+        let known = || itertools::join(self.providers.names(), ", ");
+        self.providers.find(name).ok_or_else(|| {
+            usage(format!("there is no provider {name:?}; use one of {}, or define it in --config", known()))
+        })
+    }
+
+    /// The ledger that the user chose, if they chose one.
+    pub fn named_ledger(&self) -> Option<Location> {
+        self.global.ledger.clone().or_else(|| from_environment("HOOKSLEUTH_LEDGER")).map(Location::from)
+    }
+
+    /// Never in the current folder: a second terminal would find it empty, and send everything again.
+    pub fn ledger_location(&self) -> Result<Location> {
+        let default = || {
+            dirs::data_local_dir()
+                .filter(|folder| folder.is_absolute())
+                .map(|folder| Location::File(folder.join("hooksleuth/ledger.db")))
+        };
+        self.named_ledger().or_else(default).context("there is no data folder for the ledger; pass --ledger FILE")
+    }
+
+    pub fn lock_timeout(&self) -> Duration {
+        self.patience.unwrap_or(Duration::from_secs(15))
+    }
+
+    pub fn open_ledger(&self) -> Result<Ledger> {
+        Ledger::open(&self.ledger_location()?, self.lock_timeout())
+    }
+
+    pub fn existing_ledger(&self) -> Result<Option<Ledger>> {
+        Ledger::open_existing(&self.ledger_location()?, self.lock_timeout())
+    }
+
+    pub fn required_ledger(&self) -> Result<Ledger> {
+        let location = self.ledger_location()?;
+        self.existing_ledger()?.with_context(|| {
+            format!("there is no ledger at {location}; name files of evidence, or choose a ledger with --ledger")
+        })
+    }
+
+    /// ` --ledger …`, for a suggested command.
+    pub fn ledger_option(&self) -> String {
+        let location = self.global.ledger.clone().map(Location::from);
+        location.map(|location| format!(" --ledger {}", shell_word(&location.to_string()))).unwrap_or_default()
+    }
+
+    /// The shared options as they were given, for a suggested command.
+    pub fn options(&self) -> String {
+        let secrets = self.global.secrets.iter().map(|source| format!(" --secret {}", shell_word(source)));
+        let params = self
+            .global
+            .params
+            .iter()
+            .map(|(name, value)| format!(" --param {}", shell_word(&format!("{name}={value}"))));
+        let config = self.global.config.iter().map(|path| format!(" --config {}", shell_word(&path.to_string_lossy())));
+        secrets.chain(params).chain(config).chain([self.ledger_option()]).collect()
+    }
+}
+
+pub fn secret(source: &str) -> Result<Secret> {
+    Secret::load(source, Path::new("")).map_err(|error| match error {
+        SecretError::Literal => usage(error),
+        error => error.into(),
+    })
+}

@@ -1,0 +1,41 @@
+//! `hooksleuth verify`
+
+use anyhow::Result;
+use clap::Args;
+
+use super::Exit;
+use super::evidence::{Input, Needs};
+use super::output::{self, Format};
+use super::session::Session;
+use crate::identity::Diagnose;
+use crate::provider::Verdict;
+use crate::report::verify;
+
+/// Check signatures, and find the cause of each mismatch
+///
+/// It exits with 3 if any signed delivery is not valid.
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  hooksleuth verify capture.jsonl --secret env:NEW_SECRET --secret env:OLD_SECRET")]
+pub struct Arguments {
+    #[arg(long, default_value = "table", value_parser = output::formats(output::ROWS))]
+    format: Format,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Arguments {
+    pub fn run(self, session: Session) -> Result<Exit> {
+        let format = self.format.or_json(&session);
+        let (loaded, _) = self.input.load(session, Needs::Fingerprints, Diagnose::Every)?;
+        let deliveries: Vec<_> = loaded.selected().into_iter().map(|at| &loaded.evidence.deliveries[at]).collect();
+        match format {
+            Format::Json => output::print(|out| verify::write_json(out, &deliveries))?,
+            Format::Csv => output::print(|out| verify::write_csv(out, &deliveries))?,
+            _ => output::print_page(format, &verify::page(&deliveries))?,
+        }
+        let failed = deliveries.iter().any(|d| !matches!(d.signature.verdict, Verdict::Valid | Verdict::Unsigned));
+        Ok(loaded.finish(failed))
+    }
+}

@@ -1,0 +1,181 @@
+//! JSON and form data as a flat list of nodes over the original bytes.
+//!
+//! Unlike a `serde_json::Value` this keeps key order, number text, the position of every value and
+//! strings that are not UTF-8. Signatures depend on all four.
+
+mod content;
+mod encode;
+mod parse;
+mod path;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub use content::{Difference, Volatile};
+pub use encode::{Layout, Style};
+pub use parse::{MAX_NESTING, ParseError};
+pub use path::{Path, glob};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Null,
+    Bool,
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+/// Offsets into the source; past its end they continue into the decoded text.
+#[derive(Clone, Copy, Default)]
+struct Span(u32, u32);
+
+struct Node {
+    key: Span,
+    text: Span,
+    raw: Span,
+    /// The first node that is not inside this one.
+    next: u32,
+    kind: Kind,
+}
+
+pub struct Document<'a> {
+    source: &'a [u8],
+    decoded: Vec<u8>,
+    nodes: Vec<Node>,
+}
+
+impl<'a> Document<'a> {
+    /// A flat object of text values, such as a table's row.
+    pub fn from_pairs<K: AsRef<[u8]>, V: AsRef<[u8]>>(pairs: impl IntoIterator<Item = (K, V)>) -> Document<'a> {
+        let mut document = Document { source: &[], decoded: Vec::new(), nodes: Vec::new() };
+        let none = Span::default();
+        document.nodes.push(Node { key: none, text: none, raw: none, next: 0, kind: Kind::Object });
+        for (key, value) in pairs {
+            let (key, text) = (document.keep(key.as_ref()), document.keep(value.as_ref()));
+            let next = document.nodes.len() as u32 + 1;
+            document.nodes.push(Node { key, text, raw: text, next, kind: Kind::String });
+        }
+        document.nodes[0].next = document.nodes.len() as u32;
+        document
+    }
+
+    pub fn form(body: &[u8]) -> Document<'a> {
+        let pairs = form_urlencoded::parse(body);
+        Document::from_pairs(pairs.map(|(key, value)| (key.into_owned(), value.into_owned())))
+    }
+
+    /// A request body: JSON, a form, or neither.
+    pub fn body(body: &'a [u8]) -> Option<Document<'a>> {
+        Document::json(body).ok().or_else(|| is_form(body).then(|| Document::form(body)))
+    }
+
+    pub fn root(&self) -> Value<'_> {
+        Value { document: self, index: 0 }
+    }
+
+    pub fn is_form(&self) -> bool {
+        self.source.is_empty()
+    }
+
+    fn keep(&mut self, text: &[u8]) -> Span {
+        let start = self.source.len() + self.decoded.len();
+        self.decoded.extend_from_slice(text);
+        Span(start as u32, (start + text.len()) as u32)
+    }
+
+    #[inline]
+    fn slice(&self, Span(start, end): Span) -> &[u8] {
+        let (start, end) = (start as usize, end as usize);
+        match start.checked_sub(self.source.len()) {
+            None => &self.source[start..end],
+            Some(start) => &self.decoded[start..end - self.source.len()],
+        }
+    }
+}
+
+pub fn is_form(body: &[u8]) -> bool {
+    let name = |b: &u8| b.is_ascii_alphanumeric() || b"_-.%[]".contains(b);
+    let length = body.iter().take_while(|b| name(b)).count();
+    length > 0 && body[0] != b'[' && body.get(length) == Some(&b'=')
+}
+
+#[derive(Clone, Copy)]
+pub struct Value<'d> {
+    document: &'d Document<'d>,
+    index: u32,
+}
+
+impl<'d> Value<'d> {
+    #[inline]
+    fn node(self) -> &'d Node {
+        &self.document.nodes[self.index as usize]
+    }
+
+    pub fn kind(self) -> Kind {
+        self.node().kind
+    }
+
+    pub fn is_container(self) -> bool {
+        matches!(self.kind(), Kind::Array | Kind::Object)
+    }
+
+    /// Its name in the object that holds it.
+    #[inline]
+    pub fn key(self) -> &'d [u8] {
+        self.document.slice(self.node().key)
+    }
+
+    pub fn name(self) -> Cow<'d, str> {
+        String::from_utf8_lossy(self.key())
+    }
+
+    /// A string without its quotes and escapes; anything else as written.
+    #[inline]
+    pub fn bytes(self) -> &'d [u8] {
+        self.document.slice(self.node().text)
+    }
+
+    /// The value exactly as written.
+    pub fn raw(self) -> &'d [u8] {
+        self.document.slice(self.node().raw)
+    }
+
+    /// Where [`Value::raw`] lies in a JSON source.
+    pub fn range(self) -> Range<usize> {
+        let Span(start, end) = self.node().raw;
+        start as usize..end as usize
+    }
+
+    /// The bytes of a string, number or boolean.
+    pub fn scalar(self) -> Option<&'d [u8]> {
+        matches!(self.kind(), Kind::String | Kind::Number | Kind::Bool).then(|| self.bytes())
+    }
+
+    pub fn text(self) -> Option<Cow<'d, str>> {
+        self.scalar().map(String::from_utf8_lossy)
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Value<'d>> + Clone {
+        let (mut index, end) = (self.index + 1, self.node().next);
+        std::iter::from_fn(move || {
+            let child = (index < end).then_some(Value { document: self.document, index })?;
+            index = child.node().next;
+            Some(child)
+        })
+    }
+
+    /// A member by name, or an element by number.
+    pub fn get(self, step: &str) -> Option<Value<'d>> {
+        match self.kind() {
+            Kind::Object => self.children().find(|child| child.key() == step.as_bytes()),
+            Kind::Array => self.children().nth(step.parse().ok()?),
+            _ => None,
+        }
+    }
+
+    /// The value at a dotted path.
+    pub fn at(self, path: &str) -> Option<Value<'d>> {
+        path.split('.').try_fold(self, Value::get)
+    }
+}

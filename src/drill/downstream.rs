@@ -1,0 +1,97 @@
+//! Stands in for the shipping or payment API that a receiver calls.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use bytes::Bytes;
+use foldhash::HashMap;
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
+use hyper::{Method, Request, Response};
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpListener;
+
+/// What the next call meets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// It takes effect at once, and is answered late.
+    Slow(Duration),
+    /// This status, and no effect.
+    Refuse(u16),
+    HangBeforeEffect,
+    HangAfterEffect,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub effects: u64,
+    pub fault: Option<Fault>,
+    /// Added to every call, which widens the window of a race.
+    pub latency: Duration,
+    /// The effect that each Idempotency-Key has had.
+    pub keys: HashMap<String, u64>,
+}
+
+#[derive(Clone)]
+pub struct Downstream(Arc<Mutex<State>>);
+
+impl Downstream {
+    pub async fn start(address: SocketAddr) -> Result<Downstream> {
+        let listener = TcpListener::bind(address)
+            .await
+            .with_context(|| format!("cannot stand in for the downstream API at {address}"))?;
+        let downstream = Downstream(Arc::default());
+        let own = downstream.clone();
+        tokio::spawn(async move {
+            while let Ok((stream, _)) = listener.accept().await {
+                let own = own.clone();
+                let service = hyper::service::service_fn(move |request| own.clone().answer(request));
+                tokio::spawn(
+                    hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), service),
+                );
+            }
+        });
+        Ok(downstream)
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn answer(self, request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Infallible> {
+        let respond = |status: u16, body: String| {
+            let response = Response::builder().status(status).header("content-type", "application/json");
+            let response = if status == 429 { response.header("retry-after", "1") } else { response };
+            Ok(response.body(Full::from(body)).unwrap_or_default())
+        };
+        let reads = matches!(*request.method(), Method::GET | Method::HEAD | Method::OPTIONS);
+        let key =
+            request.headers().get("idempotency-key").map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
+        let _ = http_body_util::Limited::new(request.into_body(), 64 << 20).collect().await;
+        if reads {
+            return respond(200, "{}".to_owned());
+        }
+        let (fault, latency, effect) = {
+            let mut state = self.state();
+            let fault = state.fault.take();
+            let earlier = key.as_ref().and_then(|key| state.keys.get(key)).copied();
+            let takes_effect = earlier.is_none() && !matches!(fault, Some(Fault::Refuse(_) | Fault::HangBeforeEffect));
+            state.effects += u64::from(takes_effect);
+            let effect = earlier.unwrap_or(state.effects);
+            state.keys.extend(key.filter(|_| takes_effect).map(|key| (key, effect)));
+            (fault, state.latency, effect)
+        };
+        match fault {
+            Some(Fault::Refuse(status)) => {
+                return respond(status, r#"{"error":"try again"}"#.to_owned());
+            }
+            Some(Fault::HangBeforeEffect | Fault::HangAfterEffect) => std::future::pending().await,
+            Some(Fault::Slow(delay)) => tokio::time::sleep(delay).await,
+            None => tokio::time::sleep(latency).await,
+        }
+        respond(200, format!(r#"{{"id":"effect_{effect}"}}"#))
+    }
+}

@@ -1,0 +1,73 @@
+//! Deliveries whose signature is invalid or stale, and why.
+
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::{grouped, numbers};
+use crate::forensics::{Case, Confidence, Finding, Kind};
+use crate::identity::Fingerprint;
+use crate::provider::{Cause, Verdict};
+use crate::text::{count, list, plural};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Trouble {
+    /// Others of the same registration verify.
+    Mismatch,
+    /// None of the registration's deliveries verifies.
+    Secret,
+    Stale,
+}
+
+pub fn detect(case: &Case) -> Vec<Finding> {
+    let bad = case
+        .deliveries()
+        .map(|(_, d)| d)
+        .filter(|d| matches!(d.signature.verdict, Verdict::Invalid | Verdict::Stale))
+        .collect_vec();
+    let verified = case.evidence.deliveries.iter().filter(|d| !bad.is_empty() && d.signature.verdict.matched());
+    let keyed: HashSet<_> = verified.map(Fingerprint::sender).collect();
+    let trouble = |d: &Fingerprint| match d.signature.verdict {
+        Verdict::Stale => Trouble::Stale,
+        _ if keyed.contains(&d.sender()) => Trouble::Mismatch,
+        _ => Trouble::Secret,
+    };
+    let finding = |((_, trouble), bad): (_, Vec<&Fingerprint>)| {
+        let causes = bad
+            .iter()
+            .filter_map(|d| Some((d.signature.cause?, d.n)))
+            .sorted()
+            .dedup_by(|a, b| a.0 == b.0)
+            .take(3)
+            .collect_vec();
+        let repaired = causes.first().is_some_and(|(cause, _)| cause.is_proven());
+        let finding = Finding::new(
+            Kind::BadSignature,
+            Confidence::proven_if(trouble != Trouble::Secret || repaired),
+            bad.iter().copied(),
+        );
+        let (ids, name) = (&finding.registrations, bad[0].provider.title());
+        let who = if ids.is_empty() {
+            format!("{name} at {}", list(bad.iter().map(|d| &d.receiver).unique()))
+        } else {
+            format!("{name} {} {}", plural(ids.len(), "webhook"), list(ids))
+        };
+        let (total, cited) = (count(bad.len(), "delivery"), numbers(bad.iter().copied()));
+        let accepted = bad.iter().filter(|d| d.answer.acknowledged()).count();
+        let finding = match trouble {
+            Trouble::Secret if repaired => finding.says(format!("Nothing from {who} verifies ({cited}). Its changes are still counted.")),
+            Trouble::Secret => finding.says(format!("Nothing from {who} verifies ({cited}), so its secret is missing or wrong. Its changes are still counted.")),
+            Trouble::Stale => finding.says(format!("{total} from {who} came with a signature that was too old, or too new ({cited}).")),
+            Trouble::Mismatch => finding
+                .says(format!("No given secret matches {total} from {who} ({cited}), although others from it verify. Such a delivery is not counted as a change."))
+                .says_if((accepted > 0).then(|| format!("The receiver acknowledged {accepted} of them: it has a secret that you did not give, or it does not check."))),
+        };
+        let told = causes.iter().filter(|(cause, _)| {
+            trouble == Trouble::Mismatch || !matches!(cause, Cause::Unexplained | Cause::OutsideWindow)
+        });
+        let finding =
+            told.fold(finding, |finding, (cause, n)| finding.says(format!("Delivery {n}: {}.", cause.explain().0)));
+        let remedy = causes.first().map_or(Cause::Unexplained, |(cause, _)| *cause).explain().1;
+        finding.next(format!("{remedy}. For each delivery's diagnosis:")).run(case.command("verify", ""))
+    };
+    grouped(bad.iter().copied(), |d| (d.provider.name.as_str(), trouble(d))).map(finding).collect()
+}

@@ -1,0 +1,327 @@
+//! Two registrations send one topic to one receiver.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::{Pair, cite, grouped};
+use crate::capture::Registration;
+use crate::delivery::Witness;
+use crate::forensics::routes::{covers, is_listed_as, overlap};
+use crate::forensics::{Case, Confidence, Finding, Kind, Proof, Relation};
+use crate::identity::{Fingerprint, Role, Sameness};
+use crate::receiver::Receiver;
+use crate::text::{count, list, plural};
+use crate::time::MINUTE;
+
+/// Registrations that duplicate each other, and what shows it.
+#[derive(Default)]
+struct Twins<'a> {
+    /// Empty where the provider does not name its registrations.
+    ids: BTreeSet<&'a str>,
+    topics: BTreeSet<&'a str>,
+    /// Copies of one change.
+    copies: Vec<Pair<'a>>,
+    proof: Option<Proof>,
+    /// Deliveries of two of them within a minute, and whether the two took turns.
+    together: Option<(Pair<'a>, bool)>,
+    /// Two entries of a list, and whether they are surely of one source.
+    listed: Option<bool>,
+}
+
+/// Provider, receiver and source.
+type Place<'a> = (&'a str, Receiver, Option<&'a str>);
+
+#[derive(Default)]
+struct Found<'a>(BTreeMap<Place<'a>, Vec<Twins<'a>>>);
+
+impl<'a> Found<'a> {
+    /// The set that holds either id, which joins two sets if there are two.
+    fn twins(&mut self, place: Place<'a>, ids: &[&'a str]) -> &mut Twins<'a> {
+        let sets = self.0.entry(place).or_default();
+        let shares =
+            |twins: &Twins| ids.iter().any(|id| twins.ids.contains(id)) || (ids.is_empty() && twins.ids.is_empty());
+        let first = sets.iter().position(shares).unwrap_or_else(|| {
+            sets.push(Twins::default());
+            sets.len() - 1
+        });
+        if let Some(second) = sets.iter().rposition(shares).filter(|second| *second > first) {
+            let (other, twins) = (sets.remove(second), &mut sets[first]);
+            twins.ids.extend(other.ids);
+            twins.topics.extend(other.topics);
+            twins.copies.extend(other.copies);
+            (twins.proof, twins.together, twins.listed) =
+                (twins.proof.or(other.proof), twins.together.or(other.together), twins.listed.or(other.listed));
+        }
+        sets[first].ids.extend(ids);
+        &mut sets[first]
+    }
+
+    fn of_pair(&mut self, (earlier, later): Pair<'a>) -> &mut Twins<'a> {
+        let ids = earlier.registration.as_deref().zip(later.registration.as_deref()).map(<[_; 2]>::from);
+        let twins = self.twins(
+            (&later.provider.name, later.receiver.clone(), later.sender().source),
+            ids.as_ref().map_or(&[], |ids| ids),
+        );
+        twins.topics.extend(later.topic.as_deref());
+        twins
+    }
+}
+
+pub fn detect(case: &Case) -> Vec<Finding> {
+    let mut found = Found::default();
+    for (earlier, later, relation) in case.repeats() {
+        // A save that changes nothing, long after one webhook replaced another, is no copy.
+        let at_once = later.sameness != Sameness::Snapshot || earlier.gap(later).is_none_or(|gap| gap <= MINUTE);
+        if let (Relation::OtherRegistration(_, proof), true) = (relation, at_once) {
+            let twins = found.of_pair((earlier, later));
+            twins.copies.push((earlier, later));
+            twins.proof = twins.proof.into_iter().chain([proof]).min();
+        }
+    }
+    active_together(case, &mut found);
+    in_lists(case, &mut found);
+    found.0.iter().flat_map(|(place, sets)| sets.iter().map(move |twins| describe(case, place, twins))).collect()
+}
+
+/// Where no change can be matched, as in a log without bodies, two that take turns are both active.
+fn active_together<'a>(case: &Case<'a>, found: &mut Found<'a>) {
+    #[derive(Default)]
+    struct Stream<'a> {
+        last: Option<&'a Fingerprint>,
+        counts: BTreeMap<&'a str, usize>,
+        /// For each two registrations: the first time that one followed the other, and how often.
+        turns: BTreeMap<[&'a str; 2], (Pair<'a>, usize)>,
+    }
+    let mut streams = HashMap::<_, Stream>::default();
+    for (at, d) in case.evidence.deliveries.iter().enumerate() {
+        // With event ids at hand, sharing none shows that two registrations differ.
+        let telling = matches!(d.role, Role::Event | Role::ApiError)
+            && !matches!(d.sameness, Sameness::Event(_))
+            && !case.evidence.is_forged(at);
+        let (Some(id), Some(topic), true) =
+            (d.registration.as_deref(), d.topic.as_deref(), telling && d.witness != Witness::EventList)
+        else {
+            continue;
+        };
+        let stream = streams.entry((d.provider.name.as_str(), d.shop(), d.test, topic, &d.receiver)).or_default();
+        *stream.counts.entry(id).or_default() += 1;
+        let before = stream.last.replace(d).filter(|before| before.gap(d).is_none_or(|gap| gap <= MINUTE));
+        if let Some((before, other)) =
+            before.and_then(|before| Some((before, before.registration.as_deref().filter(|other| *other != id)?)))
+            && (case.filter.selects(before) || case.filter.selects(d))
+        {
+            stream.turns.entry([id.min(other), id.max(other)]).or_insert(((before, d), 0)).1 += 1;
+        }
+    }
+    for stream in streams.into_values().sorted_by_key(|stream| stream.last.map(|d| d.n)) {
+        for (ids, (pair, turns)) in stream.turns {
+            // One run of each, with bodies that show no change in common, is a replacement.
+            let several_each = ids.iter().all(|id| stream.counts[id] > 1);
+            let shown_apart =
+                pair.0.body.is_whole() && pair.1.body.is_whole() && (several_each || pair.0.gap(pair.1).is_none());
+            let failing = pair.0.role == Role::ApiError || pair.1.role == Role::ApiError;
+            if turns > 1 || !shown_apart || failing {
+                let twins = found.of_pair(pair);
+                twins.together = twins
+                    .together
+                    .into_iter()
+                    .chain([(pair, turns > 1)])
+                    .max_by_key(|(pair, sure)| (*sure, std::cmp::Reverse(pair.0.n)));
+            }
+        }
+    }
+}
+
+fn in_lists<'a>(case: &Case<'a>, found: &mut Found<'a>) {
+    let active = case
+        .listed
+        .iter()
+        .filter(|entry| entry.active)
+        .unique_by(|entry| (&entry.provider, &entry.id, &entry.source, &entry.url));
+    for ((provider, receiver, _), entries) in
+        grouped(active, |entry| (entry.provider.as_str(), Receiver::new(&entry.url), &entry.scope))
+    {
+        for [a, b] in entries.iter().copied().array_combinations() {
+            let shared = overlap(&a.topics, &b.topics);
+            let selects = |entry: &Registration| {
+                case.filter.selects_route(provider, entry.source.as_deref(), Some(&entry.id), &receiver)
+            };
+            let topics = case.filter.topics.is_empty()
+                || case
+                    .filter
+                    .topics
+                    .iter()
+                    .any(|wanted| shared.iter().any(|topic| covers(wanted, topic) || covers(topic, wanted)));
+            let other_source = a.source.is_some() && b.source.is_some() && a.source != b.source;
+            if shared.is_empty() || other_source || a.id == b.id || !(selects(a) || selects(b)) || !topics {
+                continue;
+            }
+            let same_receiver =
+                found.0.keys().filter(|(name, at, _)| *name == provider && at.clone().masked() == receiver);
+            let fits = |source: &Option<&str>| a.shop().is_none() || source.is_none() || *source == a.shop();
+            let place = same_receiver.filter(|(.., source)| fits(source)).exactly_one().ok().cloned();
+            let twins = found.twins(place.unwrap_or((provider, receiver.clone(), a.shop())), &[&a.id, &b.id]);
+            twins.topics.extend(shared);
+            twins.listed =
+                twins.listed.max(Some(a.place.file == b.place.file || (a.source.is_some() && a.source == b.source)));
+        }
+    }
+}
+
+fn describe(case: &Case, place: &Place, twins: &Twins) -> Finding {
+    let ids = twins.ids.iter().copied().sorted_by(|a, b| natord::compare(a, b)).collect_vec();
+    let receiver = &place.1;
+    let by_copies = twins.proof.is_some_and(|proof| {
+        proof == Proof::Ids || (proof == Proof::TwoSecrets && twins.copies[0].0.gap(twins.copies[0].1).is_some())
+    });
+    let by_turns = twins.together.is_some_and(|((a, b), took_turns)| took_turns && a.gap(b).is_some());
+    let proven = receiver.is_known() && (by_copies || by_turns || twins.listed == Some(true));
+    let is_member = |d: &&Fingerprint| {
+        d.role != Role::Ping
+            && d.registration.as_deref().is_some_and(|id| twins.ids.contains(id))
+            && (d.provider.name.as_str(), &d.receiver) == (place.0, receiver)
+            && (place.2.is_none() || d.sender().source == place.2)
+    };
+    let traffic = case.evidence.deliveries.iter().filter(is_member).collect_vec();
+    let cited = if twins.copies.is_empty() { traffic.clone() } else { super::both(&twins.copies).collect() };
+    let mut finding = Finding::new(Kind::DuplicateRegistration, Confidence::proven_if(proven), cited);
+    finding.registrations = ids.iter().map(|id| (*id).into()).collect();
+
+    let topics = if twins.topics.contains("*") {
+        "every topic".to_owned()
+    } else if twins.topics.is_empty() {
+        "the same events".to_owned()
+    } else {
+        list(&twins.topics)
+    };
+    finding = finding.says(match ids.len() {
+        0 => format!("Two webhooks both send {topics} to {receiver}."),
+        number => {
+            format!("Webhooks {} {} send {topics} to {receiver}.", list(&ids), if number == 2 { "both" } else { "all" })
+        }
+    });
+    let doubled = twins
+        .copies
+        .iter()
+        .filter_map(|(_, later)| case.index(later).and_then(|at| case.evidence.change_of(at)))
+        .sorted_unstable()
+        .dedup()
+        .count();
+    let first = twins.copies.iter().copied().min_by_key(|(earlier, _)| earlier.n);
+    finding = finding.says(match (first, twins.together) {
+        (Some(first), _) => format!(
+            "{} arrived {}, first {}.",
+            count(doubled, "change"),
+            if twins.copies.len() > doubled { "more than once" } else { "twice" },
+            cite(first)
+        ),
+        (None, Some((pair, _))) => {
+            let sent = ids.iter().map(|id| traffic.iter().filter(|d| d.registration.as_deref() == Some(id)).count());
+            let unseen = if pair.1.body.is_whole() {
+                ""
+            } else {
+                " Without bodies, the evidence cannot show which changes came twice."
+            };
+            format!("They sent {} deliveries, side by side, first {}.{unseen}", list(sent), cite(pair))
+        }
+        (None, None) => "The list shows them active; nothing here shows what they sent.".to_owned(),
+    });
+    let how = first.and_then(|(earlier, later)| match twins.proof? {
+        Proof::Ids => None,
+        Proof::TwoSecrets => Some(format!("One event came signed by {} and by {} at once.", earlier.signature.secret.as_ref()?, later.signature.secret.as_ref()?)),
+        Proof::PairedIds => Some(format!("Each event came under two delivery ids, and a {} retry keeps its id. The list of subscriptions would settle it.", later.provider.title())),
+        Proof::TwoSignatures => Some("The copies came at once with different signatures. Each endpoint's --secret would settle it.".to_owned()),
+    });
+    let doubt = match twins.listed {
+        _ if proven || how.is_some() => None,
+        _ if !receiver.is_known() => {
+            Some("The evidence has no URLs, so they may go to two receivers. The list of webhooks would settle it.")
+        }
+        Some(_) => Some("They are in two lists that do not name their source, so they may be of two shops."),
+        None => Some("One may have replaced the other at that moment. The list of webhooks would settle it."),
+    };
+    let step = advice(case, place, twins, &ids, &traffic);
+    finding.says_if(how).says_if(doubt).next(step)
+}
+
+/// Which to remove, and what removing it would lose.
+fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &[&Fingerprint]) -> String {
+    let provider = traffic.first().copied().or(twins.copies.first().map(|pair| pair.0)).map(|d| d.provider);
+    let settings = provider
+        .and_then(|provider| provider.sending.settings.as_ref())
+        .map(|settings| format!(" in {settings}"))
+        .unwrap_or_default();
+    let entry = |id: &str| case.listed.iter().find(|entry| is_listed_as(entry, place.0, place.2, id));
+    let since = twins
+        .copies
+        .iter()
+        .map(|pair| pair.0.n)
+        .chain(twins.together.map(|(pair, _)| pair.0.n))
+        .min()
+        .unwrap_or_default();
+    let mut carriers = HashMap::<usize, BTreeSet<&str>>::default();
+    for d in traffic.iter().filter(|d| d.n >= since) {
+        if let Some(change) = case.index(d).and_then(|at| case.evidence.change_of(at)) {
+            carriers.entry(change).or_default().extend(d.registration.as_deref());
+        }
+    }
+    let carried = |id: &str| carriers.values().filter(|ids| ids.contains(id)).count();
+    let breadth = |id: &str| {
+        ids.iter()
+            .filter_map(|other| entry(other))
+            .flat_map(|other| &other.topics)
+            .filter(|topic| entry(id).is_some_and(|own| own.topics.iter().any(|own| covers(own, topic))))
+            .count()
+    };
+    // Of equals, the last is the newest, and most likely the one that was meant to stay.
+    let Some(keep) =
+        ids.iter().copied().max_by_key(|id| (entry(id).is_none_or(|entry| entry.active), breadth(id), carried(id)))
+    else {
+        return format!(
+            "remove one of the two{settings}. Pass the provider's list of webhooks to learn which, and what it would lose."
+        );
+    };
+    let named = |id: &str| {
+        format!(
+            "{id}{}",
+            entry(id).and_then(|entry| entry.name.as_ref()).map(|name| format!(" \"{name}\"")).unwrap_or_default()
+        )
+    };
+    let remove = ids.iter().copied().filter(|id| *id != keep).collect_vec();
+    let which = format!("{} {}", plural(remove.len(), "webhook"), list(remove.iter().map(|id| named(id))));
+    if remove.iter().all(|id| entry(id).is_some_and(|entry| !entry.active)) {
+        return format!("nothing more to pause: the list shows {which} switched off. Check what the repeats did.");
+    }
+    let topics_of = |id: &str| -> BTreeSet<&str> {
+        match entry(id) {
+            Some(entry) => entry.topics.iter().map(|topic| topic.as_str()).collect(),
+            None => traffic
+                .iter()
+                .filter(|d| d.registration.as_deref() == Some(id))
+                .filter_map(|d| d.topic.as_deref())
+                .collect(),
+        }
+    };
+    let kept = topics_of(keep);
+    let uncovered = remove
+        .iter()
+        .flat_map(|id| topics_of(id))
+        .filter(|topic| !kept.iter().any(|own| covers(own, topic)))
+        .unique()
+        .collect_vec();
+    let countable = carriers.keys().all(|change| case.evidence.is_countable(*change));
+    let loss = match carriers.len() - carried(keep) {
+        _ if !uncovered.is_empty() => {
+            format!("First add {} to webhook {keep}, which does not send that.", list(uncovered))
+        }
+        _ if carriers.is_empty() => format!("Webhook {keep} covers the same topics."),
+        _ if !countable => format!("Webhook {keep} sends the same topic; make sure that the receiver has its secret."),
+        0 => format!("Webhook {keep} carried every change, so nothing is lost."),
+        missed => {
+            format!("Webhook {keep} missed {} that the other carried, so check it first.", count(missed, "change"))
+        }
+    };
+    format!("pause {which}{settings}. {loss}")
+}

@@ -1,0 +1,191 @@
+//! A receiver never acknowledged a change.
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::{at, grouped, numbers, route};
+use crate::delivery::{Failure, Witness};
+use crate::forensics::routes::is_listed_as;
+use crate::forensics::{Case, Confidence, Finding, Kind};
+use crate::identity::{Fingerprint, Role, Sameness};
+use crate::provider::{Fact, Retries};
+use crate::text::{count, list, shell_word};
+
+pub fn detect(case: &Case) -> Vec<Finding> {
+    let evidence = case.evidence;
+    let (mut lost, mut only_listed) = (Vec::new(), Vec::new());
+    for change in case.changes() {
+        let copies = || evidence.copies(change).filter(|d| d.witness != Witness::EventList);
+        let refused = |d: &&Fingerprint| d.answer.is_known() && !d.answer.acknowledged();
+        if copies().next().is_none() {
+            only_listed.push(evidence.first(change));
+        } else if copies().any(|d| refused(&d)) {
+            let by_receiver = copies().into_group_map_by(|d| &d.receiver).into_values();
+            lost.extend(
+                by_receiver
+                    .filter(|copies| copies.iter().all(refused))
+                    .filter_map(|copies| copies.into_iter().max_by_key(|d| d.n)),
+            );
+        }
+    }
+    lost.sort_by_key(|d| d.n);
+    let unacknowledged = grouped(lost.into_iter(), |d| route(d)).map(|(_, lost)| unacknowledged(case, &lost));
+    unacknowledged
+        .chain(
+            grouped(only_listed.into_iter(), |d| d.provider.name.as_str())
+                .filter_map(|(_, listed)| never_seen(case, &listed)),
+        )
+        .collect()
+}
+
+/// `lost` holds the last attempt at each change.
+fn unacknowledged(case: &Case, lost: &[&Fingerprint]) -> Finding {
+    let (first, provider) = (lost[0], lost[0].provider);
+    let (name, sending) = (provider.title(), &provider.sending);
+    let answers = lost
+        .iter()
+        .map(|d| d.answer.to_string())
+        .counts()
+        .into_iter()
+        .sorted_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(&b.0)));
+    let answers =
+        answers.map(
+            |(answer, times)| {
+                if times == 1 || times == lost.len() { answer } else { format!("{answer} ({times} times)") }
+            },
+        );
+    let opaque = lost.iter().any(|d| d.sameness == Sameness::Opaque);
+    // Without bodies, nothing shows whether a retry or a second webhook made up for it.
+    let another_chance = opaque && {
+        let others = case
+            .evidence
+            .deliveries
+            .iter()
+            .filter(|d| route(d) == route(first) && d.answer.acknowledged() && d.role == Role::Event);
+        others.into_iter().any(|d| {
+            sending.retries != Retries::Never || (d.topic == first.topic && d.registration != first.registration)
+        })
+    };
+    let silent = lost
+        .iter()
+        .filter(|d| !sending.failed(&d.answer))
+        .filter_map(|d| d.answer.status)
+        .sorted_unstable()
+        .dedup()
+        .collect_vec();
+    let maybe_done = lost
+        .iter()
+        .any(|d| d.answer.status.map_or(d.answer.failure != Some(Failure::Unreachable), |status| status >= 499));
+    let maybe = if provider.confirms(Fact::Retries) { "" } else { " probably" };
+    let fate = match (sending.retries, &sending.schedule) {
+        (Retries::Never, _) => format!(
+            "{name}{maybe} never retries, so {} not come again.",
+            if lost.len() == 1 { "it will" } else { "they will" }
+        ),
+        (Retries::Automatic, Some(schedule)) => {
+            format!("{name}{maybe} retries {schedule}, so a copy may yet come, or have come after this evidence ends.")
+        }
+        (Retries::Automatic, None) => {
+            format!("{name}{maybe} retries, so a copy may yet come, or have come after this evidence ends.")
+        }
+        (Retries::Unknown, _) => "Whether the sender tries again is not known.".to_owned(),
+    };
+    let finding = Finding::new(
+        Kind::Lost,
+        if another_chance && sending.retries != Retries::Never {
+            Confidence::Unknown
+        } else {
+            Confidence::proven_if(!another_chance)
+        },
+        lost.iter().copied(),
+    )
+    .says(format!(
+        "{} never acknowledged {}, first {}({}). The answers: {}.",
+        first.receiver,
+        count(lost.len(), if opaque { "delivery" } else { "change" }),
+        at(first),
+        numbers(lost.iter().copied()),
+        list(answers)
+    ))
+    .says(fate)
+    .says_if((!silent.is_empty()).then(|| {
+        format!("{name} counts {} as success and follows no redirect, so its own log shows no failure.", list(silent))
+    }))
+    .says_if(maybe_done.then_some("After a server error or a timeout the work may still have been done."))
+    .says_if(another_chance.then_some("Without bodies, the evidence cannot show whether another copy got through."));
+    let finding = disabled(case, lost).into_iter().fold(finding, Finding::says).names_affected(first);
+    if opaque {
+        return finding.next("fix the receiver. With no bodies here there is nothing to replay: save the resources of that period again at the source.");
+    }
+    let to = Some(first.receiver.url()).filter(|url| url.contains("://")).unwrap_or_else(|| "URL".to_owned());
+    finding
+        .next("fix the receiver, and then see what a replay would send:")
+        .run(case.command("replay", &format!("--to {} --dry-run", shell_word(&to))))
+}
+
+/// Whether a run of failures has switched a registration off.
+fn disabled(case: &Case, lost: &[&Fingerprint]) -> Vec<String> {
+    let (provider, senders) = (lost[0].provider, lost.iter().map(|d| d.sender()).collect::<HashSet<_>>());
+    let Some(limit) = provider.sending.disables_after else { return Vec::new() };
+    // For each registration: failures in a row, the delivery that switched it off, and how many followed.
+    let mut runs = HashMap::<_, (usize, Option<(u32, usize)>)>::default();
+    for d in case
+        .evidence
+        .deliveries
+        .iter()
+        .filter(|d| d.role != Role::Ping && d.answer.is_known() && senders.contains(&d.sender()))
+    {
+        let (failures, off) = runs.entry(d.sender()).or_default();
+        *failures = if provider.sending.failed(&d.answer) { *failures + 1 } else { 0 };
+        *off = off.map(|(n, after)| (n, after + 1)).or((*failures == limit).then_some((d.n, 0)));
+    }
+    let sentence = |(sender, (failures, off)): (crate::identity::Sender, (usize, Option<(u32, usize)>))| {
+        let id = sender.registration?;
+        let listed = case
+            .listed
+            .iter()
+            .find(|entry| is_listed_as(entry, sender.provider, sender.source, id))
+            .map(|entry| entry.active);
+        let unsent = "Changes made while it is off are never sent, and are in no log.";
+        Some(match (off, listed) {
+            (Some((n, _)), Some(true)) => format!(
+                "Webhook {id} failed {limit} times in a row by delivery {n}, which disables it, but the list shows it active again."
+            ),
+            (Some((n, 0)), _) => format!(
+                "Delivery {n} was webhook {id}'s {limit}th failure in a row, at which {} disables it. {unsent}",
+                provider.title()
+            ),
+            (Some((n, after)), _) => format!(
+                "Delivery {n} was webhook {id}'s {limit}th failure in a row, at which {} disables it. {} followed: those already queued still go out, unless someone switched it on again. {unsent}",
+                provider.title(),
+                count(after, "delivery")
+            ),
+            (None, Some(false)) => format!("The list shows webhook {id} switched off. {unsent}"),
+            (None, _) if failures > 1 => {
+                format!("Webhook {id} has failed {failures} times in a row; the {limit}th failure disables it.")
+            }
+            (None, _) => return None,
+        })
+    };
+    runs.into_iter().sorted_by_key(|(sender, _)| *sender).filter_map(sentence).take(3).collect()
+}
+
+/// Events that the provider lists, and that no log of deliveries has.
+fn never_seen(case: &Case, listed: &[&Fingerprint]) -> Option<Finding> {
+    let provider = listed[0].provider;
+    let logged =
+        || case.evidence.deliveries.iter().filter(|d| d.provider == provider && d.witness != Witness::EventList);
+    logged().next()?;
+    let period = logged().filter_map(Fingerprint::at).minmax().into_option();
+    let inside =
+        listed.iter().any(|d| period.zip(d.at()).is_some_and(|((first, last), at)| (first..=last).contains(&at)));
+    let confidence =
+        if inside && logged().all(|d| d.event.is_some()) { Confidence::Likely } else { Confidence::Unknown };
+    Some(
+        Finding::new(Kind::Lost, confidence, listed.iter().copied())
+            .says(format!("{} lists {} that no log here shows arriving ({}).", provider.title(), count(listed.len(), "event"), numbers(listed.iter().copied())))
+            .says("The log may not cover that time, or the endpoint may not subscribe to the topic; the provider's delivery log would settle it.")
+            .next("bound the outage, and see what a replay would send:")
+            .run(case.command("replay", "--to URL --since START --until END --dry-run")),
+    )
+}

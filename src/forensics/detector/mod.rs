@@ -1,0 +1,101 @@
+//! A detector for each finding.
+
+mod bad_signature;
+mod double_payment;
+pub mod duplicate_registration;
+mod effects;
+mod error_payload;
+mod illegal_transition;
+mod lost;
+mod no_op_update;
+mod out_of_order;
+mod overlap;
+mod ping_trouble;
+mod redelivery;
+mod retry;
+mod same_operation;
+mod shared_delivery_id;
+mod wrong_environment;
+
+use std::collections::BTreeMap;
+
+use super::{Case, Finding};
+use crate::identity::Fingerprint;
+use crate::receiver::Receiver;
+use crate::text::{count, list, plural};
+
+pub const ALL: [fn(&Case) -> Vec<Finding>; 16] = [
+    bad_signature::detect,
+    double_payment::detect,
+    duplicate_registration::detect,
+    effects::detect,
+    error_payload::detect,
+    illegal_transition::detect,
+    lost::detect,
+    no_op_update::detect,
+    out_of_order::detect,
+    overlap::detect,
+    ping_trouble::detect,
+    redelivery::detect,
+    retry::detect,
+    same_operation::detect,
+    shared_delivery_id::detect,
+    wrong_environment::detect,
+];
+
+/// An earlier delivery, and a later one that shows something beside it.
+type Pair<'a> = (&'a Fingerprint, &'a Fingerprint);
+
+/// Sorts what shows a cause into one group for each finding.
+fn grouped<K: Ord, T>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> impl Iterator<Item = (K, Vec<T>)> {
+    let mut groups = BTreeMap::<K, Vec<T>>::new();
+    items.for_each(|item| groups.entry(key(&item)).or_default().push(item));
+    groups.into_iter()
+}
+
+/// The provider, and the receiver that it sent to.
+fn route(d: &Fingerprint) -> (&str, &Receiver) {
+    (&d.provider.name, &d.receiver)
+}
+
+fn both<'a>(pairs: &[Pair<'a>]) -> impl Iterator<Item = &'a Fingerprint> {
+    pairs.iter().flat_map(|(earlier, later)| [*earlier, *later])
+}
+
+/// `at 09:37:22 UTC (deliveries 7 and 8)`
+fn cite((earlier, later): Pair) -> String {
+    format!("{}(deliveries {} and {})", at(earlier), earlier.n.min(later.n), earlier.n.max(later.n))
+}
+
+/// `at 09:37:22 UTC ` with the date, or nothing.
+fn at(d: &Fingerprint) -> String {
+    d.at().map(|at| format!("at {} ", at.spoken())).unwrap_or_default()
+}
+
+/// `order 18452`, or `delivery 7` where the resource is not known.
+fn subject(d: &Fingerprint) -> String {
+    d.resource.as_ref().map_or_else(|| format!("delivery {}", d.n), |id| format!("{} {id}", d.noun()))
+}
+
+/// `deliveries 3, 5 and 9`
+fn numbers<'a>(deliveries: impl ExactSizeIterator<Item = &'a Fingerprint>) -> String {
+    format!("{} {}", plural(deliveries.len(), "delivery"), list(deliveries.map(|d| d.n)))
+}
+
+/// `Affected: 3 orders (1, 2 and 3).`
+fn affected(finding: &Finding, example: &Fingerprint) -> Option<String> {
+    let resources = &finding.resources;
+    (resources.len() > 1)
+        .then(|| format!("Affected: {} ({}).", count(resources.len(), &example.noun()), list(resources)))
+}
+
+impl Finding {
+    fn names_affected(self, example: &Fingerprint) -> Finding {
+        let sentence = affected(&self, example);
+        self.says_if(sentence)
+    }
+}
+
+fn was(number: usize) -> &'static str {
+    if number == 1 { "was" } else { "were" }
+}

@@ -1,0 +1,65 @@
+//! Only pings arrive, or pings keep coming because they are not answered as the provider wants.
+
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::{grouped, numbers};
+use crate::forensics::{Case, Confidence, Finding, Kind};
+use crate::identity::{Fingerprint, Role};
+use crate::text::{count, list, plural};
+
+pub fn detect(case: &Case) -> Vec<Finding> {
+    let pings = case.deliveries().map(|(_, d)| d).filter(|d| d.role == Role::Ping);
+    grouped(pings, |d| d.provider.name.as_str()).flat_map(|(_, pings)| of_provider(case, pings)).collect()
+}
+
+fn of_provider(case: &Case, pings: Vec<&Fingerprint>) -> Vec<Finding> {
+    let provider = pings[0].provider;
+    let real = case.evidence.deliveries.iter().filter(|d| d.provider == provider && d.role != Role::Ping);
+    let senders: HashSet<_> = real.map(|d| (&d.registration, &d.receiver)).collect();
+    let (mut silent, mut repeating, mut suspected) = (Vec::new(), Vec::new(), Vec::new());
+    for (sender, pings) in grouped(pings.into_iter(), |d| (&d.registration, &d.receiver)) {
+        let unanswered = |d: &&&Fingerprint| d.answer.is_known() && d.answer.status != provider.sending.pings_until;
+        let repeats = provider.sending.pings_until.is_some() && pings.len() > 1;
+        let sends = senders.contains(&sender) || senders.contains(&(&None, sender.1));
+        if repeats
+            && pings[..pings.len() - 1].iter().any(|d| unanswered(&d))
+            && pings.last().is_some_and(|d| unanswered(&d) || pings.len() > 2)
+        {
+            repeating.extend(pings);
+        } else if senders.is_empty() || (!sends && pings.len() > 1) {
+            silent.extend(pings);
+        } else if repeats && pings.len() > 2 && pings.iter().all(|d| !d.answer.is_known()) {
+            suspected.extend(pings);
+        }
+    }
+    let about = |confidence, pings: &[&Fingerprint]| {
+        let finding = Finding::new(Kind::PingTrouble, confidence, pings.iter().copied());
+        let who = format!("{} {}", plural(finding.registrations.len(), "Webhook"), list(&finding.registrations));
+        finding.says(format!(
+            "{} sent {} ({}).",
+            who.trim_end(),
+            count(pings.len(), "ping"),
+            numbers(pings.iter().copied().sorted_by_key(|d| d.n))
+        ))
+    };
+    let wanted = provider.sending.pings_until.unwrap_or(200);
+    let rule = format!(
+        "{} pings again after every delivery until a ping gets exactly {wanted}, so the receiver sees two requests for each change.",
+        provider.title()
+    );
+    let fix = format!("answer the ping with {wanted}, although it is not signed.");
+    let answers = || list(repeating.iter().map(|d| d.answer.to_string()).unique());
+    [
+        (!repeating.is_empty()).then(|| about(Confidence::Proven, &repeating).says(format!("They were answered {}. {rule}", answers())).next(&fix)),
+        (!suspected.is_empty()).then(|| about(Confidence::Likely, &suspected).says(format!("{rule} The receiver's answers would settle it.")).next(&fix)),
+        (!silent.is_empty()).then(|| {
+            about(Confidence::Likely, &silent)
+                .says("No change followed. A ping is sent when a webhook is saved, so the URL works; either nothing changed, or the sender's queue does not run.")
+                .next("check that the webhook is active and that queued deliveries run (in WooCommerce: Status > Scheduled Actions, and WP-Cron).")
+        }),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}

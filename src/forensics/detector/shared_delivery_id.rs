@@ -1,0 +1,32 @@
+//! Different changes came under one delivery id.
+
+use foldhash::HashMap;
+
+use super::{Pair, both, grouped};
+use crate::forensics::{Case, Confidence, Finding, Kind};
+use crate::identity::Sameness;
+use crate::text::count;
+
+pub fn detect(case: &Case) -> Vec<Finding> {
+    let mut first = HashMap::default();
+    let pairs = case.evidence.deliveries.iter().enumerate().filter_map(|(at, d)| {
+        let change = case.evidence.change_of(at)?;
+        let (other, earlier) = *first.entry((d.delivery.as_deref()?, d.registration.as_deref())).or_insert((change, d));
+        // Without bodies, different signatures under one secret still show different bodies.
+        let differs = d.sameness != Sameness::Opaque || d.signature.digest != earlier.signature.digest;
+        (other != change && differs && earlier.sender() == d.sender() && case.is_selected(change))
+            .then_some((earlier, d))
+    });
+    let finding = |(_, pairs): (_, Vec<Pair>)| {
+        let (earlier, later) = pairs[0];
+        Finding::new(Kind::SharedDeliveryId, Confidence::Proven, both(&pairs))
+            .says(format!(
+                "{} reused the delivery id of a different one, such as {} and {}.",
+                count(pairs.len(), "delivery"),
+                earlier.n,
+                later.n
+            ))
+            .next("never dedupe on the delivery id: it would drop real changes.")
+    };
+    grouped(pairs, |(_, later)| later.provider.name.as_str()).map(finding).collect()
+}

@@ -1,0 +1,115 @@
+//! One cause, named once, however many deliveries show it.
+
+use itertools::Itertools;
+
+use crate::delivery::Text;
+use crate::identity::Fingerprint;
+
+/// Worst first.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Kind {
+    DoublePayment,
+    DuplicateEffect,
+    DuplicateRegistration,
+    MissingEffect,
+    Lost,
+    WrongEnvironment,
+    BadSignature,
+    ErrorPayload,
+    Overlap,
+    Retry,
+    Redelivery,
+    SameOperation,
+    OutOfOrder,
+    IllegalTransition,
+    PingTrouble,
+    NoOpUpdate,
+    SharedDeliveryId,
+}
+
+impl Kind {
+    /// Worth knowing, but not a problem.
+    pub fn is_note(self) -> bool {
+        self >= Kind::NoOpUpdate
+    }
+
+    pub fn title(self) -> String {
+        match self {
+            Kind::NoOpUpdate => "Saves that changed nothing".to_owned(),
+            Kind::Lost => "Lost changes".to_owned(),
+            _ => crate::text::capitalise(&self.to_string().replace('-', " ")),
+        }
+    }
+}
+
+/// Surest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Confidence {
+    Proven,
+    Likely,
+    Unknown,
+}
+
+impl Confidence {
+    pub fn proven_if(proven: bool) -> Confidence {
+        if proven { Confidence::Proven } else { Confidence::Likely }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub kind: Kind,
+    pub confidence: Confidence,
+    /// What happened, a sentence or two a line.
+    pub summary: Vec<String>,
+    pub next_step: String,
+    /// The next step as a command, where one exists.
+    pub command: Option<String>,
+    pub registrations: Vec<Text>,
+    pub resources: Vec<Text>,
+    /// Their numbers.
+    pub deliveries: Vec<u32>,
+}
+
+impl Finding {
+    pub fn new<'a>(kind: Kind, confidence: Confidence, cited: impl IntoIterator<Item = &'a Fingerprint>) -> Finding {
+        let cited = cited.into_iter().sorted_unstable_by_key(|d| d.n).dedup_by(|a, b| a.n == b.n).collect_vec();
+        let distinct = |pick: fn(&Fingerprint) -> &Option<Text>| {
+            let mut seen = foldhash::HashSet::default();
+            cited.iter().filter_map(|d| pick(d).as_ref()).filter(|id| seen.insert(*id)).cloned().collect_vec()
+        };
+        let mut registrations = distinct(|d| &d.registration);
+        registrations.sort_by(|a, b| natord::compare(a, b));
+        Finding {
+            kind,
+            confidence,
+            summary: Vec::new(),
+            next_step: String::new(),
+            command: None,
+            registrations,
+            resources: distinct(|d| &d.resource),
+            deliveries: cited.iter().map(|d| d.n).collect(),
+        }
+    }
+
+    pub fn says(mut self, sentence: impl Into<String>) -> Finding {
+        self.summary.push(sentence.into());
+        self
+    }
+
+    pub fn says_if(self, sentence: Option<impl Into<String>>) -> Finding {
+        sentence.into_iter().fold(self, Finding::says)
+    }
+
+    pub fn next(self, step: impl Into<String>) -> Finding {
+        Finding { next_step: step.into(), ..self }
+    }
+
+    pub fn run(self, command: String) -> Finding {
+        Finding { command: Some(command), ..self }
+    }
+}

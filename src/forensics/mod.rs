@@ -1,0 +1,110 @@
+//! What repeated, what was lost, and why. Pure functions of the evidence: no I/O, no clock.
+
+mod detector;
+mod finding;
+mod keys;
+mod relation;
+mod routes;
+mod verdict;
+
+use itertools::Itertools;
+
+pub use finding::{Confidence, Finding, Kind};
+pub use keys::{Score, Trial, Trials};
+pub use relation::{Proof, Relation};
+pub use routes::{Route, routes};
+pub use verdict::Verdict;
+
+use crate::capture::{Effect, Registration};
+use crate::identity::{Evidence, Filter, Fingerprint, Rules};
+
+/// Everything that an investigation has to go on.
+pub struct Case<'a> {
+    pub evidence: &'a Evidence,
+    pub listed: &'a [Registration],
+    /// `None` where no table of effects was given.
+    pub effects: Option<&'a [Effect]>,
+    pub rules: &'a Rules,
+    pub filter: &'a Filter,
+    /// The paths and options that name this evidence, for the commands that findings suggest.
+    pub arguments: &'a str,
+    /// By delivery.
+    pub relations: Vec<Relation>,
+    /// By change: the filters select one of its deliveries.
+    selected: Vec<bool>,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(evidence: &'a Evidence, rules: &'a Rules, filter: &'a Filter) -> Case<'a> {
+        let selects = |change| filter.is_empty() || evidence.copies(change).any(|d| filter.selects(d));
+        let selected = (0..evidence.changes.len()).map(selects).collect();
+        Case {
+            evidence,
+            listed: &[],
+            effects: None,
+            rules,
+            filter,
+            arguments: "",
+            relations: relation::relate(evidence),
+            selected,
+        }
+    }
+
+    pub fn with(self, listed: &'a [Registration], arguments: &'a str) -> Case<'a> {
+        Case { listed, arguments, ..self }
+    }
+
+    /// Worst first.
+    pub fn findings(&self) -> Vec<Finding> {
+        let findings = detector::ALL.iter().flat_map(|detect| detect(self));
+        findings
+            .sorted_by_key(|finding| {
+                (finding.kind.is_note(), finding.confidence == Confidence::Unknown, finding.kind, finding.confidence)
+            })
+            .collect()
+    }
+
+    pub fn duplicate_registrations(&self) -> Vec<Finding> {
+        detector::duplicate_registration::detect(self)
+    }
+
+    pub fn is_selected(&self, change: usize) -> bool {
+        self.selected[change]
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.selected.len()).filter(|change| self.selected[*change])
+    }
+
+    /// The deliveries that the filters select, each with its index.
+    pub fn deliveries(&self) -> impl Iterator<Item = (usize, &'a Fingerprint)> + Clone {
+        let everything = self.filter.is_empty();
+        self.evidence.deliveries.iter().enumerate().filter(move |(_, d)| everything || self.filter.selects(d))
+    }
+
+    /// Each copy of a selected change that follows another: the earlier one, the copy, and how they relate.
+    fn repeats(&self) -> impl Iterator<Item = (&'a Fingerprint, &'a Fingerprint, Relation)> {
+        let deliveries = &self.evidence.deliveries;
+        let related =
+            self.relations.iter().enumerate().filter_map(|(at, relation)| Some((at, relation.earlier()?, *relation)));
+        let selected =
+            related.filter(|(at, ..)| self.evidence.change_of(*at).is_some_and(|change| self.selected[change]));
+        selected.map(|(at, earlier, relation)| (&deliveries[earlier], &deliveries[at], relation))
+    }
+
+    /// A delivery's index in the evidence.
+    pub fn index(&self, d: &Fingerprint) -> Option<usize> {
+        let deliveries = &self.evidence.deliveries;
+        // Only where part of a ledger was read do numbers and indexes part ways.
+        let at = (d.n as usize).wrapping_sub(1);
+        deliveries
+            .get(at)
+            .filter(|other| other.n == d.n)
+            .map(|_| at)
+            .or_else(|| deliveries.binary_search_by_key(&d.n, |other| other.n).ok())
+    }
+
+    fn command(&self, verb: &str, options: &str) -> String {
+        ["hooksleuth", verb, self.arguments, options].into_iter().filter(|part| !part.is_empty()).join(" ")
+    }
+}

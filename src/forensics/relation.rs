@@ -1,0 +1,240 @@
+//! Why each copy of a change came, given the copies before it.
+
+use itertools::Itertools;
+
+use super::{Case, Confidence};
+use crate::delivery::Witness;
+use crate::identity::{Evidence, Fingerprint, Sameness};
+use crate::provider::{Fact, Retries, Verdict};
+use crate::time::{self, MINUTE, SECOND};
+
+/// How many of a change's latest senders a copy is compared with.
+const SENDERS: usize = 16;
+
+/// Each index is that of the earlier copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    NotAChange,
+    First,
+    OtherReceiver(u32),
+    OtherRegistration(u32, Proof),
+    Retry(u32, Confidence),
+    Redelivery(u32, Confidence),
+    NoOp(u32),
+}
+
+/// What shows that two copies at one receiver came from two registrations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Proof {
+    Ids,
+    TwoSecrets,
+    /// The provider gives each registration's copy a delivery id of its own.
+    PairedIds,
+    /// No secret was given, but two signatures came at once.
+    TwoSignatures,
+}
+
+impl Relation {
+    pub fn earlier(self) -> Option<usize> {
+        match self {
+            Relation::NotAChange | Relation::First => None,
+            Relation::OtherReceiver(at)
+            | Relation::OtherRegistration(at, _)
+            | Relation::Retry(at, _)
+            | Relation::Redelivery(at, _)
+            | Relation::NoOp(at) => Some(at as usize),
+        }
+    }
+
+    /// Whether the same receiver had the change already.
+    pub fn is_repeat(self) -> bool {
+        self.earlier().is_some() && !matches!(self, Relation::OtherReceiver(_))
+    }
+
+    pub fn describe(self, evidence: &Evidence) -> String {
+        let Some(earlier) = self.earlier().map(|at| &evidence.deliveries[at]) else {
+            return if self == Relation::First { "a new change" } else { "not a change" }.to_owned();
+        };
+        let n = earlier.n;
+        match self {
+            Relation::OtherReceiver(_) => format!("the change of {n}, to another receiver"),
+            Relation::OtherRegistration(..) => format!("a copy of {n} from another webhook"),
+            Relation::Retry(_, Confidence::Unknown) | Relation::Redelivery(_, Confidence::Unknown) => {
+                format!("a repeat of {n}; the evidence cannot tell why")
+            }
+            Relation::Retry(..) => format!("a retry of {n}, which {}", failure(earlier)),
+            Relation::Redelivery(..) => format!("a redelivery of {n}"),
+            _ => format!("the same content as {n}: a save that changed nothing"),
+        }
+    }
+}
+
+impl Case<'_> {
+    /// How any two deliveries relate: a word for scripts, and a sentence for people.
+    pub fn relation_between(&self, pair: [usize; 2]) -> (&'static str, String) {
+        let (evidence, early, late) = (self.evidence, pair[0].min(pair[1]), pair[0].max(pair[1]));
+        let (a, b) = (&evidence.deliveries[early], &evidence.deliveries[late]);
+        let (Some(first), Some(second)) = (evidence.change_of(early), evidence.change_of(late)) else {
+            let (at, d) = if evidence.change_of(early).is_none() { (early, a) } else { (late, b) };
+            let why = if evidence.is_forged(at) {
+                "its signature is invalid"
+            } else {
+                "it is a ping, an API error or other traffic"
+            };
+            return ("not-a-change", format!("Delivery {} is not a change: {why}.", d.n));
+        };
+        if first == second {
+            let relation = match proof(a, b) {
+                _ if early == late => return ("same-delivery", "That is one delivery.".to_owned()),
+                _ if self.relations[late].earlier() == Some(early) => self.relations[late],
+                _ if a.receiver != b.receiver => Relation::OtherReceiver(early as u32),
+                Some(proof) => Relation::OtherRegistration(early as u32, proof),
+                None => again(early as u32, a, b),
+            };
+            let word = match relation {
+                Relation::OtherRegistration(..) => "duplicate-registration",
+                Relation::Retry(..) => "retry",
+                Relation::Redelivery(..) => "redelivery",
+                Relation::NoOp(_) => "no-op-update",
+                _ => "other-receiver",
+            };
+            return (word, format!("One change: delivery {} is {}.", b.n, relation.describe(evidence)));
+        }
+        let same_resource =
+            a.resource.is_some() && (a.scope(), &a.kind, &a.resource) == (b.scope(), &b.kind, &b.resource);
+        let shared_id = if a.delivery.is_some() && a.delivery == b.delivery {
+            " They share a delivery id, which does not make them one."
+        } else {
+            ""
+        };
+        match (evidence.changes[second].doubt, evidence.declared_key(first)) {
+            _ if !evidence.is_countable(first) || !evidence.is_countable(second) => {
+                let equal = a.signature.digest.is_some() && a.signature.digest == b.signature.digest;
+                let sign = if equal { " Their signatures are equal, and so are their bodies." } else { "" };
+                ("unknown", format!("Cannot tell whether they are one change, since a body is missing.{sign}"))
+            }
+            (Some(doubt), _) if a.content == b.content => {
+                ("unknown", format!("Cannot tell whether they are one change: {}.", doubt.explain()))
+            }
+            (_, Some(key)) if Some(key) == evidence.declared_key(second) && a.scope() == b.scope() => {
+                ("same-operation", format!("Two changes, which your rules make one operation: {key}."))
+            }
+            _ if same_resource => (
+                "different-changes",
+                format!(
+                    "Two real changes to {} {}, and not duplicates.{shared_id}",
+                    a.noun(),
+                    a.resource.as_deref().unwrap_or_default()
+                ),
+            ),
+            _ => ("unrelated", format!("Two changes to different resources.{shared_id}")),
+        }
+    }
+}
+
+/// Completes "delivery 3 …".
+pub fn failure(d: &Fingerprint) -> String {
+    match (d.answer.status, d.answer.failure, d.answer.duration) {
+        (Some(status), _, Some(took)) if d.provider.sending.too_slow(&d.answer) => {
+            format!("was answered {status} only after {}", time::spoken(took))
+        }
+        (Some(status), None, _) => format!("was answered {status}"),
+        (_, Some(failure), _) => format!("got no answer ({failure})"),
+        (None, None, _) => "has no answer on record".to_owned(),
+    }
+}
+
+pub fn relate(evidence: &Evidence) -> Vec<Relation> {
+    let deliveries = &evidence.deliveries;
+    let mut relations = vec![Relation::NotAChange; deliveries.len()];
+    let mut latest: Vec<u32> = Vec::new();
+    for change in &evidence.changes {
+        if let [only] = change.deliveries[..] {
+            relations[only as usize] = Relation::First;
+            continue;
+        }
+        latest.clear();
+        for at in change.deliveries.iter().copied().sorted_unstable() {
+            let d = &deliveries[at as usize];
+            if d.witness == Witness::EventList {
+                relations[at as usize] = Relation::First;
+                continue;
+            }
+            let here = || {
+                latest
+                    .iter()
+                    .rev()
+                    .map(|at| (*at, &deliveries[*at as usize]))
+                    .filter(|(_, earlier)| earlier.receiver == d.receiver)
+            };
+            let own = here()
+                .filter(|(_, earlier)| proof(earlier, d).is_none())
+                .min_by_key(|(_, earlier)| earlier.signature.secret != d.signature.secret);
+            let other = here()
+                .filter_map(|(at, earlier)| Some(Relation::OtherRegistration(at, proof(earlier, d)?)))
+                .next_back();
+            let elsewhere = latest.first().map(|at| Relation::OtherReceiver(*at));
+            relations[at as usize] =
+                own.map(|(at, earlier)| again(at, earlier, d)).or(other).or(elsewhere).unwrap_or(Relation::First);
+            let replaced = own.map(|(at, _)| at).or(latest.first().copied().filter(|_| latest.len() == SENDERS));
+            latest.retain(|at| Some(*at) != replaced);
+            latest.push(at);
+        }
+    }
+    relations
+}
+
+fn proof(earlier: &Fingerprint, d: &Fingerprint) -> Option<Proof> {
+    fn differ<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {
+        a.is_some() && b.is_some() && a != b
+    }
+    if earlier.registration.is_some() && d.registration.is_some() {
+        return differ(&earlier.registration, &d.registration).then_some(Proof::Ids);
+    }
+    if d.provider.identity.delivery_per_registration && differ(&earlier.delivery, &d.delivery) {
+        return Some(Proof::PairedIds);
+    }
+    // After a rotation, a retry comes under the new secret too, but only after a failure, and later.
+    let failed =
+        d.provider.sending.failed(&earlier.answer) || d.provider.sending.too_slow(&earlier.answer) || d.marked_retry;
+    let within = |limit| earlier.gap(d).is_some_and(|gap| gap <= limit);
+    if differ(&earlier.signature.secret, &d.signature.secret) {
+        return (within(2 * SECOND) || (!failed && (within(MINUTE) || earlier.gap(d).is_none())))
+            .then_some(Proof::TwoSecrets);
+    }
+    let unchecked = d.signature.verdict == Verdict::Unchecked && matches!(d.sameness, Sameness::Event(_));
+    (unchecked && !failed && within(SECOND) && differ(&earlier.signature.digest, &d.signature.digest))
+        .then_some(Proof::TwoSignatures)
+}
+
+/// Why one registration sent a change to one receiver again.
+fn again(at: u32, earlier: &Fingerprint, d: &Fingerprint) -> Relation {
+    let (provider, sending) = (d.provider, &d.provider.sending);
+    let sure = |confidence| if d.ambiguous { Confidence::Unknown } else { confidence };
+    if provider.snapshots.is_some() {
+        // Two saves in one second that change nothing make two identical requests.
+        let apart = earlier.gap(d).is_some_and(|gap| gap > 2 * SECOND + d.answer.duration.unwrap_or_default());
+        return match d.is_identical(earlier) && apart {
+            true if d.delivery.is_none() => Relation::Redelivery(at, Confidence::Unknown),
+            true => Relation::Redelivery(at, sure(Confidence::Proven)),
+            false => Relation::NoOp(at),
+        };
+    }
+    let by_status =
+        sending.failed(&earlier.answer) && (provider.confirms(Fact::Success) || !earlier.answer.acknowledged());
+    let confirmed = provider.confirms(Fact::Retries);
+    match sending.retries {
+        _ if d.marked_retry => Relation::Retry(at, Confidence::Proven),
+        Retries::Never => Relation::Redelivery(at, sure(Confidence::proven_if(confirmed))),
+        Retries::Automatic if by_status => Relation::Retry(at, sure(Confidence::proven_if(confirmed))),
+        Retries::Automatic if sending.too_slow(&earlier.answer) => {
+            Relation::Retry(at, sure(Confidence::proven_if(confirmed && provider.confirms(Fact::Timeout))))
+        }
+        _ if sending.failed(&earlier.answer) => Relation::Retry(at, sure(Confidence::Likely)),
+        // The answer may have been lost on its way back, which only the provider's own log shows.
+        _ if earlier.answer.acknowledged() => {
+            Relation::Redelivery(at, sure(Confidence::proven_if(earlier.witness == Witness::Sender)))
+        }
+        _ => Relation::Retry(at, Confidence::Unknown),
+    }
+}

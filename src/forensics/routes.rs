@@ -1,0 +1,101 @@
+//! Who sends what where, from traffic, from lists, or from both.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Case;
+use crate::capture::Registration;
+use crate::delivery::{Text, Witness};
+use crate::identity::{Role, Sender};
+use crate::receiver::Receiver;
+use crate::time::Time;
+
+#[derive(Default)]
+pub struct Route<'a> {
+    pub provider: &'a str,
+    pub source: Option<&'a str>,
+    pub id: Option<&'a str>,
+    pub receiver: Receiver,
+    pub topics: BTreeSet<&'a str>,
+    pub listed: Option<&'a Registration>,
+    pub deliveries: usize,
+    pub pings: usize,
+    pub period: Option<(Time, Time)>,
+}
+
+pub fn routes<'a>(case: &Case<'a>, reveal: bool) -> Vec<Route<'a>> {
+    let mut seen = BTreeMap::<Sender, Route>::new();
+    let arrived =
+        || case.deliveries().map(|(_, d)| d).filter(|d| d.witness != Witness::EventList && d.role != Role::Other);
+    let (pings, others) = (arrived().filter(|d| d.role == Role::Ping), arrived().filter(|d| d.role != Role::Ping));
+    for d in others.chain(pings) {
+        let own = d.sender();
+        // A ping does not name its source.
+        let known = (d.role == Role::Ping)
+            .then(|| seen.keys().copied().find(|sender| Sender { source: own.source, ..*sender } == own));
+        let sender = known.flatten().unwrap_or(own);
+        let route = seen.entry(sender).or_insert_with(|| Route {
+            provider: sender.provider,
+            source: sender.source,
+            id: sender.registration,
+            receiver: d.receiver.clone(),
+            ..Route::default()
+        });
+        if d.role == Role::Ping {
+            route.pings += 1;
+        } else {
+            route.deliveries += 1;
+            route.topics.extend(d.topic.as_deref());
+            route.period = d.at().map(|at| (route.period.map_or(at, |(first, _)| first), at)).or(route.period);
+        }
+    }
+    let mut routes: Vec<Route> = seen.into_values().collect();
+    for entry in case.listed {
+        let receiver = if reveal { Receiver::revealed(&entry.url) } else { Receiver::new(&entry.url) };
+        let is_entry = |route: &Route| {
+            route.id.is_some_and(|id| is_listed_as(entry, route.provider, route.source, id))
+                && route.receiver == receiver
+        };
+        let at = match routes.iter().position(is_entry) {
+            Some(at) => at,
+            None if case.filter.selects_route(&entry.provider, entry.shop(), Some(&entry.id), &receiver) => {
+                routes.push(Route {
+                    provider: &entry.provider,
+                    source: entry.shop(),
+                    id: Some(&entry.id),
+                    receiver,
+                    ..Route::default()
+                });
+                routes.len() - 1
+            }
+            None => continue,
+        };
+        routes[at].listed = Some(entry);
+        routes[at].topics = entry.topics.iter().map(Text::as_str).collect();
+    }
+    routes.sort_by(|a, b| {
+        a.provider.cmp(b.provider).then_with(|| natord::compare(a.id.unwrap_or_default(), b.id.unwrap_or_default()))
+    });
+    routes
+}
+
+pub(super) fn is_listed_as(entry: &Registration, provider: &str, source: Option<&str>, id: &str) -> bool {
+    entry.provider == provider
+        && entry.id == id
+        && (source.is_none() || entry.shop().is_none_or(|own| Some(own) == source))
+}
+
+/// Whether subscribing to `wanted` brings `topic`: `*` brings all, `issues` brings `issues.opened`,
+/// and `ORDERS_CREATE` is `orders/create`.
+pub(super) fn covers(wanted: &str, topic: &str) -> bool {
+    let plain = |text: &str| text.to_ascii_lowercase().replace('/', "_");
+    let (wanted, topic) = (plain(wanted), plain(topic));
+    crate::document::glob(wanted.as_bytes(), topic.as_bytes())
+        || (!wanted.contains('.') && topic.split('.').next() == Some(&wanted))
+}
+
+/// The topics that both lists bring.
+pub(super) fn overlap<'a>(a: &'a [Text], b: &'a [Text]) -> Vec<&'a str> {
+    let narrower =
+        |(a, b): (&'a Text, &'a Text)| covers(a, b).then_some(b.as_str()).or(covers(b, a).then_some(a.as_str()));
+    itertools::iproduct!(a, b).filter_map(narrower).collect()
+}

@@ -1,0 +1,182 @@
+//! The whole answer: what the evidence holds, the findings, and what it cannot tell.
+
+use itertools::Itertools;
+
+use super::{Case, Confidence, Finding};
+use crate::delivery::Witness;
+use crate::identity::{Fingerprint, Role, Sameness};
+use crate::provider::Verdict as Signature;
+use crate::text::{capitalise, count, list};
+
+pub struct Verdict {
+    pub deliveries: usize,
+    /// `None` where absent bodies leave it unknown.
+    pub changes: Option<usize>,
+    pub headline: String,
+    pub findings: Vec<Finding>,
+    /// What is not wrong, and what the evidence cannot tell.
+    pub notes: Vec<String>,
+}
+
+impl Verdict {
+    pub fn of(case: &Case) -> Verdict {
+        let evidence = case.evidence;
+        let deliveries = case.deliveries().count();
+        let changes = case.changes().all(|change| evidence.is_countable(change)).then(|| case.changes().count());
+        let findings = case.findings();
+        let mut notes = Vec::new();
+        if !findings.iter().any(|finding| !finding.kind.is_note()) && deliveries + case.listed.len() > 0 {
+            notes.push(all_clear(case, changes, &findings));
+        }
+        notes.extend(real_changes(case));
+        notes.extend(blind_spots(case));
+        Verdict { deliveries, changes, headline: headline(case, deliveries, changes), findings, notes }
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| !finding.kind.is_note() && finding.confidence != Confidence::Unknown)
+    }
+}
+
+fn headline(case: &Case, deliveries: usize, changes: Option<usize>) -> String {
+    let all = || case.deliveries().map(|(_, d)| d);
+    if deliveries == 0 {
+        return match (case.listed.len(), case.evidence.deliveries.len()) {
+            (0, 0) => "The evidence holds no deliveries.".to_owned(),
+            (0, all) => format!("The filters select none of the {}.", count(all, "delivery")),
+            (listed, _) => format!("The lists hold {}, and there are no deliveries.", count(listed, "registration")),
+        };
+    }
+    let senders = all()
+        .filter(|d| d.role == Role::Event)
+        .map(|d| d.sender().source.unwrap_or(d.provider.title()))
+        .dedup()
+        .unique();
+    let senders = senders.map(|name| if name == "unknown" { "an unknown sender" } else { name }).collect_vec();
+    let from = match senders.len() {
+        0 => String::new(),
+        1..=3 => format!(" from {}", list(senders)),
+        many => format!(" from {many} senders"),
+    };
+    let touched =
+        case.evidence.histories.iter().filter(|history| (*history).clone().any(|change| case.is_selected(change)));
+    let touched =
+        touched.map(|history| case.evidence.first(history.start)).filter(|d| d.resource.is_some()).collect_vec();
+    let noun = touched
+        .first()
+        .filter(|_| touched.iter().map(|d| &d.kind).all_equal())
+        .map_or("resource".to_owned(), |d| d.noun());
+    let to = if touched.is_empty() { String::new() } else { format!(" to {}", count(touched.len(), &noun)) };
+    let pings = all().filter(|d| d.role == Role::Ping).count();
+    let pings = if pings == 0 { String::new() } else { format!(", and {}", count(pings, "ping")) };
+    let deliveries = count(deliveries, "delivery");
+    match changes {
+        Some(0) => format!("{deliveries}{from} carried no change{pings}."),
+        Some(changes) => {
+            format!("{deliveries}{from} carried {}{to}{pings}.", count(changes, "change"))
+        }
+        None if touched.is_empty() => format!("{deliveries}{from}, without bodies."),
+        None => format!("{deliveries}{from}, some without bodies, carried changes{to}."),
+    }
+}
+
+fn all_clear(case: &Case, changes: Option<usize>, findings: &[Finding]) -> String {
+    let undecided = case.changes().any(|change| case.evidence.changes[change].doubt.is_some());
+    let answered = case.deliveries().all(|(_, d)| d.answer.is_known());
+    match changes {
+        _ if case.evidence.deliveries.is_empty() => "Nothing is wrong in the lists: no two active webhooks send one topic to one receiver.",
+        Some(_) if undecided => "Nothing is shown to be wrong, but see below.",
+        Some(_) if answered && findings.iter().all(|finding| finding.kind != super::Kind::NoOpUpdate) => "Nothing is wrong: each change reached each receiver once, and was acknowledged.",
+        Some(_) => "Nothing is wrong in this evidence: no webhook is doubled, and nothing was retried or sent again.",
+        None => "Nothing is wrong as far as this evidence can show: no webhook is doubled, and no delivery is known to have failed.",
+    }
+    .to_owned()
+}
+
+/// Several deliveries about one resource are often taken for duplicates.
+fn real_changes(case: &Case) -> Option<String> {
+    let evidence = case.evidence;
+    let busy = evidence
+        .histories
+        .iter()
+        .filter(|history| history.len() > 1 && evidence.first(history.start).resource.is_some())
+        .filter_map(|history| {
+            let sure = || {
+                history.clone().filter(|change| case.is_selected(*change) && evidence.changes[*change].doubt.is_none())
+            };
+            let distinct = sure().map(|change| evidence.first(change).content).dedup().count();
+            (distinct > 1).then(|| (evidence.first(history.start), sure().count()))
+        });
+    let busy = busy.collect_vec();
+    let (example, _) = busy.first()?;
+    let noun = if busy.iter().map(|(d, _)| &d.kind).all_equal() { example.noun() } else { "resource".to_owned() };
+    let times = match busy.iter().map(|(_, changes)| *changes).minmax().into_option()? {
+        (least, most) if least == most => format!("{most} times"),
+        (least, most) => format!("{least} to {most} times"),
+    };
+    let who = match (&example.resource, busy.len()) {
+        (Some(id), 1) => format!("{noun} {id}"),
+        (_, number) => format!("{} each", count(number, &noun)),
+    };
+    Some(format!("Not duplicates: {who} really changed {times}. Do not dedupe on the {noun} id."))
+}
+
+fn blind_spots(case: &Case) -> Vec<String> {
+    let evidence = case.evidence;
+    let events =
+        || case.deliveries().map(|(_, d)| d).filter(|d| d.role == Role::Event && d.witness != Witness::EventList);
+    let number = |test: fn(&Fingerprint) -> bool| events().filter(|d| test(d)).count();
+    let total = events().count();
+    let some = |number: usize| {
+        if number == total { "The evidence has".to_owned() } else { format!("{} of the deliveries have", number) }
+    };
+    let mut notes = Vec::new();
+
+    if let Some(example) = events().find(|d| d.sameness == Sameness::Opaque) {
+        let in_log = example
+            .provider
+            .sending
+            .log_bodies
+            .as_ref()
+            .map(|how| format!("{how} (the log will then hold customer data), or "))
+            .unwrap_or_default();
+        notes.push(format!(
+            "{} no bodies. It shows who sent what topic where, when, and the answer. It cannot show which resources changed, or tell a repeat from a real change. To get the rest, {in_log}add a capture from the receiver's side: the two are merged.",
+            some(number(|d| d.sameness == Sameness::Opaque))
+        ));
+    }
+    let doubts = case.changes().filter_map(|change| Some((evidence.changes[change].doubt?, evidence.first(change).n)));
+    for (doubt, numbers) in doubts.into_group_map().into_iter().sorted() {
+        notes.push(format!(
+            "Cannot tell whether {} {} new or a repeat: {}. Replay holds such a change for a person.",
+            crate::text::plural(numbers.len(), "delivery"),
+            format_args!("{} {}", list(numbers.iter().sorted()), if numbers.len() == 1 { "is" } else { "are" }),
+            doubt.explain()
+        ));
+    }
+    let ambiguous = events().filter(|d| d.ambiguous).map(|d| d.n).collect_vec();
+    if !ambiguous.is_empty() {
+        notes.push(format!(
+            "{} may also be in another capture, and {} left apart: {}.",
+            capitalise(&count(ambiguous.len(), "delivery")),
+            if ambiguous.len() == 1 { "was" } else { "were" },
+            list(ambiguous)
+        ));
+    }
+    if let unanswered @ 1.. = number(|d| !d.answer.is_known()) {
+        notes.push(format!(
+            "{} no answers, so it cannot show what was lost. The sender's log or the proxy's access log has them.",
+            some(unanswered)
+        ));
+    }
+    if let doubtful @ 1.. = number(|d| d.signature.verdict == Signature::Unverifiable && d.body.is_whole()) {
+        notes.push(format!(
+            "The signatures of {} cannot be checked from this evidence; `hooksleuth verify` says why.",
+            count(doubtful, "delivery")
+        ));
+    }
+    if number(|d| d.signature.verdict == Signature::Unchecked && d.body.is_whole()) > 0 {
+        notes.push("Signatures were not checked. To check them, add --secret env:NAME.".to_owned());
+    }
+    notes
+}

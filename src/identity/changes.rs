@@ -1,0 +1,196 @@
+//! Which deliveries are one change. Forensics, replay and `listen` all decide it here.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
+
+use super::fingerprint::quick_hash;
+use super::snapshots::Snapshots;
+use super::{Fingerprint, Sameness};
+use crate::delivery::Witness;
+use crate::time::{MINUTE, Time};
+
+#[derive(Debug)]
+pub struct Change {
+    /// Indexes of its deliveries, oldest first.
+    pub deliveries: SmallVec<[u32; 2]>,
+    /// When it happened: its modified time, or that of the change before it.
+    pub modified: Time,
+    pub doubt: Option<Doubt>,
+    /// How many earlier changes of the resource would have the same default key.
+    pub occurrence: u32,
+}
+
+/// Why the evidence cannot tell whether a change is new.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Doubt {
+    /// A, B, A within one second, or a resend of A.
+    ThereAndBack,
+    /// It equals an earlier request of a sender that has no event ids.
+    EqualBytes,
+    /// It lacks its source or topic, and several fit.
+    Scope,
+    /// Another capture may hold the same request.
+    Capture,
+}
+
+impl Doubt {
+    pub fn explain(self) -> &'static str {
+        match self {
+            Doubt::ThereAndBack => "a return to an earlier state within one second looks just like a resend",
+            Doubt::EqualBytes => "it equals an earlier request, and the sender has no event ids",
+            Doubt::Scope => "its source or topic was not captured, and several fit",
+            Doubt::Capture => "another capture has a request that may be this one",
+        }
+    }
+}
+
+/// "Older" always means this order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub modified: Time,
+    pub arrived: Time,
+    /// The order written.
+    pub written: i64,
+}
+
+impl Change {
+    pub fn first(&self) -> usize {
+        self.deliveries[0] as usize
+    }
+
+    pub fn members(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
+        self.deliveries.iter().map(|at| *at as usize)
+    }
+}
+
+/// What a delivery does to the changes so far.
+pub(super) enum Decision {
+    Join(usize),
+    New(Option<Doubt>),
+}
+
+/// Groups the deliveries at `members`, which are in order of arrival. Returns the changes, and for
+/// each resource the range of them that is its history, oldest first.
+pub fn group(
+    deliveries: &[Fingerprint],
+    members: impl Iterator<Item = usize>,
+    undecided: &HashSet<usize>,
+) -> (Vec<Change>, Vec<Range<usize>>) {
+    let mut numbers = HashMap::default();
+    let mut latest = Vec::new();
+    let mut ordered: Vec<(u32, Time, u32)> = members
+        .map(|at| {
+            let d = &deliveries[at];
+            let subject = d.resource.is_none().then(|| d.subject());
+            let key = (d.provider.name.as_str(), d.shop(), d.test, d.kind.as_deref(), d.resource.as_deref(), subject);
+            let resource = *numbers.entry(key).or_insert(latest.len());
+            if resource == latest.len() {
+                latest.push(Time::default());
+            }
+            latest[resource] = latest[resource].max(d.modified.unwrap_or_default());
+            (resource as u32, d.modified.unwrap_or(latest[resource]), at as u32)
+        })
+        .collect();
+    drop(numbers);
+    ordered.sort_unstable();
+
+    let (mut changes, mut histories) = (Vec::<Change>::with_capacity(ordered.len()), Vec::new());
+    let mut state = State::default();
+    for history in ordered.chunk_by(|a, b| a.0 == b.0) {
+        let start = changes.len();
+        state.clear();
+        for &(_, modified, at) in history {
+            let d = &deliveries[at as usize];
+            let decision = if history.len() == 1 { Decision::New(None) } else { state.decide(d, changes.len()) };
+            match decision {
+                Decision::Join(change) => changes[change].deliveries.push(at),
+                Decision::New(doubt) => {
+                    let doubt = doubt.or(undecided.contains(&(at as usize)).then_some(Doubt::Scope));
+                    let doubt = doubt.or((d.ambiguous && changes.len() > start && d.sameness == Sameness::Snapshot)
+                        .then_some(Doubt::Capture));
+                    let seen = state
+                        .occurrences
+                        .entry(quick_hash((&d.topic, d.sameness, d.content, d.modified, &d.delivery)))
+                        .or_default();
+                    changes.push(Change { deliveries: [at].into_iter().collect(), modified, doubt, occurrence: *seen });
+                    *seen += 1;
+                }
+            }
+        }
+        histories.push(start..changes.len());
+    }
+    (changes, histories)
+}
+
+/// What is remembered while going through one resource's deliveries.
+#[derive(Default)]
+struct State<'a> {
+    /// Changes by an id that names them outright.
+    named: HashMap<u64, usize>,
+    /// Under rule 3, by topic and content: the changes that a copy could still pair with.
+    requests: HashMap<u64, VecDeque<(usize, Vec<&'a Fingerprint>)>>,
+    snapshots: Snapshots<'a>,
+    occurrences: HashMap<u64, u32>,
+}
+
+/// Empties a map for the next resource. After one busy resource, clearing in place would be slow.
+pub(super) fn reset<K, V>(map: &mut HashMap<K, V>) {
+    if map.capacity() > 64 {
+        *map = HashMap::default();
+    }
+    map.clear();
+}
+
+impl<'a> State<'a> {
+    fn clear(&mut self) {
+        reset(&mut self.named);
+        reset(&mut self.requests);
+        reset(&mut self.occurrences);
+        self.snapshots.clear();
+    }
+
+    /// `next` is the number that a new change would get.
+    fn decide(&mut self, d: &'a Fingerprint, next: usize) -> Decision {
+        let name = match d.sameness {
+            Sameness::Snapshot => return self.snapshots.decide(d, next),
+            Sameness::Event(id) | Sameness::Request(Some(id)) => Some(id),
+            Sameness::Request(None) => None,
+            // Without bodies, only an identical request is known to say the same.
+            Sameness::Opaque => d.signature.digest.map(|digest| quick_hash((digest, &d.delivery, &d.registration))),
+        };
+        let name = name.map(|name| quick_hash((&d.topic, name)));
+        if let Some(change) = name.and_then(|name| self.named.get(&name)) {
+            return Decision::Join(*change);
+        }
+        let decision = match d.sameness {
+            Sameness::Request(_) => self.pair_off(d, next),
+            _ => Decision::New(None),
+        };
+        let change = if let Decision::Join(change) = decision { change } else { next };
+        self.named.extend(name.map(|name| (name, change)));
+        decision
+    }
+
+    /// Equal bytes prove nothing, except that copies from different registrations pair off.
+    fn pair_off(&mut self, d: &'a Fingerprint, next: usize) -> Decision {
+        const REMEMBERED: usize = 256;
+        let earlier = self.requests.entry(quick_hash((&d.topic, d.content))).or_default();
+        let partner = earlier.iter_mut().find(|(_, copies)| {
+            copies.iter().all(|copy| copy.other_registration(d) || copy.witness == Witness::EventList)
+                && copies[0].gap(d).is_none_or(|gap| gap <= MINUTE)
+        });
+        if let Some((change, copies)) = partner {
+            copies.push(d);
+            return Decision::Join(*change);
+        }
+        let doubt = (!earlier.is_empty()).then_some(Doubt::EqualBytes);
+        if earlier.len() == REMEMBERED {
+            earlier.pop_front();
+        }
+        earlier.push_back((next, vec![d]));
+        Decision::New(doubt)
+    }
+}

@@ -1,0 +1,228 @@
+//! All the deliveries at hand, numbered and grouped into changes and operations.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::{Change, Fingerprint, Keyed, Position, Role, Rules, Ruling, Sameness, Subject, adopt, changes, key};
+use crate::delivery::{Text, Witness};
+use crate::provider::{Cause, Verdict};
+use crate::shelf::Bodies;
+
+pub struct Evidence {
+    /// By time as recorded; ties and untimed ones in the order written.
+    pub deliveries: Vec<Fingerprint>,
+    pub changes: Vec<Change>,
+    /// For each resource, its changes, oldest first.
+    pub histories: Vec<Range<usize>>,
+    change_of: Vec<Option<u32>>,
+}
+
+/// Changes that share a key.
+pub struct Operation {
+    pub key: Text,
+    /// Oldest first.
+    pub changes: Vec<usize>,
+    /// A rule gave it its key.
+    pub declared: bool,
+}
+
+impl Evidence {
+    pub fn new(mut deliveries: Vec<Fingerprint>) -> Evidence {
+        if !deliveries.is_sorted_by_key(|d| d.order) {
+            deliveries.sort_by_cached_key(|d| d.order);
+        }
+        deliveries.iter_mut().zip(1..).for_each(|(d, n)| d.n = n);
+        let undecided = adopt::adopt(&mut deliveries);
+        // If nothing from a registration verifies, its secret is missing, and nothing is forged.
+        let any_invalid = deliveries.iter().any(|d| d.signature.verdict == Verdict::Invalid);
+        if any_invalid {
+            Evidence::blame_other_endpoints(&mut deliveries);
+        }
+        let verified = deliveries.iter().filter(|d| any_invalid && d.signature.verdict.matched());
+        let keyed: HashSet<_> = verified.map(Fingerprint::sender).collect();
+        let is_change = |d: &Fingerprint| {
+            d.role == Role::Event && !(d.signature.verdict == Verdict::Invalid && keyed.contains(&d.sender()))
+        };
+        let members = (0..deliveries.len()).filter(|at| is_change(&deliveries[*at]));
+        let (changes, histories) = changes::group(&deliveries, members, &undecided);
+        let mut change_of = vec![None; deliveries.len()];
+        for (number, change) in changes.iter().enumerate() {
+            change.members().for_each(|at| change_of[at] = Some(number as u32));
+        }
+        Evidence { deliveries, changes, histories, change_of }
+    }
+
+    /// The same bytes, both with a signature that holds and with one that does not, point to a second
+    /// endpoint.
+    fn blame_other_endpoints(deliveries: &mut [Fingerprint]) {
+        let verified = deliveries.iter().filter(|d| d.signature.verdict.matched());
+        let verified: HashSet<_> = verified.filter_map(|d| d.body_sha256).collect();
+        for d in deliveries.iter_mut().filter(|d| d.signature.verdict == Verdict::Invalid) {
+            let unexplained = d.signature.cause.is_none_or(|cause| cause == Cause::Unexplained);
+            if unexplained && d.body_sha256.is_some_and(|hash| verified.contains(&hash)) {
+                d.signature.cause = Some(Cause::OtherEndpoint);
+            }
+        }
+    }
+
+    /// Applies the rules to the deliveries that learnt a fact after they were first judged.
+    pub fn complete_rulings(&mut self, rules: &Rules, bodies: &mut dyn Bodies) -> anyhow::Result<()> {
+        for d in self.deliveries.iter_mut().filter(|d| d.ruling.is_none() && !rules.is_empty()) {
+            let request = bodies.request(d.slot.filter(|_| rules.needs_request()))?;
+            d.ruling = rules.judge_stored(d, request).map(Box::new);
+        }
+        Ok(())
+    }
+
+    pub fn change_of(&self, delivery: usize) -> Option<usize> {
+        self.change_of[delivery].map(|change| change as usize)
+    }
+
+    /// Invalid although its registration's secret is known.
+    pub fn is_forged(&self, delivery: usize) -> bool {
+        self.deliveries[delivery].role == Role::Event && self.change_of[delivery].is_none()
+    }
+
+    pub fn copies(&self, change: usize) -> impl DoubleEndedIterator<Item = &Fingerprint> + Clone {
+        self.changes[change].members().map(|at| &self.deliveries[at])
+    }
+
+    pub fn first(&self, change: usize) -> &Fingerprint {
+        &self.deliveries[self.changes[change].first()]
+    }
+
+    /// Of the given deliveries, the oldest of those that are best preserved and verified.
+    pub fn best_of(&self, deliveries: impl Iterator<Item = usize>) -> Option<usize> {
+        deliveries.min_by_key(|at| {
+            let d = &self.deliveries[*at];
+            let verdict = d.signature.verdict;
+            (
+                verdict == Verdict::Invalid,
+                d.body,
+                d.slot.is_none(),
+                d.witness == Witness::EventList,
+                !verdict.matched(),
+                d.registration.is_none(),
+            )
+        })
+    }
+
+    /// The delivery that stands for a change.
+    pub fn best(&self, change: usize) -> usize {
+        self.best_of(self.changes[change].members()).unwrap_or_default()
+    }
+
+    pub fn ruling(&self, change: usize) -> Option<&Ruling> {
+        self.deliveries[self.best(change)].ruling.as_deref()
+    }
+
+    pub fn position(&self, change: usize) -> Position {
+        let first = self.first(change);
+        Position {
+            modified: self.changes[change].modified,
+            arrived: first.order,
+            written: first.row.unwrap_or(first.n.into()),
+        }
+    }
+
+    /// Whether the number of changes is known, which it is not where bodies are missing.
+    pub fn is_countable(&self, change: usize) -> bool {
+        self.first(change).sameness != Sameness::Opaque
+    }
+
+    /// The key of a change that no rule matches: its topic, its resource, and a name for the change.
+    pub fn default_key(&self, change: usize) -> Text {
+        let d = self.first(change);
+        let mut key = Text::default();
+        for part in [&d.topic, &d.resource].into_iter().flatten() {
+            key::escape(part.as_bytes(), b':', &mut key);
+            key.push(':');
+        }
+        let is_hash_of = |event: &&Text| d.sameness == Sameness::Event(xxhash_rust::xxh3::xxh3_64(event.as_bytes()));
+        if let Some(event) = d.event.as_ref().filter(is_hash_of) {
+            key::escape(event.as_bytes(), b':', &mut key);
+            return key;
+        }
+        let mut hash = Xxh3Default::new();
+        let sent = d.delivery.as_deref().unwrap_or_default();
+        let when = d.modified.or(d.at().filter(|_| sent.is_empty())).unwrap_or_default();
+        match d.sameness {
+            Sameness::Event(id) | Sameness::Request(Some(id)) => hash.update(&id.to_le_bytes()),
+            _ => {
+                let content = if d.body.is_whole() { d.content } else { d.signature.digest.unwrap_or_default() };
+                [&content.to_le_bytes(), &when.0.to_le_bytes(), sent.as_bytes()]
+                    .iter()
+                    .for_each(|part| hash.update(part));
+            }
+        }
+        let _ = write!(key, "{:012x}", hash.digest() >> 16);
+        if let occurrence @ 1.. = self.changes[change].occurrence {
+            let _ = write!(key, ".{}", occurrence + 1);
+        }
+        key
+    }
+
+    pub fn declared_key(&self, change: usize) -> Option<&Text> {
+        match &self.ruling(change)?.keyed {
+            Keyed::Key(key) => Some(key),
+            _ => None,
+        }
+    }
+
+    /// The operation key of a delivery, unless it is no change or the evidence cannot tell.
+    pub fn key_of(&self, delivery: usize) -> Option<Text> {
+        let change = self.change_of(delivery).filter(|change| self.is_countable(*change))?;
+        match self.ruling(change).map(|ruling| &ruling.keyed) {
+            Some(Keyed::Key(key)) => Some(key.clone()),
+            Some(Keyed::Missing(_)) => None,
+            _ => Some(self.default_key(change)),
+        }
+    }
+
+    /// The operations as a table of effects could name them. Where rules declare keys, a row that
+    /// names only a resource is of a declared operation.
+    pub fn subjects<'a>(&'a self, operations: &'a [Operation], rules: &Rules) -> Vec<Subject<'a>> {
+        let subject = |operation: &'a Operation| {
+            let copies = || operation.changes.iter().flat_map(|change| self.copies(*change));
+            let events = operation.changes.iter().filter_map(|change| self.first(*change).event.as_deref());
+            Subject {
+                names: [operation.key.as_str()].into_iter().chain(events).collect(),
+                resource: self
+                    .first(operation.changes[0])
+                    .resource
+                    .as_deref()
+                    .filter(|_| operation.declared || !rules.declares_keys()),
+                at: copies().filter_map(Fingerprint::at).min(),
+            }
+        };
+        operations.iter().map(subject).collect()
+    }
+
+    /// With `declared_only`, the changes that no key rule matches are left out.
+    pub fn operations(&self, declared_only: bool) -> Vec<Operation> {
+        let mut operations: Vec<Operation> = Vec::new();
+        let mut places = HashMap::default();
+        for change in 0..self.changes.len() {
+            match self.declared_key(change) {
+                Some(key) => {
+                    let d = self.first(change);
+                    let place =
+                        *places.entry((d.provider.name.as_str(), d.shop(), d.test, key)).or_insert(operations.len());
+                    if place == operations.len() {
+                        operations.push(Operation { key: key.clone(), changes: Vec::new(), declared: true });
+                    }
+                    operations[place].changes.push(change);
+                }
+                None if declared_only => {}
+                None => {
+                    operations.push(Operation { key: self.default_key(change), changes: vec![change], declared: false })
+                }
+            }
+        }
+        operations.iter_mut().for_each(|operation| operation.changes.sort_by_key(|change| self.position(*change)));
+        operations
+    }
+}

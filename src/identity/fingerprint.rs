@@ -1,0 +1,196 @@
+//! A delivery's identities, body hash and signature verdict: all that is kept of it in memory.
+
+use std::hash::{BuildHasher, Hash};
+
+use strum::{EnumString, IntoStaticStr};
+
+use super::Ruling;
+use crate::delivery::{Answer, Arrival, Fidelity, Place, Text, Witness};
+use crate::provider::{Cause, Names, Provider, Verdict};
+use crate::receiver::{Receiver, bare_source};
+use crate::shelf::Slot;
+use crate::time::Time;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fingerprint {
+    /// The delivery's number, from 1.
+    pub n: u32,
+    pub provider: &'static Provider,
+    pub role: Role,
+    pub source: Option<Text>,
+    pub test: bool,
+    pub registration: Option<Text>,
+    pub receiver: Receiver,
+    pub delivery: Option<Text>,
+    pub event: Option<Text>,
+    pub topic: Option<Text>,
+    /// Order 12 and product 12 are two resources.
+    pub kind: Option<Text>,
+    pub resource: Option<Text>,
+    pub modified: Option<Time>,
+    pub sameness: Sameness,
+    /// A hash of what the body says, less its volatile parts.
+    pub content: u64,
+    pub body: Fidelity,
+    pub body_sha256: Option<[u8; 32]>,
+    pub signature: Signature,
+    /// The provider marks it as a later attempt.
+    pub marked_retry: bool,
+    pub payment: Option<Box<Payment>>,
+    /// `None` where no rules were applied.
+    pub ruling: Option<Box<Ruling>>,
+
+    pub arrival: Option<Arrival>,
+    /// Its arrival; without one, that of the delivery written before it.
+    pub order: Time,
+    pub answer: Answer,
+    pub witness: Witness,
+    pub place: Place,
+    /// Another capture holds a request that may or may not be this one.
+    pub ambiguous: bool,
+
+    pub slot: Option<Slot>,
+    /// Its row in a ledger.
+    pub row: Option<i64>,
+    /// The verdict under this run's secrets, if this run was given the delivery.
+    pub given: Option<Verdict>,
+    /// It holds facts that its row does not.
+    pub improved: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Role {
+    Event,
+    Ping,
+    ApiError,
+    /// Ordinary traffic in an access log.
+    Other,
+}
+
+/// What decides whether two deliveries are one change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sameness {
+    /// A hash of the event id, or of a batch's set of them.
+    Event(u64),
+    Snapshot,
+    /// Each request is a change, unless an id that survives a resend says otherwise.
+    Request(Option<u64>),
+    /// Without the body, nothing does.
+    Opaque,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Signature {
+    pub verdict: Verdict,
+    /// The name of the secret that matched.
+    pub secret: Option<Text>,
+    pub cause: Option<Cause>,
+    pub digest: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Payment {
+    pub order: Text,
+    pub amount: Option<Text>,
+}
+
+/// A registration, as closely as the evidence can name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Sender<'a> {
+    pub provider: &'a str,
+    pub source: Option<&'a str>,
+    pub registration: Option<&'a str>,
+    pub receiver: &'a Receiver,
+}
+
+/// For keys that live only as long as the process.
+pub fn quick_hash(value: impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(value)
+}
+
+impl Fingerprint {
+    pub fn at(&self) -> Option<Time> {
+        self.arrival.map(|arrival| arrival.at)
+    }
+
+    /// How far apart two deliveries arrived, if both times are known.
+    pub fn gap(&self, other: &Fingerprint) -> Option<std::time::Duration> {
+        Some(self.at()?.distance(other.at()?))
+    }
+
+    pub fn shop(&self) -> Option<&str> {
+        self.source.as_deref().map(bare_source)
+    }
+
+    /// Provider, source and mode: the space within which ids and keys mean anything.
+    pub fn scope(&self) -> String {
+        let mode = if self.test { "test" } else { "live" };
+        [&self.provider.name, mode, self.shop().unwrap_or_default()].join(" ")
+    }
+
+    pub fn sender(&self) -> Sender<'_> {
+        Sender {
+            provider: &self.provider.name,
+            source: self.shop().filter(|_| self.provider.always_names_source()),
+            registration: self.registration.as_deref(),
+            receiver: &self.receiver,
+        }
+    }
+
+    pub fn names(&self) -> Names<'_> {
+        Names {
+            source: self.source.as_deref(),
+            registration: self.registration.as_deref(),
+            delivery: self.delivery.as_deref(),
+            event: self.event.as_deref(),
+            topic: self.topic.as_deref(),
+        }
+    }
+
+    /// Whether the two came through different registrations, as far as ids and addresses show.
+    pub fn other_registration(&self, other: &Fingerprint) -> bool {
+        match (&self.registration, &other.registration) {
+            (Some(mine), Some(theirs)) => mine != theirs,
+            _ => self.receiver.is_known() && other.receiver.is_known() && self.receiver != other.receiver,
+        }
+    }
+
+    /// Same registration, delivery id and bytes.
+    pub fn is_identical(&self, other: &Fingerprint) -> bool {
+        let same_bytes = match (self.body, other.body) {
+            (Fidelity::Exact, Fidelity::Exact) => self.body_sha256 == other.body_sha256,
+            (a, b) if a.is_whole() && b.is_whole() => (self.content, self.modified) == (other.content, other.modified),
+            _ => self.signature.digest.is_some() && self.signature.digest == other.signature.digest,
+        };
+        same_bytes && self.delivery == other.delivery && !self.other_registration(other)
+    }
+
+    pub fn lacks_source(&self) -> bool {
+        self.role == Role::Event && self.source.is_none() && self.provider.always_names_source()
+    }
+
+    pub fn lacks_topic(&self) -> bool {
+        self.role == Role::Event && self.topic.is_none() && !self.provider.identity.topic.0.is_empty()
+    }
+
+    /// What the ledger files it under, and finds its relatives by.
+    pub fn subject(&self) -> Text {
+        match (&self.resource, self.sameness) {
+            (Some(resource), _) => resource.clone(),
+            (None, Sameness::Event(hash)) => compact_str::format_compact!("#{hash:016x}"),
+            (None, Sameness::Opaque) => {
+                let request = self.signature.digest.unwrap_or(self.order.0 as u64);
+                compact_str::format_compact!("#{request:016x}")
+            }
+            (None, _) => compact_str::format_compact!("#{:016x}", self.content),
+        }
+    }
+
+    /// `order`, or `resource` where the provider does not say.
+    pub fn noun(&self) -> String {
+        let kind = self.kind.as_deref().filter(|_| self.resource.is_some()).unwrap_or("resource");
+        let singular = kind.strip_suffix('s').filter(|stem| !stem.ends_with(['s', 'u'])).unwrap_or(kind);
+        singular.replace(['_', '.'], " ").to_lowercase()
+    }
+}

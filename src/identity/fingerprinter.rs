@@ -1,0 +1,236 @@
+//! Takes a delivery's fingerprint, in one pass over its body.
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use sha2::{Digest, Sha256};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::fingerprint::quick_hash;
+use super::{Fingerprint, Payment, Role, Rules, Sameness, Signature};
+use crate::delivery::{Delivery, Fidelity, Request, Stated, Text};
+use crate::document::Document;
+use crate::provider::{Cause, Check, Keys, Provider, Providers, Verdict};
+use crate::receiver::Receiver;
+use crate::template::{Choices, Condition, View};
+use crate::time::Time;
+
+/// How much effort goes into explaining a signature that does not match.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Diagnose {
+    Never,
+    /// The first of each registration in a batch.
+    Samples,
+    Every,
+}
+
+/// Serves one batch, on one thread.
+#[derive(Clone)]
+pub struct Fingerprinter<'a> {
+    providers: &'a Providers,
+    pub keys: &'a Keys,
+    rules: &'a Rules,
+    /// The provider of payloads that come with no headers.
+    pub fallback: Option<&'static Provider>,
+    pub reveal: bool,
+    pub diagnose: Diagnose,
+    last_secret: HashMap<u64, usize>,
+    diagnosed: HashSet<u64>,
+    last_receiver: (String, Receiver),
+}
+
+impl<'a> Fingerprinter<'a> {
+    pub fn new(providers: &'a Providers, keys: &'a Keys, rules: &'a Rules) -> Fingerprinter<'a> {
+        let (last_secret, diagnosed, last_receiver) = Default::default();
+        let (fallback, reveal, diagnose) = (None, false, Diagnose::Never);
+        Fingerprinter { providers, keys, rules, fallback, reveal, diagnose, last_secret, diagnosed, last_receiver }
+    }
+
+    /// Leaves the delivery with its exact body, where a signature shows what that was.
+    pub fn take(&mut self, delivery: &mut Delivery) -> Fingerprint {
+        let (mut fingerprint, repaired) = self.examine(delivery);
+        if let Some(body) = repaired {
+            delivery.request.body = body.into();
+            (fingerprint, _) = self.examine(delivery);
+        }
+        delivery.request.fidelity = fingerprint.body;
+        if fingerprint.signature.cause != Some(Cause::Compressed) {
+            delivery.request.compressed = None;
+        }
+        fingerprint
+    }
+
+    fn examine(&mut self, delivery: &Delivery) -> (Fingerprint, Option<Vec<u8>>) {
+        let request = &delivery.request;
+        let stated = delivery.stated.as_deref();
+        let document = Document::body(&request.body);
+        let outer = View::new(request, document.as_ref());
+        let provider = self.provider(outer, stated);
+        let unwrapped = provider.unwrap(outer);
+        let inner = unwrapped.as_deref().and_then(Document::body);
+        let view = if inner.is_some() { View::new(request, inner.as_ref()) } else { outer };
+
+        let mut fingerprint = identify(provider, view, delivery, self.receiver(provider, request));
+        let (check, repaired) = self.check(outer, &fingerprint);
+        if check.proves_body || (check.verdict.matched() && inner.is_some() && request.body.is_empty()) {
+            fingerprint.body = Fidelity::Exact;
+        }
+        fingerprint.signature = Signature {
+            verdict: check.verdict,
+            secret: check.secret.map(|index| self.keys.secrets[index].name.clone()),
+            cause: check.cause,
+            digest: check.digest,
+        };
+        fingerprint.given = Some(check.verdict);
+        if !self.rules.is_empty() {
+            fingerprint.ruling = Some(self.rules.judge(&fingerprint, view).into());
+        }
+        (fingerprint, repaired)
+    }
+
+    fn provider(&self, view: View, stated: Option<&Stated>) -> &'static Provider {
+        let named = || self.providers.find(stated?.provider.as_ref()?);
+        let given = || {
+            self.fallback.filter(|_| view.request.partial_headers && view.request.headers.get("user-agent").is_none())
+        };
+        self.providers.recognise(view).or_else(named).or_else(given).unwrap_or(Providers::unknown())
+    }
+
+    fn receiver(&mut self, provider: &Provider, request: &Request) -> Receiver {
+        if self.last_receiver.0 != request.url {
+            let own = |pair: &&str| provider.own_query.iter().any(|name| pair.split('=').next() == Some(name));
+            let base = request.url.split('?').next().unwrap_or_default();
+            let query = request.query().split('&').filter(|pair| !own(pair)).join("&");
+            let receiver = Receiver::revealed(&format!("{base}?{query}"));
+            self.last_receiver = (request.url.clone(), if self.reveal { receiver } else { receiver.masked() });
+        }
+        self.last_receiver.1.clone()
+    }
+
+    /// The verdict, and the signed bytes if the evidence rewrote them and a repair finds them.
+    fn check(&mut self, view: View, fingerprint: &Fingerprint) -> (Check, Option<Vec<u8>>) {
+        let (provider, keys, request) = (fingerprint.provider, self.keys, view.request);
+        let sender = quick_hash(fingerprint.sender());
+        let arrived = fingerprint.arrival.map(|arrival| arrival.start(&fingerprint.answer));
+        let mut check = provider.verify(view, keys, arrived, self.last_secret.get(&sender).copied());
+        if let Some(compressed) = request.compressed.clone().filter(|_| check.verdict == Verdict::Invalid) {
+            let request = Request { body: compressed, ..request.clone() };
+            let on_the_wire = provider.verify(View::new(&request, None), keys, arrived, None);
+            if on_the_wire.verdict.matched() {
+                check = Check { cause: Some(Cause::Compressed), ..on_the_wire };
+            }
+        }
+        let refused = matches!(fingerprint.answer.status, Some(400 | 401 | 403));
+        match check.verdict {
+            Verdict::Valid if refused && !request.body.is_ascii() => {
+                check.cause = check.cause.or(Some(Cause::RefusedNonAscii))
+            }
+            Verdict::Unverifiable if check.cause == Some(Cause::BodyRewritten) => {
+                return (check, provider.repair_body(view, keys).map(|(_, body)| body));
+            }
+            Verdict::Invalid
+                if self.diagnose == Diagnose::Every
+                    || (self.diagnose == Diagnose::Samples && self.diagnosed.insert(sender)) =>
+            {
+                check.cause = Some(provider.diagnose(view, keys))
+                    .filter(|cause| *cause != Cause::Unexplained)
+                    .or(check.cause)
+                    .or(Some(Cause::Unexplained));
+            }
+            _ => {}
+        }
+        self.last_secret.extend(check.secret.map(|index| (sender, index)));
+        (check, None)
+    }
+}
+
+fn identify(provider: &'static Provider, view: View, delivery: &Delivery, receiver: Receiver) -> Fingerprint {
+    let (ids, request) = (&provider.identity, &delivery.request);
+    let stated = |pick: fn(&Stated) -> &Option<Text>| pick(delivery.stated.as_deref()?).clone();
+    let items = provider.items(view).into_iter().map(|item| View { item: Some(item), ..view }).collect_vec();
+    // A batch goes by the same element in whatever order its elements come.
+    let lead = items.iter().copied().min_by_key(|item| (read(&ids.resource, *item), read(&ids.event, *item)));
+    let view = lead.unwrap_or(view);
+    let any = |conditions: &[Condition]| conditions.iter().any(|when| when.holds(|location| view.get(location)));
+
+    let has_event = ids.event_when.holds(|location| view.get(location));
+    let event = read(&ids.event, view).filter(|_| has_event).or_else(|| stated(|stated| &stated.event));
+    let change = match &ids.change {
+        _ if items.len() > 1 => {
+            let each = items.iter().map(|item| read(ids.change.as_ref().unwrap_or(&ids.event), *item));
+            each.collect::<Option<Vec<_>>>().map(|ids| ids.into_iter().sorted().dedup().join("\n").into())
+        }
+        Some(change) => read(change, view),
+        None => event.clone(),
+    };
+    let resource = read(&ids.resource, view);
+    let hash = |text: Text| xxh3_64(text.as_bytes());
+    let sameness = match change {
+        Some(change) => Sameness::Event(hash(change)),
+        None if !request.fidelity.is_whole() => Sameness::Opaque,
+        None if provider.snapshots.is_some() && resource.is_some() => Sameness::Snapshot,
+        None => Sameness::Request(read(&ids.repeat, view).map(hash)),
+    };
+    let content = match view.body {
+        Some(body) => provider.volatile.hash(ids.content.as_ref().and_then(|path| path.first(body)).unwrap_or(body)),
+        None => xxh3_64(&request.body),
+    };
+    let role = if any(&ids.ping) {
+        Role::Ping
+    } else if resource.is_none() && any(&ids.api_error) {
+        Role::ApiError
+    } else if provider.identity.topic.0.is_empty()
+        && request.body.is_empty()
+        && !matches!(request.method.as_str(), "POST" | "PUT" | "PATCH")
+    {
+        Role::Other
+    } else {
+        Role::Event
+    };
+    let paid = provider.payments.iter().find(|rule| rule.when.holds(|location| view.get(location)));
+    let payment =
+        paid.and_then(|rule| Some(Payment { order: read(&rule.order, view)?, amount: read(&rule.amount, view) }));
+    Fingerprint {
+        n: 0,
+        provider,
+        role,
+        source: read(&ids.source, view),
+        test: any(&ids.test),
+        registration: read(&ids.registration, view).or_else(|| stated(|stated| &stated.registration)),
+        receiver,
+        delivery: read(&ids.delivery, view),
+        event,
+        topic: read(&ids.topic, view).or_else(|| stated(|stated| &stated.topic)),
+        kind: read(&ids.kind, view),
+        resource,
+        modified: read(&ids.modified, view).and_then(|text| Time::parse(&text)),
+        sameness,
+        content,
+        body: request.fidelity,
+        body_sha256: (request.fidelity != Fidelity::Absent).then(|| Sha256::digest(&request.body).into()),
+        signature: Signature::default(),
+        marked_retry: read(&ids.attempt, view).is_some_and(|count| count != "0"),
+        payment: payment.map(Box::new),
+        ruling: None,
+        arrival: delivery.arrival,
+        order: delivery.arrival.map(|arrival| arrival.at).unwrap_or_default(),
+        answer: delivery.answer,
+        witness: delivery.witness,
+        place: delivery.place.clone(),
+        ambiguous: false,
+        slot: None,
+        row: None,
+        given: None,
+        improved: false,
+    }
+}
+
+/// An id longer than any provider's is cut, and kept distinct by its hash, so that it fits an index.
+fn read(choices: &Choices, view: View) -> Option<Text> {
+    const MAX_ID: usize = 400;
+    let text = choices.render(|location| view.get(location))?;
+    if text.len() <= MAX_ID && !text.contains('\0') {
+        return Some(text);
+    }
+    let start: String = text.chars().filter(|c| *c != '\0').take(64).collect();
+    Some(format!("{start}…{}", hex::encode(&Sha256::digest(&text)[..16])).into())
+}

@@ -1,0 +1,155 @@
+//! Templates for operation keys, where different values must never make one key.
+
+use std::fmt::{self, Write};
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+use super::Fingerprint;
+use crate::delivery::Text;
+use crate::mask;
+use crate::template::{Field, Found, Location, Part, Template, Variable, View};
+
+/// Longer values go in as a hash, so that a key fits any database's index.
+const MAX_VALUE: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct KeyTemplate(Template);
+
+impl FromStr for KeyTemplate {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<KeyTemplate, String> {
+        let template: Template = text.parse()?;
+        if template.fields().next().is_none() {
+            return Err(format!(
+                "the key {text:?} names no field, so every change would share it; add one, such as {{resource}}"
+            ));
+        }
+        if text.contains('%') {
+            return Err(format!("the key {text:?} holds a %, which is kept for escaping values"));
+        }
+        template.fields().try_for_each(|field| check_location(&field.location))?;
+        Ok(KeyTemplate(template))
+    }
+}
+
+/// Some names mean something only while a request is being signed.
+pub fn check_location(location: &Location) -> Result<(), String> {
+    match location {
+        Location::Param(_) | Location::Item(_) | Location::Variable(Variable::Timestamp | Variable::SortedForm) => {
+            Err(format!("{{{location}}} can be used only in a provider's definition"))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl TryFrom<String> for KeyTemplate {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<KeyTemplate, String> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for KeyTemplate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A value from the fingerprint, or from the request where that is at hand.
+pub fn look_up<'a>(fingerprint: &'a Fingerprint, view: Option<View<'a>>, location: &Location) -> Found<'a> {
+    let text = |text: &'a Option<Text>| text.as_ref().map(|text| text.as_bytes().into());
+    let owned = |text: Option<String>| text.map(|text| text.into_bytes().into());
+    let Location::Variable(variable) = location else { return view?.get(location) };
+    match variable {
+        Variable::Provider => Some(fingerprint.provider.name.as_bytes().into()),
+        Variable::Source => text(&fingerprint.source),
+        Variable::Registration => text(&fingerprint.registration),
+        Variable::Receiver => Some(fingerprint.receiver.as_str().as_bytes().into()),
+        Variable::Delivery => text(&fingerprint.delivery),
+        Variable::Event => text(&fingerprint.event),
+        Variable::Topic => text(&fingerprint.topic),
+        Variable::Resource => text(&fingerprint.resource),
+        Variable::BodySha256 => owned(fingerprint.body_sha256.map(hex::encode)),
+        Variable::ReceivedAt => owned(fingerprint.at().map(|at| at.to_string())),
+        Variable::ResponseStatus => owned(fingerprint.answer.status.map(|status| status.to_string())),
+        Variable::Signature => Some(<&str>::from(fingerprint.signature.verdict).as_bytes().into()),
+        Variable::Secret => text(&fingerprint.signature.secret),
+        _ => view?.get(location),
+    }
+}
+
+/// Whether the fingerprint alone has this value.
+pub fn is_in_fingerprint(location: &Location) -> bool {
+    matches!(location, Location::Variable(variable) if !matches!(variable, Variable::Body | Variable::Method | Variable::Url))
+}
+
+impl KeyTemplate {
+    pub fn locations(&self) -> impl Iterator<Item = &Location> {
+        self.0.fields().map(|field| &field.location)
+    }
+
+    pub fn needs_request(&self) -> bool {
+        !self.locations().all(is_in_fingerprint)
+    }
+
+    /// The key, or the field that is missing or blank.
+    pub fn render<'t>(&'t self, fingerprint: &Fingerprint, view: Option<View>) -> Result<Text, &'t Field> {
+        let mut key = Text::default();
+        let mut parts = self.0.parts().iter().peekable();
+        while let Some(part) = parts.next() {
+            let field = match part {
+                Part::Literal(text) => {
+                    key.push_str(text);
+                    continue;
+                }
+                Part::Field(field) => field,
+            };
+            let value = field.read_filled(|location| look_up(fingerprint, view, location)).ok_or(field)?;
+            // A value ends at the first unescaped use of the byte that follows it.
+            let end = match parts.peek() {
+                Some(Part::Literal(text)) => text.as_bytes()[0],
+                _ => b':',
+            };
+            match is_private(&field.location) || value.len() > MAX_VALUE {
+                true => escape(hash(&value).as_bytes(), end, &mut key),
+                false => escape(&value, end, &mut key),
+            }
+            if matches!(parts.peek(), Some(Part::Field(_))) {
+                key.push(':');
+            }
+        }
+        Ok(key)
+    }
+}
+
+/// Keys are shown and stored, so customer data and credentials go into them as a hash.
+fn is_private(location: &Location) -> bool {
+    match location {
+        Location::Body(path) => {
+            let is_id = path.steps().last().is_some_and(|last| last == "id" || last.ends_with("_id"));
+            mask::is_personal(path.steps()) && !is_id
+        }
+        Location::Header(name) | Location::Query(name) => mask::is_credential(name),
+        Location::Variable(variable) => matches!(variable, Variable::Body | Variable::Url),
+        _ => false,
+    }
+}
+
+fn hash(value: &[u8]) -> String {
+    use sha2::Digest;
+    hex::encode(&sha2::Sha256::digest(value)[..16])
+}
+
+pub(super) fn escape(value: &[u8], end: u8, key: &mut Text) {
+    for &byte in value {
+        if byte != end && (byte.is_ascii_alphanumeric() || b"_-./".contains(&byte)) {
+            key.push(byte.into());
+        } else {
+            let _ = write!(key, "%{byte:02X}");
+        }
+    }
+}

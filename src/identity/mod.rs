@@ -1,0 +1,27 @@
+//! Which request, which change, which operation. History is passed in; nothing here does I/O.
+
+mod adopt;
+mod changes;
+mod differences;
+mod effects;
+mod evidence;
+mod filter;
+mod fingerprint;
+mod fingerprinter;
+mod key;
+mod lifecycle;
+mod merge;
+mod rules;
+mod snapshots;
+
+pub use changes::{Change, Doubt, Position};
+pub use differences::{changed_fields, differences};
+pub use effects::{Join, Subject};
+pub use evidence::{Evidence, Operation};
+pub use filter::Filter;
+pub use fingerprint::{Fingerprint, Payment, Role, Sameness, Sender, Signature};
+pub use fingerprinter::{Diagnose, Fingerprinter};
+pub use key::{KeyTemplate, look_up};
+pub use lifecycle::Lifecycle;
+pub use merge::merge;
+pub use rules::{Keyed, Rule, Rules, Ruling};

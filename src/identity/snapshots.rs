@@ -1,0 +1,119 @@
+//! Tells the changes of one resource apart, when all that comes is its state, again and again.
+
+use foldhash::HashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::Fingerprint;
+use super::changes::{Decision, Doubt, reset};
+use super::fingerprint::quick_hash;
+use crate::document::glob;
+use crate::time::{MINUTE, SECOND};
+
+/// How many changes of equal content and modified time a copy is compared with.
+const SEARCH: usize = 64;
+
+#[derive(Default)]
+pub struct Snapshots<'a> {
+    /// By topic: the newest change, and its first delivery.
+    newest: HashMap<u64, (usize, &'a Fingerprint)>,
+    /// By topic, content and modified time.
+    alike: HashMap<u64, Vec<Copies<'a>>>,
+    /// By topic and registration: the newest change that it has carried, and the delivery that did.
+    carried: HashMap<u64, (usize, &'a Fingerprint)>,
+    /// By registration, delivery id and content: the change, and the last such request.
+    requests: HashMap<u64, (usize, &'a Fingerprint)>,
+    /// The newest change on a topic that undoes another, such as a deletion.
+    toggled: Option<usize>,
+}
+
+/// One change's deliveries of one modified time, counted by registration.
+struct Copies<'a> {
+    change: usize,
+    carriers: SmallVec<[(&'a Fingerprint, u32); 2]>,
+}
+
+impl<'a> Copies<'a> {
+    fn count(&self, d: &Fingerprint) -> u32 {
+        self.carriers.iter().filter(|(carrier, _)| !carrier.other_registration(d)).map(|(_, count)| count).sum()
+    }
+
+    /// Whether another registration has sent a copy that this one has yet to send.
+    fn awaits(&self, d: &Fingerprint) -> bool {
+        let own = self.count(d);
+        self.carriers.iter().any(|(carrier, count)| *count > own && carrier.gap(d).is_none_or(|gap| gap <= MINUTE))
+    }
+
+    fn add(&mut self, d: &'a Fingerprint) {
+        match self.carriers.iter_mut().find(|(carrier, _)| !carrier.other_registration(d)) {
+            Some(own) => *own = (d, own.1 + 1),
+            None => self.carriers.push((d, 1)),
+        }
+    }
+}
+
+impl<'a> Snapshots<'a> {
+    pub fn clear(&mut self) {
+        reset(&mut self.newest);
+        reset(&mut self.alike);
+        reset(&mut self.carried);
+        reset(&mut self.requests);
+        self.toggled = None;
+    }
+
+    /// Takes the deliveries by modified time and then by arrival.
+    pub fn decide(&mut self, d: &'a Fingerprint, next: usize) -> Decision {
+        let topic = quick_hash(&d.topic);
+        let carrier = quick_hash((topic, &d.registration, d.registration.is_none().then_some(&d.receiver)));
+        let request = quick_hash((carrier, &d.delivery, d.content, d.modified));
+        let alike = self.alike.entry(quick_hash((topic, d.content, d.modified))).or_default();
+        let carried = self.carried.get(&carrier).copied();
+        let toggles = d.provider.snapshots.iter().flat_map(|snapshots| &snapshots.toggles);
+        let is_toggle = d
+            .topic
+            .as_ref()
+            .is_some_and(|topic| toggles.into_iter().any(|toggle| glob(toggle.as_bytes(), topic.as_bytes())));
+
+        // Two webhooks interleave. Each keeps its own order, so look ahead of its last change first.
+        let (behind, ahead) =
+            alike.split_at(alike.partition_point(|copies| Some(copies.change) < carried.map(|(change, _)| change)));
+        let overtaken = behind.iter().rev().take(SEARCH).filter(|copies| copies.count(d) == 0);
+        let twin = ahead.iter().take(SEARCH).chain(overtaken).find(|copies| copies.awaits(d));
+        let unchanged = self
+            .newest
+            .get(&topic)
+            .filter(|(change, first)| first.content == d.content && !(is_toggle && self.toggled > Some(*change)));
+        let decision = match (twin, unchanged, self.requests.get(&request)) {
+            (Some(copies), ..) => Decision::Join(copies.change),
+            (_, Some((change, _)), _) => Decision::Join(*change),
+            (.., Some(&(change, earlier))) => {
+                // Only a change sent within the same second can lie between two identical requests.
+                let between = carried.filter(|(newer, other)| *newer > change && other.delivery == d.delivery);
+                let went_and_came_back = between.is_some() || (is_toggle && self.toggled > Some(change));
+                match earlier.gap(d) {
+                    _ if !went_and_came_back => Decision::Join(change),
+                    Some(gap) if gap <= 2 * SECOND && d.delivery.is_some() && !d.ambiguous => Decision::New(None),
+                    _ if d.delivery.is_none() && earlier.gap(d).is_some_and(|gap| gap <= 2 * SECOND) => {
+                        Decision::New(None)
+                    }
+                    _ => Decision::New(Some(Doubt::ThereAndBack)),
+                }
+            }
+            (None, None, None) => Decision::New(None),
+        };
+
+        let change = if let Decision::Join(change) = decision { change } else { next };
+        if change == next {
+            self.newest.insert(topic, (change, d));
+            self.toggled = self.toggled.max(is_toggle.then_some(change));
+        }
+        match alike.binary_search_by_key(&change, |copies| copies.change) {
+            Ok(at) => alike[at].add(d),
+            Err(at) => alike.insert(at, Copies { change, carriers: smallvec![(d, 1)] }),
+        }
+        if carried.is_none_or(|(newest, last)| newest < change || (newest == change && last.delivery.is_none())) {
+            self.carried.insert(carrier, (change, d));
+        }
+        self.requests.insert(request, (change, d));
+        decision
+    }
+}

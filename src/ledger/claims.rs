@@ -1,0 +1,156 @@
+//! Runs, and their claims on operations.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::database::cells;
+use super::{Access, Event, Lane, Ledger, Operation, Ordering, RunId, State, TargetId};
+use crate::time::Time;
+
+/// What a resource's queue holds.
+pub enum Turn {
+    Empty,
+    /// Another run is sending for this resource, or is about to.
+    Busy,
+    /// Its oldest operation, and the id of the one after that.
+    Next(Box<Operation>, Option<i64>),
+}
+
+impl Ledger {
+    /// This process's run, which is started if need be. Call it inside a plan.
+    pub fn start_run(&mut self) -> Result<RunId> {
+        if let Some(run) = self.run {
+            return Ok(run);
+        }
+        let run = RunId((uuid::Uuid::new_v4().as_u64_pair().1 >> 1) as i64);
+        self.database.start_run(run)?;
+        Ok(*self.run.insert(run))
+    }
+
+    pub fn run(&self) -> Option<RunId> {
+        self.run
+    }
+
+    fn dead_runs(&mut self, runs: impl Iterator<Item = RunId>) -> Result<Vec<RunId>> {
+        let mut dead = Vec::new();
+        for run in runs.unique().filter(|run| Some(*run) != self.run) {
+            if !self.database.is_alive(run)? {
+                dead.push(run);
+            }
+        }
+        Ok(dead)
+    }
+
+    fn dead_claims(&mut self) -> Result<Vec<i64>> {
+        let claims: Vec<(i64, RunId)> =
+            self.database.all("SELECT operation, run FROM claims", &[], |row| Ok((row.next()?, row.next()?)))?;
+        let dead = self.dead_runs(claims.iter().map(|(_, run)| *run))?;
+        Ok(claims.into_iter().filter(|(_, run)| dead.contains(run)).map(|(operation, _)| operation).collect())
+    }
+
+    /// Makes the claims of dead runs uncertain, and returns those operations. Call it inside a plan.
+    pub fn recover(&mut self) -> Result<Vec<Operation>> {
+        let claims = self.dead_claims()?;
+        let mut operations = self.operations(claims.into_iter())?;
+        for operation in &mut operations {
+            self.apply(operation, Event::RunDied, None)?;
+            self.database.run("DELETE FROM claims WHERE operation = ?1", &cells![operation.id])?;
+        }
+        Ok(operations)
+    }
+
+    /// The same, in a transaction of its own that writes only if there is something to recover.
+    pub fn recover_if_needed(&mut self) -> Result<Vec<Operation>> {
+        match self.transaction(Access::Read, Ledger::dead_claims)?.is_empty() {
+            true => Ok(Vec::new()),
+            false => self.transaction(Access::Plan, Ledger::recover),
+        }
+    }
+
+    pub fn has_claims(&mut self) -> Result<bool> {
+        Ok(self.database.one::<i64>("SELECT count(*) FROM claims", &[])? != Some(0))
+    }
+
+    /// Each resource with something to send, and its first operation's id.
+    pub fn queued_lanes(&mut self, target: TargetId) -> Result<Vec<(Lane, i64)>> {
+        let sql = "SELECT lane, min(id) FROM operations WHERE target = ?1 AND queued = 1 GROUP BY lane";
+        self.database.all(sql, &cells![target], |row| Ok((row.next()?, row.next()?)))
+    }
+
+    pub fn next_in(&mut self, target: TargetId, lane: Lane) -> Result<Turn> {
+        let sql = "SELECT *, (SELECT run FROM claims WHERE target = ?1 AND lane = ?2) FROM operations
+            WHERE target = ?1 AND lane = ?2 AND queued = 1 ORDER BY modified, arrived, written LIMIT 2";
+        loop {
+            let mut queue = self
+                .database
+                .all(sql, &cells![target, lane], |row| Ok((Operation::read(row)?, row.next::<Option<RunId>>()?)))?
+                .into_iter();
+            let Some((mut first, claimant)) = queue.next() else { return Ok(Turn::Empty) };
+            let in_flight = claimant.is_some() || first.state() == State::Processing;
+            if in_flight || !self.database.lock_unchanged(first.id, first.steps)? {
+                return Ok(Turn::Busy);
+            }
+            match first.standing.released_by.filter(|run| Some(*run) != self.run) {
+                None => {
+                    return Ok(Turn::Next(first.into(), queue.next().map(|(second, _)| second.id)));
+                }
+                Some(run) if self.database.is_alive(run)? => return Ok(Turn::Busy),
+                Some(_) => drop(self.apply(&mut first, Event::Withdraw, None)?),
+            }
+        }
+    }
+
+    /// Drops a release that a run which has ended did not use.
+    pub fn withdraw_if_dead(&mut self, operation: &mut Operation) -> Result<()> {
+        if !self.dead_runs(operation.standing.released_by.into_iter())?.is_empty() {
+            self.apply(operation, Event::Withdraw, None)?;
+        }
+        Ok(())
+    }
+
+    /// Whether a newer operation of the same stream is taken or, in sync mode, on its way.
+    pub fn is_overtaken(&mut self, operation: &Operation) -> Result<bool> {
+        const TAKEN: &str = "SELECT id FROM operations WHERE ordering <> 'free' AND taken = 1 AND released_by IS NULL
+            AND target = ?1 AND lane = ?2 AND stream = ?3 AND (modified, arrived, written) > (?4, ?5, ?6) LIMIT 1";
+        const QUEUED: &str = "SELECT id FROM operations WHERE ordering = 'sync' AND queued = 1
+            AND target = ?1 AND lane = ?2 AND stream = ?3 AND (modified, arrived, written) > (?4, ?5, ?6) LIMIT 1";
+        let (entry, position) = (&operation.entry, operation.entry.position);
+        let newer =
+            cells![operation.target, entry.lane, entry.stream, position.modified, position.arrived, position.written];
+        let mut exists = |sql| anyhow::Ok(self.database.one::<i64>(sql, &newer)?.is_some());
+        Ok(match entry.ordering {
+            Ordering::Free => false,
+            Ordering::Snapshot => exists(TAKEN)?,
+            Ordering::Sync => exists(QUEUED)? || exists(TAKEN)?,
+        })
+    }
+
+    pub fn claim(&mut self, operation: &mut Operation, run: RunId) -> Result<()> {
+        anyhow::ensure!(
+            self.apply(operation, Event::Claim, None)?,
+            "{} cannot be claimed while {}",
+            operation.key,
+            operation.state()
+        );
+        self.database.run(
+            "INSERT INTO claims VALUES (?1, ?2, ?3, ?4)",
+            &cells![operation.target, operation.entry.lane, operation.id, run],
+        )
+    }
+
+    /// Ends a claim. `lane` is the one that it was claimed in.
+    pub fn settle(&mut self, operation: &mut Operation, lane: Lane, event: Event, note: &str) -> Result<()> {
+        self.apply(operation, event, Some(note))?;
+        self.database.run("DELETE FROM claims WHERE target = ?1 AND lane = ?2", &cells![operation.target, lane])
+    }
+
+    /// The time before which the target asked, with Retry-After, not to be sent anything.
+    pub fn paused_until(&mut self, target: TargetId) -> Result<Option<Time>> {
+        self.database.one("SELECT paused_until FROM targets WHERE id = ?1", &cells![target])
+    }
+
+    pub fn pause(&mut self, target: TargetId, until: Time) -> Result<()> {
+        let sql = "UPDATE targets SET paused_until = ?2 WHERE id = ?1 AND coalesce(paused_until, 0) < ?2";
+        self.database.run(sql, &cells![target, until])
+    }
+}

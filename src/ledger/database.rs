@@ -1,0 +1,210 @@
+//! The little that the ledger asks of a database.
+
+use std::str::FromStr;
+
+use anyhow::Result;
+
+use super::RunId;
+use crate::delivery::Text;
+use crate::time::Time;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// Claims and results. Runs may do this side by side, but not beside a plan.
+    Work,
+    /// Any other write, one at a time.
+    Plan,
+}
+
+/// The database failed, as opposed to the work that was being done in it.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Fault(pub String);
+
+pub type EachRow<'a> = &'a mut dyn FnMut(&mut Row) -> Result<()>;
+
+/// Statements number their parameters `?1`, `?2` and so on.
+pub trait Database: Send {
+    fn begin(&mut self, access: Access) -> Result<()>;
+    fn commit(&mut self) -> Result<()>;
+    fn rollback(&mut self);
+    /// May be held back until the next query or the commit, which then reports its failure.
+    fn run(&mut self, sql: &str, cells: &[Cell]) -> Result<()>;
+    fn query(&mut self, sql: &str, cells: &[Cell], each: EachRow) -> Result<()>;
+
+    /// One query for many sets of parameters.
+    fn query_many(&mut self, sql: &str, sets: &mut dyn Iterator<Item = Vec<Cell>>, each: EachRow) -> Result<()> {
+        for cells in sets {
+            self.query(sql, &cells, each)?;
+        }
+        Ok(())
+    }
+
+    /// Takes an operation's row for this transaction, unless another has it, or has changed it.
+    fn lock_unchanged(&mut self, operation: i64, steps: u32) -> Result<bool>;
+
+    /// 0 for an empty database; an error for one that is not a ledger.
+    fn version(&mut self) -> Result<i64>;
+    /// Called once the version is known to be ours, before anything is written.
+    fn prepare(&mut self) -> Result<()>;
+    fn migrate(&mut self, statements: &str, version: i64) -> Result<()>;
+
+    /// Takes a lock that lasts as long as the process, or its connection. Called inside a plan.
+    fn start_run(&mut self, run: RunId) -> Result<()>;
+    fn is_alive(&mut self, run: RunId) -> Result<bool>;
+
+    /// Makes deleted bytes leave the disk.
+    fn compact(&mut self) -> Result<()>;
+
+    fn is_disconnected(&self) -> bool {
+        false
+    }
+
+    fn reconnect(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl dyn Database {
+    pub fn all<T>(&mut self, sql: &str, cells: &[Cell], mut read: impl FnMut(&mut Row) -> Result<T>) -> Result<Vec<T>> {
+        let mut rows = Vec::new();
+        self.query(sql, cells, &mut |row| read(row).map(|value| rows.push(value)))?;
+        Ok(rows)
+    }
+
+    /// The first column of the first row.
+    pub fn one<T: FromCell>(&mut self, sql: &str, cells: &[Cell]) -> Result<Option<T>> {
+        Ok(self.all(sql, cells, |row| row.next::<Option<T>>())?.into_iter().next().flatten())
+    }
+
+    /// Sound only inside a plan, where nobody else adds rows.
+    pub fn next_id(&mut self, table: &str) -> Result<i64> {
+        Ok(self.one::<i64>(&format!("SELECT max(id) FROM {table}"), &[])?.unwrap_or_default() + 1)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Cell<'a> {
+    Null,
+    Integer(i64),
+    Text(&'a str),
+    Blob(&'a [u8]),
+}
+
+/// The parameters of a statement.
+macro_rules! cells {
+    ($($value:expr),* $(,)?) => { [$($crate::ledger::database::Cell::from($value)),*] };
+}
+pub(super) use cells;
+
+macro_rules! integer_cells {
+    ($($kind:ty: $write:expr, $read:expr;)*) => {$(
+        impl From<$kind> for Cell<'_> {
+            fn from(value: $kind) -> Self {
+                Cell::Integer($write(value))
+            }
+        }
+
+        impl FromCell for $kind {
+            fn from_cell(cell: Cell) -> Option<Self> {
+                if let Cell::Integer(number) = cell { Some($read(number)) } else { None }
+            }
+        }
+    )*};
+}
+
+integer_cells! {
+    i64: |value| value, |number| number;
+    u64: u64::cast_signed, i64::cast_unsigned;
+    u32: i64::from, |number| number as u32;
+    u16: i64::from, |number| number as u16;
+    bool: i64::from, |number| number != 0;
+    Time: |time: Time| time.0, Time;
+    RunId: |run: RunId| run.0, RunId;
+    super::Lane: |lane: super::Lane| lane.0, super::Lane;
+    super::TargetId: |target: super::TargetId| target.0, super::TargetId;
+}
+
+impl<'a> From<&'a str> for Cell<'a> {
+    fn from(text: &'a str) -> Self {
+        Cell::Text(text)
+    }
+}
+
+impl<'a> From<&'a [u8]> for Cell<'a> {
+    fn from(bytes: &'a [u8]) -> Self {
+        Cell::Blob(bytes)
+    }
+}
+
+impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Cell::Null, Into::into)
+    }
+}
+
+/// An enum, by its name.
+pub fn word(value: impl Into<&'static str>) -> &'static str {
+    value.into()
+}
+
+pub trait FromCell: Sized {
+    fn from_cell(cell: Cell) -> Option<Self>;
+}
+
+impl FromCell for Text {
+    fn from_cell(cell: Cell) -> Option<Self> {
+        if let Cell::Text(text) = cell { Some(text.into()) } else { None }
+    }
+}
+
+impl FromCell for Vec<u8> {
+    fn from_cell(cell: Cell) -> Option<Self> {
+        if let Cell::Blob(bytes) = cell { Some(bytes.into()) } else { None }
+    }
+}
+
+impl<T: FromCell> FromCell for Option<T> {
+    fn from_cell(cell: Cell) -> Option<Self> {
+        if let Cell::Null = cell { Some(None) } else { T::from_cell(cell).map(Some) }
+    }
+}
+
+/// Read from left to right.
+pub struct Row<'a>(pub std::slice::Iter<'a, Cell<'a>>);
+
+pub fn damaged() -> anyhow::Error {
+    Fault("a row is damaged; restore the ledger from a backup".into()).into()
+}
+
+impl<'a> Row<'a> {
+    pub fn cell(&mut self) -> Cell<'a> {
+        self.0.next().copied().unwrap_or(Cell::Null)
+    }
+
+    pub fn next<T: FromCell>(&mut self) -> Result<T> {
+        T::from_cell(self.cell()).ok_or_else(damaged)
+    }
+
+    pub fn text(&mut self) -> Result<&'a str> {
+        if let Cell::Text(text) = self.cell() { Ok(text) } else { Err(damaged()) }
+    }
+
+    pub fn word<T: FromStr>(&mut self) -> Result<T> {
+        self.optional_word()?.ok_or_else(damaged)
+    }
+
+    pub fn optional_word<T: FromStr>(&mut self) -> Result<Option<T>> {
+        match self.cell() {
+            Cell::Null => Ok(None),
+            Cell::Text(text) => text.parse().map(Some).map_err(|_| damaged()),
+            _ => Err(damaged()),
+        }
+    }
+}
+
+/// `?1, ?2, …`
+pub fn placeholders(count: usize) -> String {
+    itertools::Itertools::join(&mut (1..=count).map(|number| format!("?{number}")), ", ")
+}

@@ -1,0 +1,381 @@
+//! The ledger's rows of operations: one for each target and key, with its history.
+
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use foldhash::HashMap;
+use strum::{EnumString, IntoStaticStr};
+
+use super::database::{Cell, Row, cells, placeholders, word};
+use super::{Event, Ledger, Outcome, Standing, State};
+use crate::delivery::Text;
+use crate::identity::Position;
+use crate::time::Time;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TargetId(pub i64);
+
+/// A resource, as a hash. Its operations go one at a time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Lane(pub i64);
+
+/// What a newer operation of the same stream means for this one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Ordering {
+    #[default]
+    Free,
+    /// Once a newer one is taken, this would turn the resource back.
+    Snapshot,
+    /// A newer one replaces it.
+    Sync,
+}
+
+/// What an operation sends, and its place among others. Later evidence can move it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Entry {
+    pub resource: Option<Text>,
+    /// The row of the delivery to send.
+    pub delivery: i64,
+    pub lane: Lane,
+    /// The topic, as a hash.
+    pub stream: u64,
+    pub ordering: Ordering,
+    /// Its status in the lifecycle.
+    pub status: Option<Text>,
+    pub position: Position,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Operation {
+    pub id: i64,
+    pub target: TargetId,
+    pub scope: Text,
+    pub key: Text,
+    pub entry: Entry,
+    pub planned_at: Time,
+    pub standing: Standing,
+    /// The particulars of its state, such as the last answer.
+    pub detail: Option<Text>,
+    /// A person has released or settled it.
+    pub decided: bool,
+    pub attempts: u32,
+    pub(super) steps: u32,
+    pub sent_at: Option<Time>,
+    pub not_before: Option<Time>,
+    pub external_id: Option<Text>,
+}
+
+/// One line of an operation's history.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub at: Time,
+    pub actor: Text,
+    pub event: Text,
+    pub state: State,
+    pub note: Option<Text>,
+}
+
+/// The operation that stands for a delivery.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Carried {
+    pub operation: i64,
+    /// By a rule's key, and not as a copy of the change that it sends.
+    pub folded: bool,
+}
+
+impl Operation {
+    pub fn new(id: i64, target: TargetId, scope: Text, key: Text, entry: Entry) -> Operation {
+        Operation { id, target, scope, key, entry, planned_at: Time::now(), ..Operation::default() }
+    }
+
+    pub fn state(&self) -> State {
+        self.standing.state
+    }
+
+    pub(super) fn read(row: &mut Row) -> Result<Operation> {
+        let operation = Operation {
+            id: row.next()?,
+            target: row.next()?,
+            scope: row.next()?,
+            key: row.next()?,
+            entry: Entry {
+                resource: row.next()?,
+                delivery: row.next()?,
+                lane: row.next()?,
+                stream: row.next()?,
+                ordering: row.word()?,
+                status: row.next()?,
+                position: Position { modified: row.next()?, arrived: row.next()?, written: row.next()? },
+            },
+            planned_at: row.next()?,
+            standing: Standing {
+                state: row.word()?,
+                reason: row.optional_word()?,
+                taken: row.next()?,
+                released_by: row.next()?,
+            },
+            detail: row.next()?,
+            decided: row.next()?,
+            attempts: row.next()?,
+            steps: row.next()?,
+            sent_at: row.next()?,
+            not_before: row.next()?,
+            external_id: row.next()?,
+        };
+        let _queued = row.cell();
+        Ok(operation)
+    }
+
+    fn entry_cells(&self) -> [Cell<'_>; 9] {
+        let (entry, position) = (&self.entry, self.entry.position);
+        cells![
+            entry.resource.as_deref(),
+            entry.delivery,
+            entry.lane,
+            entry.stream,
+            word(entry.ordering),
+            entry.status.as_deref(),
+            position.modified,
+            position.arrived,
+            position.written,
+        ]
+    }
+
+    fn standing_cells(&self) -> [Cell<'_>; 12] {
+        let standing = self.standing;
+        cells![
+            word(standing.state),
+            standing.reason.map(word),
+            standing.taken,
+            standing.released_by,
+            self.detail.as_deref(),
+            self.decided,
+            self.attempts,
+            self.steps,
+            self.sent_at,
+            self.not_before,
+            self.external_id.as_deref(),
+            standing.is_queued(),
+        ]
+    }
+}
+
+impl Ledger {
+    pub fn targets(&mut self) -> Result<Vec<(TargetId, Text)>> {
+        self.database.all("SELECT id, name FROM targets ORDER BY id", &[], |row| Ok((row.next()?, row.next()?)))
+    }
+
+    /// Adds the target if it is new.
+    pub fn target(&mut self, name: &str) -> Result<TargetId> {
+        if let Some(target) = self.database.one("SELECT id FROM targets WHERE name = ?1", &cells![name])? {
+            return Ok(target);
+        }
+        let id = self.database.next_id("targets")?;
+        self.database.run("INSERT INTO targets VALUES (?1, ?2, NULL)", &cells![id, name])?;
+        Ok(TargetId(id))
+    }
+
+    pub fn next_operation_id(&mut self) -> Result<i64> {
+        self.database.next_id("operations")
+    }
+
+    pub fn add_operation(&mut self, operation: &Operation) -> Result<()> {
+        static INSERT: LazyLock<String> =
+            LazyLock::new(|| format!("INSERT INTO operations VALUES ({})", placeholders(26)));
+        let names = cells![operation.id, operation.target, operation.scope.as_str(), operation.key.as_str()];
+        self.database.run(
+            &INSERT,
+            &[&names[..], &operation.entry_cells(), &cells![operation.planned_at], &operation.standing_cells()]
+                .concat(),
+        )
+    }
+
+    pub fn move_operation(&mut self, operation: &mut Operation, entry: Entry) -> Result<()> {
+        if operation.entry == entry {
+            return Ok(());
+        }
+        operation.entry = entry;
+        let sql =
+            "UPDATE operations SET resource = ?1, delivery = ?2, lane = ?3, stream = ?4, ordering = ?5, status = ?6,
+            modified = ?7, arrived = ?8, written = ?9 WHERE id = ?10";
+        self.database.run(sql, &[&operation.entry_cells()[..], &cells![operation.id]].concat())
+    }
+
+    /// Changes an operation's state and adds the step to its history. Says whether the event can
+    /// happen in the state that it was in; if not, nothing is written.
+    pub fn apply(&mut self, operation: &mut Operation, event: Event, note: Option<&str>) -> Result<bool> {
+        let Some(standing) = operation
+            .standing
+            .after(event)
+            .filter(|next| *next != operation.standing || matches!(event, Event::Resolve(_)))
+        else {
+            return Ok(false);
+        };
+        let (now, was_queued) = (Time::now(), operation.standing.is_queued());
+        match event {
+            Event::Claim => (operation.attempts, operation.sent_at) = (operation.attempts + 1, Some(now)),
+            Event::Decline => operation.attempts -= 1,
+            Event::Resolve(_) => (operation.decided, operation.not_before) = (true, None),
+            Event::Release(_) => operation.decided = true,
+            _ => {}
+        }
+        if standing.state != operation.standing.state || standing.reason != operation.standing.reason {
+            operation.detail = note.map(Text::from);
+        }
+        operation.standing = standing;
+        operation.steps += 1;
+        // Leaving `queued` out where it stays the same spares the queue's index.
+        const SET: &str =
+            "UPDATE operations SET state = ?2, reason = ?3, taken = ?4, released_by = ?5, detail = ?6, decided = ?7,
+            attempts = ?8, steps = ?9, sent_at = ?10, not_before = ?11, external_id = ?12";
+        static UPDATES: LazyLock<[String; 2]> =
+            LazyLock::new(|| ["", ", queued = ?13"].map(|queued| format!("{SET}{queued} WHERE id = ?1")));
+        let moved = usize::from(was_queued != standing.is_queued());
+        self.database
+            .run(&UPDATES[moved], &[&cells![operation.id][..], &operation.standing_cells()[..11 + moved]].concat())?;
+
+        if self.actor.is_empty() {
+            self.actor =
+                format!("{}@{}", whoami::username().unwrap_or_default(), whoami::hostname().unwrap_or_default());
+        }
+        let note = note.or(standing
+            .reason
+            .filter(|_| matches!(event, Event::Hold(_) | Event::Ignore(_)))
+            .map(|reason| reason.explain()));
+        let step =
+            cells![operation.id, operation.steps, now, self.actor.as_str(), name(event), word(standing.state), note];
+        self.database.run("INSERT INTO history VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)", &step)?;
+        Ok(true)
+    }
+
+    pub fn history(&mut self, operation: i64) -> Result<Vec<Step>> {
+        let sql = "SELECT at, actor, event, state, note FROM history WHERE operation = ?1 ORDER BY step";
+        self.database.all(sql, &cells![operation], |row| {
+            Ok(Step { at: row.next()?, actor: row.next()?, event: row.next()?, state: row.word()?, note: row.next()? })
+        })
+    }
+
+    pub fn all_operations(&mut self, target: Option<TargetId>) -> Result<Vec<Operation>> {
+        self.operations_after(target, 0)
+    }
+
+    pub fn operations_after(&mut self, target: Option<TargetId>, id: i64) -> Result<Vec<Operation>> {
+        let (low, high) = target.map_or((0, i64::MAX), |target| (target.0, target.0));
+        let sql = "SELECT * FROM operations WHERE id > ?1 AND target + 0 BETWEEN ?2 AND ?3 ORDER BY id";
+        self.database.all(sql, &cells![id, low, high], Operation::read)
+    }
+
+    pub fn operations(&mut self, ids: impl Iterator<Item = i64>) -> Result<Vec<Operation>> {
+        let mut found = Vec::new();
+        let mut sets = ids.map(|id| cells![id].into());
+        self.database.query_many("SELECT * FROM operations WHERE id = ?1", &mut sets, &mut |row| {
+            Operation::read(row).map(|operation| found.push(operation))
+        })?;
+        Ok(found)
+    }
+
+    /// In every target and scope.
+    pub fn operations_keyed(&mut self, key: &str) -> Result<Vec<Operation>> {
+        let sql = "SELECT * FROM operations WHERE key = ?1
+            UNION SELECT o.* FROM aliases a JOIN operations o ON o.id = a.operation WHERE a.key = ?1 ORDER BY 1";
+        let found = self.database.all(sql, &cells![key], Operation::read)?;
+        let (own, aliased): (Vec<_>, Vec<_>) = found.into_iter().partition(|operation| operation.key == key);
+        Ok(if own.is_empty() { aliased } else { own })
+    }
+
+    /// The operations of a target that have these keys, or would have them under `rules`.
+    pub fn find_keys<'k>(
+        &mut self,
+        target: TargetId,
+        rules: &'k str,
+        keys: impl Iterator<Item = &'k str>,
+    ) -> Result<Vec<(Text, Operation)>> {
+        let sql = "SELECT key, o.* FROM operations o WHERE key = ?1 AND target = ?2
+            UNION ALL SELECT a.key, o.* FROM aliases a JOIN operations o ON o.id = a.operation
+            WHERE a.key = ?1 AND a.target = ?2 AND a.rules = ?3";
+        let (mut found, mut sets) = (Vec::new(), keys.map(|key| cells![key, target, rules].into()));
+        self.database.query_many(sql, &mut sets, &mut |row| {
+            found.push((row.next()?, Operation::read(row)?));
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    pub fn add_alias(&mut self, operation: &Operation, rules: &str, key: &str) -> Result<()> {
+        let alias = cells![key, operation.target, operation.scope.as_str(), rules, operation.id];
+        self.database.run("INSERT INTO aliases VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING", &alias)
+    }
+
+    /// The last operation whose key under `rules` is known.
+    pub fn ruled_up_to(&mut self, target: TargetId, rules: &str) -> Result<i64> {
+        let sql = "SELECT last_operation FROM rulings WHERE target = ?1 AND rules = ?2";
+        Ok(self.database.one(sql, &cells![target, rules])?.unwrap_or_default())
+    }
+
+    pub fn set_ruled_up_to(&mut self, target: TargetId, rules: &str, operation: i64) -> Result<()> {
+        let sql =
+            "INSERT INTO rulings VALUES (?1, ?2, ?3) ON CONFLICT (target, rules) DO UPDATE SET last_operation = ?3";
+        self.database.run(sql, &cells![target, rules, operation])
+    }
+
+    /// For each of these deliveries, the operations that stand for it, at any target.
+    pub fn carriers(&mut self, rows: impl Iterator<Item = i64>) -> Result<Vec<(i64, TargetId, Carried)>> {
+        let (mut found, mut sets) = (Vec::new(), rows.map(|row| cells![row].into()));
+        self.database.query_many("SELECT * FROM carried WHERE delivery = ?1", &mut sets, &mut |row| {
+            found.push((row.next()?, row.next()?, Carried { operation: row.next()?, folded: row.next()? }));
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    /// The deliveries that an operation stands for, each with whether a rule folded it in.
+    pub fn carried_by(&mut self, operation: i64) -> Result<HashMap<i64, bool>> {
+        let sql = "SELECT delivery, folded FROM carried WHERE operation = ?1";
+        Ok(self.database.all(sql, &cells![operation], |row| Ok((row.next()?, row.next()?)))?.into_iter().collect())
+    }
+
+    pub fn carry(&mut self, target: TargetId, delivery: i64, carried: Carried) -> Result<()> {
+        let sql = "INSERT INTO carried VALUES (?1, ?2, ?3, ?4) ON CONFLICT (delivery, target) DO UPDATE SET operation = ?3, folded = ?4";
+        self.database.run(sql, &cells![delivery, target, carried.operation, carried.folded])
+    }
+
+    /// For an operation that is about to send another change than it did.
+    pub fn fold_all(&mut self, operation: i64) -> Result<()> {
+        self.database.run("UPDATE carried SET folded = 1 WHERE operation = ?1", &cells![operation])
+    }
+
+    /// The newest status in the lifecycle that a target has had, or will get.
+    pub fn last_status(&mut self, target: TargetId, lane: Lane) -> Result<Option<(Position, Text)>> {
+        let sql = "SELECT modified, arrived, written, status FROM operations
+            WHERE target = ?1 AND lane = ?2 AND status IS NOT NULL AND state <> 'ignored'
+            ORDER BY modified DESC, arrived DESC, written DESC LIMIT 1";
+        let read = |row: &mut Row| {
+            Ok((Position { modified: row.next()?, arrived: row.next()?, written: row.next()? }, row.next()?))
+        };
+        Ok(self.database.all(sql, &cells![target, lane], read)?.pop())
+    }
+
+    /// How many operations are uncertain, held or failed for good.
+    pub fn count_stuck(&mut self, target: TargetId) -> Result<Vec<(State, u32)>> {
+        let sql = "SELECT state, count(*) FROM operations WHERE target = ?1 AND state IN ('uncertain', 'held', 'terminal_failed') GROUP BY state";
+        self.database.all(sql, &cells![target], |row| Ok((row.word()?, row.next()?)))
+    }
+}
+
+fn name(event: Event) -> &'static str {
+    match event {
+        Event::Claim => "attempt",
+        Event::Finish(_) | Event::Decline => "result",
+        Event::RunDied => "run died",
+        Event::Hold(_) => "hold",
+        Event::Ignore(_) => "ignore",
+        Event::Expire => "expire",
+        Event::Requeue => "requeue",
+        Event::Release(_) => "release",
+        Event::Withdraw => "release unused",
+        Event::Witness(Outcome::Succeeded, _) => "effect found",
+        Event::Witness(..) => "captured",
+        Event::Resolve(_) => "resolve",
+    }
+}

@@ -1,0 +1,291 @@
+//! A ledger in PostgreSQL. A run's life is an advisory lock of its session.
+
+mod settings;
+mod tls;
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use bytes::BytesMut;
+use foldhash::HashMap;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use tokio::runtime::Runtime;
+use tokio_postgres::error::SqlState;
+use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
+use tokio_postgres::{Client, Statement};
+
+pub use settings::without_password;
+
+use super::RunId;
+use super::database::{Access, Cell, Database, EachRow, Fault, Row, cells};
+use settings::Settings;
+
+/// The advisory lock that a plan holds alone, and that claims share.
+const PLAN_LOCK: &str = "1212896076, 1";
+/// Statements sent without waiting for the ones before.
+const PIPELINE: usize = 256;
+const POOLER: &str = "its connections change server between transactions, as behind PgBouncer in transaction mode. \
+    A run's lock would pass to other clients, and a live run would look dead; connect directly, or use session mode";
+
+pub struct Postgres {
+    runtime: Runtime,
+    settings: Settings,
+    patience: Duration,
+    client: Client,
+    /// The server process that holds this run's lock.
+    backend: i32,
+    statements: HashMap<String, Statement>,
+    held_back: Vec<(Statement, Vec<Value>)>,
+    lost: bool,
+}
+
+impl Postgres {
+    pub fn connect(url: &str, patience: Duration) -> Result<Postgres> {
+        let settings = Settings::new(url)?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let (client, backend) = runtime.block_on(session(&settings, patience))?;
+        let (statements, held_back) = Default::default();
+        Ok(Postgres { runtime, settings, patience, client, backend, statements, held_back, lost: false })
+    }
+
+    fn check<T>(&mut self, result: Result<T, tokio_postgres::Error>) -> Result<T> {
+        result.map_err(|error| {
+            self.lost |= error.as_db_error().is_none_or(|error| matches!(error.severity(), "FATAL" | "PANIC"));
+            fault(error)
+        })
+    }
+
+    fn statement(&mut self, sql: &str) -> Result<Statement> {
+        if let Some(statement) = self.statements.get(sql) {
+            return Ok(statement.clone());
+        }
+        let prepared = self.runtime.block_on(self.client.prepare(&sql.replace('?', "$")));
+        let statement = self.check(prepared)?;
+        self.statements.insert(sql.to_owned(), statement.clone());
+        Ok(statement)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let held_back = std::mem::take(&mut self.held_back);
+        let sent = stream::iter(&held_back).map(|(statement, values)| self.client.execute_raw(statement, values));
+        let done = self.runtime.block_on(sent.buffered(PIPELINE).try_for_each(|_| async { Ok(()) }));
+        self.check(done)
+    }
+
+    fn script(&mut self, sql: &str) -> Result<()> {
+        self.flush()?;
+        let done = self.runtime.block_on(self.client.batch_execute(sql));
+        self.check(done)
+    }
+
+    fn number(&mut self, sql: &str, cells: &[Cell]) -> Result<Option<i64>> {
+        (self as &mut dyn Database).one(sql, cells)
+    }
+}
+
+async fn session(settings: &Settings, patience: Duration) -> Result<(Client, i32)> {
+    let connect = async || {
+        let (client, connection) = settings.config.connect(settings.tls.clone()).await.map_err(fault)?;
+        tokio::spawn(connection);
+        anyhow::Ok(client)
+    };
+    let backend = async |client: &Client| {
+        anyhow::Ok(client.query_typed_one("SELECT pg_backend_pid()", &[]).await.map_err(fault)?.get::<_, i32>(0))
+    };
+    let client = connect().await?;
+    let own = backend(&client).await?;
+    // A pooler hands the idle server to whoever begins a transaction next.
+    if let Ok(other) = connect().await {
+        let probe = async {
+            other.batch_execute("BEGIN").await.map_err(fault)?;
+            let shared = backend(&other).await? == own || backend(&client).await? != own;
+            other.batch_execute("ROLLBACK").await.map_err(fault)?;
+            anyhow::Ok(shared)
+        };
+        if tokio::time::timeout(Duration::from_secs(5), probe).await.unwrap_or(Ok(false))? {
+            bail!(POOLER);
+        }
+    }
+    // The keepalives let the server notice a machine that vanished, and free its run's lock.
+    let setup = format!(
+        "SET search_path = hooksleuth; SET lock_timeout = {}; SET idle_in_transaction_session_timeout = 0;
+         SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
+         SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
+         SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
+        patience.as_millis().clamp(1, i32::MAX as u128)
+    );
+    client.batch_execute(&setup).await.map_err(fault)?;
+    Ok((client, own))
+}
+
+fn fault(error: tokio_postgres::Error) -> anyhow::Error {
+    let message = match error.as_db_error() {
+        Some(error) if *error.code() == SqlState::LOCK_NOT_AVAILABLE => {
+            "another process keeps it locked; let that one finish, or raise --lock-timeout".to_owned()
+        }
+        Some(error) => error.message().to_owned(),
+        None => format!("{:#}", anyhow::Error::from(error)),
+    };
+    Fault(message).into()
+}
+
+impl Database for Postgres {
+    fn begin(&mut self, access: Access) -> Result<()> {
+        let lock = match access {
+            Access::Read => return self.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"),
+            Access::Work => "pg_advisory_xact_lock_shared",
+            Access::Plan => "pg_advisory_xact_lock",
+        };
+        let sql = format!("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_backend_pid(), {lock}({PLAN_LOCK})");
+        let answer = self.runtime.block_on(self.client.simple_query(&sql));
+        let backend = self.check(answer)?.into_iter().find_map(|message| match message {
+            tokio_postgres::SimpleQueryMessage::Row(row) => row.get(0)?.parse().ok(),
+            _ => None,
+        });
+        if backend != Some(self.backend) {
+            return Err(Fault(POOLER.to_owned()).into());
+        }
+        Ok(())
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.script("COMMIT")
+    }
+
+    fn rollback(&mut self) {
+        self.held_back.clear();
+        let _ = self.script("ROLLBACK");
+    }
+
+    fn run(&mut self, sql: &str, cells: &[Cell]) -> Result<()> {
+        let statement = self.statement(sql)?;
+        let large = cells.iter().any(|cell| matches!(cell, Cell::Blob(bytes) if bytes.len() > 1 << 20));
+        self.held_back.push((statement, cells.iter().map(Value::from).collect()));
+        if large || self.held_back.len() >= 4 * PIPELINE { self.flush() } else { Ok(()) }
+    }
+
+    fn query(&mut self, sql: &str, cells: &[Cell], each: EachRow) -> Result<()> {
+        self.query_many(sql, &mut [cells.to_vec()].into_iter(), each)
+    }
+
+    fn query_many(&mut self, sql: &str, sets: &mut dyn Iterator<Item = Vec<Cell>>, each: EachRow) -> Result<()> {
+        let statement = self.statement(sql)?;
+        self.flush()?;
+        let sent = stream::iter(sets)
+            .map(|cells| self.client.query_raw(&statement, cells.iter().map(Value::from).collect::<Vec<_>>()));
+        let read = async {
+            let mut answers = std::pin::pin!(sent.buffered(PIPELINE).try_flatten());
+            while let Some(row) = answers.try_next().await? {
+                let cells = (0..row.len()).map(|column| read_cell(&row, column)).collect::<Result<Vec<_>, _>>()?;
+                if let Err(error) = each(&mut Row(cells.iter())) {
+                    return Ok(Err(error));
+                }
+            }
+            Ok(Ok(()))
+        };
+        let done = self.runtime.block_on(read);
+        self.check(done)?
+    }
+
+    fn lock_unchanged(&mut self, operation: i64, steps: u32) -> Result<bool> {
+        let sql = "SELECT id FROM operations WHERE id = ?1 AND steps = ?2 FOR UPDATE SKIP LOCKED";
+        Ok(self.number(sql, &cells![operation, steps])?.is_some())
+    }
+
+    fn version(&mut self) -> Result<i64> {
+        let tables = "SELECT count(*) FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+            WHERE n.nspname = 'hooksleuth' AND c.relname LIKE ?1";
+        if self.number(tables, &cells!["%"])? == Some(0) {
+            return Ok(0);
+        }
+        if self.number(tables, &cells!["format"])? == Some(0) {
+            bail!("its schema hooksleuth holds other tables. It was not changed; use another database");
+        }
+        Ok(self.number("SELECT max(version) FROM hooksleuth.format", &[])?.unwrap_or_default())
+    }
+
+    fn prepare(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn migrate(&mut self, statements: &str, version: i64) -> Result<()> {
+        // An owner of the schema need not be allowed to create one.
+        if self.number("SELECT count(*) FROM pg_namespace WHERE nspname = 'hooksleuth'", &[])? == Some(0) {
+            self.script("CREATE SCHEMA hooksleuth")?;
+        }
+        let statements = statements
+            .replace(" INTEGER", " BIGINT")
+            .replace(" TEXT", " TEXT COLLATE \"C\"")
+            .replace(" BLOB", " BYTEA")
+            .replace(" WITHOUT ROWID", "")
+            .replace("{received_at}", "to_timestamp(received_at / 1e6)")
+            .replace("{body_sha256}", "encode(body_sha256, 'hex')");
+        self.script(&format!(
+            "CREATE TABLE IF NOT EXISTS hooksleuth.format (version BIGINT PRIMARY KEY); SET search_path = hooksleuth;
+             {statements}; INSERT INTO format VALUES ({version})"
+        ))
+    }
+
+    fn start_run(&mut self, run: RunId) -> Result<()> {
+        self.script(&format!("SELECT pg_advisory_lock({})", run.0))
+    }
+
+    fn is_alive(&mut self, run: RunId) -> Result<bool> {
+        let free = self.number("SELECT pg_try_advisory_xact_lock_shared(?1)::int::bigint", &cells![run])?;
+        Ok(free == Some(0))
+    }
+
+    fn compact(&mut self) -> Result<()> {
+        self.script("VACUUM FULL blocks")
+    }
+
+    fn is_disconnected(&self) -> bool {
+        self.lost || self.client.is_closed()
+    }
+
+    fn reconnect(&mut self) -> Result<()> {
+        (self.client, self.backend) = self.runtime.block_on(session(&self.settings, self.patience))?;
+        self.statements.clear();
+        self.lost = false;
+        Ok(())
+    }
+}
+
+fn read_cell(row: &tokio_postgres::Row, column: usize) -> Result<Cell<'_>, tokio_postgres::Error> {
+    Ok(match *row.columns()[column].type_() {
+        Type::BYTEA => row.try_get::<_, Option<&[u8]>>(column)?.into(),
+        Type::TEXT => row.try_get::<_, Option<&str>>(column)?.into(),
+        _ => row.try_get::<_, Option<i64>>(column)?.into(),
+    })
+}
+
+/// A parameter in PostgreSQL's binary form, or NULL.
+#[derive(Debug)]
+struct Value(Option<smallvec::SmallVec<[u8; 32]>>);
+
+impl From<&Cell<'_>> for Value {
+    fn from(cell: &Cell) -> Value {
+        Value(match *cell {
+            Cell::Null => None,
+            Cell::Integer(number) => Some(number.to_be_bytes()[..].into()),
+            // PostgreSQL's text cannot hold a NUL.
+            Cell::Text(text) if text.contains('\0') => Some(text.replace('\0', "\u{fffd}").as_bytes().into()),
+            Cell::Text(text) => Some(text.as_bytes().into()),
+            Cell::Blob(bytes) => Some(bytes.into()),
+        })
+    }
+}
+
+impl ToSql for Value {
+    fn to_sql(&self, _: &Type, out: &mut BytesMut) -> Result<IsNull, Box<dyn std::error::Error + Sync + Send>> {
+        let Some(bytes) = &self.0 else { return Ok(IsNull::Yes) };
+        out.extend_from_slice(bytes);
+        Ok(IsNull::No)
+    }
+
+    fn accepts(kind: &Type) -> bool {
+        matches!(*kind, Type::INT8 | Type::TEXT | Type::BYTEA)
+    }
+
+    to_sql_checked!();
+}

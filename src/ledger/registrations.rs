@@ -1,0 +1,51 @@
+//! Imported lists of registrations. A later list replaces what an earlier one said of an entry.
+
+use anyhow::Result;
+
+use super::Ledger;
+use super::database::{cells, damaged};
+use crate::capture::Registration;
+use crate::delivery::{Place, Spot, Text};
+use crate::mask;
+
+impl Ledger {
+    pub fn store_registrations(&mut self, registrations: &[Registration]) -> Result<()> {
+        for entry in registrations {
+            let source = entry.source.as_deref().unwrap_or_default();
+            let key = cells![entry.provider.as_str(), source, entry.id.as_str()];
+            self.database.run("DELETE FROM registrations WHERE provider = ?1 AND source = ?2 AND id = ?3", &key)?;
+            let (url, topics) = (mask::url(&entry.url), serde_json::to_string(&entry.topics)?);
+            let rest = cells![
+                entry.name.as_deref(),
+                &*url,
+                topics.as_str(),
+                entry.active,
+                entry.scope.as_str(),
+                entry.failures,
+                &*entry.place.file
+            ];
+            self.database.run(
+                "INSERT INTO registrations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+                &[&key[..], &rest].concat(),
+            )?;
+        }
+        Ok(())
+    }
+
+    pub fn registrations(&mut self) -> Result<Vec<Registration>> {
+        self.database.all("SELECT * FROM registrations ORDER BY provider, source, id", &[], |row| {
+            Ok(Registration {
+                provider: row.next()?,
+                source: Some(row.next::<Text>()?).filter(|source| !source.is_empty()),
+                id: row.next()?,
+                name: row.next()?,
+                url: row.text()?.to_owned(),
+                topics: serde_json::from_str(row.text()?).map_err(|_| damaged())?,
+                active: row.next()?,
+                scope: row.next()?,
+                failures: row.next()?,
+                place: Place { file: row.text()?.into(), spot: Spot::Whole },
+            })
+        })
+    }
+}

@@ -1,0 +1,162 @@
+-- Format 1. Times are microseconds since 1970, UTC. Hashes are 64 bits, stored signed.
+
+-- Requests, with credentials masked: zstd around length-prefixed postcard records.
+CREATE TABLE blocks (id INTEGER PRIMARY KEY, requests BLOB NOT NULL);
+
+CREATE TABLE deliveries (
+  id INTEGER PRIMARY KEY,
+  subject TEXT NOT NULL,
+  sorted_at INTEGER NOT NULL,
+  provider TEXT NOT NULL,
+  role TEXT NOT NULL,
+  source TEXT,
+  test INTEGER NOT NULL,
+  registration TEXT,
+  receiver TEXT NOT NULL,
+  delivery TEXT,
+  event TEXT,
+  topic TEXT,
+  kind TEXT,
+  resource TEXT,
+  modified INTEGER,
+  sameness TEXT NOT NULL,
+  change_hash INTEGER,
+  content INTEGER NOT NULL,
+  body TEXT NOT NULL,
+  body_sha256 BLOB,
+  signature TEXT NOT NULL,
+  secret TEXT,
+  cause TEXT,
+  signature_hash INTEGER,
+  marked_retry INTEGER NOT NULL,
+  payment_order TEXT,
+  payment_amount TEXT,
+  received_at INTEGER,
+  resolution INTEGER,
+  at_end INTEGER,
+  response_status INTEGER,
+  retry_after INTEGER NOT NULL,
+  duration INTEGER,
+  failure TEXT,
+  witness TEXT NOT NULL,
+  file TEXT NOT NULL,
+  line INTEGER,
+  record INTEGER,
+  ambiguous INTEGER NOT NULL,
+  block INTEGER,
+  slot INTEGER,
+  stored_at INTEGER NOT NULL
+);
+CREATE INDEX deliveries_by_subject ON deliveries (subject, modified);
+CREATE INDEX deliveries_by_time ON deliveries (sorted_at);
+CREATE INDEX deliveries_by_signature ON deliveries (signature_hash) WHERE signature_hash IS NOT NULL;
+CREATE INDEX deliveries_by_change ON deliveries (change_hash) WHERE change_hash IS NOT NULL;
+
+CREATE TABLE registrations (
+  provider TEXT NOT NULL,
+  source TEXT NOT NULL,
+  id TEXT NOT NULL,
+  name TEXT,
+  url TEXT NOT NULL,
+  topics TEXT NOT NULL,
+  active INTEGER NOT NULL,
+  scope TEXT NOT NULL,
+  failures INTEGER,
+  file TEXT NOT NULL,
+  PRIMARY KEY (provider, source, id)
+) WITHOUT ROWID;
+
+CREATE TABLE targets (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, paused_until INTEGER);
+
+CREATE TABLE operations (
+  id INTEGER PRIMARY KEY,
+  target INTEGER NOT NULL,
+  scope TEXT NOT NULL,
+  key TEXT NOT NULL,
+  resource TEXT,
+  delivery INTEGER NOT NULL,
+  lane INTEGER NOT NULL,
+  stream INTEGER NOT NULL,
+  ordering TEXT NOT NULL,
+  status TEXT,
+  modified INTEGER NOT NULL,
+  arrived INTEGER NOT NULL,
+  written INTEGER NOT NULL,
+  planned_at INTEGER NOT NULL,
+  state TEXT NOT NULL,
+  reason TEXT,
+  taken INTEGER NOT NULL,
+  released_by INTEGER,
+  detail TEXT,
+  decided INTEGER NOT NULL,
+  attempts INTEGER NOT NULL,
+  steps INTEGER NOT NULL,
+  sent_at INTEGER,
+  not_before INTEGER,
+  external_id TEXT,
+  queued INTEGER NOT NULL,
+  UNIQUE (key, target, scope)
+);
+CREATE INDEX operations_queued ON operations (target, lane, modified, arrived, written) WHERE queued = 1;
+CREATE INDEX operations_taken ON operations (target, lane, stream, modified, arrived, written)
+  WHERE ordering <> 'free' AND taken = 1;
+CREATE INDEX operations_synced ON operations (target, lane, stream, modified, arrived, written)
+  WHERE ordering = 'sync' AND queued = 1;
+CREATE INDEX operations_with_status ON operations (target, lane, modified, arrived, written)
+  WHERE status IS NOT NULL AND state <> 'ignored';
+CREATE INDEX operations_for_a_person ON operations (target, state) WHERE state IN ('uncertain', 'held', 'terminal_failed');
+
+-- Which operation stands for a delivery at a target. folded: a rule put another change there.
+CREATE TABLE carried (
+  delivery INTEGER NOT NULL,
+  target INTEGER NOT NULL,
+  operation INTEGER NOT NULL,
+  folded INTEGER NOT NULL,
+  PRIMARY KEY (delivery, target)
+) WITHOUT ROWID;
+CREATE INDEX carried_by_operation ON carried (operation);
+
+-- What is in flight. The key lets one operation of a resource go at a time.
+CREATE TABLE claims (
+  target INTEGER NOT NULL,
+  lane INTEGER NOT NULL,
+  operation INTEGER NOT NULL,
+  run INTEGER NOT NULL,
+  PRIMARY KEY (target, lane)
+) WITHOUT ROWID;
+
+-- Attempts and decisions. Rows are only ever added.
+CREATE TABLE history (
+  operation INTEGER NOT NULL,
+  step INTEGER NOT NULL,
+  at INTEGER NOT NULL,
+  actor TEXT NOT NULL,
+  event TEXT NOT NULL,
+  state TEXT NOT NULL,
+  note TEXT,
+  PRIMARY KEY (operation, step)
+) WITHOUT ROWID;
+
+-- The keys that a set of rules gives to operations planned under other rules, and how far that
+-- has been worked out.
+CREATE TABLE aliases (
+  key TEXT NOT NULL,
+  target INTEGER NOT NULL,
+  scope TEXT NOT NULL,
+  rules TEXT NOT NULL,
+  operation INTEGER NOT NULL,
+  PRIMARY KEY (key, target, scope, rules, operation)
+) WITHOUT ROWID;
+CREATE TABLE rulings (
+  target INTEGER NOT NULL,
+  rules TEXT NOT NULL,
+  last_operation INTEGER NOT NULL,
+  PRIMARY KEY (target, rules)
+) WITHOUT ROWID;
+
+-- For people's own queries. Unlike the tables, it keeps its columns in later formats.
+CREATE VIEW fingerprints AS
+SELECT row_number() OVER (ORDER BY sorted_at, id) AS n, {received_at} AS received_at, provider,
+  source, registration, receiver, delivery, event, topic, resource, body,
+  {body_sha256} AS body_sha256, signature, secret, response_status
+FROM deliveries;

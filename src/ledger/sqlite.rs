@@ -1,0 +1,205 @@
+//! A ledger in a SQLite file. A run's life is a lock on a file beside it.
+
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use rusqlite::types::{Assign, ValueRef};
+use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql};
+use smallvec::SmallVec;
+
+use super::RunId;
+use super::database::{Access, Cell, Database, EachRow, Fault, Row, damaged};
+
+/// "HKSL", which tells a ledger from any other SQLite file.
+const APPLICATION_ID: i64 = 0x484b_534c;
+const NOT_A_LEDGER: &str = "it is not a hooksleuth ledger. It was not changed; choose another path with --ledger";
+
+pub struct Sqlite {
+    connection: Connection,
+    patience: Duration,
+    /// The folder of run locks.
+    runs: Option<PathBuf>,
+    lock: Option<(File, PathBuf)>,
+}
+
+impl Sqlite {
+    pub fn open(path: &Path, patience: Duration) -> Result<Sqlite> {
+        if path.is_dir() {
+            bail!("it is a folder, not a hooksleuth ledger; name a file with --ledger");
+        }
+        if !path.exists() {
+            path.parent().map(fs::create_dir_all).transpose()?;
+            let mut options = File::options();
+            #[cfg(unix)]
+            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+            options.create(true).append(true).open(path)?;
+        }
+        // Two spellings of one path must find each other's locks.
+        let path = path.canonicalize()?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(&path, flags).map_err(fault)?;
+        let mut runs = path.into_os_string();
+        runs.push("-runs");
+        Sqlite::new(connection, patience, Some(runs.into()))
+    }
+
+    pub fn throwaway() -> Result<Sqlite> {
+        Sqlite::new(Connection::open("").map_err(fault)?, Duration::ZERO, None)
+    }
+
+    fn new(connection: Connection, patience: Duration, runs: Option<PathBuf>) -> Result<Sqlite> {
+        connection.busy_timeout(patience.min(Duration::from_secs(86_400))).map_err(fault)?;
+        connection.set_prepared_statement_cache_capacity(64);
+        Ok(Sqlite { connection, patience, runs, lock: None })
+    }
+
+    fn script(&self, sql: &str) -> Result<()> {
+        self.connection.execute_batch(sql).map_err(fault)
+    }
+}
+
+fn fault(error: rusqlite::Error) -> anyhow::Error {
+    let message = match error.sqlite_error_code() {
+        Some(ErrorCode::NotADatabase) => NOT_A_LEDGER.to_owned(),
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+            "another process keeps it locked; let that one finish, or raise --lock-timeout".to_owned()
+        }
+        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+            format!("{error}: the disk is full or failing; free some space and run the command again")
+        }
+        _ => error.to_string(),
+    };
+    Fault(message).into()
+}
+
+impl ToSql for Cell<'_> {
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        match *self {
+            Cell::Null => assign.assign_null(),
+            Cell::Integer(number) => assign.assign_int(number),
+            Cell::Text(text) => assign.assign_transient_text(text),
+            Cell::Blob(bytes) => assign.assign_transient_blob(bytes),
+        }
+    }
+}
+
+impl Database for Sqlite {
+    fn begin(&mut self, access: Access) -> Result<()> {
+        self.run(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.run("COMMIT", &[])
+    }
+
+    fn rollback(&mut self) {
+        // After a full disk, SQLite has already rolled back.
+        let _ = self.script("ROLLBACK");
+    }
+
+    fn run(&mut self, sql: &str, cells: &[Cell]) -> Result<()> {
+        let mut statement = self.connection.prepare_cached(sql).map_err(fault)?;
+        statement.execute(rusqlite::params_from_iter(cells)).map(drop).map_err(fault)
+    }
+
+    fn query(&mut self, sql: &str, cells: &[Cell], each: EachRow) -> Result<()> {
+        let mut statement = self.connection.prepare_cached(sql).map_err(fault)?;
+        let width = statement.column_count();
+        let mut rows = statement.query(rusqlite::params_from_iter(cells)).map_err(fault)?;
+        while let Some(row) = rows.next().map_err(fault)? {
+            let mut cells = SmallVec::<[Cell; 48]>::new();
+            for column in 0..width {
+                cells.push(match row.get_ref_unwrap(column) {
+                    ValueRef::Null => Cell::Null,
+                    ValueRef::Integer(number) => Cell::Integer(number),
+                    ValueRef::Text(text) => Cell::Text(str::from_utf8(text).map_err(|_| damaged())?),
+                    ValueRef::Blob(bytes) => Cell::Blob(bytes),
+                    ValueRef::Real(_) => return Err(damaged()),
+                });
+            }
+            each(&mut Row(cells.iter()))?;
+        }
+        Ok(())
+    }
+
+    /// A write transaction already has the whole file.
+    fn lock_unchanged(&mut self, _: i64, _: u32) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn version(&mut self) -> Result<i64> {
+        let sql = "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version";
+        match self.connection.query_row(sql, [], |row| <(i64, i64, i64)>::try_from(row)).map_err(fault)? {
+            (APPLICATION_ID, version, _) | (0, version @ 0, 0) => Ok(version),
+            _ => bail!(NOT_A_LEDGER),
+        }
+    }
+
+    fn prepare(&mut self) -> Result<()> {
+        // SQLite does not wait for the lock that changing the journal mode takes.
+        let deadline = Instant::now() + self.patience;
+        while let Err(error) = self.connection.execute_batch("PRAGMA journal_mode = WAL") {
+            if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || Instant::now() > deadline {
+                return Err(fault(error));
+            }
+            std::thread::sleep(Duration::from_millis(fastrand::u64(1..10)));
+        }
+        // With NORMAL, a power cut could undo a claim whose request has left.
+        self.script("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864")
+    }
+
+    fn migrate(&mut self, statements: &str, version: i64) -> Result<()> {
+        let statements = statements
+            .replace("{received_at}", "strftime('%Y-%m-%dT%H:%M:%fZ', received_at / 1e6, 'unixepoch')")
+            .replace("{body_sha256}", "nullif(lower(hex(body_sha256)), '')");
+        self.script(&format!("{statements}; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {version}"))
+    }
+
+    fn start_run(&mut self, run: RunId) -> Result<()> {
+        let Some(runs) = &self.runs else { return Ok(()) };
+        let mut start = || {
+            fs::create_dir_all(runs)?;
+            for entry in fs::read_dir(runs)? {
+                let path = entry?.path();
+                if !is_locked(&path)? {
+                    // Its run may be removing it at this moment.
+                    let _ = fs::remove_file(path);
+                }
+            }
+            let path = runs.join(run.0.to_string());
+            let file = File::create(&path)?;
+            file.lock()?;
+            self.lock = Some((file, path));
+            std::io::Result::Ok(())
+        };
+        start().map_err(|error| Fault(format!("cannot keep a lock in {}: {error}", runs.display())).into())
+    }
+
+    fn is_alive(&mut self, run: RunId) -> Result<bool> {
+        Ok(self.runs.as_ref().map(|runs| is_locked(&runs.join(run.0.to_string()))).transpose()? == Some(true))
+    }
+
+    fn compact(&mut self) -> Result<()> {
+        self.script("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+    }
+}
+
+fn is_locked(path: &Path) -> std::io::Result<bool> {
+    match File::open(path).map(|file| file.try_lock_shared()) {
+        Ok(Ok(())) => Ok(false),
+        Ok(Err(TryLockError::WouldBlock)) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        Ok(Err(TryLockError::Error(error))) | Err(error) => Err(error),
+    }
+}
+
+impl Drop for Sqlite {
+    fn drop(&mut self) {
+        if let Some((_, path)) = &self.lock {
+            let _ = fs::remove_file(path);
+        }
+    }
+}

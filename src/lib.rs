@@ -1,0 +1,22 @@
+//! Webhook forensics and replay. docs/architecture.md describes the layers.
+
+pub mod capture;
+pub mod cli;
+pub mod delivery;
+pub mod document;
+pub mod drill;
+pub mod forensics;
+pub mod identity;
+pub mod intake;
+pub mod ledger;
+pub mod listen;
+pub mod mask;
+pub mod provider;
+pub mod receiver;
+pub mod replay;
+pub mod report;
+pub mod secret;
+pub mod shelf;
+pub mod template;
+pub mod text;
+pub mod time;

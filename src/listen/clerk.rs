@@ -1,0 +1,231 @@
+//! The one thread that uses the ledger: it stores arrivals, and gives the engine its turns.
+
+use std::sync::mpsc::{Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use foldhash::HashMap;
+use itertools::Itertools;
+use tokio::runtime::Handle;
+
+use super::{Arrived, Decision, Health, Log, Message, Reception, Settings};
+use crate::identity::{self, Evidence, Filter, Fingerprint};
+use crate::ledger::{Access, Lane, Ledger, TargetId};
+use crate::replay::{Engine, Fate, Notice, Planner};
+use crate::shelf::{Packer, Slot};
+use crate::time::{SECOND, Time};
+
+/// How long what is ready to go is still forwarded, after the last request.
+const DRAIN: Duration = Duration::from_secs(5);
+const BLOCK_BYTES: usize = 1 << 20;
+
+pub struct Clerk<'l> {
+    ledger: &'l mut Ledger,
+    settings: Settings,
+    log: Log,
+    engine: Option<(Engine<'static>, TargetId)>,
+    /// When the ledger was last searched for work that this process did not add.
+    searched: Option<Instant>,
+    failing: bool,
+}
+
+impl<'l> Clerk<'l> {
+    pub fn start(
+        ledger: &'l mut Ledger,
+        settings: Settings,
+        log: Log,
+        runtime: &Handle,
+        sender: Sender<Message>,
+    ) -> Result<Clerk<'l>> {
+        let engine = settings.forward.map(|policy| {
+            let target = ledger.transaction(Access::Plan, |ledger| ledger.target(&policy.target.name))?;
+            anyhow::Ok((
+                Engine::new(policy, target, runtime.clone(), move |finished| {
+                    drop(sender.send(Message::Finished(finished.into())))
+                }),
+                target,
+            ))
+        });
+        Ok(Clerk { engine: engine.transpose()?, ledger, settings, log, searched: None, failing: false })
+    }
+
+    pub fn work(mut self, inbox: &Receiver<Message>) -> Result<()> {
+        let (mut closed, mut wait) = (None, Duration::ZERO);
+        loop {
+            let (mut arrivals, mut askers) = (Vec::new(), Vec::new());
+            let was_down = self.is_down();
+            for message in inbox.recv_timeout(wait).into_iter().chain(inbox.try_iter().take(2048)) {
+                match (message, &mut self.engine) {
+                    (Message::Arrived(arrived), _) => arrivals.push(*arrived),
+                    (Message::Finished(finished), Some((engine, _))) => engine.receive(*finished),
+                    (Message::Finished(_), None) => {}
+                    (Message::Health(reply), _) => askers.push(reply),
+                    (Message::Closed, _) => closed = Some(Instant::now()),
+                }
+            }
+            if self.is_down() != was_down {
+                (self.log)(Decision::Target { down: !was_down });
+            }
+            let turn = self.turn(arrivals);
+            self.failing = turn.is_err();
+            if let Err(error) = &turn {
+                (self.log)(Decision::Trouble(format!("{error:#}")));
+            }
+            for reply in askers.into_iter().filter(|_| !self.failing).collect_vec() {
+                let _ = self.health().map(|health| reply.send(health));
+            }
+
+            let due = self
+                .engine
+                .as_ref()
+                .and_then(|(engine, _)| engine.due())
+                .map(|due| Duration::from_micros((due.0 - Time::now().0).max(0) as u64));
+            wait = if self.failing { SECOND } else { due.unwrap_or(SECOND).min(SECOND) };
+            if let Some(closed) = closed {
+                let Some((engine, _)) = &mut self.engine else { return Ok(()) };
+                if closed.elapsed() > DRAIN || engine.is_down() || self.failing {
+                    engine.interrupt();
+                }
+                if engine.in_flight() == 0 && (engine.due().is_none() || wait > SECOND / 10) {
+                    return turn;
+                }
+            }
+        }
+    }
+
+    fn is_down(&self) -> bool {
+        self.engine.as_ref().is_some_and(|(engine, _)| engine.is_down())
+    }
+
+    fn health(&mut self) -> Result<Health> {
+        let target = self.engine.as_ref().map(|(_, target)| *target);
+        let stuck = self.ledger.transaction(Access::Read, |ledger| ledger.count_stuck(target.unwrap_or_default()))?;
+        Ok(Health { stuck, target_down: self.is_down() })
+    }
+
+    /// If this fails, the arrivals are dropped unanswered, which their senders see as 503.
+    fn turn(&mut self, arrivals: Vec<Arrived>) -> Result<()> {
+        if self.ledger.is_disconnected() {
+            self.searched = None;
+        }
+        self.ledger.reconnect()?;
+        self.search()?;
+        let (settings, mut decisions) = (self.settings, Vec::new());
+        let mut admit = |ledger: &mut Ledger| {
+            if arrivals.is_empty() { Ok(Vec::new()) } else { store(ledger, &arrivals, settings, &mut decisions) }
+        };
+        let notices = match &mut self.engine {
+            Some((engine, _)) if !arrivals.is_empty() => engine.turn(self.ledger, Access::Plan, admit)?,
+            Some((engine, _)) if engine.has_results() || engine.due().is_some_and(|due| due <= Time::now()) => {
+                engine.turn(self.ledger, Access::Work, admit)?
+            }
+            None if !arrivals.is_empty() => {
+                self.ledger.transaction(Access::Plan, |ledger| admit(ledger).map(|_| Vec::new()))?
+            }
+            _ => Vec::new(),
+        };
+        arrivals.into_iter().for_each(|arrived| arrived.stored.send(()).unwrap_or_default());
+        decisions
+            .into_iter()
+            .chain(notices.into_iter().map(|notice| Decision::Changed(notice.into())))
+            .for_each(&*self.log);
+        Ok(())
+    }
+
+    /// Finds what an earlier run or a replica left, and what a person has released.
+    fn search(&mut self) -> Result<()> {
+        let Some((engine, target)) = &mut self.engine else { return Ok(()) };
+        // With a backlog there is work enough, and the search takes longer.
+        let interval = if engine.due().is_some() { 15 * SECOND } else { SECOND / 2 };
+        if self.searched.is_some_and(|at| at.elapsed() < interval) {
+            return Ok(());
+        }
+        for operation in self.ledger.recover_if_needed()? {
+            (self.log)(Decision::Changed(Notice { operation, attempt: None }.into()));
+        }
+        let lanes = self.ledger.transaction(Access::Read, |ledger| ledger.queued_lanes(*target))?;
+        lanes.into_iter().for_each(|(lane, operation)| engine.add(lane, operation));
+        self.searched = Some(Instant::now());
+        Ok(())
+    }
+}
+
+/// Stores the arrivals, and plans them if there is a target. Returns what is now to be sent.
+fn store(
+    ledger: &mut Ledger,
+    arrivals: &[Arrived],
+    settings: Settings,
+    decisions: &mut Vec<Decision>,
+) -> Result<Vec<(Lane, i64)>> {
+    let mut blocks: Vec<Packer> = Vec::new();
+    let mut room = 0usize;
+    let pack = |arrived: &Arrived| {
+        if room == 0 {
+            blocks.push(Packer::default());
+            room = BLOCK_BYTES;
+        }
+        room = room.saturating_sub(arrived.request.body.len());
+        let block = -(blocks.len() as i64);
+        let index = blocks[!block as usize].add(Some(&arrived.request));
+        Fingerprint { slot: Some(Slot { block, index }), ..arrived.fingerprint.clone() }
+    };
+    let mut arrived = arrivals.iter().map(pack).collect_vec();
+    let history =
+        if settings.forward.is_some() { ledger.recent_relatives(settings.providers, &arrived)? } else { Vec::new() };
+    ledger.store(&mut arrived, |block| Ok(std::mem::take(&mut blocks[!block as usize]).finish()?))?;
+    let Some(policy) = settings.forward else {
+        decisions.extend(arrived.into_iter().map(|d| Decision::Stored {
+            delivery: d.into(),
+            reception: Reception::Captured,
+            key: None,
+            fields: Vec::new(),
+        }));
+        return Ok(Vec::new());
+    };
+
+    let first_new = arrived[0].row.unwrap_or_default();
+    let mut evidence = Evidence::new(history.into_iter().chain(arrived).collect());
+    let (Settings { rules, providers, trust, .. }, filter) = (settings, &Filter::default());
+    let planner = Planner {
+        target: policy.target,
+        rules,
+        providers,
+        trust,
+        filter,
+        effects: &[],
+        captured_answers: false,
+        live: true,
+    };
+    let plan = planner.plan(ledger, &mut evidence, first_new)?;
+    let operations: HashMap<_, _> = plan.operations.iter().map(|operation| (operation.id, operation)).collect();
+    for &(at, fate) in &plan.fates {
+        let (d, operation) = (&evidence.deliveries[at], fate.operation().map(|id| operations[&id]));
+        let reception = match fate {
+            Fate::Sends(_) => Reception::New,
+            Fate::Copy(_) => Reception::Repeat,
+            Fate::Folded(_) => Reception::Folded,
+            _ => Reception::NotAnEvent,
+        };
+        let mut fields = Vec::new();
+        if let (Reception::Folded, Some(operation)) = (reception, operation) {
+            let sent = ledger.delivery_of(operation, providers)?;
+            fields = identity::changed_fields(ledger, &sent, d)?;
+        }
+        decisions.push(Decision::Stored {
+            delivery: d.clone().into(),
+            reception,
+            key: operation.map(|operation| operation.key.clone()),
+            fields,
+        });
+        let stopped = operation.filter(|operation| reception == Reception::New && !operation.standing.is_queued());
+        decisions.extend(
+            stopped.map(|operation| Decision::Changed(Notice { operation: operation.clone(), attempt: None }.into())),
+        );
+    }
+    Ok(plan
+        .operations
+        .iter()
+        .filter(|operation| operation.standing.is_queued())
+        .map(|operation| (operation.entry.lane, operation.id))
+        .collect())
+}

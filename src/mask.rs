@@ -1,0 +1,215 @@
+//! Decides what is customer data or a credential, and hides it.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+use sha2::{Digest, Sha256};
+
+pub const HIDDEN: &str = "***";
+
+/// Hides a value, yet keeps different values apart.
+pub fn stand_in(value: &[u8]) -> String {
+    let digest = Sha256::new_with_prefix("hooksleuth mask\n").chain_update(value).finalize();
+    format!("{HIDDEN}{}", hex::encode(&digest[..6]))
+}
+
+pub fn is_stand_in(value: &str) -> bool {
+    value.starts_with(HIDDEN)
+}
+
+/// The lower-case words of a field's name, in any convention.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::with_capacity(name.len() + 4);
+    let mut after_lower = false;
+    for c in name.chars() {
+        if after_lower && c.is_uppercase() {
+            spaced.push(' ');
+        }
+        after_lower = c.is_lowercase();
+        spaced.push(if c.is_alphanumeric() { c.to_ascii_lowercase() } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
+}
+
+/// Whether a header or query parameter of this name grants access.
+pub fn is_credential(name: &str) -> bool {
+    const MARKS: [&str; 11] =
+        ["auth", "token", "secret", "passw", "cookie", "apikey", "api-key", "api_key", "session", "credential", "jwt"];
+    let name = compact_str::CompactString::from_str_to_lowercase(name);
+    let marked = MARKS.iter().any(|mark| name.contains(mark))
+        || name.ends_with("key")
+        || matches!(name.as_str(), "code" | "sig" | "pass" | "pwd");
+    marked && !name.contains("idempotency") && !name.starts_with("paypal-auth")
+}
+
+/// Whether a field is known to hold something about a person, or a key to their order.
+pub fn is_personal<S: AsRef<str>>(path: &[S]) -> bool {
+    const MARKS: [&str; 24] = [
+        "email",
+        "mail",
+        "phone",
+        "mobile",
+        "address",
+        "ip",
+        "name",
+        "username",
+        "note",
+        "notes",
+        "billing",
+        "street",
+        "city",
+        "postcode",
+        "zip",
+        "password",
+        "secret",
+        "token",
+        "iban",
+        "cpf",
+        "ssn",
+        "passport",
+        "birth",
+        "recipient",
+    ];
+    path.iter().map(AsRef::as_ref).any(|step| {
+        matches!(step, "shipping" | "order_key" | "payment_url" | "From" | "To" | "from" | "to")
+            || words(step).iter().any(|word| MARKS.contains(&word.as_str()))
+    })
+}
+
+/// Whether a field holds an id, a status, an amount or a time. Free text and fields that are not
+/// known count as customer data.
+pub fn is_plain<S: AsRef<str>>(path: &[S], value: &str) -> bool {
+    const ENDINGS: [&str; 33] = [
+        "id",
+        "ids",
+        "sid",
+        "uuid",
+        "status",
+        "state",
+        "type",
+        "object",
+        "action",
+        "event",
+        "mode",
+        "currency",
+        "total",
+        "subtotal",
+        "tax",
+        "amount",
+        "price",
+        "quantity",
+        "refunded",
+        "sku",
+        "version",
+        "created",
+        "modified",
+        "updated",
+        "timestamp",
+        "at",
+        "gmt",
+        "paid",
+        "completed",
+        "count",
+        "webhooks",
+        "invoice",
+        "intent",
+    ];
+    if matches!(value, "" | "true" | "false" | "null" | "{…}" | "[…]") {
+        return true;
+    }
+    let token = |c: char| c.is_ascii_alphanumeric() || "_-.:/+".contains(c);
+    let name = path.iter().map(AsRef::as_ref).rfind(|step| step.parse::<usize>().is_err());
+    let words = words(name.unwrap_or_default());
+    // A tax id or a WhatsApp id names a person as well as their name does.
+    let names_a_person = ["tax", "vat", "national", "wa"].iter().any(|w| words.len() > 1 && words[0] == *w);
+    value.len() <= 64
+        && value.chars().all(token)
+        && words.last().is_some_and(|last| ENDINGS.contains(&last.as_str()))
+        && !names_a_person
+        && !is_personal(path)
+}
+
+/// Whether a member's name is a field name, as opposed to data used as a key.
+pub fn is_field_name(name: &str) -> bool {
+    let digits = name.bytes().filter(u8::is_ascii_digit).count();
+    name.len() <= 64 && digits <= 5 && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-$[]".contains(&b))
+}
+
+/// A dotted path for a report.
+pub fn path(steps: &[String]) -> String {
+    steps.iter().map(|step| if is_field_name(step) { step } else { HIDDEN }).join(".")
+}
+
+/// Passes every value of a URL's query through `hide`.
+pub fn query(query: &str, hide: impl Fn(&str, &str) -> Option<String>) -> String {
+    let parameter = |pair| match str::split_once(pair, '=') {
+        Some((name, value)) => hide(name, value).map(|hidden| format!("{name}={hidden}")),
+        None => hide("", pair),
+    };
+    query.split('&').map(|pair| parameter(pair).map_or(Cow::from(pair), Cow::from)).join("&")
+}
+
+/// A URL or receiver without its password, tokens and long query values.
+pub fn url(url: &str) -> Cow<'_, str> {
+    let url = without_password(url);
+    let host_end = url.find("://").map_or(0, |at| at + 3);
+    let host_end = url[host_end..].find(['/', '?']).map_or(url.len(), |at| at + host_end);
+    let (host, rest) = url.split_at(host_end);
+    let (path, parameters) = rest.split_once('?').map_or((rest, None), |(p, q)| (p, Some(q)));
+    if parameters.is_none() && !path.split('/').any(is_token) {
+        return url;
+    }
+    let segment = |segment: &str| match is_token(segment) {
+        true => stand_in(segment.as_bytes()),
+        false => segment.to_owned(),
+    };
+    let mut masked = format!("{host}{}", path.split('/').map(segment).join("/"));
+    if let Some(parameters) = parameters {
+        masked.push('?');
+        masked.push_str(&query(parameters, |name, value| {
+            let short = value.len() <= 16 && value.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
+            let shown = is_stand_in(value) || (short && !is_credential(name) && !is_personal(&[name]));
+            (!shown).then(|| stand_in(value.as_bytes()))
+        }));
+    }
+    masked.into()
+}
+
+pub fn without_password(url: &str) -> Cow<'_, str> {
+    let start = url.find("://").map_or(0, |at| at + 3);
+    let authority = url[start..].split(['/', '?']).next().unwrap_or_default();
+    match authority.rfind('@') {
+        Some(at) => format!("{}{}", &url[..start], &url[start + at + 1..]).into(),
+        None => url.into(),
+    }
+}
+
+/// Services such as Slack, Zapier and n8n make the path itself the credential.
+fn is_token(segment: &str) -> bool {
+    segment.len() >= 20 && segment.bytes().filter(u8::is_ascii_digit).count() >= 3
+        || segment.len() >= 20 && segment.bytes().filter(u8::is_ascii_uppercase).count() >= 5
+        || segment.contains('@')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_keeps_its_route_and_loses_its_credentials() {
+        let masked = url("https://ann:pw@erp.example/in/8f14e45fceea167a5a36dedd?tenant=21&token=abc");
+        assert!(masked.starts_with("https://erp.example/in/***"), "{masked}");
+        assert!(masked.contains("?tenant=21&token=***") && !masked.contains("abc"), "{masked}");
+        assert_eq!(url(&masked), masked);
+    }
+
+    #[test]
+    fn only_known_harmless_fields_are_plain() {
+        assert!(is_plain(&["line_items", "0", "total"], "34.00"));
+        assert!(is_plain(&["date_modified_gmt"], "2027-01-02T09:47:45"));
+        assert!(!is_plain(&["billing", "state"], "BY"));
+        assert!(!is_plain(&["order_key"], "wc_order_abc"));
+        assert!(!is_plain(&["gift_for"], "Ann"));
+        assert!(!is_plain(&["status"], "call Ann first"));
+    }
+}

@@ -1,0 +1,245 @@
+//! The shape of a provider's definition. docs/providers.md describes each key.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::algorithm::Encoding;
+use super::scheme::Scheme;
+use crate::delivery::{Answer, Request, Text};
+use crate::document::{self, Document, Path, Value, Volatile};
+use crate::template::{Choices, Condition, Field, Location, View};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Provider {
+    pub name: Text,
+    title: Option<Text>,
+    #[serde(default)]
+    recognise: Vec<Condition>,
+    /// Where the real payload is, for a sender that wraps it in a form or a query.
+    wrapped: Option<Field>,
+    /// The elements of a body that carries several events.
+    pub batch: Option<Path>,
+    /// Query parameters that belong to the message, and not to the receiver's address.
+    #[serde(default)]
+    pub own_query: Vec<Text>,
+    #[serde(default)]
+    pub unconfirmed: Vec<Fact>,
+    /// Headers that never vary, for `sign`.
+    #[serde(default)]
+    pub headers: BTreeMap<Text, Text>,
+    #[serde(default)]
+    pub identity: Identity,
+    #[serde(default)]
+    pub volatile: Volatile,
+    /// Present when bodies are whole states of a resource, and no event id comes with them.
+    pub snapshots: Option<Snapshots>,
+    #[serde(default)]
+    pub sending: Sending,
+    #[serde(default, rename = "payment")]
+    pub payments: Vec<PaymentRule>,
+    #[serde(default, rename = "signature")]
+    pub(super) schemes: Vec<Scheme>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Identity {
+    pub source: Choices,
+    pub registration: Choices,
+    pub delivery: Choices,
+    pub event: Choices,
+    /// For a provider of which only some requests have an event id.
+    pub event_when: Condition,
+    /// What makes two deliveries one change, where the event id alone does not.
+    pub change: Option<Choices>,
+    /// Stays the same when one registration sends a request again.
+    pub repeat: Choices,
+    pub topic: Choices,
+    pub kind: Choices,
+    pub resource: Choices,
+    pub modified: Choices,
+    /// The part of the body that says what happened, without the envelope.
+    pub content: Option<Path>,
+    /// Counts the attempts before this one.
+    pub attempt: Choices,
+    pub test: Vec<Condition>,
+    pub ping: Vec<Condition>,
+    pub api_error: Vec<Condition>,
+    /// Each registration gives an event a delivery id of its own, and retries keep it.
+    pub delivery_per_registration: bool,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Snapshots {
+    /// Topics that undo each other, so that equal bodies around one of them are two changes.
+    pub toggles: Vec<Text>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sending {
+    pub retries: Retries,
+    /// Completes "it retries …".
+    pub schedule: Option<Text>,
+    timeout: Option<u64>,
+    /// The lowest and highest status that the provider takes for success.
+    success: [u16; 2],
+    /// Failures in a row after which the registration is switched off.
+    pub disables_after: Option<usize>,
+    /// The provider pings again until it gets exactly this status.
+    pub pings_until: Option<u16>,
+    /// Where a person edits registrations.
+    pub settings: Option<Text>,
+    /// How to make the provider's own log keep bodies.
+    pub log_bodies: Option<Text>,
+}
+
+impl Default for Sending {
+    fn default() -> Self {
+        Sending {
+            retries: Retries::Unknown,
+            schedule: None,
+            timeout: None,
+            success: [200, 299],
+            disables_after: None,
+            pings_until: None,
+            settings: None,
+            log_bodies: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Retries {
+    Automatic,
+    Never,
+    Unknown,
+}
+
+/// A part of a definition that no primary source confirms. It never carries a proven finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fact {
+    Retries,
+    Timeout,
+    Success,
+    Resource,
+    Modified,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PaymentRule {
+    pub when: Condition,
+    pub order: Choices,
+    #[serde(default)]
+    pub amount: Choices,
+}
+
+impl Sending {
+    pub fn timeout(&self) -> Option<Duration> {
+        self.timeout.map(Duration::from_secs)
+    }
+
+    /// Whether the provider counts this answer as a failure, leaving aside how long it took.
+    pub fn failed(&self, answer: &Answer) -> bool {
+        let success = self.success[0]..=self.success[1];
+        answer.failure.is_some() || answer.status.is_some_and(|status| !success.contains(&status))
+    }
+
+    pub fn too_slow(&self, answer: &Answer) -> bool {
+        answer.duration.zip(self.timeout()).is_some_and(|(took, limit)| took > limit)
+    }
+}
+
+impl PartialEq for Provider {
+    fn eq(&self, other: &Provider) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Provider {
+    pub(super) fn named(name: &str) -> Provider {
+        Provider { name: name.into(), ..Provider::default() }
+    }
+
+    pub fn title(&self) -> &str {
+        self.title.as_ref().unwrap_or(&self.name)
+    }
+
+    pub fn confirms(&self, fact: Fact) -> bool {
+        !self.unconfirmed.contains(&fact)
+    }
+
+    /// Whether every request names its source, so that evidence without one has lost it.
+    pub fn always_names_source(&self) -> bool {
+        self.identity.source.locations().any(|location| matches!(location, Location::Header(_)))
+    }
+
+    pub(super) fn recognises(&self, view: View) -> bool {
+        if self.recognise.is_empty() {
+            return self.schemes.iter().any(|scheme| view.get(&scheme.carrier.location).is_some());
+        }
+        self.recognise.iter().any(|condition| condition.holds(|location| view.get(location)))
+    }
+
+    /// The payload inside a form field or query parameter, where this request has one.
+    pub fn unwrap(&self, view: View) -> Option<Vec<u8>> {
+        let inner = self.wrapped.as_ref()?.read(|location| view.get(location))?;
+        (inner.starts_with(b"{") || document::is_form(&inner)).then(|| inner.into_owned())
+    }
+
+    /// Puts a payload back where [`Provider::unwrap`] found it.
+    pub fn wrap(&self, request: &mut Request, payload: &[u8]) {
+        if let Some(field) = &self.wrapped {
+            let encoding = if field.is_unfiltered() { Encoding::Text } else { Encoding::Base64Url };
+            field.location.write(request, &encoding.encode(payload));
+        }
+    }
+
+    /// Calls `read` with the payload as this provider's templates see it.
+    pub fn with_payload<T>(&self, request: &Request, read: impl FnOnce(View) -> T) -> T {
+        let outer = Document::body(&request.body);
+        let view = View::new(request, outer.as_ref());
+        match self.unwrap(view) {
+            Some(inner) => read(View::new(request, Document::body(&inner).as_ref())),
+            None => read(view),
+        }
+    }
+
+    pub fn items<'a>(&self, view: View<'a>) -> Vec<Value<'a>> {
+        self.batch.as_ref().zip(view.body).map(|(path, body)| path.all(body)).unwrap_or_default()
+    }
+
+    /// Every place that this definition reads to recognise and identify a request.
+    pub fn locations(&self) -> impl Iterator<Item = &Location> {
+        let id = &self.identity;
+        let choices = [
+            &id.source,
+            &id.registration,
+            &id.delivery,
+            &id.event,
+            &id.repeat,
+            &id.topic,
+            &id.kind,
+            &id.resource,
+            &id.modified,
+            &id.attempt,
+        ];
+        let of_payments = self.payments.iter().flat_map(|rule| [&rule.order, &rule.amount]);
+        let choices = choices.into_iter().chain(&id.change).chain(of_payments);
+        let conditions = [&self.recognise, &id.test, &id.ping, &id.api_error].into_iter().flatten();
+        let conditions = conditions.chain([&id.event_when]).chain(self.payments.iter().map(|rule| &rule.when));
+        choices.flat_map(Choices::locations).chain(conditions.flat_map(Condition::locations))
+    }
+
+    /// Every place that holds a signature, or an input to one.
+    pub fn signature_locations(&self) -> impl Iterator<Item = &Location> {
+        self.schemes.iter().flat_map(|scheme| scheme.locations().chain(scheme.inputs()).chain(scheme.when.locations()))
+    }
+}

@@ -1,0 +1,18 @@
+//! What each sender of webhooks does, as TOML data, and the signature schemes that the data names.
+
+mod algorithm;
+mod cause;
+mod definition;
+mod diagnose;
+mod registry;
+mod scheme;
+mod sign;
+mod token;
+mod verify;
+
+pub use cause::Cause;
+pub use definition::{Fact, Identity, Provider, Retries};
+pub use registry::Providers;
+pub use sign::{Names, SignError, Stamp};
+pub use token::Tokens;
+pub use verify::{Check, Keys, Verdict};

@@ -1,0 +1,181 @@
+//! Judges a request's signature as of the time that it was received.
+
+use strum::{Display, EnumString, IntoStaticStr};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::algorithm::Algorithm;
+use super::scheme::{Params, Scheme};
+use super::{Cause, Provider};
+use crate::delivery::{Fidelity, Request};
+use crate::secret::Secret;
+use crate::template::{Location, Variable, View};
+use crate::time::Time;
+
+/// Best first, which decides between two records of one request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Verdict {
+    Valid,
+    Stale,
+    Invalid,
+    Unverifiable,
+    Unchecked,
+    #[default]
+    Unsigned,
+}
+
+impl Verdict {
+    pub fn matched(self) -> bool {
+        self <= Verdict::Stale
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Keys {
+    pub secrets: Vec<Secret>,
+    pub params: Params,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Check {
+    pub verdict: Verdict,
+    /// The position of the secret that matched.
+    pub secret: Option<usize>,
+    pub cause: Option<Cause>,
+    /// The match covers every byte of the body.
+    pub proves_body: bool,
+    /// A hash of the signature, by which two captures of one request find each other.
+    pub digest: Option<u64>,
+}
+
+impl Provider {
+    /// The request as a scheme sees it: once, or once for each element of a batch.
+    pub(super) fn signed_parts<'a>(&self, scheme: &Scheme, view: View<'a>) -> Vec<View<'a>> {
+        match scheme.per_item() {
+            true => self.items(view).into_iter().map(|item| View { item: Some(item), ..view }).collect(),
+            false => vec![view],
+        }
+    }
+
+    fn first_part<'a>(&self, view: View<'a>) -> View<'a> {
+        let per_item = self.schemes.iter().any(Scheme::per_item);
+        View { item: per_item.then(|| self.items(view).first().copied()).flatten(), ..view }
+    }
+
+    pub(super) fn schemes_used(&self, view: View) -> Vec<&Scheme> {
+        let view = self.first_part(view);
+        self.schemes.iter().filter(|scheme| scheme.is_used(view)).collect()
+    }
+
+    /// `likely` is the secret to try first. It changes the time taken, never the result.
+    pub fn verify(&self, view: View, keys: &Keys, arrived: Option<(Time, Time)>, likely: Option<usize>) -> Check {
+        let first = self.first_part(view);
+        let Some((strongest, text)) = self.schemes.iter().find_map(|s| Some((s, s.carried(first)?))) else {
+            return Check::default();
+        };
+        let digest = (strongest.algorithm != Algorithm::Token).then(|| xxh3_64(&text));
+        let check = |verdict, cause| Check { verdict, cause, digest, ..Check::default() };
+        if keys.secrets.is_empty() {
+            return check(Verdict::Unchecked, None);
+        }
+        let used = self.schemes_used(view);
+        let several = keys.secrets.len() > 1;
+        let likely = likely.filter(|_| several && used.first().is_some_and(|s| s.texts(first).len() == 1));
+        let others = (0..keys.secrets.len()).filter(|index| Some(*index) != likely);
+        let mut missing = None;
+        for index in likely.into_iter().chain(others) {
+            match self.matching(&used, view, keys.secrets[index].expose(), &keys.params) {
+                Ok(Some(scheme)) => {
+                    let stale = arrived.is_some_and(|arrived| scheme.is_stale(view, arrived));
+                    let judged = match stale {
+                        true => check(Verdict::Stale, Some(Cause::OutsideWindow)),
+                        false => check(Verdict::Valid, None),
+                    };
+                    return Check { secret: Some(index), proves_body: scheme.covers_body(), ..judged };
+                }
+                Ok(None) => {}
+                Err(location) => missing = Some(location),
+            }
+        }
+        let request = view.request;
+        let well_formed = used.first().filter(|s| !s.signatures(first, s.encoding).is_empty());
+        let Some(scheme) = well_formed else {
+            return check(Verdict::Invalid, Some(Cause::Malformed));
+        };
+        let doubt = match (missing, request.fidelity) {
+            (Some(Location::Param(_)), _) => Cause::MissingParam,
+            (Some(Location::Variable(Variable::Url)), _) => Cause::MissingUrl,
+            (Some(location), _) if request.partial_headers && location != scheme.carrier.location => {
+                Cause::MissingHeader
+            }
+            (Some(_), Fidelity::Exact) => return check(Verdict::Invalid, Some(Cause::Malformed)),
+            (_, Fidelity::Exact) => return check(Verdict::Invalid, None),
+            _ if scheme.algorithm == Algorithm::Token => return check(Verdict::Invalid, None),
+            (_, Fidelity::Rewritten) => Cause::BodyRewritten,
+            (_, Fidelity::Truncated) => Cause::BodyTruncated,
+            (_, Fidelity::Absent) => Cause::BodyAbsent,
+        };
+        check(Verdict::Unverifiable, Some(doubt))
+    }
+
+    /// The strongest scheme that the secret can serve decides, so that a bad SHA-256 signature is
+    /// not saved by a good SHA-1 one. A token is a secret of its own, and is always tried.
+    pub(super) fn matching<'s>(
+        &self,
+        used: &[&'s Scheme],
+        view: View,
+        secret: &[u8],
+        params: &Params,
+    ) -> Result<Option<&'s Scheme>, Location> {
+        let mut decided = false;
+        for &scheme in used {
+            let key = scheme.key.key(secret).filter(|_| !decided || scheme.algorithm == Algorithm::Token);
+            let Some(key) = key else { continue };
+            decided = true;
+            if self.scheme_matches(scheme, view, &key, params)? {
+                return Ok(Some(scheme));
+            }
+            if scheme.any_port {
+                let request = Request { url: other_port(&view.request.url), ..view.request.clone() };
+                if self.scheme_matches(scheme, View { request: &request, ..view }, &key, params)? {
+                    return Ok(Some(scheme));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn scheme_matches(
+        &self,
+        scheme: &Scheme,
+        view: View,
+        key: &[u8],
+        params: &Params,
+    ) -> Result<bool, Location> {
+        let parts = self.signed_parts(scheme, view);
+        parts
+            .iter()
+            .try_fold(!parts.is_empty(), |all, part| Ok(all && scheme.matches(*part, key, params, scheme.encoding)?))
+    }
+
+    /// The time that the request's signature names.
+    pub fn signed_at(&self, view: View) -> Option<Time> {
+        self.schemes.iter().find_map(|scheme| scheme.signed_at(view))
+    }
+}
+
+/// Cuts a URL into its scheme, its host with the port, and the rest.
+pub(super) fn url_parts(url: &str) -> (&str, &str, &str) {
+    let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
+    let (authority, rest) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+    (scheme, authority, rest)
+}
+
+/// The URL without its port, or with the default port where it has none.
+pub(super) fn other_port(url: &str) -> String {
+    let (scheme, authority, rest) = url_parts(url);
+    match authority.rsplit_once(':') {
+        Some((host, _)) => format!("{scheme}://{host}{rest}"),
+        None => format!("{scheme}://{authority}:{}{rest}", if scheme == "http" { 80 } else { 443 }),
+    }
+}

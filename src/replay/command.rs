@@ -1,0 +1,143 @@
+//! Runs the user's command through the shell. Payload text goes in only by stdin and variables.
+
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{Child, Command};
+
+use super::outcome::{self, Attempt};
+use crate::delivery::Text;
+use crate::identity::Fingerprint;
+use crate::ledger::{Operation, Outcome};
+use crate::time;
+
+pub type Variables = Vec<(&'static str, String)>;
+
+#[derive(Clone)]
+pub struct Shell {
+    pub command: Arc<str>,
+    pub timeout: Duration,
+}
+
+pub enum Ended {
+    NotStarted(std::io::Error),
+    TimedOut,
+    /// The code is `None` after a signal.
+    Exited {
+        code: Option<i32>,
+        first_line: String,
+    },
+}
+
+pub fn variables(operation: &Operation, d: &Fingerprint) -> Variables {
+    let text = |text: &Option<Text>| text.as_deref().unwrap_or_default().to_owned();
+    vec![
+        ("HOOKSLEUTH_KEY", operation.key.to_string()),
+        ("HOOKSLEUTH_IDEMPOTENCY_KEY", super::outgoing::idempotency_key(operation)),
+        ("HOOKSLEUTH_ATTEMPT", operation.attempts.to_string()),
+        ("HOOKSLEUTH_PROVIDER", d.provider.name.to_string()),
+        ("HOOKSLEUTH_SOURCE", text(&d.source)),
+        ("HOOKSLEUTH_MODE", if d.test { "test" } else { "live" }.to_owned()),
+        ("HOOKSLEUTH_REGISTRATION", text(&d.registration)),
+        ("HOOKSLEUTH_DELIVERY", text(&d.delivery)),
+        ("HOOKSLEUTH_EVENT", text(&d.event)),
+        ("HOOKSLEUTH_TOPIC", text(&d.topic)),
+        ("HOOKSLEUTH_RESOURCE", text(&d.resource)),
+        ("HOOKSLEUTH_RECEIVED_AT", d.at().map(|at| at.to_string()).unwrap_or_default()),
+        ("HOOKSLEUTH_BODY_SHA256", d.body_sha256.map(hex::encode).unwrap_or_default()),
+        ("HOOKSLEUTH_SIGNATURE", d.signature.verdict.to_string()),
+    ]
+}
+
+impl Shell {
+    /// In a process group of its own: Ctrl-C lets it finish, and [`Shell::kill`] gets its children.
+    pub fn prepare(&self) -> Command {
+        let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+        let mut command = Command::new(program);
+        command.arg(flag).arg(&*self.command);
+        #[cfg(unix)]
+        command.process_group(0);
+        command
+    }
+
+    pub async fn kill(child: &mut Child) {
+        #[cfg(unix)]
+        if let Some(group) = child.id().and_then(|id| rustix::process::Pid::from_raw(id as i32)) {
+            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+        }
+        let _ = child.kill().await;
+    }
+
+    pub async fn run(&self, variables: &Variables, input: Bytes) -> Ended {
+        let mut command = self.prepare();
+        command.envs(variables.iter().map(|(name, value)| (name, value))).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = match command.spawn() {
+            Ok(child) => child,
+            Err(error) => return Ended::NotStarted(error),
+        };
+        let (mut stdin, mut stdout) =
+            (child.stdin.take().expect("it is piped"), child.stdout.take().expect("it is piped"));
+        // A command need not read its input.
+        let feeding = tokio::spawn(async move { stdin.write_all(&input).await });
+        let mut output = Vec::new();
+        let exit = {
+            let mut reading = std::pin::pin!(async {
+                let _ = (&mut stdout).take(4096).read_to_end(&mut output).await;
+                let _ = tokio::io::copy(&mut stdout, &mut tokio::io::sink()).await;
+            });
+            let finished = async {
+                tokio::select! {
+                    () = &mut reading => child.wait().await,
+                    exit = child.wait() => {
+                        // Something that it left running may keep the pipe open.
+                        let _ = tokio::time::timeout(Duration::from_millis(200), reading).await;
+                        exit
+                    }
+                }
+            };
+            tokio::time::timeout(self.timeout, finished).await
+        };
+        feeding.abort();
+        let Ok(exit) = exit else {
+            Shell::kill(&mut child).await;
+            return Ended::TimedOut;
+        };
+        let first_line = String::from_utf8_lossy(&output).lines().next().unwrap_or_default().trim().to_owned();
+        Ended::Exited { code: exit.ok().and_then(|exit| exit.code()), first_line }
+    }
+
+    /// The first line of its output, if it succeeds.
+    pub async fn ask(&self, variables: &Variables, input: Bytes) -> Result<String, String> {
+        match self.run(variables, input).await {
+            Ended::Exited { code: Some(0), first_line } => Ok(first_line),
+            other => Err(self.describe(&other)),
+        }
+    }
+
+    pub async fn apply(&self, variables: &Variables, body: Bytes) -> Attempt {
+        let ended = self.run(variables, body).await;
+        let detail = self.describe(&ended);
+        match ended {
+            Ended::NotStarted(_) => Attempt::new(Outcome::Retryable, detail),
+            Ended::TimedOut => Attempt::new(Outcome::Uncertain, detail),
+            Ended::Exited { code, first_line } => Attempt {
+                external_id: (code == Some(0) && !first_line.is_empty()).then(|| first_line.into()),
+                ..Attempt::new(outcome::of_exit(code), detail)
+            },
+        }
+    }
+
+    fn describe(&self, ended: &Ended) -> String {
+        match ended {
+            Ended::NotStarted(error) => format!("the shell did not start: {error}"),
+            Ended::TimedOut => {
+                format!("the command was killed after {}", time::spoken(self.timeout))
+            }
+            Ended::Exited { code: Some(code), .. } => format!("exit {code}"),
+            Ended::Exited { code: None, .. } => "a signal ended the command".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,365 @@
+//! Claims operations, starts their attempts, and records the results.
+//!
+//! Each turn is one transaction: it stores the results that have come in, and claims as many
+//! operations as there is room for. Only when that is on disk do the new attempts start. Many
+//! attempts thus share one sync, and none is ever made unrecorded.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+use tokio::runtime::Handle;
+
+use super::pace::{self, Limits, Pace, Stop};
+use super::queue::Queue;
+use super::{Attempt, Destination, Shell, Target, Trust, command, outgoing};
+use crate::delivery::{Fidelity, Request};
+use crate::identity::{Fingerprint, Lifecycle};
+use crate::ledger::{Access, Event, Lane, Ledger, Operation, Ordering, Outcome, Reason, RunId, State, TargetId, Turn};
+use crate::provider::Providers;
+use crate::shelf::Bodies;
+use crate::time::Time;
+
+/// How often a resource that another run is sending for is looked at again.
+const POLL: Duration = Duration::from_millis(25);
+
+#[derive(Clone, Copy)]
+pub struct Policy<'a> {
+    pub target: &'a Target,
+    pub providers: &'a Providers,
+    pub trust: Trust<'a>,
+    pub limits: Limits,
+    pub lifecycle: Option<&'a Lifecycle>,
+    /// For the lifecycle's `current` command.
+    pub timeout: Duration,
+    /// The target dedupes by itself, so an unknown result can be tried again.
+    pub idempotent: bool,
+    /// Hold a snapshot that is older than one already taken.
+    pub hold_older: bool,
+}
+
+pub struct Finished {
+    operation: Operation,
+    run: RunId,
+    attempt: Attempt,
+}
+
+/// An operation changed, and the change is on disk.
+pub struct Notice {
+    pub operation: Operation,
+    /// `None` where it was held, ignored or recovered instead of being sent.
+    pub attempt: Option<Attempt>,
+}
+
+struct Claimed {
+    operation: Operation,
+    delivery: Fingerprint,
+    request: Request,
+}
+
+pub struct Engine<'a> {
+    policy: Policy<'a>,
+    target: TargetId,
+    runtime: Handle,
+    report: Arc<dyn Fn(Finished) + Send + Sync>,
+    queue: Queue,
+    pace: Pace,
+    /// In flight, or back but not yet recorded.
+    open: usize,
+    results: Vec<Finished>,
+    /// Attempts left in this run, for operations that have failed in it.
+    budgets: HashMap<i64, u32>,
+    /// Lanes that this run has given up on.
+    abandoned: HashSet<Lane>,
+    paused_until: Option<Time>,
+    interrupted: bool,
+}
+
+impl<'a> Engine<'a> {
+    /// `report` gets each result, on any thread, and must hand it to [`Engine::receive`].
+    pub fn new(
+        policy: Policy<'a>,
+        target: TargetId,
+        runtime: Handle,
+        report: impl Fn(Finished) + Send + Sync + 'static,
+    ) -> Engine<'a> {
+        let (queue, results, budgets, abandoned) = Default::default();
+        let (report, pace) = (Arc::new(report), Pace::new(policy.limits));
+        Engine {
+            policy,
+            target,
+            runtime,
+            report,
+            queue,
+            pace,
+            open: 0,
+            results,
+            budgets,
+            abandoned,
+            paused_until: None,
+            interrupted: false,
+        }
+    }
+
+    pub fn add(&mut self, lane: Lane, operation: i64) {
+        if !self.abandoned.contains(&lane) {
+            self.queue.add(lane, operation);
+        }
+    }
+
+    pub fn receive(&mut self, finished: Finished) {
+        if let Some(outcome) = finished.attempt.outcome {
+            self.pace.record(outcome, Time::now());
+        }
+        self.results.push(finished);
+    }
+
+    /// Nothing more is claimed. What is in flight finishes.
+    pub fn interrupt(&mut self) {
+        self.interrupted = true;
+    }
+
+    pub fn stop(&self) -> Option<Stop> {
+        let waiting = self.paused_until.map(Stop::Paused);
+        self.interrupted
+            .then_some(Stop::Interrupted)
+            .or(self.pace.stop(Time::now()))
+            .or(waiting.filter(|_| self.queue.due().is_none()))
+    }
+
+    pub fn is_down(&self) -> bool {
+        self.pace.is_down()
+    }
+
+    pub fn in_flight(&self) -> usize {
+        self.open - self.results.len()
+    }
+
+    pub fn has_results(&self) -> bool {
+        !self.results.is_empty()
+    }
+
+    /// When another turn could claim something, if no result comes first.
+    pub fn due(&self) -> Option<Time> {
+        let has_room =
+            self.in_flight() < self.pace.width() && !self.interrupted && self.pace.stop(Time::now()).is_none();
+        self.queue.due().filter(|_| has_room).map(|due| due.max(self.pace.opens_at()))
+    }
+
+    /// `admit` may add operations in the same transaction, and returns those to send. If the turn
+    /// fails, no attempt starts, and the results are kept for the next.
+    pub fn turn(
+        &mut self,
+        ledger: &mut Ledger,
+        access: Access,
+        admit: impl FnOnce(&mut Ledger) -> Result<Vec<(Lane, i64)>>,
+    ) -> Result<Vec<Notice>> {
+        let (mut notices, mut claimed, mut taken) = (Vec::new(), Vec::new(), Vec::new());
+        let access = if ledger.run().is_none() { Access::Plan } else { access };
+        let done = ledger.transaction(access, |ledger| {
+            let run = ledger.start_run()?;
+            admit(ledger)?.into_iter().for_each(|(lane, operation)| self.add(lane, operation));
+            for at in 0..self.results.len() {
+                notices.extend(self.settle(ledger, at, run)?);
+            }
+            self.claim(ledger, run, &mut claimed, &mut taken, &mut notices).map(|()| run)
+        });
+        let run = done.inspect_err(|_| {
+            for (operation, lane) in taken {
+                self.queue.leave(lane);
+                self.queue.add(lane, operation);
+            }
+        })?;
+        self.open = self.open + claimed.len() - self.results.len();
+        self.results.clear();
+        claimed.into_iter().for_each(|claimed| self.start(claimed, run));
+        Ok(notices)
+    }
+
+    fn settle(&mut self, ledger: &mut Ledger, at: usize, run: RunId) -> Result<Option<Notice>> {
+        let finished = &self.results[at];
+        let (mut operation, attempt, limits) =
+            (finished.operation.clone(), finished.attempt.clone(), self.policy.limits);
+        let lane = operation.entry.lane;
+        self.queue.land(lane);
+        // Its run lost the ledger, so it is uncertain by now, and no longer ours to settle.
+        if finished.run != run {
+            self.queue.add(lane, operation.id);
+            return Ok(None);
+        }
+        let now = Time::now();
+        let again = match attempt.outcome {
+            Some(Outcome::Retryable) => !operation.standing.taken || self.policy.idempotent,
+            Some(Outcome::Uncertain) => self.policy.idempotent,
+            _ => false,
+        };
+        let mut left = 0;
+        if again {
+            let budget = self.budgets.entry(operation.id).or_insert(limits.max_attempts);
+            *budget = budget.saturating_sub(u32::from(!limits.persistent));
+            left = *budget;
+        }
+        if left == 0 && !again || limits.persistent {
+            self.budgets.remove(&operation.id);
+        }
+        let tried = if limits.persistent { operation.attempts } else { limits.max_attempts - left };
+        let backoff = (left > 0).then(|| pace::backoff(tried, fastrand::f64()));
+        operation.not_before = attempt.retry_after.max(backoff).map(|wait| now.plus(wait));
+        if let Some(wait) = attempt.retry_after {
+            ledger.pause(self.target, now.plus(wait))?;
+        }
+        operation.external_id = attempt.external_id.clone().or(operation.external_id);
+        ledger.settle(&mut operation, lane, attempt.outcome.map_or(Event::Decline, Event::Finish), &attempt.detail)?;
+        if left > 0 && operation.state() == State::Uncertain {
+            ledger.apply(&mut operation, Event::Release(run), Some("--idempotent-target"))?;
+        }
+        if operation.standing.is_queued() {
+            self.queue.add(lane, operation.id);
+        }
+        Ok(Some(Notice { operation, attempt: Some(attempt) }))
+    }
+
+    fn claim(
+        &mut self,
+        ledger: &mut Ledger,
+        run: RunId,
+        claimed: &mut Vec<Claimed>,
+        taken: &mut Vec<(i64, Lane)>,
+        notices: &mut Vec<Notice>,
+    ) -> Result<()> {
+        if self.interrupted || self.queue.due().is_none() {
+            return Ok(());
+        }
+        self.pace.paused_until = self.pace.paused_until.max(ledger.paused_until(self.target)?.unwrap_or_default());
+        let now = Time::now();
+        while self.in_flight() + claimed.len() < self.pace.width()
+            && self.pace.opens_at() <= now
+            && self.pace.stop(now).is_none()
+        {
+            let Some((first, lane)) = self.queue.take(now) else { break };
+            taken.push((first, lane));
+            loop {
+                let (mut operation, next) = match ledger.next_in(self.target, lane)? {
+                    Turn::Next(operation, next) => (*operation, next),
+                    Turn::Busy => break self.queue.defer(lane, first, now.plus(POLL)),
+                    Turn::Empty => break self.queue.leave(lane),
+                };
+                let wait = operation.not_before.filter(|until| *until > now);
+                let too_long = wait
+                    .filter(|until| !self.policy.limits.persistent && *until > now.plus(self.policy.limits.max_wait));
+                if self.budgets.get(&operation.id) == Some(&0) || too_long.is_some() {
+                    self.paused_until = self.paused_until.max(too_long);
+                    self.abandoned.insert(lane);
+                    break self.queue.leave(lane);
+                }
+                if let Some(until) = wait {
+                    break self.queue.defer(lane, operation.id, until);
+                }
+                let Some((delivery, request)) = self.ready(ledger, &mut operation, now)? else {
+                    notices.push(Notice { operation, attempt: None });
+                    continue;
+                };
+                // A person's release is for one attempt.
+                if operation.standing.released_by.is_some()
+                    && !(self.policy.idempotent && operation.state() == State::Uncertain)
+                {
+                    self.budgets.insert(operation.id, 1);
+                }
+                ledger.claim(&mut operation, run)?;
+                self.queue.fly(lane, next);
+                self.pace.start(now);
+                break claimed.push(Claimed { operation, delivery, request });
+            }
+        }
+        Ok(())
+    }
+
+    /// What to send. `None` if the operation was held or ignored instead.
+    fn ready(
+        &self,
+        ledger: &mut Ledger,
+        operation: &mut Operation,
+        now: Time,
+    ) -> Result<Option<(Fingerprint, Request)>> {
+        let delivery = ledger.delivery_of(operation, self.policy.providers)?;
+        if self.policy.turn_away(ledger, operation, &delivery, now)? {
+            return Ok(None);
+        }
+        let request = ledger.request(delivery.slot)?;
+        let endpoint =
+            if let Destination::Http(endpoint) = &self.policy.target.destination { Some(endpoint) } else { None };
+        let request = request.ok_or((Reason::NoBody, "pruned".to_owned()));
+        match request.and_then(|request| outgoing::prepare(request, &delivery, operation, endpoint, self.policy.trust))
+        {
+            Ok(request) => Ok(Some((delivery, request))),
+            Err((reason, detail)) => ledger.apply(operation, Event::Hold(reason), Some(&detail)).map(|_| None),
+        }
+    }
+
+    fn start(&self, Claimed { operation, delivery, request }: Claimed, run: RunId) {
+        let (destination, report) = (self.policy.target.destination.clone(), self.report.clone());
+        let system_of_record =
+            self.policy.lifecycle.filter(|_| operation.entry.status.is_some()).and_then(|lifecycle| {
+                Some((
+                    lifecycle.clone(),
+                    Shell { command: lifecycle.current.as_deref()?.into(), timeout: self.policy.timeout },
+                ))
+            });
+        self.runtime.spawn(async move {
+            let variables = || command::variables(&operation, &delivery);
+            let refusal = match (&system_of_record, &operation.entry.status) {
+                (Some((lifecycle, shell)), Some(status)) => match shell.ask(&variables(), request.body.clone()).await {
+                    Ok(current) if lifecycle.allows(&current, status) => None,
+                    Ok(current) => Some(Attempt {
+                        outcome: None,
+                        ..Attempt::new(Outcome::Terminal, format!("{current} to {status}"))
+                    }),
+                    Err(why) => Some(Attempt::new(
+                        Outcome::Retryable,
+                        format!("not sent, since the lifecycle's current command failed: {why}"),
+                    )),
+                },
+                _ => None,
+            };
+            let attempt = match (refusal, destination) {
+                (Some(refusal), _) => refusal,
+                (None, Destination::Http(endpoint)) => endpoint.send(request).await,
+                (None, Destination::Command(shell)) => shell.apply(&variables(), request.body).await,
+                (None, Destination::Local) => Attempt::new(Outcome::Accepted, "applied to the ledger"),
+            };
+            report(Finished { operation, run, attempt });
+        });
+    }
+}
+
+impl Policy<'_> {
+    /// The last checks, made just before each attempt. Says whether one took the operation off the queue.
+    pub fn turn_away(
+        &self,
+        ledger: &mut Ledger,
+        operation: &mut Operation,
+        delivery: &Fingerprint,
+        now: Time,
+    ) -> Result<bool> {
+        let released = operation.standing.released_by.is_some();
+        let overruled = released && operation.standing.reason == Some(Reason::OlderSnapshot);
+        let born = delivery.at().unwrap_or(operation.planned_at);
+        let event = match operation.entry.ordering {
+            _ if delivery.body == Fidelity::Absent => Event::Hold(Reason::NoBody),
+            Ordering::Sync if ledger.is_overtaken(operation)? => Event::Ignore(Reason::Superseded),
+            Ordering::Snapshot if self.hold_older && !overruled && ledger.is_overtaken(operation)? => {
+                Event::Hold(Reason::OlderSnapshot)
+            }
+            _ if !released && self.limits.max_age.is_some_and(|age| born.plus(age) < now) => Event::Expire,
+            _ => return Ok(false),
+        };
+        anyhow::ensure!(
+            ledger.apply(operation, event, None)?,
+            "{} cannot leave the queue while {}",
+            operation.key,
+            operation.state()
+        );
+        Ok(true)
+    }
+}

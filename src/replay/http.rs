@@ -1,0 +1,182 @@
+//! Sends one request, once, and says what is known of its fate.
+
+use std::error::Error;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result, bail};
+use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Certificate, Client, Method, Response, Url};
+
+use super::outcome::{self, Attempt};
+use crate::delivery::{Request, Text};
+use crate::document::{self, Document};
+use crate::ledger::Outcome;
+use crate::receiver::Receiver;
+use crate::time;
+
+const MAX_ANSWER: usize = 1 << 20;
+
+/// They belong to the connection, or to the hop, on which the request was captured.
+const NOT_SENT: [&str; 17] = [
+    "connection",
+    "keep-alive",
+    "proxy-connection",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+    "expect",
+    "host",
+    "content-length",
+    "cookie",
+    "authorization",
+    "x-forwarded-host",
+    "x-forwarded-proto",
+    "x-forwarded-port",
+];
+
+#[derive(Default)]
+pub struct HttpOptions<'a> {
+    pub headers: HeaderMap,
+    pub timeout: Duration,
+    pub authority: Option<&'a Path>,
+    /// Where in the answer's JSON the external id is.
+    pub external_id: Option<document::Path>,
+}
+
+#[derive(Clone)]
+pub struct Endpoint(Arc<Inner>);
+
+struct Inner {
+    client: Client,
+    /// As the user wrote it, which is what schemes that sign the URL need.
+    text: String,
+    url: Url,
+    receiver: Receiver,
+    headers: HeaderMap,
+    timeout: Duration,
+    external_id: Option<document::Path>,
+}
+
+impl Endpoint {
+    pub fn new(text: &str, options: HttpOptions) -> Result<Endpoint> {
+        let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.context("the URL must be whole, like https://erp.example.com/hooks")?;
+        let receiver = Receiver::new(url.as_str());
+        let mut builder = Client::builder()
+            // A retry or redirect inside the library would be an attempt that the ledger never sees.
+            .retry(reqwest::retry::never())
+            .redirect(reqwest::redirect::Policy::none())
+            .http1_only()
+            .http1_title_case_headers()
+            // Shorter than the whole, so that a failure to connect is known to be one.
+            .connect_timeout((options.timeout / 2).min(Duration::from_secs(10)))
+            .timeout(options.timeout)
+            // A server that closes an idle connection as we write looks like one that crashed.
+            .pool_idle_timeout(Duration::from_secs(1));
+        if receiver.is_loopback() {
+            builder = builder.no_proxy();
+        }
+        if let Some(path) = options.authority {
+            let pem = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+            let certificates = Certificate::from_pem_bundle(&pem).unwrap_or_default();
+            if certificates.is_empty() {
+                bail!("{} holds no certificate in PEM form", path.display());
+            }
+            builder = builder.tls_certs_only(certificates);
+        } else if url.scheme() == "http" {
+            // A bare container has no root certificates, and loading them takes time.
+            builder = builder.tls_certs_only([]);
+        }
+        let HttpOptions { headers, timeout, external_id, .. } = options;
+        let (client, text) = (builder.build()?, crate::mask::without_password(text).into_owned());
+        Ok(Endpoint(Inner { client, text, url, receiver, headers, timeout, external_id }.into()))
+    }
+
+    pub fn receiver(&self) -> &Receiver {
+        &self.0.receiver
+    }
+
+    pub fn url(&self) -> &str {
+        &self.0.text
+    }
+
+    /// `request.url` is this endpoint's, perhaps with more parameters.
+    pub async fn send(&self, request: Request) -> Attempt {
+        let inner = &*self.0;
+        let mut url = inner.url.clone();
+        if request.url != inner.text {
+            url.set_query(Some(request.query()));
+        }
+        let mut headers = wire_headers(&request);
+        if inner.external_id.is_some() {
+            headers.remove(header::ACCEPT_ENCODING);
+        }
+        headers.extend(inner.headers.clone());
+        let method = Method::from_bytes(request.method.as_bytes()).unwrap_or(Method::POST);
+        let body = request.compressed.unwrap_or(request.body);
+        match inner.client.request(method, url).headers(headers).body(body).send().await {
+            Ok(response) => self.judge(response).await,
+            Err(error) => self.failure(&error),
+        }
+    }
+
+    async fn judge(&self, mut response: Response) -> Attempt {
+        let status = response.status().as_u16();
+        let text = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
+        let wait = text(header::RETRY_AFTER);
+        let outcome = outcome::of_status(status, wait.is_some());
+        let retry_after = wait.and_then(|wait| outcome::retry_after(wait, text(header::DATE), SystemTime::now()));
+        // Once a status has come, a failure to read the rest undoes nothing.
+        let mut body = Vec::new();
+        while let Ok(Some(chunk)) = response.chunk().await {
+            body.extend_from_slice(&chunk);
+            if body.len() > MAX_ANSWER {
+                break;
+            }
+        }
+        let path = self.0.external_id.as_ref().filter(|_| outcome == Outcome::Accepted);
+        let external_id =
+            path.and_then(|path| Some(Text::from(path.first(Document::json(&body).ok()?.root())?.text()?)));
+        let external_id = external_id.filter(|id| !id.is_empty());
+        let outcome = if external_id.is_some() { Outcome::Succeeded } else { outcome };
+        let retry_after = retry_after.filter(|_| outcome < Outcome::Accepted && outcome != Outcome::Terminal);
+        Attempt { status: Some(status), external_id, retry_after, ..Attempt::new(outcome, format!("HTTP {status}")) }
+    }
+
+    fn failure(&self, error: &reqwest::Error) -> Attempt {
+        let causes = std::iter::successors(error.source(), |cause| (*cause).source());
+        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        // A connect timeout is both, so this is asked before whether it is a timeout.
+        if error.is_connect() && cause.contains("certificate") {
+            Attempt::new(Outcome::Terminal, format!("{cause}; for a private CA, pass --ca-cert"))
+        } else if error.is_connect() || error.is_builder() {
+            Attempt::new(Outcome::Retryable, format!("never connected: {cause}"))
+        } else if error.is_timeout() {
+            Attempt::new(Outcome::Uncertain, format!("no answer within {}", time::spoken(self.0.timeout)))
+        } else {
+            Attempt::new(Outcome::Uncertain, format!("the connection broke: {cause}"))
+        }
+    }
+}
+
+fn wire_headers(request: &Request) -> HeaderMap {
+    let connection = request.headers.get("connection").unwrap_or_default();
+    let is_hop = |name: &HeaderName| {
+        NOT_SENT.contains(&name.as_str())
+            || connection.split(',').any(|named| named.trim().eq_ignore_ascii_case(name.as_str()))
+    };
+    // A line break in a captured value must never become a header of its own.
+    let sound = request.headers.iter().filter_map(|(name, value)| {
+        Some((HeaderName::try_from(name).ok()?, HeaderValue::from_bytes(value.as_bytes()).ok()?))
+    });
+    let mut headers: HeaderMap = sound.filter(|(name, _)| !is_hop(name)).collect();
+    if request.compressed.is_some() {
+        headers.insert(header::CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+    }
+    headers
+}

@@ -1,0 +1,30 @@
+//! Applies each operation once: the one engine behind `replay` and `listen`.
+
+mod captured;
+mod command;
+mod engine;
+mod http;
+mod keys;
+mod outcome;
+mod outgoing;
+mod pace;
+mod plan;
+mod queue;
+mod reconcile;
+mod run;
+mod summary;
+mod target;
+mod trust;
+
+pub use command::Shell;
+pub use engine::{Engine, Finished, Notice, Policy};
+pub use http::{Endpoint, HttpOptions};
+pub use outcome::Attempt;
+pub use outgoing::address;
+pub use pace::{Limits, Stop};
+pub use plan::{Fate, Plan, Planner};
+pub use reconcile::{Verdict, ask, consult};
+pub use run::{Replay, Resend, Selection, Signals};
+pub use summary::{Fold, Group, Summary, Tally};
+pub use target::{Destination, Target};
+pub use trust::Trust;

@@ -1,0 +1,82 @@
+//! What an answer, or the lack of one, says about whether the work was done.
+
+use std::time::{Duration, SystemTime};
+
+use crate::delivery::{Answer, Failure, Text};
+use crate::ledger::Outcome;
+
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    /// `None` where the system of record refused the change, and nothing was sent.
+    pub outcome: Option<Outcome>,
+    /// For the history. It never quotes a URL or the target's own words.
+    pub detail: String,
+    pub status: Option<u16>,
+    pub external_id: Option<Text>,
+    pub retry_after: Option<Duration>,
+}
+
+impl Attempt {
+    pub fn new(outcome: Outcome, detail: impl Into<String>) -> Attempt {
+        Attempt { outcome: Some(outcome), detail: detail.into(), status: None, external_id: None, retry_after: None }
+    }
+}
+
+pub fn of_status(status: u16, retry_after: bool) -> Outcome {
+    match status {
+        200..=299 => Outcome::Accepted,
+        408 | 409 | 421 | 425 | 429 => Outcome::Retryable,
+        503 if retry_after => Outcome::Retryable,
+        // nginx writes 499 when the sender hung up while the receiver was at work.
+        499 => Outcome::Uncertain,
+        // A 302 or 303 may follow the work, as after a form.
+        301 | 307 | 308 | 400..500 => Outcome::Terminal,
+        _ => Outcome::Uncertain,
+    }
+}
+
+/// A captured answer, by the same table.
+pub fn of_answer(answer: &Answer) -> Option<Outcome> {
+    match (answer.status, answer.failure) {
+        (Some(status), _) => Some(of_status(status, answer.retry_after)),
+        (None, Some(Failure::Unreachable)) => Some(Outcome::Retryable),
+        (None, failure) => failure.map(|_| Outcome::Uncertain),
+    }
+}
+
+/// The codes are EX_DATAERR and EX_TEMPFAIL of sysexits.h.
+pub fn of_exit(code: Option<i32>) -> Outcome {
+    match code {
+        Some(0) => Outcome::Succeeded,
+        Some(65) => Outcome::Terminal,
+        Some(75) => Outcome::Retryable,
+        _ => Outcome::Uncertain,
+    }
+}
+
+/// Seconds, or a date measured against the answer's own `Date`, since the two clocks may differ.
+pub fn retry_after(value: &str, date: Option<&str>, now: SystemTime) -> Option<Duration> {
+    if let Ok(seconds) = value.trim().parse::<u32>() {
+        return Some(Duration::from_secs(seconds.into()));
+    }
+    let now = date.and_then(|date| httpdate::parse_http_date(date).ok()).unwrap_or(now);
+    Some(httpdate::parse_http_date(value.trim()).ok()?.duration_since(now).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_takes_seconds_and_all_three_date_forms() {
+        let date = Some("Sun, 06 Nov 1994 08:49:30 GMT");
+        let wait = |value| retry_after(value, date, SystemTime::UNIX_EPOCH).map(|wait| wait.as_secs());
+        for value in
+            ["7", "Sun, 06 Nov 1994 08:49:37 GMT", "Sunday, 06-Nov-94 08:49:37 GMT", "Sun Nov  6 08:49:37 1994"]
+        {
+            assert_eq!(wait(value), Some(7), "{value}");
+        }
+        assert_eq!(wait("Sun, 06 Nov 1994 08:00:00 GMT"), Some(0));
+        assert_eq!([wait("soon"), wait("-1"), wait("99999999999999999999")], [None; 3]);
+    }
+}

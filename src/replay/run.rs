@@ -1,0 +1,287 @@
+//! One run of `replay`: select and release operations, then send them or rehearse doing so.
+
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::{Destination, Engine, Finished, Notice, Plan, Planner, Policy, Stop, Summary};
+use crate::identity::{Evidence, Fingerprint};
+use crate::intake::Intake;
+use crate::ledger::{Access, Event, Lane, Ledger, Operation, Outcome, Reason, State, Turn};
+use crate::shelf::Shelf;
+use crate::time::Time;
+
+/// How often the claims of other runs are checked for ones whose run has died.
+const RECOVERY: Duration = Duration::from_millis(250);
+
+/// A group of operations that a person may release for one attempt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, clap::ValueEnum)]
+#[strum(serialize_all = "lowercase")]
+pub enum Resend {
+    Failed,
+    Uncertain,
+    Held,
+    Accepted,
+}
+
+impl Resend {
+    pub fn of(state: State) -> Option<Resend> {
+        match state {
+            State::TerminalFailed => Some(Resend::Failed),
+            State::Uncertain => Some(Resend::Uncertain),
+            State::Held => Some(Resend::Held),
+            State::Accepted => Some(Resend::Accepted),
+            _ => None,
+        }
+    }
+}
+
+/// What a run is about.
+#[derive(Clone)]
+pub enum Selection<'a> {
+    Captures(Vec<Vec<Fingerprint>>, &'a Shelf),
+    /// The ledger's own deliveries, already read.
+    Stored(Vec<Fingerprint>),
+    /// What earlier runs planned for the target.
+    Resume,
+}
+
+pub struct Replay<'a> {
+    pub planner: Planner<'a>,
+    pub policy: Policy<'a>,
+    pub resend: &'a [Resend],
+    /// Narrows `resend`.
+    pub reasons: &'a [Reason],
+}
+
+/// SIGINT and SIGTERM. Create it inside a runtime; from then on they no longer end the process.
+pub struct Signals(#[cfg(unix)] [tokio::signal::unix::Signal; 2]);
+
+impl Signals {
+    pub fn listen() -> std::io::Result<Signals> {
+        #[cfg(unix)]
+        use tokio::signal::unix::{SignalKind, signal};
+        Ok(Signals(
+            #[cfg(unix)]
+            [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?],
+        ))
+    }
+
+    /// Calls `first` at the first signal, and ends the process at the second.
+    pub async fn handle(mut self, first: impl FnOnce()) {
+        self.next().await;
+        first();
+        self.next().await;
+        std::process::exit(130);
+    }
+
+    pub async fn next(&mut self) {
+        #[cfg(unix)]
+        {
+            let [interrupt, terminate] = &mut self.0;
+            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+        }
+        #[cfg(not(unix))]
+        let _ = tokio::signal::ctrl_c().await;
+    }
+}
+
+enum Message {
+    Finished(Box<Finished>),
+    Interrupt,
+}
+
+impl Replay<'_> {
+    /// What a run would do if the target took everything. The ledger is left as it is.
+    pub fn rehearse(&self, ledger: &mut Ledger, selection: Selection) -> Result<Summary> {
+        ledger.rehearse(|ledger| self.apply_locally(ledger, selection))
+    }
+
+    /// `progress` hears of each operation that changes, and first of how many are queued.
+    pub fn run(
+        &self,
+        ledger: &mut Ledger,
+        selection: Selection,
+        progress: &mut dyn FnMut(usize, &[Notice]),
+    ) -> Result<Summary> {
+        let asks = self.policy.lifecycle.is_some_and(|lifecycle| lifecycle.current.is_some());
+        if matches!(self.policy.target.destination, Destination::Local) && !asks {
+            return ledger.transaction(Access::Plan, |ledger| self.apply_locally(ledger, selection));
+        }
+        let (plan, mut summary) = ledger.transaction(Access::Plan, |ledger| self.prepare(ledger, selection))?;
+        let queued = plan.operations.iter().filter(|operation| operation.standing.is_queued()).count();
+        if queued > 0 {
+            summary.stop = self.send(ledger, &plan, &mut |notices| {
+                progress(queued, notices);
+                notices.iter().for_each(|notice| {
+                    summary.note(&notice.operation, notice.attempt.as_ref().and_then(|attempt| attempt.outcome))
+                });
+            })?;
+        }
+        // Other runs may have done some of the work, and this one's unused releases end with it.
+        let open = summary.open_operations().collect_vec();
+        if !open.is_empty() {
+            ledger.transaction(Access::Plan, |ledger| {
+                for mut operation in ledger.operations(open.into_iter())? {
+                    if operation.standing.released_by == ledger.run() {
+                        ledger.apply(&mut operation, Event::Withdraw, None)?;
+                    }
+                    summary.note(&operation, None);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(summary)
+    }
+
+    fn prepare(&self, ledger: &mut Ledger, selection: Selection) -> Result<(Plan, Summary)> {
+        ledger.recover()?;
+        let first_new = ledger.next_delivery_row()?;
+        let deliveries = match selection {
+            Selection::Captures(captures, shelf) => {
+                Some(Intake::store(captures, shelf, ledger, self.planner.providers)?.0)
+            }
+            Selection::Stored(deliveries) => Some(deliveries),
+            Selection::Resume => None,
+        };
+        let mut evidence = deliveries.map(Evidence::new);
+        let mut plan = match &mut evidence {
+            Some(evidence) => self.planner.plan(ledger, evidence, first_new)?,
+            None => self.planned_earlier(ledger)?,
+        };
+        self.release(ledger, &mut plan.operations)?;
+        let summary = Summary::new(ledger, &plan, evidence.as_ref(), &self.planner)?;
+        Ok((plan, summary))
+    }
+
+    fn planned_earlier(&self, ledger: &mut Ledger) -> Result<Plan> {
+        let Some((target, _)) = ledger.targets()?.into_iter().find(|(_, name)| *name == self.policy.target.name) else {
+            return Ok(Plan::default());
+        };
+        let mut operations = ledger.all_operations(Some(target))?;
+        ledger.retain_selected(&mut operations, self.planner.filter, self.planner.providers)?;
+        for operation in &mut operations {
+            // Whether this run's secrets serve is found out just before the attempt.
+            if operation.state() == State::Held
+                && matches!(operation.standing.reason, Some(Reason::Unverified | Reason::CannotSign))
+            {
+                ledger.apply(operation, Event::Requeue, None)?;
+            }
+        }
+        Ok(Plan { target, operations, ..Plan::default() })
+    }
+
+    fn release(&self, ledger: &mut Ledger, operations: &mut [Operation]) -> Result<()> {
+        for operation in operations {
+            ledger.withdraw_if_dead(operation)?;
+            let group = Resend::of(operation.state()).filter(|group| self.resend.contains(group));
+            let named = self.reasons.is_empty()
+                || operation.standing.reason.is_some_and(|reason| self.reasons.contains(&reason));
+            let note = match group.filter(|_| named) {
+                Some(group) => format!("--resend {group}"),
+                None if self.policy.idempotent && operation.state() == State::Uncertain => {
+                    "--idempotent-target".to_owned()
+                }
+                None => continue,
+            };
+            let run = ledger.start_run()?;
+            ledger.apply(operation, Event::Release(run), Some(&note))?;
+        }
+        Ok(())
+    }
+
+    /// Takes each resource's queue in order, as though every attempt were accepted.
+    fn apply_locally(&self, ledger: &mut Ledger, selection: Selection) -> Result<Summary> {
+        let (plan, mut summary) = self.prepare(ledger, selection)?;
+        let now = Time::now();
+        for (lane, _) in lanes(&plan) {
+            while let Turn::Next(mut operation, next) = ledger.next_in(plan.target, lane)? {
+                let delivery = ledger.delivery_of(&operation, self.policy.providers)?;
+                let sent = !self.policy.turn_away(ledger, &mut operation, &delivery, now)?;
+                if sent {
+                    ledger.apply(&mut operation, Event::Claim, None)?;
+                    ledger.apply(&mut operation, Event::Finish(Outcome::Accepted), Some("applied to the ledger"))?;
+                }
+                summary.note(&operation, sent.then_some(Outcome::Accepted));
+                if next.is_none() {
+                    break;
+                }
+            }
+        }
+        Ok(summary)
+    }
+
+    fn send(&self, ledger: &mut Ledger, plan: &Plan, tell: &mut dyn FnMut(&[Notice])) -> Result<Option<Stop>> {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let (sender, inbox) = mpsc::channel();
+        let (signals, interrupt) = (runtime.block_on(async { Signals::listen() })?, sender.clone());
+        runtime.spawn(signals.handle(move || drop(interrupt.send(Message::Interrupt))));
+        let mut engine = Engine::new(self.policy, plan.target, runtime.handle().clone(), move |finished| {
+            drop(sender.send(Message::Finished(finished.into())))
+        });
+        lanes(plan).for_each(|(lane, operation)| engine.add(lane, operation));
+
+        let (mut failure, mut checked) = (None, Instant::now());
+        loop {
+            // After a failure, one last try at recording is made when nothing is left in flight.
+            if failure.is_none() || engine.in_flight() == 0 {
+                match self.turn(ledger, &mut engine, &mut checked) {
+                    Ok(notices) => tell(&notices),
+                    Err(error) if failure.is_none() => {
+                        engine.interrupt();
+                        failure = Some(error);
+                    }
+                    Err(_) => {}
+                }
+            }
+            let wait = match engine.due() {
+                Some(due) => Duration::from_micros((due.0 - Time::now().0).max(0) as u64),
+                None if engine.in_flight() == 0 => break,
+                None => Duration::MAX,
+            };
+            for message in inbox.recv_timeout(wait).into_iter().chain(inbox.try_iter()) {
+                match message {
+                    Message::Finished(finished) => engine.receive(*finished),
+                    Message::Interrupt => engine.interrupt(),
+                }
+            }
+        }
+        match failure {
+            Some(error) if engine.has_results() => {
+                Err(error.context("the run stopped, and what was in flight will show as uncertain"))
+            }
+            Some(error) => Err(error.context("the run stopped; nothing was sent unrecorded")),
+            None => Ok(engine.stop()),
+        }
+    }
+
+    /// A turn, made again on a new connection if the old one is lost.
+    fn turn(&self, ledger: &mut Ledger, engine: &mut Engine, checked: &mut Instant) -> Result<Vec<Notice>> {
+        const RECONNECTING: Duration = Duration::from_secs(30);
+        let started = Instant::now();
+        loop {
+            let turn = ledger.reconnect().and_then(|()| {
+                let check = checked.elapsed() > RECOVERY;
+                let recovered = if check { ledger.recover_if_needed()? } else { Vec::new() };
+                *checked = if check { Instant::now() } else { *checked };
+                let recovered = recovered.into_iter().map(|operation| Notice { operation, attempt: None });
+                let mut notices = engine.turn(ledger, Access::Work, |_| Ok(Vec::new()))?;
+                notices.extend(recovered);
+                Ok(notices)
+            });
+            if turn.is_ok() || !ledger.is_disconnected() || started.elapsed() > RECONNECTING {
+                return turn;
+            }
+            std::thread::sleep(RECOVERY);
+        }
+    }
+}
+
+fn lanes(plan: &Plan) -> impl Iterator<Item = (Lane, i64)> {
+    let mut seen = HashSet::default();
+    let queued = plan.operations.iter().filter(|operation| operation.standing.is_queued());
+    queued.map(|operation| (operation.entry.lane, operation.id)).filter(move |(lane, _)| seen.insert(*lane))
+}

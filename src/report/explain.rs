@@ -1,0 +1,54 @@
+//! The verdict.
+
+use serde_json::{Value, json};
+
+use super::Page;
+use super::page::Item;
+use crate::forensics::{Confidence, Finding, Verdict};
+
+pub(super) fn item(finding: &Finding) -> Item {
+    Item {
+        label: if finding.kind.is_note() { "NOTE".to_owned() } else { finding.confidence.to_string().to_uppercase() },
+        title: finding.kind.title(),
+        alarming: !finding.kind.is_note() && finding.confidence != Confidence::Unknown,
+        lines: finding.summary.clone(),
+        next: Some(finding.next_step.clone()),
+        commands: finding.command.iter().cloned().collect(),
+    }
+}
+
+pub(super) fn findings_json(findings: &[Finding]) -> Value {
+    let one = |finding: &Finding| {
+        json!({
+            "kind": finding.kind.to_string(),
+            "confidence": finding.confidence.to_string(),
+            "summary": finding.summary.join(" "),
+            "next_step": itertools::join([&finding.next_step].into_iter().chain(&finding.command), " "),
+            "command": finding.command,
+            "registrations": finding.registrations,
+            "resources": finding.resources,
+            "deliveries": finding.deliveries,
+        })
+    };
+    findings.iter().map(one).collect()
+}
+
+pub fn page(verdict: &Verdict) -> Page {
+    let mut page = Page::default();
+    page.text(&verdict.headline);
+    let (notes, problems): (Vec<_>, Vec<_>) = verdict.findings.iter().partition(|finding| finding.kind.is_note());
+    problems.into_iter().for_each(|finding| page.item(item(finding)));
+    verdict.notes.iter().for_each(|note| page.text(note));
+    notes.into_iter().for_each(|finding| page.item(item(finding)));
+    page
+}
+
+pub fn json(verdict: &Verdict) -> Value {
+    json!({
+        "deliveries": verdict.deliveries,
+        "changes": verdict.changes,
+        "summary": verdict.headline,
+        "findings": findings_json(&verdict.findings),
+        "notes": verdict.notes,
+    })
+}

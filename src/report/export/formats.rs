@@ -1,0 +1,185 @@
+//! The formats that `export` writes. Each can be read back.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::delivery::{Fidelity, Request, Witness};
+use crate::identity::Fingerprint;
+use crate::report::{escape, json};
+use crate::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// Native JSON Lines, which keeps everything
+    #[value(alias = "json", alias = "native")]
+    Jsonl,
+    /// Raw HTTP, with each answer's status
+    #[value(alias = "raw")]
+    Http,
+    /// curl commands in bash quoting
+    Curl,
+    /// An HTTP Archive
+    Har,
+}
+
+impl Format {
+    pub(super) fn opening(self) -> &'static str {
+        const HAR: &str = concat!(
+            r#"{"log":{"version":"1.2","creator":{"name":"hooksleuth","version":""#,
+            env!("CARGO_PKG_VERSION"),
+            r#""},"entries":["#,
+            "\n"
+        );
+        if self == Format::Har { HAR } else { "" }
+    }
+
+    pub(super) fn closing(self) -> &'static str {
+        if self == Format::Har { "\n]}}\n" } else { "" }
+    }
+
+    pub(super) fn write(self, out: &mut Vec<u8>, d: &Fingerprint, request: &Request, first: bool) -> io::Result<()> {
+        match self {
+            Format::Jsonl => json::write_line(out, &native(d, request)),
+            Format::Http => http(out, d, request),
+            Format::Curl => curl(out, request),
+            Format::Har => {
+                out.extend_from_slice(if first { b"" } else { b",\n" });
+                json::write(out, &har(d, request))
+            }
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Native<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    received_at: Option<String>,
+    method: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    url: &'a str,
+    headers: Vec<(&'a str, &'a str)>,
+    #[serde(flatten)]
+    rest: serde_json::Map<String, serde_json::Value>,
+}
+
+fn native<'a>(d: &'a Fingerprint, request: &'a Request) -> Native<'a> {
+    let has_body = request.fidelity != Fidelity::Absent;
+    let body = str::from_utf8(&request.body).ok().filter(|_| request.compressed.is_none());
+    // Where there is no body, the evidence said these outside the request.
+    let stated = |text: &'a Option<_>| text.as_ref().filter(|_| !has_body && request.partial_headers);
+    let fields = [
+        ("body", json!(body.filter(|_| has_body))),
+        (
+            "body_base64",
+            json!(body.is_none().then(|| text::to_base64(request.compressed.as_ref().unwrap_or(&request.body)))),
+        ),
+        ("body_state", json!((has_body && request.fidelity != Fidelity::Exact).then_some(request.fidelity))),
+        ("response_status", json!(d.answer.status)),
+        ("response_headers", json!(d.answer.retry_after.then(|| json!({ "Retry-After": "0" })))),
+        ("duration_ms", json!(d.answer.duration.map(|duration| duration.as_micros() as f64 / 1e3))),
+        ("error", json!(d.answer.failure.map(<&str>::from))),
+        ("witness", json!((d.witness != Witness::Receiver).then(|| <&str>::from(d.witness)))),
+        ("time_is_end", json!(d.arrival.filter(|arrival| arrival.at_end).map(|_| true))),
+        ("provider", json!(request.partial_headers.then_some(&d.provider.name))),
+        ("stated_event", json!(stated(&d.event))),
+        ("stated_topic", json!(stated(&d.topic))),
+        ("stated_registration", json!(stated(&d.registration))),
+    ];
+    Native {
+        received_at: d.arrival.map(|arrival| arrival.at.written(arrival.resolution)),
+        method: &request.method,
+        url: &request.url,
+        headers: request.headers.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("transfer-encoding")).collect(),
+        rest: fields
+            .into_iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect(),
+    }
+}
+
+/// The headers that say nothing of framing, less any that could break out of their line.
+fn sound_headers(request: &Request) -> impl Iterator<Item = (&str, &str)> {
+    let framing =
+        |name: &str| ["host", "content-length", "transfer-encoding"].iter().any(|own| own.eq_ignore_ascii_case(name));
+    let is_token =
+        |name: &str| !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b));
+    request
+        .headers
+        .iter()
+        .filter(move |(name, value)| !framing(name) && is_token(name) && !value.contains(|c: char| c.is_control()))
+}
+
+/// The URL with nothing in it that could end a line or a word, as its host and the rest.
+fn address(request: &Request) -> (String, String) {
+    const UNSAFE: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b' ');
+    let url = percent_encoding::utf8_percent_encode(&request.url, UNSAFE).to_string();
+    let rest = url.split_once("://").map_or(url.as_str(), |(_, rest)| rest);
+    let (host, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+    (host.to_owned(), if path.starts_with('/') { path.to_owned() } else { format!("/{path}") })
+}
+
+fn method(request: &Request) -> &str {
+    if request.method.bytes().all(|b| b.is_ascii_uppercase()) { &request.method } else { "POST" }
+}
+
+fn http(out: &mut Vec<u8>, d: &Fingerprint, request: &Request) -> io::Result<()> {
+    let (host, path) = address(request);
+    write!(out, "{} {path} HTTP/1.1\r\n", method(request))?;
+    let host = [("Host", host.rsplit('@').next().unwrap_or_default())].into_iter().filter(|(_, host)| !host.is_empty());
+    host.chain(sound_headers(request)).try_for_each(|(name, value)| write!(out, "{name}: {value}\r\n"))?;
+    // A length that is one too many is how this format says that the body is not all there.
+    write!(out, "Content-Length: {}\r\n\r\n", request.body.len() + usize::from(request.fidelity != Fidelity::Exact))?;
+    out.extend_from_slice(&request.body);
+    d.answer.status.map_or(Ok(()), |status| write!(out, "HTTP/1.1 {status} \r\nContent-Length: 0\r\n\r\n"))
+}
+
+fn curl(out: &mut Vec<u8>, request: &Request) -> io::Result<()> {
+    let (host, path) = address(request);
+    let scheme = if request.url.starts_with("https://") { "https" } else { "http" };
+    let url = format!("{scheme}://{}{path}", if host.is_empty() { "localhost" } else { &host });
+    write!(out, "curl --globoff -X {} --url {}", method(request), quote(url.as_bytes()))?;
+    sound_headers(request)
+        .try_for_each(|(name, value)| write!(out, " \\\n  -H {}", quote(format!("{name}: {value}").as_bytes())))?;
+    if !request.body.is_empty() {
+        write!(out, " \\\n  --data-raw {}", quote(&request.body))?;
+    }
+    writeln!(out)
+}
+
+fn quote(bytes: &[u8]) -> String {
+    match str::from_utf8(bytes) {
+        Ok(text) if !text.contains(escape::is_unsafe) => text::shell_word(text).into_owned(),
+        _ => format!("$'{}'", bytes.escape_ascii()),
+    }
+}
+
+fn har(d: &Fingerprint, request: &Request) -> serde_json::Value {
+    let headers = request.headers.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect_vec();
+    let mime = request.headers.get("content-type").unwrap_or_default();
+    let took = d.answer.duration.map_or(-1.0, |duration| duration.as_micros() as f64 / 1e3);
+    let mut entry = json!({
+        "startedDateTime": d.arrival.map(|arrival| arrival.at.written(arrival.resolution)).unwrap_or_default(),
+        "time": took,
+        "request": { "method": request.method, "url": request.url, "httpVersion": "HTTP/1.1", "cookies": [], "headers": headers, "queryString": [], "headersSize": -1, "bodySize": request.body.len() },
+        "response": {
+            "status": d.answer.status.map_or(if d.answer.is_known() { json!(0) } else { json!(null) }, |status| json!(status)),
+            "statusText": "", "httpVersion": "HTTP/1.1", "cookies": [], "headers": [], "content": { "size": 0, "mimeType": "" },
+            "redirectURL": "", "headersSize": -1, "bodySize": -1, "_error": d.answer.failure.map(<&str>::from),
+        },
+        "cache": {},
+        "timings": { "send": 0, "wait": took, "receive": 0 },
+    });
+    if request.fidelity != Fidelity::Absent {
+        entry["request"]["postData"] = match str::from_utf8(&request.body) {
+            Ok(text) => json!({ "mimeType": mime, "text": text, "_state": request.fidelity }),
+            Err(_) => {
+                json!({ "mimeType": mime, "text": text::to_base64(&request.body), "_base64": true, "_state": request.fidelity })
+            }
+        };
+    }
+    entry
+}

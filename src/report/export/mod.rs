@@ -1,0 +1,72 @@
+//! Writes deliveries out again: exact, or with pseudonyms and test signatures.
+
+mod formats;
+mod pseudonyms;
+mod redact;
+
+use std::io::Write;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+pub use formats::Format;
+pub use redact::Redactor;
+
+use crate::delivery::{Fidelity, Request};
+use crate::identity::{Evidence, Fingerprint};
+use crate::shelf::Bodies;
+
+/// `prepare` makes each request fit to be written.
+pub fn write(
+    out: &mut dyn Write,
+    format: Format,
+    evidence: &Evidence,
+    selected: &[usize],
+    bodies: &mut dyn Bodies,
+    prepare: impl Fn(usize, &mut Request) + Sync,
+) -> Result<()> {
+    const AT_ONCE: usize = 512;
+    out.write_all(format.opening().as_bytes())?;
+    for chunk in selected.chunks(AT_ONCE) {
+        let fetch = |at: &usize| {
+            let d = &evidence.deliveries[*at];
+            Ok((*at, bodies.request(d.slot)?.unwrap_or_else(|| pruned(d))))
+        };
+        let requests = chunk.iter().map(fetch).collect::<Result<Vec<_>>>()?;
+        let render = |(at, mut request): (usize, Request)| {
+            let d = &evidence.deliveries[at];
+            complete(d, &mut request);
+            prepare(at, &mut request);
+            let mut text = Vec::new();
+            format.write(&mut text, d, &request, at == selected[0]).map(|()| text)
+        };
+        let texts: Vec<_> = if requests.len() > 64 {
+            requests.into_par_iter().map(render).collect()
+        } else {
+            requests.into_iter().map(render).collect()
+        };
+        texts.into_iter().try_for_each(|text| out.write_all(&text?))?;
+    }
+    Ok(out.write_all(format.closing().as_bytes())?)
+}
+
+fn pruned(d: &Fingerprint) -> Request {
+    Request {
+        method: "POST".into(),
+        partial_headers: true,
+        fidelity: Fidelity::Absent,
+        url: d.receiver.url(),
+        ..Request::default()
+    }
+}
+
+/// Adds what the delivery learnt from other captures.
+fn complete(d: &Fingerprint, request: &mut Request) {
+    if request.partial_headers {
+        d.provider.complete_headers(request, d.names());
+    }
+    let own = crate::receiver::Receiver::new(&request.url);
+    if d.provider.own_query.is_empty() && own != d.receiver.clone().masked() {
+        request.url = d.receiver.url();
+    }
+}

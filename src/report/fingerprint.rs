@@ -1,0 +1,178 @@
+//! A row for each delivery, with its identities side by side.
+
+use std::io::{self, Write};
+
+use compact_str::ToCompactString;
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::table::{self, Fit, shorten};
+use super::{Page, Table, json};
+use crate::delivery::Text;
+use crate::identity::{Evidence, Fingerprint, Role};
+use crate::text::list;
+use crate::time::Time;
+
+#[derive(Serialize)]
+pub struct Row<'a> {
+    n: u32,
+    received_at: Option<Time>,
+    provider: &'a str,
+    source: Option<&'a str>,
+    registration: Option<&'a str>,
+    delivery: Option<&'a str>,
+    event: Option<&'a str>,
+    topic: Option<&'a str>,
+    resource: Option<&'a str>,
+    operation_key: Option<Text>,
+    body: &'static str,
+    body_sha256: Option<String>,
+    signature: &'static str,
+    secret: Option<&'a str>,
+    response_status: Option<u16>,
+    receiver: Option<&'a str>,
+    role: &'static str,
+    test: bool,
+    /// The number of the change's first delivery.
+    change: Option<u32>,
+    duration_ms: Option<f64>,
+    error: Option<&'static str>,
+    place: String,
+}
+
+pub fn row(evidence: &Evidence, at: usize) -> Row<'_> {
+    let d = &evidence.deliveries[at];
+    Row {
+        n: d.n,
+        received_at: d.at(),
+        provider: &d.provider.name,
+        source: d.source.as_deref(),
+        registration: d.registration.as_deref(),
+        delivery: d.delivery.as_deref(),
+        event: d.event.as_deref(),
+        topic: d.topic.as_deref(),
+        resource: d.resource.as_deref(),
+        operation_key: evidence.key_of(at),
+        body: d.body.into(),
+        body_sha256: d.body_sha256.map(hex::encode),
+        signature: d.signature.verdict.into(),
+        secret: d.signature.secret.as_deref(),
+        response_status: d.answer.status,
+        receiver: d.receiver.is_known().then(|| d.receiver.as_str()),
+        role: d.role.into(),
+        test: d.test,
+        change: evidence
+            .change_of(at)
+            .filter(|change| evidence.is_countable(*change))
+            .map(|change| evidence.first(change).n),
+        duration_ms: d.answer.duration.map(|duration| duration.as_micros() as f64 / 1e3),
+        error: d.answer.failure.map(Into::into),
+        place: d.place.to_string(),
+    }
+}
+
+pub fn write_json(out: &mut dyn Write, evidence: &Evidence, selected: &[usize]) -> io::Result<()> {
+    json::write_lines(out, selected, |at| row(evidence, *at))
+}
+
+pub fn write_csv(out: &mut dyn Write, evidence: &Evidence, selected: &[usize]) -> io::Result<()> {
+    table::write_csv(out, selected, |at| row(evidence, *at))
+}
+
+/// Writes times for a column: the clock alone, where all are of one day.
+pub(super) struct Clock(Option<String>);
+
+impl Clock {
+    pub fn new<'a>(deliveries: impl Iterator<Item = &'a Fingerprint>) -> Clock {
+        let period = deliveries.filter_map(Fingerprint::at).minmax().into_option();
+        Clock(
+            period
+                .map(|(first, last)| [first.date(), last.date()])
+                .and_then(|[first, last]| (first == last).then_some(first)),
+        )
+    }
+
+    pub fn show(&self, d: &Fingerprint) -> Text {
+        let show = |at: Time| {
+            if self.0.is_some() { at.clock() } else { format!("{} {}", &at.date()[5..], at.clock()) }
+        };
+        d.at().map(show).unwrap_or_default().into()
+    }
+
+    pub fn legend(&self) -> String {
+        self.0.as_ref().map_or("Times are UTC.".to_owned(), |day| format!("Times are UTC, on {day}."))
+    }
+}
+
+/// What tells one operation from another, without the topic and resource that stand beside it.
+pub(super) fn operation(evidence: &Evidence, at: usize) -> Text {
+    let (d, change) = (&evidence.deliveries[at], evidence.change_of(at));
+    match (evidence.key_of(at), d.role) {
+        (Some(key), _) if change.is_some_and(|change| evidence.declared_key(change).is_some()) => key,
+        (Some(key), _) => key.rsplit(':').next().unwrap_or_default().into(),
+        (None, Role::Event) if change.is_some() => "?".into(),
+        (None, Role::Event) => "(forged)".into(),
+        (None, role) => format!("({})", <&str>::from(role)).into(),
+    }
+}
+
+pub fn table(evidence: &Evidence, selected: &[usize]) -> (Table, Vec<String>) {
+    let deliveries = || selected.iter().map(|at| &evidence.deliveries[*at]);
+    let clock = Clock::new(deliveries());
+    let mut table = Table::new([
+        ("#", Fit::Whole),
+        ("time", Fit::Drop),
+        ("webhook", Fit::Shorten(7)),
+        ("delivery", Fit::Shorten(8)),
+        ("event", Fit::Shorten(8)),
+        ("topic", Fit::Shorten(13)),
+        ("resource", Fit::Shorten(8)),
+        ("operation", Fit::Shorten(9)),
+        ("signature", Fit::Shorten(9)),
+        ("answer", Fit::Drop),
+    ]);
+    let text = |text: &Option<Text>| text.clone().unwrap_or_default();
+    for (&at, d) in selected.iter().zip(deliveries()) {
+        table.add([
+            d.n.to_compact_string(),
+            clock.show(d),
+            text(&d.registration),
+            shorten(d.delivery.as_deref().unwrap_or_default(), 13).into(),
+            text(&d.event),
+            text(&d.topic),
+            text(&d.resource),
+            operation(evidence, at),
+            d.signature.verdict.to_compact_string(),
+            if d.answer.is_known() { d.answer.to_compact_string() } else { Text::default() },
+        ]);
+    }
+    let mut legend = Vec::new();
+    legend.extend(deliveries().any(|d| d.arrival.is_some()).then(|| clock.legend()));
+    let routes = deliveries()
+        .filter(|d| d.receiver.is_known())
+        .map(|d| (&d.receiver, d.registration.as_deref()))
+        .dedup()
+        .unique();
+    let routes = routes.into_group_map().into_iter().sorted().collect_vec();
+    legend.extend(routes.iter().take(4).map(|(receiver, ids)| {
+        match list(ids.iter().flatten().sorted_by(|a, b| natord::compare(a, b))) {
+            ids if ids.is_empty() || routes.len() == 1 => format!("Sent to {receiver}."),
+            ids => format!("To {receiver}: webhook {ids}."),
+        }
+    }));
+    if selected.iter().any(|at| evidence.change_of(*at).is_some_and(|change| !evidence.is_countable(change))) {
+        legend.push("? Without the body, the resource and the operation are not known.".to_owned());
+    }
+    (table, legend)
+}
+
+pub fn page(evidence: &Evidence, selected: &[usize]) -> Page {
+    let (mut page, (table, legend)) = (Page::default(), table(evidence, selected));
+    page.table(table);
+    page.text(if selected.is_empty() {
+        "No deliveries.".to_owned()
+    } else {
+        format!("{} --json has every id in full.", legend.join(" ")).trim().to_owned()
+    });
+    page
+}

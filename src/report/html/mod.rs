@@ -1,0 +1,91 @@
+//! A postmortem in one file: no script, no request, and a size that the evidence does not change.
+
+mod charts;
+
+use anyhow::Result;
+use askama::Template;
+use itertools::Itertools;
+
+use super::page::{Block, Item};
+use super::{Page, Table, changes, escape, explain, fingerprint, timeline};
+use crate::forensics::{Case, Relation, Verdict};
+use crate::shelf::Bodies;
+use charts::{Histogram, Lanes};
+
+const ROWS: usize = 150;
+const DIFFERENCES: usize = 8;
+
+#[derive(Template)]
+#[template(path = "report.html", config = "src/report/html/askama.toml")]
+struct Report {
+    headline: String,
+    verdict: Vec<Block>,
+    histogram: Option<Histogram>,
+    lanes: Option<Lanes>,
+    rest: Vec<Block>,
+}
+
+/// `extra` goes after the identity table.
+pub fn render(case: &Case, verdict: &Verdict, extra: Page, bodies: &mut dyn Bodies, reveal: bool) -> Result<String> {
+    let selected = case.deliveries().map(|(at, _)| at).collect_vec();
+    // Around where the worst finding begins.
+    let focus = verdict.findings.first().and_then(|finding| finding.deliveries.first());
+    let start =
+        focus.map_or(0, |n| selected.partition_point(|at| case.evidence.deliveries[*at].n < *n).saturating_sub(10));
+    let window = |length: usize| {
+        let start = start.min(selected.len().saturating_sub(length));
+        &selected[start..selected.len().min(start + length)]
+    };
+    let shown = window(ROWS);
+
+    let mut rest = Page::default();
+    let (table, mut legend) = fingerprint::table(case.evidence, shown);
+    legend.extend((shown.len() < selected.len()).then(|| {
+        format!("These are {} of {} deliveries; `hooksleuth fingerprint` lists them all.", shown.len(), selected.len())
+    }));
+    rest.heading("Identities");
+    rest.text(legend.join(" "));
+    rest.table(table);
+    rest.0.extend(extra.0);
+
+    let new = shown.iter().copied().filter(|at| case.relations[*at] == Relation::First);
+    let moments = timeline::moments(case, new, bodies, reveal)?;
+    let differing = moments.iter().filter_map(|moment| {
+        Some((
+            moment.delivery,
+            moment.changed.as_deref().filter(|changed| changed.iter().any(|changed| !changed.volatile))?,
+        ))
+    });
+    for (at, (d, changed)) in differing.take(DIFFERENCES).enumerate() {
+        if at == 0 {
+            rest.heading("Differences");
+        }
+        rest.text(format!("Delivery {} changed {} {}:", d.n, d.noun(), d.resource.as_deref().unwrap_or_default()));
+        rest.table(changes::table(&changed[..changed.len().min(12)], ["before", "after"]));
+    }
+
+    let verdict_blocks = explain::page(verdict).0.into_iter().skip(1).collect();
+    let report = Report {
+        headline: verdict.headline.clone(),
+        verdict: verdict_blocks,
+        histogram: Histogram::new(case, &selected),
+        lanes: Lanes::new(case, window(70)),
+        rest: rest.0,
+    };
+    Ok(report.render()?)
+}
+
+/// Before the template's own escaping: no invisible characters, and no megabyte of one field.
+fn shown(text: &str) -> String {
+    super::table::shorten(&escape::terminal(text), 1000).into_owned()
+}
+
+fn cells(table: &Table) -> (Vec<String>, Vec<Vec<String>>) {
+    let columns = table.filled();
+    let names = columns.iter().map(|at| shown(&table.columns[*at].0)).collect();
+    (names, table.rows.iter().take(10 * ROWS).map(|row| columns.iter().map(|at| shown(&row[*at])).collect()).collect())
+}
+
+fn class(item: &Item) -> &'static str {
+    if item.alarming { "finding alarming" } else { "finding" }
+}

@@ -1,0 +1,25 @@
+//! One result, many renderings. Whatever came from a payload stays text in each of them.
+
+pub mod compare;
+pub mod drill;
+pub mod explain;
+pub mod export;
+pub mod fingerprint;
+pub mod html;
+pub mod keys;
+pub mod ledger;
+pub mod listen;
+pub mod registrations;
+pub mod replay;
+pub mod timeline;
+pub mod verify;
+
+mod changes;
+pub mod escape;
+mod json;
+mod page;
+mod table;
+
+pub use json::write_line as write_json;
+pub use page::{Page, Terminal};
+pub use table::Table;

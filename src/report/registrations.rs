@@ -1,0 +1,86 @@
+//! Who sends what where.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::table::{self, Fit};
+use super::{Page, Table, explain};
+use crate::forensics::{Finding, Route};
+use crate::time::Time;
+
+#[derive(Serialize)]
+struct Row<'a> {
+    provider: &'a str,
+    source: Option<&'a str>,
+    registration: Option<&'a str>,
+    name: Option<&'a str>,
+    active: Option<bool>,
+    topics: Vec<&'a str>,
+    receiver: &'a str,
+    deliveries: usize,
+    pings: usize,
+    first_seen: Option<Time>,
+    last_seen: Option<Time>,
+    failures: Option<u32>,
+}
+
+fn row<'a>(route: &'a Route) -> Row<'a> {
+    Row {
+        provider: route.provider,
+        source: route.source,
+        registration: route.id,
+        name: route.listed.and_then(|entry| entry.name.as_deref()),
+        active: route.listed.map(|entry| entry.active),
+        topics: route.topics.iter().copied().collect(),
+        receiver: route.receiver.as_str(),
+        deliveries: route.deliveries,
+        pings: route.pings,
+        first_seen: route.period.map(|(first, _)| first),
+        last_seen: route.period.map(|(_, last)| last),
+        failures: route.listed.and_then(|entry| entry.failures),
+    }
+}
+
+pub fn json(routes: &[Route], findings: &[Finding]) -> Value {
+    json!({ "registrations": routes.iter().map(row).collect_vec(), "findings": explain::findings_json(findings) })
+}
+
+pub fn write_csv(out: &mut dyn Write, routes: &[Route]) -> io::Result<()> {
+    table::write_csv(out, &routes.iter().collect_vec(), |route| row(route))
+}
+
+pub fn page(routes: &[Route], findings: &[Finding]) -> Page {
+    let several = !routes.iter().map(|route| route.provider).all_equal()
+        || !routes.iter().filter_map(|route| route.source).all_equal();
+    let has_traffic = routes.iter().any(|route| route.deliveries + route.pings > 0);
+    let mut table = Table::new([
+        ("from", Fit::Shorten(10)),
+        ("webhook", Fit::Shorten(10)),
+        ("name", Fit::Shorten(10)),
+        ("status", Fit::Shorten(6)),
+        ("topics", Fit::Wrap(14)),
+        ("receiver", Fit::Shorten(24)),
+        ("sent", Fit::Shorten(9)),
+    ]);
+    for row in routes.iter().map(row) {
+        table.add([
+            if several { row.source.unwrap_or(row.provider) } else { "" },
+            row.registration.unwrap_or("?"),
+            row.name.unwrap_or_default(),
+            row.active.map_or("", |active| if active { "active" } else { "off" }),
+            &crate::text::list(&row.topics),
+            row.receiver,
+            &if has_traffic { row.deliveries.to_string() } else { String::new() },
+        ]);
+    }
+    let mut page = Page::default();
+    page.table(table);
+    findings.iter().for_each(|finding| page.item(explain::item(finding)));
+    if findings.is_empty() {
+        page.text(if routes.is_empty() { "No registrations." } else { "No webhook duplicates another." });
+    }
+    page
+}

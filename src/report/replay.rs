@@ -1,0 +1,224 @@
+//! A run's plan, or its closing summary, with the next command for each group that needs one.
+
+use itertools::Itertools;
+use serde_json::{Map, Value, json};
+use strum::IntoEnumIterator;
+
+use super::page::Item;
+use super::table::Fit;
+use super::{Page, Table};
+use crate::ledger::{Reason, State};
+use crate::mask;
+use crate::replay::{Group, Resend, Stop, Summary, Tally};
+use crate::text::{capitalise, count, list, shell_word};
+
+pub struct Report<'a> {
+    pub summary: &'a Summary,
+    pub target: &'a str,
+    /// Nothing was sent: it shows what would be.
+    pub is_plan: bool,
+    /// The command that was run, less whatever releases operations.
+    pub again: &'a str,
+    /// The options that name the ledger.
+    pub ledger: &'a str,
+}
+
+impl Report<'_> {
+    pub fn json(&self) -> Value {
+        let summary = self.summary;
+        let state_of = |operation: &crate::ledger::Operation| {
+            if self.is_plan && summary.sent.contains(&operation.id) { State::Received } else { operation.state() }
+        };
+        let counts = summary.operations.values().map(state_of).counts();
+        let states: Map<_, _> =
+            State::iter().map(|state| (state.to_string(), json!(counts.get(&state).unwrap_or(&0)))).collect();
+        let tally = summary.tally();
+        let accounted: Map<_, _> =
+            Tally::iter().map(|kind| (kind.to_string(), json!(tally.get(&kind).unwrap_or(&0)))).collect();
+        let group = |group: &Group| {
+            let keys = group.operations.iter().map(|operation| &operation.key).collect_vec();
+            json!({ "state": group.state.to_string(), "reason": group.reason.map(|reason| reason.to_string()), "keys": keys, "commands": self.item(group).commands })
+        };
+        let fold = |fold: &crate::replay::Fold| json!({ "key": fold.key, "fields": fold.fields.iter().map(|path| mask::path(path)).collect_vec() });
+        json!({
+            "target": self.target,
+            "dry_run": self.is_plan,
+            "deliveries": summary.deliveries(),
+            "operations": summary.operations.len(),
+            "sent": if self.is_plan { 0 } else { summary.attempted.len() },
+            "would_send": self.is_plan.then_some(summary.sent.len()),
+            "attempts": if self.is_plan { 0 } else { summary.attempts },
+            "refused": summary.refusals.values().sum::<usize>(),
+            "states": states,
+            "accounted": accounted,
+            "groups": summary.groups().iter().map(group).collect_vec(),
+            "folded_changes": summary.folded_changes,
+            "folds": summary.folds.iter().map(fold).collect_vec(),
+            "warnings": self.warnings(),
+        })
+    }
+
+    pub fn page(&self) -> Page {
+        let (summary, mut page) = (self.summary, Page::default());
+        let operations = count(summary.operations.len(), "operation");
+        let read = if summary.resumed {
+            format!("The ledger holds {operations}")
+        } else {
+            format!("{} came to {operations}", count(summary.deliveries(), "delivery"))
+        };
+        page.text(format!("{}{read} for {}.", if self.is_plan { "Plan: " } else { "" }, self.target));
+        let mut table = Table::new([("", Fit::Whole), ("", Fit::Whole), ("", Fit::Wrap(30))]);
+        let tally = summary.tally();
+        let width = tally.values().max().map_or(0, |most| most.to_string().len()) + 2;
+        for (kind, number) in tally {
+            let (label, meaning) = self.describe(kind);
+            table.add([&format!("{number:>width$}"), label, meaning]);
+        }
+        page.table(table);
+        summary.groups().iter().for_each(|group| page.item(self.item(group)));
+        self.refusals().into_iter().chain(self.folds()).for_each(|item| page.item(item));
+        self.warnings().into_iter().for_each(|warning| page.text(warning));
+        page
+    }
+
+    fn describe(&self, kind: Tally) -> (&'static str, &'static str) {
+        match kind {
+            Tally::Sent if self.is_plan => ("to send", ""),
+            Tally::Sent if self.target == "local" => ("applied", "to the ledger alone; --to URL sends them"),
+            Tally::Sent => ("sent", ""),
+            Tally::AlreadyDone => ("already done", "the target has had them"),
+            Tally::Folded => ("folded", "another delivery stands for the same operation"),
+            Tally::Refused => ("refused", "for their signature"),
+            Tally::Held => ("held", "not sent, until a person decides"),
+            Tally::Ignored => ("ignored", "not sent, by your rules"),
+            Tally::Failed => ("failed", "the target did not take them"),
+            Tally::Uncertain => ("uncertain", "the target may or may not have done the work"),
+            Tally::Unsent => ("unsent", "still waiting"),
+            Tally::NotAnEvent => ("not an event", "pings, API errors and other traffic"),
+            Tally::NotSelected => ("not selected", "by the filters"),
+        }
+    }
+
+    fn item(&self, Group { state, reason, operations }: &Group) -> Item {
+        let first = operations[0];
+        let because = reason
+            .filter(|reason| *reason != Reason::Attempt)
+            .map(|reason| format!("{}.", capitalise(reason.explain().trim_start_matches("of "))));
+        let details = list(operations.iter().filter_map(|operation| operation.detail.as_deref()).unique());
+        let keys = list(operations.iter().map(|operation| &operation.key));
+        let lines = because.filter(|_| *reason != Some(Reason::CapturedAnswer)).into_iter().chain([
+            if *reason == Some(Reason::CapturedAnswer) {
+                "The evidence shows that this receiver had it, and not whether it did the work.".to_owned()
+            } else {
+                String::new()
+            },
+            if details.is_empty() { details } else { format!("Detail: {details}.") },
+            format!("Keys: {keys}"),
+        ]);
+        let narrowed = reason.map(|reason| format!(" --reason {reason}")).unwrap_or_default();
+        let resend = Resend::of(*state).map(|group| format!("{} --resend {group}{narrowed}", self.again));
+        let ledger = |verb: &str, rest: &str| {
+            format!("hooksleuth ledger {verb} --target={}{}{rest}", shell_word(self.target), self.ledger)
+        };
+        let key = if first.key.starts_with('-') {
+            format!(" -- {}", shell_word(&first.key))
+        } else {
+            format!(" {}", shell_word(&first.key))
+        };
+        let (next, commands) = match (state, reason) {
+            (State::Uncertain, _) if self.is_plan => {
+                ("check whether the work was done. To send them all the same:", Vec::from_iter(resend))
+            }
+            (State::Uncertain, _) => (
+                "check whether the work was done, and record it as done or absent. Or send them all again, at the risk of doing it twice:",
+                [ledger("resolve", &format!(" --as done --note TEXT{key}"))].into_iter().chain(resend).collect(),
+            ),
+            (State::Held, Some(Reason::NoBody)) => ("replay again with evidence that has the whole body.", Vec::new()),
+            (State::Held, Some(Reason::Unverified | Reason::CannotSign)) => {
+                ("replay again with the right --secret, or with --trust-unverified.", Vec::new())
+            }
+            (State::Held, Some(Reason::MaybeThisReceiver)) => (
+                "if it is this receiver, replay again with --same-as and its URL. If it is another:",
+                Vec::from_iter(resend),
+            ),
+            (State::Held, Some(Reason::EventListOnly)) => {
+                ("bound the outage with --since and --until, or send them all:", Vec::from_iter(resend))
+            }
+            (State::Held, _) => ("if they should go all the same:", Vec::from_iter(resend)),
+            (State::TerminalFailed, _) => ("fix the cause, and then:", Vec::from_iter(resend)),
+            (State::Ignored, _) => ("nothing, if that is what you meant. To see one:", vec![ledger("show", &key)]),
+            _ => ("it is safe to run again:", vec![self.again.to_owned()]),
+        };
+        Item {
+            label: if *state == State::Received {
+                "UNSENT".to_owned()
+            } else {
+                state.to_string().to_uppercase().replace('_', " ")
+            },
+            title: count(operations.len(), "operation"),
+            alarming: *state != State::Ignored,
+            lines: lines.filter(|line| !line.is_empty()).collect(),
+            next: Some(next.to_owned()),
+            commands,
+        }
+    }
+
+    fn refusals(&self) -> Option<Item> {
+        let (refusals, changes) = (&self.summary.refusals, self.summary.refused_changes);
+        (!refusals.is_empty()).then(|| Item {
+            label: "REFUSED".to_owned(),
+            title: count(refusals.values().sum(), "delivery"),
+            alarming: changes > 0,
+            lines: vec![format!(
+                "Their signatures: {}. {}",
+                list(refusals.iter().map(|(verdict, number)| format!("{number} {verdict}"))),
+                if changes > 0 { format!("That leaves {} unsent, and uses up no key.", count(changes, "change")) } else { "They use up no key.".to_owned() }
+            )],
+            next: Some("`hooksleuth verify` on the same files says why. Add any missing --secret; --trust-unverified admits all but the invalid.".to_owned()),
+            commands: Vec::new(),
+        })
+    }
+
+    fn folds(&self) -> Option<Item> {
+        let summary = self.summary;
+        let line = |fold: &crate::replay::Fold| {
+            format!(
+                "{}: a later change differs in {}.",
+                fold.key,
+                if fold.fields.is_empty() {
+                    "its body".to_owned()
+                } else {
+                    list(fold.fields.iter().map(|path| mask::path(path)))
+                }
+            )
+        };
+        summary.folds.first().map(|_| Item {
+            label: "FOLDED".to_owned(),
+            title: format!("{} of other content, not sent under your keys", count(summary.folded_changes, "change")),
+            alarming: false,
+            lines: summary.folds.iter().take(5).map(line).collect(),
+            next: Some("`hooksleuth ledger show KEY` lists them. A finer key releases them.".to_owned()),
+            commands: Vec::new(),
+        })
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let stop = self.summary.stop.map(|stop| match stop {
+            Stop::Interrupted => "The run was interrupted, and let what was in flight finish.".to_owned(),
+            Stop::TargetDown => "The run stopped after ten failed or uncertain attempts in a row.".to_owned(),
+            Stop::Paused(until) => format!(
+                "The target asked, with Retry-After, for no requests before {}. Run again then, or raise --max-wait.",
+                until.spoken()
+            ),
+        });
+        let retrying = self.summary.still_retrying.iter().map(|(name, schedule)| {
+            let schedule = schedule.map(|schedule| format!(" ({schedule})")).unwrap_or_default();
+            format!("{name} may still retry these by itself{schedule}. A replay does not cancel that, so the receiver may get them again.")
+        });
+        let nothing = self.summary.found_nothing() && self.summary.refused_changes == 0;
+        stop.into_iter()
+            .chain(retrying)
+            .chain(nothing.then(|| "No change was found in what the paths and filters select.".to_owned()))
+            .collect()
+    }
+}

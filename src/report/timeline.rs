@@ -1,0 +1,109 @@
+//! One resource's deliveries in order: why each came, what it changed, and what was done about it.
+
+use anyhow::Result;
+use compact_str::ToCompactString;
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::changes::{self, Changed};
+use super::fingerprint::{self, Clock, Row};
+use super::table::Fit;
+use super::{Page, Table};
+use crate::delivery::Text;
+use crate::forensics::{Case, Relation};
+use crate::identity::{self, Fingerprint};
+use crate::shelf::Bodies;
+
+#[derive(Serialize)]
+pub struct Moment<'a> {
+    #[serde(flatten)]
+    row: Row<'a>,
+    pub relation: String,
+    /// Against the change before it. `None` for a copy, or where a body is missing.
+    pub changed: Option<Vec<Changed>>,
+    #[serde(skip)]
+    pub delivery: &'a Fingerprint,
+}
+
+pub fn moments<'a>(
+    case: &Case<'a>,
+    selected: impl Iterator<Item = usize>,
+    bodies: &mut dyn Bodies,
+    reveal: bool,
+) -> Result<Vec<Moment<'a>>> {
+    let evidence = case.evidence;
+    let mut before = HashMap::default();
+    for history in evidence.histories.iter().filter(|history| (*history).clone().any(|change| case.is_selected(change)))
+    {
+        before.extend(history.clone().skip(1).map(|change| (change, change - 1)));
+    }
+    let moment = |at: usize| {
+        let (d, change) = (&evidence.deliveries[at], evidence.change_of(at));
+        let earlier = change.filter(|_| case.relations[at] == Relation::First).and_then(|change| before.get(&change));
+        let earlier = earlier.map(|change| &evidence.deliveries[evidence.best(*change)]);
+        let changed = earlier.map(|earlier| identity::differences(bodies, earlier, d)).transpose()?.flatten();
+        let relation = match (earlier, change.and_then(|change| evidence.changes[change].doubt)) {
+            _ if evidence.is_forged(at) => "not a change: its signature is invalid".to_owned(),
+            (_, Some(doubt)) if case.relations[at] == Relation::First => {
+                format!("new or a repeat: {}", doubt.explain())
+            }
+            (None, _) if case.relations[at] == Relation::First => "the first change".to_owned(),
+            _ => case.relations[at].describe(evidence),
+        };
+        Ok(Moment {
+            row: fingerprint::row(evidence, at),
+            relation,
+            changed: changed.map(|found| changes::masked(found, reveal)),
+            delivery: d,
+        })
+    };
+    selected.map(moment).collect()
+}
+
+pub fn table(moments: &[Moment]) -> (Table, String) {
+    let clock = Clock::new(moments.iter().map(|moment| moment.delivery));
+    let several = !itertools::Itertools::all_equal(
+        &mut moments.iter().map(|moment| (&moment.delivery.resource, &moment.delivery.kind, moment.delivery.shop())),
+    );
+    let mut table = Table::new([
+        ("#", Fit::Whole),
+        ("time", Fit::Drop),
+        ("resource", Fit::Shorten(10)),
+        ("webhook", Fit::Shorten(7)),
+        ("topic", Fit::Shorten(13)),
+        ("answer", Fit::Drop),
+        ("what happened", Fit::Wrap(26)),
+    ]);
+    for Moment { delivery: d, relation, changed, .. } in moments {
+        let what = match changed.as_deref().map(changes::in_brief) {
+            Some(fields) if fields.is_empty() => {
+                format!("{relation}, with the content of the one before")
+            }
+            Some(fields) if relation == "a new change" => format!("changed {fields}"),
+            Some(fields) => format!("{relation}; changed {fields}"),
+            None => relation.clone(),
+        };
+        let resource = [d.shop(), d.resource.as_deref()].into_iter().flatten().filter(|_| several);
+        table.add([
+            d.n.to_compact_string(),
+            clock.show(d),
+            itertools::join(resource, " ").into(),
+            d.registration.clone().unwrap_or_default(),
+            d.topic.clone().unwrap_or_default(),
+            if d.answer.is_known() { d.answer.to_compact_string() } else { Text::default() },
+            what.into(),
+        ]);
+    }
+    (table, clock.legend())
+}
+
+pub fn add_to(page: &mut Page, moments: &[Moment]) {
+    if !moments.is_empty() {
+        let (table, legend) = table(moments);
+        page.heading("Timeline");
+        page.table(table);
+        if moments.iter().any(|moment| moment.delivery.arrival.is_some()) {
+            page.text(legend);
+        }
+    }
+}

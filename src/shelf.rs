@@ -1,0 +1,170 @@
+//! Requests packed into compressed blocks, in a temporary file or in a ledger.
+//!
+//! Bodies of one provider resemble each other, so a block is a small part of their summed size.
+
+use std::collections::VecDeque;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use tempfile::SpooledTempFile;
+
+use crate::delivery::Request;
+
+const CACHE_BYTES: usize = 32 << 20;
+
+/// Where a request is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot {
+    pub block: i64,
+    pub index: u32,
+}
+
+impl Slot {
+    /// A shelf numbers its blocks below zero and a ledger above, so the two can be told apart.
+    pub fn is_on_shelf(self) -> bool {
+        self.block < 0
+    }
+}
+
+/// Somewhere that requests can be had from.
+pub trait Bodies {
+    /// `None` for a request that was never kept, or was pruned.
+    fn request(&mut self, slot: Option<Slot>) -> anyhow::Result<Option<Request>>;
+}
+
+/// A block being filled. Its format, zstd around length-prefixed postcard records, is in ledgers.
+#[derive(Default)]
+pub struct Packer {
+    bytes: Vec<u8>,
+    count: u32,
+}
+
+impl Packer {
+    /// Adds a request, or the gap that a pruned one leaves, and returns its index.
+    pub fn add(&mut self, request: Option<&Request>) -> u32 {
+        let start = self.bytes.len();
+        self.bytes.extend([0; 4]);
+        if let Some(request) = request {
+            postcard::to_io(request, &mut self.bytes).expect("writing to memory cannot fail");
+        }
+        let length = (self.bytes.len() - start - 4) as u32;
+        self.bytes[start..start + 4].copy_from_slice(&length.to_le_bytes());
+        self.count += 1;
+        self.count - 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    pub fn finish(self) -> io::Result<Vec<u8>> {
+        thread_local! {
+            static COMPRESSOR: std::cell::RefCell<zstd::bulk::Compressor<'static>> =
+                zstd::bulk::Compressor::new(1).expect("level 1 exists").into();
+        }
+        COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(&self.bytes))
+    }
+}
+
+pub struct Block {
+    bytes: Vec<u8>,
+    records: Vec<Range<usize>>,
+}
+
+impl Block {
+    pub fn open(packed: &[u8]) -> io::Result<Block> {
+        let size = zstd::zstd_safe::get_frame_content_size(packed).ok().flatten();
+        let size = size.filter(|size| *size < 1 << 30).ok_or(io::ErrorKind::InvalidData)?;
+        let bytes = zstd::bulk::decompress(packed, size as usize)?;
+        let (mut records, mut at) = (Vec::new(), 0);
+        while let Some(length) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+            let start = at + 4;
+            at = start + u32::from_le_bytes(*length) as usize;
+            records.push(start..at);
+        }
+        Ok(Block { bytes, records })
+    }
+
+    pub fn indexes(&self) -> Range<u32> {
+        0..self.records.len() as u32
+    }
+
+    pub fn request(&self, index: u32) -> io::Result<Option<Request>> {
+        let record = self.records.get(index as usize).and_then(|range| self.bytes.get(range.clone()));
+        match record.ok_or(io::ErrorKind::InvalidData)? {
+            [] => Ok(None),
+            record => postcard::from_bytes(record).map(Some).map_err(io::Error::other),
+        }
+    }
+}
+
+/// The blocks opened last. Requests are mostly wanted in the order in which they were packed.
+#[derive(Default)]
+pub struct Cache {
+    blocks: VecDeque<(i64, Block)>,
+    bytes: usize,
+}
+
+impl Cache {
+    pub fn request(
+        &mut self,
+        slot: Slot,
+        fetch: impl FnOnce() -> anyhow::Result<Option<Vec<u8>>>,
+    ) -> anyhow::Result<Option<Request>> {
+        if let Some((_, block)) = self.blocks.iter().find(|(id, _)| *id == slot.block) {
+            return Ok(block.request(slot.index)?);
+        }
+        let Some(packed) = fetch()? else { return Ok(None) };
+        let block = Block::open(&packed)?;
+        let request = block.request(slot.index)?;
+        while self.bytes > CACHE_BYTES || self.blocks.len() > 256 {
+            self.bytes -= self.blocks.pop_back().map_or(self.bytes, |(_, old)| old.bytes.len());
+        }
+        self.bytes += block.bytes.len();
+        self.blocks.push_front((slot.block, block));
+        Ok(request)
+    }
+}
+
+/// Blocks in a file that has no name, and so is gone with the process.
+pub struct Shelf {
+    file: Mutex<(SpooledTempFile, Vec<Range<u64>>)>,
+    cache: Cache,
+}
+
+impl Default for Shelf {
+    fn default() -> Shelf {
+        Shelf { file: Mutex::new((SpooledTempFile::new(8 << 20), Vec::new())), cache: Cache::default() }
+    }
+}
+
+impl Shelf {
+    pub fn put(&self, block: Packer) -> io::Result<i64> {
+        let packed = block.finish()?;
+        let (file, blocks) = &mut *self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let start = file.seek(SeekFrom::End(0))?;
+        file.write_all(&packed)?;
+        blocks.push(start..start + packed.len() as u64);
+        Ok(-(blocks.len() as i64))
+    }
+
+    pub fn packed(&self, block: i64) -> io::Result<Vec<u8>> {
+        let (file, blocks) = &mut *self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let range = blocks.get(!block as usize).ok_or(io::ErrorKind::NotFound)?;
+        let mut packed = vec![0; (range.end - range.start) as usize];
+        file.seek(SeekFrom::Start(range.start))?;
+        file.read_exact(&mut packed)?;
+        Ok(packed)
+    }
+}
+
+impl Bodies for Shelf {
+    fn request(&mut self, slot: Option<Slot>) -> anyhow::Result<Option<Request>> {
+        let Some(slot) = slot else { return Ok(None) };
+        let mut cache = std::mem::take(&mut self.cache);
+        let request = cache.request(slot, || Ok(Some(self.packed(slot.block)?)));
+        self.cache = cache;
+        request
+    }
+}

@@ -1,0 +1,56 @@
+//! `when = { topic = "order.*", "body.status" = ["processing", "completed"] }`
+
+use serde::Deserialize;
+
+use super::{Field, Found, Location};
+use crate::document::glob;
+
+/// Holds when every field has one of its values. A `*` in a value stands for any text.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "toml::Table")]
+pub struct Condition(Vec<(Field, Vec<String>)>);
+
+impl TryFrom<toml::Table> for Condition {
+    type Error = String;
+
+    fn try_from(table: toml::Table) -> Result<Condition, String> {
+        let mut tests = Vec::new();
+        let mut entries: Vec<_> = table.into_iter().collect();
+        while let Some((name, value)) = entries.pop() {
+            match value {
+                // Without quotes, TOML reads `body.status` as a table.
+                toml::Value::Table(inner) => {
+                    entries.extend(inner.into_iter().map(|(key, value)| (format!("{name}.{key}"), value)));
+                }
+                value => tests.push((name.parse()?, texts(value)?)),
+            }
+        }
+        Ok(Condition(tests))
+    }
+}
+
+/// One value, or a list of them.
+pub(super) fn texts(value: toml::Value) -> Result<Vec<String>, String> {
+    let text = |value| match value {
+        toml::Value::String(text) => Ok(text),
+        toml::Value::Integer(number) => Ok(number.to_string()),
+        toml::Value::Boolean(truth) => Ok(truth.to_string()),
+        other => Err(format!("expected text or a list of texts, found {}", other.type_str())),
+    };
+    match value {
+        toml::Value::Array(values) => values.into_iter().map(text).collect(),
+        value => Ok(vec![text(value)?]),
+    }
+}
+
+impl Condition {
+    pub fn holds<'a>(&self, look_up: impl Fn(&Location) -> Found<'a>) -> bool {
+        self.0.iter().all(|(field, accepted)| {
+            field.read(&look_up).is_some_and(|value| accepted.iter().any(|pattern| glob(pattern.as_bytes(), &value)))
+        })
+    }
+
+    pub fn locations(&self) -> impl Iterator<Item = &Location> {
+        self.0.iter().map(|(field, _)| &field.location)
+    }
+}

@@ -1,0 +1,170 @@
+//! One placeholder: where a value is, and what to do to it.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_PAD_INDIFFERENT;
+use serde::Deserialize;
+use strum::VariantNames;
+
+use super::Found;
+use crate::delivery::Text;
+use crate::document::Path;
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Location {
+    Header(Text),
+    Query(Text),
+    Body(Path),
+    /// Inside one element of a batch.
+    Item(Path),
+    /// Given with `--param`.
+    Param(Text),
+    Variable(Variable),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Variable {
+    Provider,
+    Source,
+    Registration,
+    Receiver,
+    Delivery,
+    Event,
+    Topic,
+    Resource,
+    BodySha256,
+    ReceivedAt,
+    ResponseStatus,
+    Signature,
+    Secret,
+    Body,
+    Method,
+    Url,
+    /// A form's names and values, sorted and run together.
+    SortedForm,
+    Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Filter {
+    /// A missing value is empty text.
+    Optional,
+    /// The value of `NAME=` in a list parted by commas or semicolons.
+    Item(Text),
+    /// Up to the first dot or slash.
+    Head,
+    /// After the last slash.
+    Tail,
+    Base64Url,
+    Crc32,
+    /// Undoes the percent escapes of a URL's reserved characters.
+    Unreserve,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Field {
+    pub location: Location,
+    filters: Vec<Filter>,
+}
+
+impl FromStr for Field {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Field, String> {
+        let mut words = text.split('|').map(str::trim);
+        let name = words.next().unwrap_or_default();
+        let location = match name.split_once('.').filter(|(_, rest)| !rest.is_empty()) {
+            Some(("header", name)) => Location::Header(name.into()),
+            Some(("query", name)) => Location::Query(name.into()),
+            Some(("body", path)) => Location::Body(path.into()),
+            Some(("item", path)) => Location::Item(path.into()),
+            Some(("param", name)) => Location::Param(name.into()),
+            _ => Location::Variable(name.parse().map_err(|_| {
+                let known = Variable::VARIANTS[..=Variable::Secret as usize].join(", ");
+                format!("unknown field {name:?}; use body.PATH, header.NAME, query.NAME or one of {known}")
+            })?),
+        };
+        let filter = |word: &str| match word.split_once('=').unwrap_or((word, "")) {
+            ("optional", "") => Ok(Filter::Optional),
+            ("item", name) => Ok(Filter::Item(name.into())),
+            ("head", "") => Ok(Filter::Head),
+            ("tail", "") => Ok(Filter::Tail),
+            ("base64url", "") => Ok(Filter::Base64Url),
+            ("crc32", "") => Ok(Filter::Crc32),
+            ("unreserve", "") => Ok(Filter::Unreserve),
+            _ => Err(format!("unknown filter {word:?} in {text:?}")),
+        };
+        Ok(Field { location, filters: words.map(filter).collect::<Result<_, _>>()? })
+    }
+}
+
+impl TryFrom<String> for Field {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Field, String> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Location::Header(name) => write!(f, "header.{name}"),
+            Location::Query(name) => write!(f, "query.{name}"),
+            Location::Body(path) => write!(f, "body.{path}"),
+            Location::Item(path) => write!(f, "item.{path}"),
+            Location::Param(name) => write!(f, "param.{name}"),
+            Location::Variable(variable) => variable.fmt(f),
+        }
+    }
+}
+
+impl Field {
+    pub fn is_unfiltered(&self) -> bool {
+        self.filters.is_empty()
+    }
+
+    pub fn read<'a>(&self, look_up: impl Fn(&Location) -> Found<'a>) -> Found<'a> {
+        self.filters.iter().fold(look_up(&self.location), |value, filter| filter.apply(value))
+    }
+
+    /// Like [`Field::read`], but a blank value counts as missing unless the field is optional.
+    pub fn read_filled<'a>(&self, look_up: impl Fn(&Location) -> Found<'a>) -> Found<'a> {
+        self.read(look_up).filter(|value| !value.trim_ascii().is_empty() || self.filters.contains(&Filter::Optional))
+    }
+}
+
+impl Filter {
+    fn apply<'a>(&self, value: Found<'a>) -> Found<'a> {
+        let Some(value) = value else {
+            return (*self == Filter::Optional).then_some(Cow::Borrowed(&[]));
+        };
+        match self {
+            Filter::Optional => Some(value),
+            Filter::Item(name) => part(value, |list| {
+                list.split(|b| b",;".contains(b))
+                    .find_map(|item| item.trim_ascii().strip_prefix(name.as_bytes())?.strip_prefix(b"="))
+            }),
+            Filter::Head => part(value, |text| text.split(|b| b"./".contains(b)).next()),
+            Filter::Tail => part(value, |text| text.rsplit(|b| *b == b'/').next()),
+            Filter::Base64Url => URL_SAFE_PAD_INDIFFERENT.decode(value).ok().map(Cow::Owned),
+            Filter::Crc32 => Some(crc32fast::hash(&value).to_string().into_bytes().into()),
+            Filter::Unreserve => Some(b":/?@!$'()*,;".iter().fold(value, |url, reserved| {
+                text::replace(&url, format!("%{reserved:02X}").as_bytes(), &[*reserved]).into()
+            })),
+        }
+    }
+}
+
+fn part<'a>(value: Cow<'a, [u8]>, pick: impl Fn(&[u8]) -> Option<&[u8]>) -> Found<'a> {
+    match value {
+        Cow::Borrowed(value) => pick(value).map(Cow::Borrowed),
+        Cow::Owned(value) => pick(&value).map(|part| part.to_vec().into()),
+    }
+}

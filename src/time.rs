@@ -1,0 +1,287 @@
+//! Instants, and the many ways that evidence spells them.
+
+use std::fmt;
+use std::time::Duration;
+
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::{SignedDuration, Timestamp, civil, tz::TimeZone};
+use serde::{Serialize, Serializer};
+
+pub const SECOND: Duration = Duration::from_secs(1);
+pub const MINUTE: Duration = Duration::from_secs(60);
+
+/// Microseconds since the Unix epoch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Time(pub i64);
+
+impl Time {
+    pub fn now() -> Time {
+        Time(Timestamp::now().as_microsecond())
+    }
+
+    /// Reads a provider's own timestamp: ISO 8601 or Unix time, in UTC unless it says otherwise.
+    pub fn parse(text: &str) -> Option<Time> {
+        Calendar::default().parse(text).ok().map(|(time, _)| time)
+    }
+
+    pub fn distance(self, other: Time) -> Duration {
+        Duration::from_micros(self.0.abs_diff(other.0))
+    }
+
+    pub fn plus(self, duration: Duration) -> Time {
+        Time(self.0.saturating_add(micros(duration)))
+    }
+
+    pub fn minus(self, duration: Duration) -> Time {
+        Time(self.0.saturating_sub(micros(duration)))
+    }
+
+    pub fn date(self) -> String {
+        self.timestamp().strftime("%Y-%m-%d").to_string()
+    }
+
+    pub fn clock(self) -> String {
+        self.timestamp().strftime("%H:%M:%S").to_string()
+    }
+
+    /// With as many digits as were recorded, so that reading it back loses nothing.
+    pub fn written(self, resolution: Resolution) -> String {
+        let format = match resolution {
+            Resolution::Fine if self.0 % 1_000 == 0 => "%Y-%m-%dT%H:%M:%S%.3fZ",
+            Resolution::Fine => "%Y-%m-%dT%H:%M:%S%.6fZ",
+            Resolution::Second => "%Y-%m-%dT%H:%M:%SZ",
+            Resolution::Minute => "%Y-%m-%dT%H:%MZ",
+        };
+        self.timestamp().strftime(format).to_string()
+    }
+
+    /// For a sentence: `2027-01-02 09:37:22 UTC`.
+    pub fn spoken(self) -> String {
+        format!("{} {} UTC", self.date(), self.clock())
+    }
+
+    fn timestamp(self) -> Timestamp {
+        Timestamp::from_microsecond(self.0).unwrap_or(Timestamp::MAX)
+    }
+}
+
+fn micros(duration: Duration) -> i64 {
+    duration.as_micros().try_into().unwrap_or(i64::MAX)
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.timestamp().fmt(f)
+    }
+}
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// How finely a time was written down. The true time may be up to one step later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::FromRepr)]
+#[repr(u8)]
+pub enum Resolution {
+    Fine = 0,
+    Second = 1,
+    Minute = 2,
+}
+
+impl Resolution {
+    pub fn step(self) -> Duration {
+        match self {
+            Resolution::Fine => Duration::ZERO,
+            Resolution::Second => SECOND,
+            Resolution::Minute => MINUTE,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum DateOrder {
+    /// Day first: 02/01/2027 is 2 January
+    Dmy,
+    /// Month first: 01/02/2027 is 2 January
+    Mdy,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum TimeError {
+    #[error("the date {0:?} could be day first or month first; pass --date-order dmy or mdy")]
+    Ambiguous(String),
+    #[error("cannot read {0:?} as a time; write it like 2027-01-02T09:34:47Z or as Unix time")]
+    Unreadable(String),
+}
+
+/// What to assume about a time that does not say it itself.
+#[derive(Clone, Debug)]
+pub struct Calendar {
+    pub zone: TimeZone,
+    pub order: Option<DateOrder>,
+}
+
+impl Default for Calendar {
+    fn default() -> Self {
+        Calendar { zone: TimeZone::UTC, order: None }
+    }
+}
+
+const DATES: [&str; 9] =
+    ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%b/%Y", "%d-%b-%Y", "%d %b %Y", "%d %B %Y", "%B %d %Y"];
+const CLOCKS: [&str; 5] = [" %H:%M:%S%.f", " %I:%M:%S%.f %p", " %H:%M", " %I:%M %p", ""];
+const ZONES: [&str; 4] = ["", " %:z", " %z", " %:::z"];
+
+impl Calendar {
+    pub fn parse(&self, text: &str) -> Result<(Time, Resolution), TimeError> {
+        let text = text.trim();
+        let unreadable = || TimeError::Unreadable(text.chars().take(40).collect());
+        if text.bytes().all(|b| b.is_ascii_digit() || b == b'.')
+            && let Ok(number) = text.parse()
+        {
+            return self.number(number, text.contains('.')).ok_or_else(unreadable);
+        }
+        let iso = text.parse::<Timestamp>().ok().or_else(|| self.local(text.parse().ok()?));
+        let timestamp = match iso {
+            Some(timestamp) => timestamp,
+            None if text.len() > 64 => return Err(unreadable()),
+            None => self.spelled(text)?.ok_or_else(unreadable)?,
+        };
+        Ok((Time(timestamp.as_microsecond()), resolution(text)))
+    }
+
+    fn local(&self, datetime: civil::DateTime) -> Option<Timestamp> {
+        self.zone.to_timestamp(datetime).ok()
+    }
+
+    /// Unix time in any unit, told by its size, or a spreadsheet's count of days.
+    fn number(&self, number: f64, fractional: bool) -> Option<(Time, Resolution)> {
+        let per_unit = match number {
+            30_000.0..80_000.0 => {
+                let since = SignedDuration::from_secs((number * 86_400.0).round() as i64);
+                let local = civil::date(1899, 12, 30).at(0, 0, 0, 0).checked_add(since).ok()?;
+                return Some((Time(self.local(local)?.as_microsecond()), Resolution::Second));
+            }
+            1e8..1e11 => 1e6,
+            1e11..1e14 => 1e3,
+            1e14..1e17 => 1.0,
+            1e17..1e20 => 1e-3,
+            _ => return None,
+        };
+        let whole_seconds = number < 1e11 && !fractional;
+        let resolution = if whole_seconds { Resolution::Second } else { Resolution::Fine };
+        Some((Time((number * per_unit).round() as i64), resolution))
+    }
+
+    fn spelled(&self, original: &str) -> Result<Option<Timestamp>, TimeError> {
+        let text = tidy(original);
+        let with = |date: &str| {
+            CLOCKS.iter().flat_map(|clock| ZONES.map(|zone| (clock, zone))).find_map(|(clock, zone)| {
+                let parts = BrokenDownTime::parse(format!("{date}{clock}{zone}"), &text).ok()?;
+                let datetime = parts.to_datetime().ok().filter(|d| d.year() >= 1970)?;
+                parts.to_timestamp().ok().or_else(|| self.local(datetime))
+            })
+        };
+        let named = DATES.iter().chain(&["%b %d %Y", "%d-%b-%y", "%d.%m.%y"]);
+        if let Some(timestamp) = named.copied().find_map(with) {
+            return Ok(Some(timestamp));
+        }
+        let day_first = ["%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y"].into_iter().find_map(with);
+        let month_first = ["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"].into_iter().find_map(with);
+        match (self.order, day_first, month_first) {
+            (Some(DateOrder::Dmy), ..) => Ok(day_first),
+            (Some(DateOrder::Mdy), ..) => Ok(month_first),
+            (None, Some(a), Some(b)) if a != b => Err(TimeError::Ambiguous(original.to_owned())),
+            (None, a, b) => Ok(a.or(b)),
+        }
+    }
+}
+
+/// Drops weekdays and filler, so that one list of formats serves every spelling.
+fn tidy(text: &str) -> String {
+    const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+    let mut text = text.to_ascii_lowercase();
+    // nginx joins the date and the clock with a colon.
+    if text.as_bytes().get(11) == Some(&b':') && text.as_bytes().get(6) == Some(&b'/') {
+        text.replace_range(11..12, " ");
+    }
+    let words = text.split([' ', ',', '\u{a0}', '\u{202f}']).filter_map(|word| match word {
+        "" | "@" | "at" => None,
+        "utc" | "gmt" | "z" => Some("+00:00"),
+        _ if WEEKDAYS.iter().any(|day| word.starts_with(day)) => None,
+        _ => Some(word),
+    });
+    itertools::Itertools::join(&mut { words }, " ")
+}
+
+fn resolution(text: &str) -> Resolution {
+    let clock = text.split_once(':').map_or("", |(_, rest)| rest);
+    let clock = clock.split(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).next();
+    match clock.unwrap_or_default() {
+        clock if clock.contains(['.', ',']) => Resolution::Fine,
+        clock if clock.contains(':') => Resolution::Second,
+        _ => Resolution::Minute,
+    }
+}
+
+/// Reads `30s`, `10m`, `90d` or a bare number of seconds.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let spelled = || {
+        let span: jiff::Span = text.parse().ok()?;
+        let whole = span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?;
+        whole.try_into().ok()
+    };
+    let seconds = text.parse().ok().and_then(|s| Duration::try_from_secs_f64(s).ok());
+    // The cap keeps every sum of a clock and a duration from overflowing.
+    let century = Duration::from_secs(100 * 365 * 86_400);
+    let duration = seconds.or_else(spelled).ok_or("write a duration like 500ms, 30s, 10m or 90d")?;
+    Ok(duration.min(century))
+}
+
+/// A length of time for a sentence.
+pub fn spoken(duration: Duration) -> String {
+    match duration.as_secs() {
+        0 => format!("{} ms", duration.as_millis()),
+        1..120 => format!("{} s", (duration.as_secs_f64() * 10.0).round() / 10.0),
+        seconds @ 120..7_200 => format!("{} min", (seconds + 30) / 60),
+        seconds @ 7_200..172_800 => format!("{} h", (seconds + 1_800) / 3_600),
+        seconds => format!("{} days", seconds / 86_400),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_gives_the_same_instant() {
+        for text in [
+            "2027-01-22T09:34:47Z",
+            "2027-01-22 10:34:47+01",
+            "2027-01-22 09:34:47 UTC",
+            "2027/01/22 09:34:47",
+            "22/Jan/2027:09:34:47 +0000",
+            "Fri, 22 Jan 2027 09:34:47 GMT",
+            "January 22, 2027 9:34:47 AM",
+            "22.01.2027 09:34:47",
+            "1/22/27 9:34:47",
+            "22/01/2027 09:34:47",
+            "1800610487",
+            "1800610487000",
+            "46409.39915509",
+        ] {
+            assert_eq!(Time::parse(text), Some(Time(1_800_610_487_000_000)), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_date_that_reads_two_ways_needs_an_order() {
+        let text = "01/02/2027 09:34";
+        assert!(matches!(Calendar::default().parse(text), Err(TimeError::Ambiguous(_))));
+        let day_first = Calendar { order: Some(DateOrder::Dmy), ..Calendar::default() };
+        let (time, resolution) = day_first.parse(text).unwrap();
+        assert_eq!((time.date().as_str(), resolution), ("2027-02-01", Resolution::Minute));
+    }
+}
