@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
+use crate::time::Time;
+
 pub const HIDDEN: &str = "***";
 
 /// Hides a value, yet keeps different values apart.
@@ -38,7 +40,7 @@ pub fn is_credential(name: &str) -> bool {
     let name = compact_str::CompactString::from_str_to_lowercase(name);
     let marked = MARKS.iter().any(|mark| name.contains(mark))
         || name.ends_with("key")
-        || matches!(name.as_str(), "code" | "sig" | "pass" | "pwd");
+        || matches!(name.as_str(), "code" | "sig" | "signature" | "hash" | "hmac" | "pass" | "pwd");
     marked && !name.contains("idempotency") && !name.starts_with("paypal-auth")
 }
 
@@ -79,54 +81,68 @@ pub fn is_personal<S: AsRef<str>>(path: &[S]) -> bool {
 /// Whether a field holds an id, a status, an amount or a time. Free text and fields that are not
 /// known count as customer data.
 pub fn is_plain<S: AsRef<str>>(path: &[S], value: &str) -> bool {
-    const ENDINGS: [&str; 33] = [
-        "id",
-        "ids",
-        "sid",
-        "uuid",
+    const OF_THINGS: [&str; 22] = [
+        "parent",
+        "product",
+        "variation",
+        "variant",
+        "order",
+        "event",
+        "method",
+        "instance",
+        "transaction",
+        "request",
+        "payment",
+        "charge",
+        "invoice",
+        "subscription",
+        "refund",
+        "item",
+        "rate",
+        "webhook",
+        "notification",
+        "customer",
+        "api",
+        "location",
+    ];
+    const WORDS: [&str; 14] = [
         "status",
-        "state",
         "type",
         "object",
         "action",
         "event",
         "mode",
         "currency",
-        "total",
-        "subtotal",
-        "tax",
-        "amount",
-        "price",
-        "quantity",
-        "refunded",
         "sku",
         "version",
-        "created",
-        "modified",
-        "updated",
-        "timestamp",
-        "at",
-        "gmt",
-        "paid",
-        "completed",
-        "count",
-        "webhooks",
         "invoice",
         "intent",
+        "charge",
+        "subscription",
+        "state",
     ];
+    const NUMBERS: [&str; 9] =
+        ["total", "subtotal", "tax", "amount", "price", "quantity", "refunded", "count", "webhooks"];
+    const TIMES: [&str; 8] = ["created", "modified", "updated", "timestamp", "at", "gmt", "paid", "completed"];
     if matches!(value, "" | "true" | "false" | "null" | "{…}" | "[…]") {
         return true;
     }
-    let token = |c: char| c.is_ascii_alphanumeric() || "_-.:/+".contains(c);
-    let name = path.iter().map(AsRef::as_ref).rfind(|step| step.parse::<usize>().is_err());
-    let words = words(name.unwrap_or_default());
-    // A tax id or a WhatsApp id names a person as well as their name does.
-    let names_a_person = ["tax", "vat", "national", "wa"].iter().any(|w| words.len() > 1 && words[0] == *w);
-    value.len() <= 64
-        && value.chars().all(token)
-        && words.last().is_some_and(|last| ENDINGS.contains(&last.as_str()))
-        && !names_a_person
-        && !is_personal(path)
+    let mut names = path.iter().map(AsRef::as_ref).filter(|step| step.parse::<usize>().is_err());
+    let words = words(names.next_back().unwrap_or_default());
+    // Anyone can put anything under these.
+    let is_custom =
+        names.any(|step| ["meta", "custom", "user", "buyer", "payer"].iter().any(|start| step.starts_with(start)));
+    let is_token = value.len() <= 64 && value.chars().all(|c| c.is_ascii_alphanumeric() || "_-.:/+".contains(c));
+    let fits = match words.iter().map(String::as_str).collect_vec()[..] {
+        ["id"] => true,
+        _ if is_custom => false,
+        [thing, "id" | "ids"] | [_, thing @ "api", "id"] => OF_THINGS.contains(&thing) || thing == "related",
+        [.., last] if NUMBERS.contains(&last) => value.parse::<f64>().is_ok(),
+        [.., last] if TIMES.contains(&last) => value.parse::<f64>().is_ok() || Time::parse(value).is_some(),
+        [.., last] => WORDS.contains(&last),
+        [] => false,
+    };
+    fits && is_token && !is_personal(path)
 }
 
 /// Whether a member's name is a field name, as opposed to data used as a key.
@@ -167,7 +183,9 @@ pub fn url(url: &str) -> Cow<'_, str> {
     if let Some(parameters) = parameters {
         masked.push('?');
         masked.push_str(&query(parameters, |name, value| {
-            let short = value.len() <= 16 && value.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
+            // A small number or a plain word names a tenant or a route; anything else may be a key.
+            let short = (value.len() <= 6 && value.bytes().all(|b| b.is_ascii_alphanumeric()))
+                || (value.len() <= 24 && value.bytes().all(|b| b.is_ascii_lowercase() || b"_-".contains(&b)));
             let shown = is_stand_in(value) || (short && !is_credential(name) && !is_personal(&[name]));
             (!shown).then(|| stand_in(value.as_bytes()))
         }));

@@ -38,6 +38,16 @@ pub fn replace(bytes: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
     out
 }
 
+/// Undoes PHP's `addslashes`, which puts a backslash before each quote and backslash.
+pub fn unslash(text: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::with_capacity(text.len());
+    let mut bytes = text.iter();
+    while let Some(byte) = bytes.next() {
+        plain.push(*if *byte == b'\\' { bytes.next().unwrap_or(byte) } else { byte });
+    }
+    plain
+}
+
 pub fn contains(bytes: &[u8], part: &str) -> bool {
     memchr::memmem::find(bytes, part.as_bytes()).is_some()
 }

@@ -112,6 +112,8 @@ pub enum DateOrder {
 pub enum TimeError {
     #[error("the date {0:?} could be day first or month first; pass --date-order dmy or mdy")]
     Ambiguous(String),
+    #[error("{0:?} comes twice in that zone, as the clocks go back; pass --tz as an offset, such as +02:00")]
+    Twice(String),
     #[error("cannot read {0:?} as a time; write it like 2027-01-02T09:34:47Z or as Unix time")]
     Unreadable(String),
 }
@@ -149,6 +151,13 @@ impl Calendar {
             None if text.len() > 64 => return Err(unreadable()),
             None => self.spelled(text)?.ok_or_else(unreadable)?,
         };
+        let local = self.zone.to_datetime(timestamp);
+        if self.zone != TimeZone::UTC
+            && self.zone.to_ambiguous_timestamp(local).is_ambiguous()
+            && Calendar::default().parse(text).is_ok_and(|(utc, _)| utc.0 != timestamp.as_microsecond())
+        {
+            return Err(TimeError::Twice(text.to_owned()));
+        }
         Ok((Time(timestamp.as_microsecond()), resolution(text)))
     }
 

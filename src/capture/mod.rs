@@ -23,7 +23,7 @@ pub use format::nginx::LogFormat;
 pub use harvest::Problem;
 pub use record::{Effect, Mapping, Registration, absolute_url};
 
-use crate::delivery::{Delivery, Place, Spot};
+use crate::delivery::{Delivery, Place, Spot, Witness};
 use crate::text;
 use crate::time::Calendar;
 use harvest::{Harvest, Job, Sink};
@@ -63,6 +63,8 @@ struct Parsed<'o, T> {
     input: usize,
     order: usize,
     deliveries: usize,
+    /// Of those, the ones that a provider's own records tell of.
+    reported: usize,
     digested: T,
     harvest: Harvest<'o>,
 }
@@ -74,8 +76,9 @@ pub fn read<T: Send>(paths: &[PathBuf], options: &Options, digest: impl Fn(Vec<D
         let mut harvest = Harvest::new(options, file);
         job(&mut harvest);
         let deliveries = std::mem::take(&mut harvest.deliveries);
+        let reported = deliveries.iter().filter(|delivery| delivery.witness != Witness::Receiver).count();
         let (deliveries, digested) = (deliveries.len(), digest(deliveries));
-        let done = Parsed { input, order, deliveries, digested, harvest };
+        let done = Parsed { input, order, deliveries, reported, digested, harvest };
         parsed.lock().unwrap_or_else(PoisonError::into_inner).push(done);
     };
     let (mut inputs, mut problems) = (Vec::<Input>::new(), Vec::new());
@@ -140,7 +143,9 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>) -
             continue;
         }
         let next = captures.len();
-        let capture = *captures.entry(input.capture(deliveries)).or_insert(next);
+        let capture = *captures
+            .entry(input.capture(deliveries == 1 && batches.iter().all(|batch| batch.reported == 0)))
+            .or_insert(next);
         for Parsed { digested, harvest, .. } in batches {
             captured.batches.push((capture, digested));
             captured.registrations.extend(harvest.registrations);

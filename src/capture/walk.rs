@@ -29,12 +29,12 @@ pub struct Input {
 
 impl Input {
     /// Equal for the files of one capture: a rotated log, or a folder of single requests.
-    pub fn capture(&self, deliveries: usize) -> PathBuf {
+    pub fn capture(&self, single_request: bool) -> PathBuf {
         const MANY: [&str; 6] = [".jsonl", ".ndjson", ".log", ".csv", ".tsv", ".har"];
         let name = file_name(&self.real);
         match Rotated::parse(&name) {
             Some(rotated) => self.real.with_file_name(rotated.log),
-            None if deliveries == 1 && !MANY.iter().any(|end| name.contains(end)) => self.real.with_file_name(""),
+            None if single_request && !MANY.iter().any(|end| name.contains(end)) => self.real.with_file_name(""),
             None => self.real.clone(),
         }
     }
@@ -113,7 +113,9 @@ pub fn files(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<File> {
     }
     let mut files = files.into_iter().unique_by(|file| file.input.real.clone()).collect_vec();
     // A shell's `*` lists a rotated log newest first, and 10.http before 9.http.
-    for run in files.chunk_by_mut(|a, b| a.input.named && b.input.named && a.input.capture(1) == b.input.capture(1)) {
+    for run in
+        files.chunk_by_mut(|a, b| a.input.named && b.input.named && a.input.capture(true) == b.input.capture(true))
+    {
         if run.is_sorted_by_key(|file| &file.input.real) || Rotated::parse(&file_name(&run[0].input.real)).is_some() {
             run.sort_by(|a, b| reading_order(&file_name(&a.input.real), &file_name(&b.input.real)));
         }

@@ -1,6 +1,7 @@
 //! The arguments that name evidence and select from it, and the reading of that evidence.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -216,6 +217,9 @@ impl Input {
         }
         let intake = Intake::read(&self.paths, &options, &fingerprinter, keep)?;
         let exit = report(&intake.problems, &intake.notices);
+        if let Some(mapping) = self.reading.mappings.iter().find(|mapping| !mapping.found.load(Ordering::Relaxed)) {
+            return Err(usage(format!("--map {}: no record has such a column; check its spelling", mapping.text)));
+        }
         Ok((intake, exit))
     }
 

@@ -37,6 +37,15 @@ impl Arguments {
         {
             say("note", &format!("what {original} signed is now signed with the test secret {secret}"));
         }
+        if matches!(self.format, Format::Http | Format::Curl) {
+            let lost = if self.format == Format::Curl { "times or answers" } else { "times" };
+            say(
+                "note",
+                &format!(
+                    "this format has no place for {lost}, so findings that rest on them are lost; jsonl keeps everything"
+                ),
+            );
+        }
         let prepare = |at: usize, request: &mut _| match &redactor {
             Some(redactor) => redactor.redact(at, request),
             None => drop(session.tokens.restore(loaded.evidence.deliveries[at].provider, request, &session.keys)),

@@ -25,6 +25,8 @@ pub struct Style {
     /// `\u2028` and `\u2029`.
     pub separators: bool,
     pub upper_hex: bool,
+    /// Members in the order of their names, as Go writes a map.
+    pub sorted: bool,
 }
 
 impl Style {
@@ -43,7 +45,11 @@ impl Style {
         };
         out.push(brackets[0]);
         let mut empty = true;
-        for child in value.children() {
+        let mut children: smallvec::SmallVec<[Value; 16]> = value.children().collect();
+        if self.sorted {
+            children.sort_by_key(|child| child.key());
+        }
+        for child in children {
             if !std::mem::take(&mut empty) {
                 out.extend_from_slice(if self.layout == Layout::Spaced { b", " } else { b"," });
             }

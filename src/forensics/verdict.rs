@@ -26,7 +26,7 @@ impl Verdict {
         let findings = case.findings();
         let mut notes = Vec::new();
         if !findings.iter().any(|finding| !finding.kind.is_note()) && deliveries + case.listed.len() > 0 {
-            notes.push(all_clear(case, changes, &findings));
+            notes.push(all_clear(case, changes));
         }
         notes.extend(real_changes(case));
         notes.extend(blind_spots(case));
@@ -80,13 +80,13 @@ fn headline(case: &Case, deliveries: usize, changes: Option<usize>) -> String {
     }
 }
 
-fn all_clear(case: &Case, changes: Option<usize>, findings: &[Finding]) -> String {
+fn all_clear(case: &Case, changes: Option<usize>) -> String {
     let undecided = case.changes().any(|change| case.evidence.changes[change].doubt.is_some());
     let answered = case.deliveries().all(|(_, d)| d.answer.is_known());
     match changes {
         _ if case.evidence.deliveries.is_empty() => "Nothing is wrong in the lists: no two active webhooks send one topic to one receiver.",
         Some(_) if undecided => "Nothing is shown to be wrong, but see below.",
-        Some(_) if answered && findings.iter().all(|finding| finding.kind != super::Kind::NoOpUpdate) => "Nothing is wrong: each change reached each receiver once, and was acknowledged.",
+        Some(_) if answered && !case.repeats().any(|(.., relation)| relation.is_repeat()) => "Nothing is wrong: each change reached each receiver once, and was acknowledged.",
         Some(_) => "Nothing is wrong in this evidence: no webhook is doubled, and nothing was retried or sent again.",
         None => "Nothing is wrong as far as this evidence can show: no webhook is doubled, and no delivery is known to have failed.",
     }

@@ -40,8 +40,8 @@ impl Doubt {
     pub fn explain(self) -> &'static str {
         match self {
             Doubt::ThereAndBack => "a return to an earlier state within one second looks just like a resend",
-            Doubt::EqualBytes => "it equals an earlier request, and the sender has no event ids",
-            Doubt::Scope => "its source or topic was not captured, and several fit",
+            Doubt::EqualBytes => "the body equals an earlier request's, and no event id tells them apart",
+            Doubt::Scope => "the source or topic was not captured, and several fit",
             Doubt::Capture => "another capture has a request that may be this one",
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use crate::capture::Effect;
@@ -18,18 +18,20 @@ pub struct Subject<'a> {
     pub names: Vec<&'a str>,
     /// `None` for an operation that only its key or event id can name.
     pub resource: Option<&'a str>,
+    /// Provider, source and mode, which a table does not name.
+    pub scope: String,
     pub at: Option<Time>,
 }
 
 pub struct Join<'e> {
     /// For each subject, its effects, oldest first.
     pub effects: Vec<Vec<&'e Effect>>,
-    /// For each subject: its resource has fewer effects than operations, and nothing says whose.
+    /// For each subject: some row may be its effect, but its status or its ids do not settle that.
     pub unclear: Vec<bool>,
     period: Option<RangeInclusive<Time>>,
     /// Some row has a key that is one of ours.
     keyed: bool,
-    /// Some row has a resource, and no key that is one of ours.
+    /// Some row has a resource that is one of ours, and no key that is.
     by_resource: bool,
 }
 
@@ -43,18 +45,26 @@ impl<'e> Join<'e> {
             keyed: false,
             by_resource: false,
         };
+        let listed: HashSet<&str> = rows.iter().filter_map(|row| row.resource.as_deref()).collect();
         let mut by_name = HashMap::<&str, Vec<usize>>::default();
         let mut by_resource = HashMap::<&str, (Vec<usize>, Vec<&Effect>)>::default();
         for (at, subject) in subjects.iter().enumerate().sorted_by_key(|(_, subject)| subject.at) {
             subject.names.iter().unique().for_each(|name| by_name.entry(name).or_default().push(at));
-            subject.resource.into_iter().for_each(|resource| by_resource.entry(resource).or_default().0.push(at));
+            // A payment's key may end in the order's id, which is what the table knows it by.
+            let in_key = subject.names.first().and_then(|key| key.rsplit(':').next()).filter(|id| listed.contains(id));
+            let resource = subject.resource.map(|own| in_key.filter(|_| !listed.contains(own)).unwrap_or(own));
+            resource.into_iter().for_each(|resource| by_resource.entry(resource).or_default().0.push(at));
         }
         // One row exported twice is still one effect.
-        let done = rows.iter().enumerate().filter(|(_, row)| row.done);
+        let done = rows.iter().enumerate().filter(|(_, row)| row.done != Some(false));
         let distinct = done.unique_by(|(at, row)| (&row.key, &row.resource, row.external_id.as_ref().ok_or(*at)));
         let keyed = rows.iter().any(|row| row.key.as_deref().is_some_and(|key| by_name.contains_key(key)));
-        (join.keyed, join.by_resource) =
-            (keyed, rows.iter().any(|row| row.resource.is_some() && (!keyed || row.key.is_none())));
+        (join.keyed, join.by_resource) = (
+            keyed,
+            rows.iter().any(|row| {
+                row.resource.as_deref().is_some_and(|id| by_resource.contains_key(id)) && (!keyed || row.key.is_none())
+            }),
+        );
         for (_, row) in distinct.sorted_by_key(|(_, row)| row.at) {
             match row.key.as_deref().and_then(|key| by_name.get(key)).map(Vec::as_slice) {
                 Some([only]) => join.effects[*only].push(row),
@@ -71,7 +81,15 @@ impl<'e> Join<'e> {
             }
         }
         for (candidates, rows) in by_resource.into_values().filter(|(_, rows)| !rows.is_empty()) {
-            join.share(subjects, &candidates, &rows);
+            match candidates.iter().map(|at| &subjects[*at].scope).all_equal() {
+                true => join.share(subjects, &candidates, &rows),
+                false => candidates.into_iter().for_each(|at| join.unclear[at] = true),
+            }
+        }
+        for (effects, unclear) in join.effects.iter_mut().zip(&mut join.unclear) {
+            let rows = effects.len();
+            effects.retain(|effect| effect.done.is_some());
+            *unclear |= effects.is_empty() && rows > 0;
         }
         join
     }
@@ -103,6 +121,11 @@ impl<'e> Join<'e> {
         if !without.is_empty() && !rows.iter().all(follows_one) {
             eligible.iter().for_each(|at| self.unclear[*at] = true);
         }
+    }
+
+    /// Whether any row is about any of the operations. If none is, the ids may be of another kind.
+    pub fn is_joined(&self) -> bool {
+        self.keyed || self.by_resource
     }
 
     pub fn is_keyed(&self) -> bool {

@@ -195,6 +195,7 @@ impl Evidence {
                     .resource
                     .as_deref()
                     .filter(|_| operation.declared || !rules.declares_keys()),
+                scope: self.first(operation.changes[0]).scope(),
                 at: copies().filter_map(Fingerprint::at).min(),
             }
         };

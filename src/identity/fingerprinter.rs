@@ -186,7 +186,8 @@ fn identify(provider: &'static Provider, view: View, delivery: &Delivery, receiv
     } else {
         Role::Event
     };
-    let paid = provider.payments.iter().find(|rule| rule.when.holds(|location| view.get(location)));
+    let paid =
+        provider.payments.iter().find(|rule| rule.when.holds(|location| view.get(location)) && !any(&rule.unless));
     let payment =
         paid.and_then(|rule| Some(Payment { order: read(&rule.order, view)?, amount: read(&rule.amount, view) }));
     Fingerprint {

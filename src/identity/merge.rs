@@ -14,8 +14,6 @@ use crate::time::{MINUTE, SECOND, Time};
 
 /// How far two clocks may disagree about records that only look alike.
 const TOLERANCE: Duration = Duration::from_secs(5);
-/// The same, for records that carry one signature.
-const CLOCK_ERROR: Duration = Duration::from_secs(600);
 /// How many records on each side of a time are tried as its partner.
 const NEIGHBOURS: usize = 16;
 
@@ -75,7 +73,8 @@ impl Pool {
         let known = |(record, partner): (&Fingerprint, &Option<usize>)| {
             record.at().or(partner.map(|at| self.records[at].order))
         };
-        let mut before = capture.iter().zip(&partners).find_map(known).unwrap_or(self.latest);
+        let first_known = capture.iter().zip(&partners).find_map(known);
+        let mut before = first_known.map_or(self.latest, |time| Time(time.0 - 1));
         let first_new = self.records.len();
         let mut partners = partners.into_iter();
         capture.retain_mut(|record| {
@@ -96,6 +95,23 @@ impl Pool {
         self.unindexed.extend(first_new..self.records.len());
     }
 
+    /// How far a capture's clock is ahead, in microseconds, if most of its signed requests agree.
+    fn offset(&self, capture: &[Fingerprint]) -> Option<i64> {
+        let offset = |record: &Fingerprint| {
+            let (twin, _) = self.links[*self.chains.get(
+                &Pass::SignatureAndDelivery
+                    .key(record)
+                    .filter(|key| self.chains.contains_key(key))
+                    .or(Pass::Signature.key(record))?,
+            )? as usize];
+            Some(record.at()?.0 - self.records[twin as usize].at()?.0)
+        };
+        let offsets = capture.iter().filter_map(offset).sorted_unstable().collect_vec();
+        let median = *offsets.get(offsets.len() / 2)?;
+        let agreeing = offsets.iter().filter(|offset| Time(**offset).distance(Time(median)) <= TOLERANCE).count();
+        (agreeing > 1 && agreeing * 2 > offsets.len()).then_some(median)
+    }
+
     fn pair(&mut self, capture: &mut [Fingerprint]) -> Vec<Option<usize>> {
         for at in self.unindexed.drain(..) {
             for key in Pass::ALL.iter().filter_map(|pass| pass.key(&self.records[at])) {
@@ -108,6 +124,7 @@ impl Pool {
             partners: vec![None; capture.len()],
             taken: foldhash::HashSet::default(),
             same_clock: false,
+            offset: self.offset(capture),
             ambiguous: Vec::new(),
             seconds: None,
         };
@@ -144,6 +161,7 @@ struct Round<'a> {
     taken: foldhash::HashSet<usize>,
     /// Some request has the same time in both.
     same_clock: bool,
+    offset: Option<i64>,
     ambiguous: Vec<usize>,
     /// Snapshots by resource and delivery id, each with whether it is of the new capture.
     seconds: Option<HashMap<u64, Vec<(&'a Fingerprint, bool)>>>,
@@ -215,12 +233,21 @@ impl<'a> Round<'a> {
         }
         let blur =
             [old, new].iter().filter_map(|record| Some(record.arrival?.resolution.step())).max().unwrap_or_default();
-        let near = gap <= TOLERANCE + blur + durations.into_iter().flatten().max().unwrap_or_default();
-        let answers_differ = old.answer.is_known() && new.answer.is_known() && old.answer.status != new.answer.status;
-        let other_zone = gap < 15 * 60 * MINUTE && (gap + TOLERANCE).as_secs() % 1_800 <= 2 * TOLERANCE.as_secs();
-        if !near && (answers_differ || pass > Pass::Signature || !(gap <= CLOCK_ERROR || other_zone)) {
-            self.ambiguous.extend((other_zone && !answers_differ && !self.same_clock).then_some(at));
-            return false;
+        let tolerance = TOLERANCE + blur + durations.into_iter().flatten().max().unwrap_or_default();
+        let corrected =
+            self.offset.zip(new.at()).zip(old.at()).map(|((offset, new), old)| Time(new.0 - offset).distance(old));
+        if gap > tolerance && corrected.is_none_or(|gap| gap > tolerance) {
+            // Far apart, two logs of one side show a resend as well as they show a wrong clock.
+            let answers_differ =
+                old.answer.is_known() && new.answer.is_known() && old.answer.status != new.answer.status;
+            let signed = pass <= Pass::Signature;
+            if answers_differ || !signed || old.witness == new.witness || self.offset.is_some() {
+                let other_zone =
+                    gap < 15 * 60 * MINUTE && (gap + TOLERANCE).as_secs() % 1_800 <= 2 * TOLERANCE.as_secs();
+                let in_doubt = (signed || other_zone) && !answers_differ && !self.same_clock && self.offset.is_none();
+                self.ambiguous.extend(in_doubt.then_some(at));
+                return false;
+            }
         }
         let parted = old.witness == new.witness && !gap.is_zero() && self.changed_between(old, new);
         self.ambiguous.extend((parted && !self.same_clock).then_some(at));

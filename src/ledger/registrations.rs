@@ -21,11 +21,12 @@ impl Ledger {
                 topics.as_str(),
                 entry.active,
                 entry.scope.as_str(),
+                entry.narrowing.as_deref(),
                 entry.failures,
                 &*entry.place.file
             ];
             self.database.run(
-                "INSERT INTO registrations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+                "INSERT INTO registrations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
                 &[&key[..], &rest].concat(),
             )?;
         }
@@ -43,6 +44,7 @@ impl Ledger {
                 topics: serde_json::from_str(row.text()?).map_err(|_| damaged())?,
                 active: row.next()?,
                 scope: row.next()?,
+                narrowing: row.next()?,
                 failures: row.next()?,
                 place: Place { file: row.text()?.into(), spot: Spot::Whole },
             })

@@ -59,8 +59,9 @@ CREATE TABLE registrations (
   name TEXT,
   url TEXT NOT NULL,
   topics TEXT NOT NULL,
-  active INTEGER NOT NULL,
+  active INTEGER,
   scope TEXT NOT NULL,
+  narrowing TEXT,
   failures INTEGER,
   file TEXT NOT NULL,
   PRIMARY KEY (provider, source, id)

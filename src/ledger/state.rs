@@ -92,7 +92,7 @@ impl Reason {
             Reason::MissingKey => "a field of its key is missing or blank",
             Reason::Unverified => "no given secret verifies it",
             Reason::CannotSign => "it cannot be signed for this target",
-            Reason::EffectUnclear => "its resource has fewer effects than operations, and nothing says whose they are",
+            Reason::EffectUnclear => "the table of effects has a row that may or may not be its effect",
             Reason::Pruned => "the rules changed, and the body that would tell if its key is taken was pruned",
             Reason::Overtaken => "later evidence shows that the target got an older state after this one",
             Reason::Lifecycle => "the lifecycle does not allow it",

@@ -136,6 +136,8 @@ pub enum Fact {
 #[serde(deny_unknown_fields)]
 pub struct PaymentRule {
     pub when: Condition,
+    #[serde(default)]
+    pub unless: Vec<Condition>,
     pub order: Choices,
     #[serde(default)]
     pub amount: Choices,
@@ -234,7 +236,9 @@ impl Provider {
         let of_payments = self.payments.iter().flat_map(|rule| [&rule.order, &rule.amount]);
         let choices = choices.into_iter().chain(&id.change).chain(of_payments);
         let conditions = [&self.recognise, &id.test, &id.ping, &id.api_error].into_iter().flatten();
-        let conditions = conditions.chain([&id.event_when]).chain(self.payments.iter().map(|rule| &rule.when));
+        let conditions = conditions
+            .chain([&id.event_when])
+            .chain(self.payments.iter().flat_map(|rule| rule.unless.iter().chain([&rule.when])));
         choices.flat_map(Choices::locations).chain(conditions.flat_map(Condition::locations))
     }
 

@@ -71,6 +71,8 @@ fn suspicion(used: &[&Scheme], view: View, keys: &Keys) -> Cause {
     let malformed = |scheme: &&Scheme| !scheme.per_item() && scheme.signatures(view, scheme.encoding).is_empty();
     if used.first().is_none_or(malformed) {
         Cause::Malformed
+    } else if view.request.body.is_empty() && used[0].covers_body() {
+        Cause::BodyAbsent
     } else if text::contains(&view.request.body, "\u{fffd}") {
         Cause::LossyText
     } else if iproduct!(&keys.secrets, NOT_SIGNING).any(|(secret, start)| secret.expose().starts_with(start)) {
@@ -106,6 +108,9 @@ fn body_repairs(view: View<'_>) -> impl Iterator<Item = (Cause, Vec<u8>)> {
             ),
             13 => (Cause::Compressed, view.request.compressed.as_ref().map(|bytes| bytes.to_vec())),
             14 => (Cause::RoundedId, json.and_then(|json| unround(body, json))),
+            15 => (Cause::Charset, body.strip_prefix("\u{feff}".as_bytes()).map(<[u8]>::to_vec)),
+            16 => (Cause::Charset, windows_1252(body)),
+            17 => (Cause::DoubleEncoded, Some(text::unslash(body))),
             _ => return None,
         })
     });
@@ -124,14 +129,15 @@ fn styles(json: Value) -> impl Iterator<Item = Style> + use<> {
     let separators = choice(text::contains(&plain, "\u{2028}") || text::contains(&plain, "\u{2029}"));
     let upper_hex = choice(ascii.len() + html.len() > 2 || text::contains(&plain, "\\u"));
     let layouts = [Layout::Compact, Layout::Indented(2), Layout::Spaced, Layout::Indented(4)];
-    iproduct!(upper_hex, layouts, separators, html, slashes, ascii).map(
-        |(&upper_hex, layout, &separators, &html, &slashes, &ascii)| Style {
+    iproduct!([false, true], upper_hex, layouts, separators, html, slashes, ascii).map(
+        |(sorted, &upper_hex, layout, &separators, &html, &slashes, &ascii)| Style {
             layout,
             slashes,
             ascii,
             html,
             separators,
             upper_hex,
+            sorted,
         },
     )
 }
@@ -144,6 +150,10 @@ fn crlf_batch(array: Value) -> Vec<u8> {
 
 fn latin1(body: &[u8]) -> Option<Vec<u8>> {
     str::from_utf8(body).ok()?.chars().map(|c| u8::try_from(c).ok()).collect()
+}
+
+fn windows_1252(body: &[u8]) -> Option<Vec<u8>> {
+    Some(encoding_rs::WINDOWS_1252.encode(str::from_utf8(body).ok()?).0.into_owned())
 }
 
 fn form<'a>(pairs: impl IntoIterator<Item = (&'a [u8], &'a [u8])>) -> Vec<u8> {

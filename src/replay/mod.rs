@@ -1,10 +1,8 @@
 //! Applies each operation once: the one engine behind `replay` and `listen`.
 
-mod captured;
 mod command;
 mod engine;
 mod http;
-mod keys;
 mod outcome;
 mod outgoing;
 mod pace;

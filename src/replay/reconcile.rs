@@ -81,6 +81,7 @@ pub fn consult(
         Subject {
             names: [operation.key.as_str()].into_iter().chain(d.and_then(|d| d.event.as_deref())).collect(),
             resource: operation.entry.resource.as_deref().filter(|_| !has_rules || is_declared(operation)),
+            scope: operation.scope.to_string(),
             at: operation.sent_at.or(d.and_then(|d| d.at())),
         }
     });

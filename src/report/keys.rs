@@ -106,6 +106,7 @@ pub fn page(trials: &Trials, results: &[Trial]) -> Page {
             };
             page.text(format!("Recommended: {}. On this evidence it stops every repeat and drops no change.{untested}", name(trial)));
         }
+        None if results.iter().any(Trial::passes) => page.text("No key is recommended: this evidence has too few repeats and updates to put those that pass to the test."),
         None => page.text("No key here is safe to recommend. Declare what must happen once in --config and --try that key, or put `hooksleuth listen` in front of the receiver."),
     }
     page

@@ -2,6 +2,8 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use itertools::Itertools;
+
 use super::{Table, escape};
 
 pub enum Block {
@@ -67,12 +69,19 @@ impl Terminal {
             quoted ^= c == '\'' && !command.contains("\\'");
             c == ' ' && !quoted && !command.contains("\\'")
         });
+        // An option stays on the line of its value.
+        let phrases = words.map(str::to_owned).coalesce(|a, b| {
+            match a.starts_with('-') && !a.contains([' ', '=']) && !b.starts_with('-') {
+                true => Ok(format!("{a} {b}")),
+                false => Err((a, b)),
+            }
+        });
         let mut line = String::from("   ");
-        for word in words {
-            if line.len() + word.len() + 3 > self.width && !line.trim().is_empty() {
+        for phrase in phrases {
+            if line.len() + phrase.len() + 3 > self.width && !line.trim().is_empty() {
                 writeln!(out, "{} \\", std::mem::replace(&mut line, "     ".into()))?;
             }
-            line.extend([" ", word]);
+            line.extend([" ", &phrase]);
         }
         writeln!(out, "{line}")
     }

@@ -33,7 +33,7 @@ fn row<'a>(route: &'a Route) -> Row<'a> {
         source: route.source,
         registration: route.id,
         name: route.listed.and_then(|entry| entry.name.as_deref()),
-        active: route.listed.map(|entry| entry.active),
+        active: route.listed.and_then(|entry| entry.active),
         topics: route.topics.iter().copied().collect(),
         receiver: route.receiver.as_str(),
         deliveries: route.deliveries,

@@ -96,6 +96,9 @@ fn request(mut words: impl Iterator<Item = Vec<u8>>) -> Result<Request, String> 
     if request.method.is_empty() && data.is_empty() {
         request.method = "GET".into();
     }
+    if data.is_empty() {
+        request.fidelity = Fidelity::Absent;
+    }
     let mut body = data.join(&b'&');
     // mitmproxy writes control characters as \x0a inside plain quotes.
     if text::contains(&body, "\\x0") && Document::json(&body).is_err() {

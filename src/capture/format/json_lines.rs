@@ -11,10 +11,14 @@ pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
     let whole = |line: &[u8]| line.starts_with(b"{") && Document::json(line).is_ok();
     let first = lines.clone().next()?;
     // The lines of a printed array or object may be whole values too.
-    let opens_document = matches!(first, [b'['] | [b'[', b'{' | b'[', ..]) || first == b"{";
+    let opens_document = matches!(first, [b'[' | b'{'] | [b'[' | b'{', .., b'[' | b'{' | b','])
+        || first.strip_prefix(b"[").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"{"));
     let at_margin =
         |line: &&[u8]| line.as_ptr() == head.as_ptr() || head[line.as_ptr().addr() - head.as_ptr().addr() - 1] == b'\n';
-    if !opens_document && lines.clone().filter(at_margin).any(whole) {
+    // Unless they are a list's elements, whole lines show that the first was merely cut short.
+    let listed =
+        lines.clone().skip(1).any(|line| line.ends_with(b",") || line.starts_with(b"]")) || !first.starts_with(b"{\"");
+    if !(opens_document && listed) && lines.clone().filter(at_margin).any(whole) {
         return Some(Box::new(|input, sink| frame::lines(input, sink, plain)));
     }
     if opens_document || first.starts_with(b"{") {

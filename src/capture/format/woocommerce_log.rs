@@ -74,7 +74,7 @@ pub fn dump(text: &[u8], arrival: Option<Arrival>, spot: Spot, harvest: &mut Har
             (b"Body", _) => {
                 in_headers = false;
                 if !value.starts_with(NOT_LOGGED) {
-                    (request.body, request.fidelity) = (unslash(value).into(), Fidelity::Exact);
+                    (request.body, request.fidelity) = (crate::text::unslash(value).into(), Fidelity::Exact);
                 }
             }
             _ if in_headers => request.headers.push(&String::from_utf8_lossy(name), &text()),
@@ -91,14 +91,4 @@ pub fn dump(text: &[u8], arrival: Option<Arrival>, spot: Spot, harvest: &mut Har
         false => harvest
             .problem(spot, "the entry is cut off before its response; download the log again, or delete the entry"),
     }
-}
-
-/// Undoes `wp_slash`, which put a backslash before each quote and backslash.
-fn unslash(text: &[u8]) -> Vec<u8> {
-    let mut plain = Vec::with_capacity(text.len());
-    let mut bytes = text.iter();
-    while let Some(byte) = bytes.next() {
-        plain.push(*if *byte == b'\\' { bytes.next().unwrap_or(byte) } else { byte });
-    }
-    plain
 }

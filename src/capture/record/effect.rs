@@ -15,36 +15,59 @@ pub struct Effect {
     pub resource: Option<Text>,
     pub external_id: Option<Text>,
     pub at: Option<Time>,
-    /// False for a row of an events table that is pending or failed. It still shows the period.
-    pub done: bool,
+    /// False for a row of an events table that is pending or failed, which still shows the period.
+    /// `None` for a status that could mean either, such as "processing" or "cancelled".
+    pub done: Option<bool>,
 }
 
-/// Any other status, such as "shipped" or "delivered", is of something that happened.
-const NOT_DONE: [&str; 17] = [
-    "pending",
-    "failed",
-    "failure",
-    "error",
-    "errored",
-    "queued",
-    "new",
-    "received",
-    "processing",
-    "inprogress",
-    "retrying",
-    "retry",
-    "skipped",
-    "duplicate",
-    "ignored",
-    "rejected",
-    "dead",
-];
+fn is_done(status: &str) -> Option<bool> {
+    const NOT_DONE: [&str; 12] = [
+        "pending",
+        "fail",
+        "error",
+        "queued",
+        "retry",
+        "skipped",
+        "duplicate",
+        "ignored",
+        "rejected",
+        "dead",
+        "notsent",
+        "unsent",
+    ];
+    const DONE: [&str; 20] = [
+        "done",
+        "ok",
+        "success",
+        "successful",
+        "succeeded",
+        "complete",
+        "completed",
+        "processed",
+        "handled",
+        "applied",
+        "created",
+        "shipped",
+        "intransit",
+        "delivered",
+        "fulfilled",
+        "sent",
+        "paid",
+        "captured",
+        "charged",
+        "refunded",
+    ];
+    DONE.contains(&status).then_some(true).or(NOT_DONE.iter().any(|word| status.contains(word)).then_some(false))
+}
 
 pub fn read(row: Value, spot: Spot, harvest: &mut Harvest) -> bool {
     let mut record = Record::empty(Origin::Table);
     record.apply_mappings(row, harvest.options);
     for cell in row.children().filter(|cell| !cell.is_container()) {
         let name = field::normal(cell.key());
+        if name.ends_with("status") && request::status(cell.bytes()).is_none() {
+            record.offer(Field::Status, u8::MAX, cell);
+        }
         for (field, names) in EFFECT_NAMES {
             if let Some(rank) = names.split_whitespace().position(|known| known == name) {
                 record.offer(field, rank as u8 + 1, cell);
@@ -52,13 +75,7 @@ pub fn read(row: Value, spot: Spot, harvest: &mut Harvest) -> bool {
         }
     }
     let text = |field| record.text(field).map(Text::from);
-    // A spreadsheet shows an order number as #18452, 18,452 or 18452.0.
-    let resource = text(Field::Resource).map(|id| {
-        let id = id.trim_start_matches('#');
-        let whole =
-            request::number(id.as_bytes()).filter(|n| id.contains([',', '.', ' ']) && n.fract() == 0.0 && *n < 9e15);
-        whole.map_or(id.into(), |number| number.to_string().into())
-    });
+    let resource = text(Field::Resource).map(|id| request::whole_number(&id));
     let key = text(Field::Key);
     if key.is_none() && resource.is_none() {
         return false;
@@ -69,7 +86,7 @@ pub fn read(row: Value, spot: Spot, harvest: &mut Harvest) -> bool {
             resource,
             external_id: text(Field::ExternalId),
             at: arrival.map(|arrival| arrival.at),
-            done: record.bytes(Field::Status).is_none_or(|status| !NOT_DONE.contains(&field::normal(status).as_str())),
+            done: record.bytes(Field::Status).map_or(Some(true), |status| is_done(&field::normal(status))),
         }),
         Err(error) => harvest.problem(spot, error),
     }

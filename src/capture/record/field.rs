@@ -1,7 +1,8 @@
 //! The fields of a record, and the names that they usually go by.
 
 use std::str::FromStr;
-use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
 
 use compact_str::CompactString;
 use foldhash::HashMap;
@@ -150,6 +151,8 @@ pub struct Mapping {
     pub(super) target: Target,
     /// A column's name or number, or a dotted path.
     pub(super) column: String,
+    /// Set once some record has had the column.
+    pub found: Arc<AtomicBool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -169,6 +172,6 @@ impl FromStr for Mapping {
                 format!("unknown field {field:?}; use header.NAME or one of {}", Field::VARIANTS.join(", "))
             })?),
         };
-        Ok(Mapping { text: text.to_owned(), target, column: column.to_owned() })
+        Ok(Mapping { text: text.to_owned(), target, column: column.to_owned(), found: Arc::default() })
     }
 }

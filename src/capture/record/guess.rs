@@ -17,6 +17,9 @@ pub fn field(value: Value) -> Option<Field> {
         _ if value.is_container() => Some(if are_headers(value) { Field::Headers } else { Field::Body }),
         [b'{' | b'[', ..] => Some(Document::json(text).ok().and_then(|json| field(json.root())).unwrap_or(Field::Body)),
         [0x1f, 0x8b, ..] => Some(Field::Body),
+        [b'e', b'y' | b'w', ..] if crate::text::from_base64(text).is_some_and(|text| Document::json(&text).is_ok()) => {
+            Some(Field::Body)
+        }
         _ if text.starts_with(b"/") || text.starts_with(b"http://") || text.starts_with(b"https://") => {
             Some(Field::Url)
         }
@@ -62,6 +65,7 @@ pub fn fill<'d>(record: &mut Record<'d>, object: Value<'d>) {
                 || (!record.has_body()
                     && candidates == 1
                     && (value.kind() == Kind::String
+                        || value.key() == b"data"
                         || record.get(Field::Headers).is_none_or(|h| h.key() != b"headers")))
             {
                 record.offer(field, u8::MAX, value);
@@ -84,12 +88,12 @@ pub fn name_columns(columns: &mut [Vec<u8>], sample: &[Document], options: &Opti
         let free = !is_of_the_answer(name)
             && !name.ends_with(b"message")
             && !cells.iter().any(|cell| records.iter().any(|record| record.uses(*cell)));
-        let statuses = cells.iter().all(|cell| request::status(cell.bytes()).is_some())
-            && cells.iter().any(|cell| cell.bytes() == b"200");
+        let hinted = ["status", "code", "http", "resp", "result", "answer", "repl"]
+            .iter()
+            .any(|word| field::normal(name).contains(word));
+        let is_status = hinted && cells.iter().all(|cell| request::status(cell.bytes()).is_some());
         let (field, votes) =
             cells.iter().map(|cell| field(*cell)).counts().into_iter().max_by_key(|(field, votes)| (*votes, *field))?;
-        let is_status =
-            statuses && !name.eq_ignore_ascii_case(b"id") && !cells.iter().map(|cell| cell.bytes()).all_unique();
         if is_status { Some(Field::Status) } else { field.filter(|_| free && votes * 2 > cells.len()) }
     });
     let guesses = guesses.collect_vec();

@@ -1,6 +1,7 @@
 //! Finds a record's fields by their names. Tables, JSON and access logs all come through here.
 
 use std::borrow::Cow;
+use std::sync::atomic::Ordering;
 
 use strum::EnumCount;
 
@@ -67,10 +68,13 @@ impl<'d> Record<'d> {
         for mapping in &options.mappings {
             let name = field::normal(mapping.column.as_bytes());
             let by_name = || value.children().find(|child| field::normal(child.key()) == name);
-            match (&mapping.target, value.at(&mapping.column).or_else(by_name)) {
-                (Target::Field(field), Some(found)) => self.offer(*field, 0, found),
-                (Target::Header(header), Some(found)) => self.flat_headers.push((header.clone(), found)),
-                (_, None) => {}
+            let Some(found) = value.at(&mapping.column).or_else(by_name) else { continue };
+            if !mapping.found.load(Ordering::Relaxed) {
+                mapping.found.store(true, Ordering::Relaxed);
+            }
+            match &mapping.target {
+                Target::Field(field) => self.offer(*field, 0, found),
+                Target::Header(header) => self.flat_headers.push((header.clone(), found)),
             }
         }
     }
@@ -189,7 +193,10 @@ fn fits(field: Field, value: Value) -> bool {
     match field {
         Field::Headers | Field::ResponseHeaders | Field::Body | Field::Query | Field::Error => true,
         _ if value.is_container() => false,
-        Field::Status => request::status(text).is_some() || text == b"0" || value.key().starts_with(b"response"),
+        Field::Status => {
+            request::status(text).is_some()
+                || (value.key().len() > b"status".len() && (text == b"0" || value.key().starts_with(b"response")))
+        }
         Field::RequestLine => crate::text::contains(text, " HTTP/"),
         Field::DurationS => request::number(text).is_some_and(|seconds| seconds < 30_000.0),
         Field::Time => text.len() > 7 || request::number(text).is_none_or(|number| number >= 30_000.0),

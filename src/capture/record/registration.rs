@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::shape::{at, has};
+use super::{field, request};
 use crate::capture::harvest::Harvest;
 use crate::delivery::{Place, Spot, Text};
 use crate::document::{Value, glob};
@@ -16,11 +17,14 @@ pub struct Registration {
     pub url: String,
     /// `*` stands for any text.
     pub topics: Vec<Text>,
-    pub active: bool,
+    /// `None` where the list has lost the column that would say.
+    pub active: Option<bool>,
     /// The host of the shop that listed it.
     pub source: Option<Text>,
     /// Registrations of different scopes, such as live and test, never get the same event.
     pub scope: Text,
+    /// Its filter, where it gets only some events of its topics.
+    pub narrowing: Option<Text>,
     pub failures: Option<u32>,
     pub place: Place,
 }
@@ -46,6 +50,7 @@ pub struct Shape {
     source: Option<String>,
     #[serde(default)]
     scope: Vec<String>,
+    narrowing: Option<String>,
     failures: Option<String>,
 }
 
@@ -60,21 +65,23 @@ impl Shape {
         let Some(url) = text(&self.url) else {
             return harvest.notice(&format!("registration {id} shows no URL, so it is left out"));
         };
-        let active = self
-            .active
-            .as_deref()
-            .and_then(|sign| sign.split_once('='))
-            .is_none_or(|(path, wanted)| text(path).is_none_or(|state| state.eq_ignore_ascii_case(wanted)));
+        let active = match self.active.as_deref().and_then(|sign| sign.split_once('=')) {
+            Some((path, wanted)) => text(path).map(|state| field::normal(state.as_bytes()) == wanted),
+            None => Some(!self.inactive.as_ref().is_some_and(|sign| has(entry, sign))),
+        };
+        let narrowing =
+            self.narrowing.as_ref().and_then(|path| at(entry, path)).map(|value| Text::from_utf8_lossy(value.bytes()));
         let scope =
             self.scope.iter().filter_map(|path| at(entry, path)).map(|value| String::from_utf8_lossy(value.bytes()));
         harvest.registrations.push(Registration {
             provider: provider.into(),
-            id,
+            id: request::whole_number(&id),
             name: optional(&self.name),
             url: url.into(),
             topics: self.topics(entry),
-            active: active && !self.inactive.as_ref().is_some_and(|sign| has(entry, sign)),
-            source: optional(&self.source).and_then(|link| Some(link.split("/wp-json").next()?.into())),
+            active,
+            narrowing: narrowing.filter(|filter| !matches!(filter.as_str(), "" | "[]" | "all")),
+            source: optional(&self.source).map(|link| owner(&link).into()),
             scope: scope.collect(),
             failures: optional(&self.failures).and_then(|count| count.parse().ok()),
             place: harvest.place(spot),
@@ -86,10 +93,18 @@ impl Shape {
             let set = entry.children().filter(|flag| flag.bytes() == b"true" && glob(pattern.as_bytes(), flag.key()));
             return set.map(|flag| flag.name().trim_end_matches(&pattern[1..]).into()).collect();
         }
-        let Some(topics) = self.topics.as_ref().and_then(|path| at(entry, path)) else {
+        let Some(topics) = self.topics.as_ref().and_then(|path| at(entry, path)).filter(|topics| topics.raw() != b"[]")
+        else {
             return vec!["*".into()];
         };
         let each = [topics].into_iter().chain(topics.children());
         each.filter_map(|topic| topic.get("name").unwrap_or(topic).text()).map(|topic| topic.trim().into()).collect()
     }
+}
+
+/// The shop or repository in a registration's own API link.
+fn owner(link: &str) -> &str {
+    let named =
+        link.split_once("/repos/").or(link.split_once("/orgs/")).and_then(|(_, rest)| rest.split_once("/hooks"));
+    named.or(link.split_once("/wp-json")).map_or(link, |(owner, _)| owner)
 }

@@ -74,10 +74,25 @@ fn request(record: &Record) -> Result<Request, String> {
     let partial_headers = record.get(Field::Headers).is_none() || headers.is_empty();
     let flagged = matches!(record.bytes(Field::IsBase64), Some(b"true" | b"1" | b"t"));
     let encoded = record.get(Field::BodyBase64).or(record.get(Field::Body).filter(|_| flagged));
-    let (body, mut fidelity) = match (raw, encoded, record.get(Field::Body)) {
+    // Elastic's schema wraps the text, and Node writes a Buffer as a list of bytes.
+    let written = record.get(Field::Body).map(|body| {
+        body.get("content")
+            .filter(|_| body.children().all(|own| matches!(own.key(), b"content" | b"bytes")))
+            .unwrap_or(body)
+    });
+    let buffer =
+        written.filter(|body| body.get("type").is_some_and(|kind| kind.bytes() == b"Buffer")).and_then(|body| {
+            body.get("data")?.children().map(|byte| byte.text()?.parse().ok()).collect::<Option<Vec<u8>>>()
+        });
+    let (mut body, mut fidelity) = match (raw.or(buffer), encoded, written) {
         (Some(body), ..) => (body, Fidelity::Exact),
         (_, Some(encoded), _) => (base64(encoded.bytes())?, Fidelity::Exact),
         (.., Some(parsed)) if parsed.is_container() => (rebuild(parsed, &headers), Fidelity::Rewritten),
+        (.., Some(body))
+            if matches!(body.bytes(), b"[FILTERED]" | b"[REDACTED]" | b"[Redacted]" | b"[object Object]") =>
+        {
+            (Vec::new(), Fidelity::Absent)
+        }
         // nginx logs a body that went to a temporary file as nothing.
         (.., Some(body)) if partial_headers && matches!(body.bytes(), b"" | b"-") => (Vec::new(), Fidelity::Absent),
         (.., Some(body)) => (body.bytes().to_vec(), Fidelity::Exact),
@@ -85,6 +100,14 @@ fn request(record: &Record) -> Result<Request, String> {
     };
     let from_database =
         record.origin == Origin::Table || record.get(Field::Headers).is_some_and(|h| h.kind() == Kind::String);
+    // In base64, JSON starts with "ey" or "ew", and a column's name need not say that it is encoded.
+    if let Some(decoded) = (from_database && body.starts_with(b"e"))
+        .then(|| text::from_base64(&body))
+        .flatten()
+        .filter(|text| Document::json(text).is_ok())
+    {
+        body = decoded;
+    }
     let line_ends_in_doubt = || text::contains(&body, "\r\n") && headers.get("content-length").is_none();
     if from_database && (body::is_database_json(&body) || line_ends_in_doubt()) {
         fidelity = Fidelity::Rewritten;
@@ -129,8 +152,8 @@ fn query(value: Value) -> String {
     form.finish()
 }
 
-/// The names and values of `{name: value}`, `{name: [values]}`, `[[name, value]]`, `[{name, value}]`
-/// or Node's `[name, value, name, value]`.
+/// The names and values of `{name: value}`, `{name: [values]}`, `[[name, value]]`, `[{name, value}]`,
+/// `["name: value"]` or Node's `[name, value, name, value]`.
 fn members(value: Value<'_>) -> Vec<(&[u8], &[u8])> {
     let mut pairs = Vec::with_capacity(16);
     let mut children = value.children();
@@ -139,7 +162,13 @@ fn members(value: Value<'_>) -> Vec<(&[u8], &[u8])> {
             (Kind::Object, _) => (Some(child.key()), Some(child)),
             (_, Kind::Array) => (child.get("0").and_then(Value::scalar), child.get("1")),
             (_, Kind::Object) => (child.get("name").or(child.get("key")).and_then(Value::scalar), child.get("value")),
-            _ => (child.scalar(), children.next()),
+            _ => match memchr::memchr(b':', child.bytes()).filter(|at| *at > 0) {
+                Some(at) => {
+                    pairs.push((&child.bytes()[..at], &child.bytes()[at + 1..]));
+                    continue;
+                }
+                None => (child.scalar(), children.next()),
+            },
         };
         if let (Some(name), Some(value)) = (name, value) {
             pairs.extend([value].into_iter().chain(value.children()).filter_map(|value| Some((name, value.scalar()?))));
@@ -153,8 +182,8 @@ pub fn headers(value: Value) -> Result<Headers, String> {
         || "the headers are not a JSON object, a list of pairs or \"Name: value\" lines; mend the record".to_owned();
     let mut headers = Headers::with_capacity(value.bytes().len().min(4096));
     let mut push = |name: &[u8], value: &[u8]| match (str::from_utf8(name), str::from_utf8(value)) {
-        // PHP's $_SERVER and Rack's env spell X-Name as HTTP_X_NAME.
-        (Ok(name), Ok(value)) if name.starts_with("HTTP_") || name.starts_with("CONTENT_") => {
+        // PHP and Rack spell X-Name as HTTP_X_NAME, and WordPress as x_name.
+        (Ok(name), Ok(value)) if name.contains('_') && !name.contains('-') => {
             headers.push(&name.trim_start_matches("HTTP_").replace('_', "-"), value);
         }
         (Ok(name), Ok(value)) if !name.starts_with(':') => headers.push(name, value),
@@ -206,9 +235,31 @@ pub fn number(text: &[u8]) -> Option<f64> {
     })
 }
 
+/// An id as it was before a spreadsheet showed it as #18452, 18,452 or 18452.0.
+pub fn whole_number(id: &str) -> Text {
+    let id = id.trim_start_matches('#');
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit());
+    let whole = id
+        .rsplit_once(['.', ','])
+        .filter(|(_, fraction)| matches!(*fraction, "0" | "00"))
+        .map_or(id, |(whole, _)| whole);
+    let groups = whole.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']).collect_vec();
+    let grouped = groups.iter().all(|group| is_digits(group))
+        && groups[1..].iter().all(|group| group.len() == 3)
+        && (groups.len() == 1 || groups[0].len() <= 3);
+    if grouped { groups.into_iter().collect() } else { id.into() }
+}
+
 pub fn status(text: &[u8]) -> Option<u16> {
     let code = number(text.trim_ascii().split(|b| *b == b' ').next()?)?;
     ((100.0..600.0).contains(&code) && code.fract() == 0.0).then_some(code as u16)
+}
+
+/// The ways that programs write "nothing".
+fn is_blank(text: &[u8]) -> bool {
+    ["", "-", "0", "f", "false", "no", "none", "null", "nil", "{}", "[]"]
+        .iter()
+        .any(|blank| blank.as_bytes().eq_ignore_ascii_case(text.trim_ascii()))
 }
 
 fn answer(record: &Record) -> Result<Answer, String> {
@@ -216,13 +267,21 @@ fn answer(record: &Record) -> Result<Answer, String> {
     let seconds = units.iter().find_map(|(field, unit)| Some(number(record.bytes(*field)?)? * unit));
     let written = record.bytes(Field::Status).filter(|text| *text != b"-");
     let status = written.and_then(status);
-    let error = record.get(Field::Error).filter(|error| !matches!(error.bytes(), b"" | b"false"));
+    let error = record.get(Field::Error).filter(|error| !is_blank(error.bytes()));
     let mut failure = error.map(|error| Failure::from_message(&String::from_utf8_lossy(error.bytes())));
     match written {
         // Beside a status, an error is the receiver's own message, unless the sender gave up waiting.
         _ if status.is_some() => failure = failure.filter(|_| error.is_some_and(|error| error.bytes() == b"timeout")),
         Some(text) if number(text).is_some_and(|code| code <= 0.0) => failure = failure.or(Some(Failure::Reset)),
-        Some(text) if failure.is_none() => {
+        Some(text)
+            if failure.is_none()
+                && ["timeout", "timed out", "reset", "refused", "fail", "error"]
+                    .iter()
+                    .any(|word| text::contains(&text.to_ascii_lowercase(), word)) =>
+        {
+            failure = Some(Failure::from_message(&String::from_utf8_lossy(text)));
+        }
+        Some(text) if failure.is_none() && !is_blank(text) => {
             let text: String = String::from_utf8_lossy(text).chars().take(20).collect();
             return Err(format!("{text:?} is not an HTTP status; write a number such as 200, or leave it out"));
         }

@@ -26,8 +26,8 @@ struct Twins<'a> {
     proof: Option<Proof>,
     /// Deliveries of two of them within a minute, and whether the two took turns.
     together: Option<(Pair<'a>, bool)>,
-    /// Two entries of a list, and whether they are surely of one source.
-    listed: Option<bool>,
+    /// How surely a list shows it, and what leaves a doubt.
+    listed: Option<(Confidence, &'static str)>,
 }
 
 /// Provider, receiver and source.
@@ -71,10 +71,24 @@ impl<'a> Found<'a> {
 
 pub fn detect(case: &Case) -> Vec<Finding> {
     let mut found = Found::default();
-    for (earlier, later, relation) in case.repeats() {
-        // A save that changes nothing, long after one webhook replaced another, is no copy.
-        let at_once = later.sameness != Sameness::Snapshot || earlier.gap(later).is_none_or(|gap| gap <= MINUTE);
-        if let (Relation::OtherRegistration(_, proof), true) = (relation, at_once) {
+    let copies = case.repeats().filter_map(|(earlier, later, relation)| match relation {
+        Relation::OtherRegistration(_, proof) => Some((earlier, later, proof)),
+        _ => None,
+    });
+    // One webhook may replace another and then send a save that changed nothing. That is no copy.
+    let copies =
+        copies.filter(|(earlier, later, _)| later.sameness != Sameness::Snapshot || earlier.modified == later.modified);
+    for (_, copies) in grouped(copies, |(earlier, later, _)| {
+        (later.sender().min(earlier.sender()), later.sender().max(earlier.sender()))
+    }) {
+        let (earlier, later, _) = copies[0];
+        let lagging = later.sameness == Sameness::Snapshot && earlier.gap(later).is_some_and(|gap| gap > MINUTE);
+        let still_sending = || case.evidence.deliveries.iter().any(|d| d.n > later.n && d.sender() == earlier.sender());
+        // Where the modified time stands still, one late copy may also be such a save.
+        if lagging && copies.len() == 1 && !still_sending() {
+            continue;
+        }
+        for (earlier, later, proof) in copies {
             let twins = found.of_pair((earlier, later));
             twins.copies.push((earlier, later));
             twins.proof = twins.proof.into_iter().chain([proof]).min();
@@ -138,7 +152,7 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut Found<'a>) {
     let active = case
         .listed
         .iter()
-        .filter(|entry| entry.active)
+        .filter(|entry| entry.active != Some(false))
         .unique_by(|entry| (&entry.provider, &entry.id, &entry.source, &entry.url));
     for ((provider, receiver, _), entries) in
         grouped(active, |entry| (entry.provider.as_str(), Receiver::new(&entry.url), &entry.scope))
@@ -154,7 +168,11 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut Found<'a>) {
                     .topics
                     .iter()
                     .any(|wanted| shared.iter().any(|topic| covers(wanted, topic) || covers(topic, wanted)));
-            let other_source = a.source.is_some() && b.source.is_some() && a.source != b.source;
+            // The hook of `acme` gets the events of `acme/site`, but a shop in a subfolder is another shop.
+            let within = |a: &str, b: &str| {
+                a == b || a.strip_prefix(b).is_some_and(|rest| rest.starts_with('/') && !b.contains('.'))
+            };
+            let other_source = a.shop().zip(b.shop()).is_some_and(|(a, b)| !within(a, b) && !within(b, a));
             if shared.is_empty() || other_source || a.id == b.id || !(selects(a) || selects(b)) || !topics {
                 continue;
             }
@@ -164,9 +182,23 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut Found<'a>) {
             let place = same_receiver.filter(|(.., source)| fits(source)).exactly_one().ok().cloned();
             let twins = found.twins(place.unwrap_or((provider, receiver.clone(), a.shop())), &[&a.id, &b.id]);
             twins.topics.extend(shared);
-            twins.listed =
-                twins.listed.max(Some(a.place.file == b.place.file || (a.source.is_some() && a.source == b.source)));
+            twins.listed = twins.listed.into_iter().chain([sureness(a, b)]).min();
         }
+    }
+}
+
+fn sureness(a: &Registration, b: &Registration) -> (Confidence, &'static str) {
+    if a.narrowing.is_some() && b.narrowing.is_some() && a.narrowing != b.narrowing {
+        (
+            Confidence::Unknown,
+            "Each has a filter of its own, so they may never get the same event. Their traffic would settle it.",
+        )
+    } else if a.active.is_none() || b.active.is_none() {
+        (Confidence::Likely, "The list does not say whether they are active. Its status column would settle it.")
+    } else if a.place.file != b.place.file && (a.source.is_none() || b.source.is_none()) {
+        (Confidence::Likely, "They are in two lists that do not name their source, so they may be of two shops.")
+    } else {
+        (Confidence::Proven, "")
     }
 }
 
@@ -177,7 +209,10 @@ fn describe(case: &Case, place: &Place, twins: &Twins) -> Finding {
         proof == Proof::Ids || (proof == Proof::TwoSecrets && twins.copies[0].0.gap(twins.copies[0].1).is_some())
     });
     let by_turns = twins.together.is_some_and(|((a, b), took_turns)| took_turns && a.gap(b).is_some());
-    let proven = receiver.is_known() && (by_copies || by_turns || twins.listed == Some(true));
+    let proven =
+        receiver.is_known() && (by_copies || by_turns || matches!(twins.listed, Some((Confidence::Proven, _))));
+    let only_listed = twins.listed.filter(|_| twins.copies.is_empty() && twins.together.is_none());
+    let confidence = only_listed.map_or(Confidence::proven_if(proven), |(confidence, _)| confidence);
     let is_member = |d: &&Fingerprint| {
         d.role != Role::Ping
             && d.registration.as_deref().is_some_and(|id| twins.ids.contains(id))
@@ -186,7 +221,7 @@ fn describe(case: &Case, place: &Place, twins: &Twins) -> Finding {
     };
     let traffic = case.evidence.deliveries.iter().filter(is_member).collect_vec();
     let cited = if twins.copies.is_empty() { traffic.clone() } else { super::both(&twins.copies).collect() };
-    let mut finding = Finding::new(Kind::DuplicateRegistration, Confidence::proven_if(proven), cited);
+    let mut finding = Finding::new(Kind::DuplicateRegistration, confidence, cited);
     finding.registrations = ids.iter().map(|id| (*id).into()).collect();
 
     let topics = if twins.topics.contains("*") {
@@ -224,9 +259,9 @@ fn describe(case: &Case, place: &Place, twins: &Twins) -> Finding {
             } else {
                 " Without bodies, the evidence cannot show which changes came twice."
             };
-            format!("They sent {} deliveries, side by side, first {}.{unseen}", list(sent), cite(pair))
+            format!("Their deliveries ({}) came side by side, first {}.{unseen}", list(sent), cite(pair))
         }
-        (None, None) => "The list shows them active; nothing here shows what they sent.".to_owned(),
+        (None, None) => "The list shows it; nothing here shows what they sent.".to_owned(),
     });
     let how = first.and_then(|(earlier, later)| match twins.proof? {
         Proof::Ids => None,
@@ -239,10 +274,14 @@ fn describe(case: &Case, place: &Place, twins: &Twins) -> Finding {
         _ if !receiver.is_known() => {
             Some("The evidence has no URLs, so they may go to two receivers. The list of webhooks would settle it.")
         }
-        Some(_) => Some("They are in two lists that do not name their source, so they may be of two shops."),
+        Some((_, doubt)) => Some(doubt),
         None => Some("One may have replaced the other at that moment. The list of webhooks would settle it."),
     };
-    let step = advice(case, place, twins, &ids, &traffic);
+    let step = if confidence == Confidence::Unknown {
+        "compare their filters before you remove either.".to_owned()
+    } else {
+        advice(case, place, twins, &ids, &traffic)
+    };
     finding.says_if(how).says_if(doubt).next(step)
 }
 
@@ -276,9 +315,14 @@ fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &[&F
             .count()
     };
     // Of equals, the last is the newest, and most likely the one that was meant to stay.
-    let Some(keep) =
-        ids.iter().copied().max_by_key(|id| (entry(id).is_none_or(|entry| entry.active), breadth(id), carried(id)))
-    else {
+    let Some(keep) = ids.iter().copied().max_by_key(|id| {
+        (
+            entry(id).is_none_or(|entry| entry.active != Some(false)),
+            entry(id).is_none_or(|entry| entry.narrowing.is_none()),
+            breadth(id),
+            carried(id),
+        )
+    }) else {
         return format!(
             "remove one of the two{settings}. Pass the provider's list of webhooks to learn which, and what it would lose."
         );
@@ -291,7 +335,7 @@ fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &[&F
     };
     let remove = ids.iter().copied().filter(|id| *id != keep).collect_vec();
     let which = format!("{} {}", plural(remove.len(), "webhook"), list(remove.iter().map(|id| named(id))));
-    if remove.iter().all(|id| entry(id).is_some_and(|entry| !entry.active)) {
+    if remove.iter().all(|id| entry(id).is_some_and(|entry| entry.active == Some(false))) {
         return format!("nothing more to pause: the list shows {which} switched off. Check what the repeats did.");
     }
     let topics_of = |id: &str| -> BTreeSet<&str> {

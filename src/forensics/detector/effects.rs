@@ -43,7 +43,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             _ if !expected || !operation.changes.iter().any(|change| case.is_selected(*change)) => {
                 continue;
             }
-            0 if join.covers(subjects[at].at) && join.can_name(&subjects[at]) => &mut missing,
+            0 if join.covers(subjects[at].at) && (join.can_name(&subjects[at]) || !join.is_joined()) => &mut missing,
             0 | 1 => continue,
             _ => &mut doubled,
         };
@@ -64,7 +64,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         .collect();
     // With no rules, an order that changed four times and shipped once is missing nothing.
     let sureness = |row: &Row| match row.operation.declared || join.is_keyed() {
-        _ if row.unclear => Confidence::Unknown,
+        _ if row.unclear || !join.is_joined() => Confidence::Unknown,
         true => Confidence::Proven,
         false if has_others.contains(&row.copies[0].1.resource.as_deref()) => Confidence::Unknown,
         false => Confidence::Likely,
@@ -147,8 +147,8 @@ fn absent(case: &Case, confidence: Confidence, rows: &[Row]) -> Finding {
     ));
     if confidence == Confidence::Unknown {
         return finding
-            .says("Their resources have other effects, and nothing says which changes ask for one.")
-            .next("declare the operations in --config, or export each effect with its key.");
+            .says("Its rows may be these operations' effects all the same: their ids or statuses do not settle it.")
+            .next("declare the operations in --config, and export each effect with its key, or with the resource's id as the provider sends it.");
     }
     finding
         .says_if((acknowledged > 0).then(|| {

@@ -56,15 +56,24 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint]) -> Finding {
         );
     let opaque = lost.iter().any(|d| d.sameness == Sameness::Opaque);
     // Without bodies, nothing shows whether a retry or a second webhook made up for it.
-    let another_chance = opaque && {
-        let others = case
-            .evidence
-            .deliveries
-            .iter()
-            .filter(|d| route(d) == route(first) && d.answer.acknowledged() && d.role == Role::Event);
-        others.into_iter().any(|d| {
-            sending.retries != Retries::Never || (d.topic == first.topic && d.registration != first.registration)
-        })
+    let acknowledged = case
+        .evidence
+        .deliveries
+        .iter()
+        .filter(|d| route(d) == route(first) && d.answer.acknowledged() && d.role == Role::Event);
+    let another_chance =
+        acknowledged.filter(|d| opaque || d.sameness == Sameness::Opaque).any(|d| match sending.retries {
+            Retries::Never => {
+                d.topic == first.topic
+                    && (d.registration != first.registration || (!opaque && d.delivery == first.delivery))
+            }
+            _ => d.n > first.n,
+        });
+    // An access log also has the failed requests of people and bots.
+    let confidence = match sending.retries {
+        Retries::Unknown if opaque => Confidence::Unknown,
+        Retries::Automatic if another_chance && opaque => Confidence::Unknown,
+        _ => Confidence::proven_if(!another_chance),
     };
     let silent = lost
         .iter()
@@ -90,29 +99,26 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint]) -> Finding {
         }
         (Retries::Unknown, _) => "Whether the sender tries again is not known.".to_owned(),
     };
-    let finding = Finding::new(
-        Kind::Lost,
-        if another_chance && sending.retries != Retries::Never {
-            Confidence::Unknown
-        } else {
-            Confidence::proven_if(!another_chance)
-        },
-        lost.iter().copied(),
-    )
-    .says(format!(
-        "{} never acknowledged {}, first {}({}). The answers: {}.",
-        first.receiver,
-        count(lost.len(), if opaque { "delivery" } else { "change" }),
-        at(first),
-        numbers(lost.iter().copied()),
-        list(answers)
-    ))
-    .says(fate)
-    .says_if((!silent.is_empty()).then(|| {
-        format!("{name} counts {} as success and follows no redirect, so its own log shows no failure.", list(silent))
-    }))
-    .says_if(maybe_done.then_some("After a server error or a timeout the work may still have been done."))
-    .says_if(another_chance.then_some("Without bodies, the evidence cannot show whether another copy got through."));
+    let finding = Finding::new(Kind::Lost, confidence, lost.iter().copied())
+        .says(format!(
+            "{} never acknowledged {}, first {}({}). The answers: {}.",
+            first.receiver,
+            count(lost.len(), if opaque { "delivery" } else { "change" }),
+            at(first),
+            numbers(lost.iter().copied()),
+            list(answers)
+        ))
+        .says(fate)
+        .says_if((!silent.is_empty()).then(|| {
+            format!(
+                "{name} counts {} as success and follows no redirect, so its own log shows no failure.",
+                list(silent)
+            )
+        }))
+        .says_if(maybe_done.then_some("After a server error or a timeout the work may still have been done."))
+        .says_if(
+            another_chance.then_some("Without bodies, the evidence cannot show whether another copy got through."),
+        );
     let finding = disabled(case, lost).into_iter().fold(finding, Finding::says).names_affected(first);
     if opaque {
         return finding.next("fix the receiver. With no bodies here there is nothing to replay: save the resources of that period again at the source.");
@@ -145,7 +151,7 @@ fn disabled(case: &Case, lost: &[&Fingerprint]) -> Vec<String> {
             .listed
             .iter()
             .find(|entry| is_listed_as(entry, sender.provider, sender.source, id))
-            .map(|entry| entry.active);
+            .and_then(|entry| entry.active);
         let unsent = "Changes made while it is off are never sent, and are in no log.";
         Some(match (off, listed) {
             (Some((n, _)), Some(true)) => format!(

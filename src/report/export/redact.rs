@@ -109,8 +109,15 @@ impl<'a> Redactor<'a> {
     }
 
     fn url(&self, d: &Fingerprint, request: &Request) -> String {
-        let url = mask::url(&request.url);
-        let Some((base, _)) = url.split_once('?') else { return url.into_owned() };
+        // A stand-in is a plain hash, against which a guess could be tested.
+        let masked = mask::url(&request.url);
+        let mut pieces = masked.split(mask::HIDDEN);
+        let start = pieces.next().unwrap_or_default().to_owned();
+        let url =
+            pieces.map(|piece| piece.split_at_checked(12).unwrap_or((piece, ""))).fold(start, |url, (hash, rest)| {
+                format!("{url}{}{}{rest}", mask::HIDDEN, self.pseudonyms.text(hash.as_bytes()))
+            });
+        let Some((base, _)) = url.split_once('?') else { return url };
         let masked = url[base.len() + 1..].split('&').zip(request.query().split('&'));
         // The message's own parameters are written afresh, and must still be found.
         let is_signature = |name: &str| d.provider.own_query.iter().any(|own| own == name) && name != "data";
@@ -151,6 +158,5 @@ fn body_paths(provider: &Provider, case: &Case) -> Vec<Path> {
         (Location::Item(path), Some(batch)) => Some(format!("{batch}.{path}").into()),
         _ => None,
     };
-    // Some providers sign free text, so of a signature's inputs only its time is kept.
     provider.locations().chain(case.rules.locations()).filter_map(path).collect()
 }

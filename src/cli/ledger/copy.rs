@@ -1,0 +1,43 @@
+//! `hooksleuth ledger copy`
+
+use super::Open;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use crate::cli::output::{self, say};
+use crate::ledger::{Ledger, Location};
+use crate::text::count;
+
+/// Copy the whole ledger, with its states and history, to an empty one
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  hooksleuth ledger copy --to postgres://ops@db.example.com/webhooks")]
+pub struct Arguments {
+    /// A SQLite file or a postgres:// URL
+    #[arg(long, value_name = "FILE|URL")]
+    to: PathBuf,
+}
+
+impl Arguments {
+    pub fn run(self, open: &mut Open) -> Result<()> {
+        let location = Location::from(self.to);
+        let (deliveries, operations) =
+            open.ledger.copy_to(&mut Ledger::open(&location, open.session.lock_timeout())?)?;
+        say("note", "use only the new ledger from now on: neither learns what the other sends");
+        match open.session.json {
+            true => output::print_json(&json!({ "deliveries": deliveries, "operations": operations })),
+            false => output::print(|out| {
+                writeln!(
+                    out,
+                    "Copied {} and {} to {location}.",
+                    count(deliveries, "delivery"),
+                    count(operations, "operation")
+                )
+            }),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! `hooksleuth ledger list`
+
+use super::Open;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::cli::evidence::Filters;
+use crate::cli::output::{self, Format};
+use crate::ledger::{Operation, Reason, State};
+use crate::report::ledger::{self as report};
+use crate::time::Calendar;
+
+/// List operations and their states
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  hooksleuth ledger list --state uncertain,held --target erp.example.com/hooks")]
+pub struct Arguments {
+    /// Only operations in these states
+    #[arg(long, value_name = "STATE,…", value_delimiter = ',')]
+    state: Vec<State>,
+    /// Only those that are in their state for this reason
+    #[arg(long, value_name = "REASON,…", value_delimiter = ',', hide_possible_values = true)]
+    reason: Vec<Reason>,
+    /// Only this target, by name or URL
+    #[arg(long, value_name = "NAME")]
+    target: Option<String>,
+    #[arg(long, default_value = "table", value_parser = output::formats(output::ROWS))]
+    format: Format,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+impl Arguments {
+    pub fn run(self, open: &mut Open) -> Result<()> {
+        let wanted = |operation: &Operation| {
+            (self.state.is_empty() || self.state.contains(&operation.state()))
+                && (self.reason.is_empty()
+                    || operation.standing.reason.is_some_and(|reason| self.reason.contains(&reason)))
+        };
+        let operations = open.select(self.target.as_deref(), &self.filters, &Calendar::default(), wanted)?;
+        match self.format.or_json(open.session) {
+            Format::Json => output::print(|out| report::write_json(out, &operations, &open.targets)),
+            Format::Csv => output::print(|out| report::write_csv(out, &operations, &open.targets)),
+            format => output::print_page(format, &report::page(&operations, &open.targets)),
+        }
+    }
+}

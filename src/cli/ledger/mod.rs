@@ -1,0 +1,131 @@
+//! `hooksleuth ledger`
+
+mod copy;
+mod list;
+mod prune;
+mod reconcile;
+mod resolve;
+mod show;
+
+use anyhow::{Result, bail};
+use clap::{Args, Subcommand};
+use itertools::Itertools;
+
+use super::evidence::Filters;
+use super::output::say;
+use super::session::Session;
+use super::target::target_name;
+use super::{Exit, usage};
+use crate::ledger::{Access, Ledger, Operation};
+use crate::report::ledger::TargetNames;
+use crate::text::list;
+use crate::time::Calendar;
+
+/// See and settle operations
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  hooksleuth ledger list --state uncertain")]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    List(list::Arguments),
+    Show(show::Arguments),
+    Resolve(resolve::Arguments),
+    Reconcile(reconcile::Arguments),
+    Prune(prune::Arguments),
+    Copy(copy::Arguments),
+}
+
+impl Arguments {
+    pub fn run(self, session: &Session) -> Result<Exit> {
+        let Some(mut ledger) = session.existing_ledger()? else {
+            let missing = format!("there is no ledger at {} yet", session.ledger_location()?);
+            return if matches!(self.command, Command::List(_)) {
+                Ok(Exit::Done).inspect(|_| say("note", &missing))
+            } else {
+                Err(anyhow::anyhow!(missing))
+            };
+        };
+        ledger.recover_if_needed()?;
+        let targets = ledger.transaction(Access::Read, Ledger::targets)?.into_iter().collect();
+        let mut open = Open { ledger, targets, session };
+        match self.command {
+            Command::List(command) => command.run(&mut open),
+            Command::Show(command) => command.run(&mut open),
+            Command::Resolve(command) => command.run(&mut open),
+            Command::Reconcile(command) => return command.run(&mut open),
+            Command::Prune(command) => command.run(&mut open),
+            Command::Copy(command) => command.run(&mut open),
+        }
+        .map(|()| Exit::Done)
+    }
+}
+
+pub struct Open<'a> {
+    ledger: Ledger,
+    targets: TargetNames,
+    session: &'a Session,
+}
+
+impl Open<'_> {
+    fn select(
+        &mut self,
+        target: Option<&str>,
+        filters: &Filters,
+        calendar: &Calendar,
+        wanted: impl Fn(&Operation) -> bool,
+    ) -> Result<Vec<Operation>> {
+        let (filter, providers) = (filters.resolve(self.session, calendar)?, &self.session.providers);
+        let target = target.map(target_name).map(|name| {
+            let known = self.targets.iter().find(|(_, known)| **known == name).map(|(id, _)| *id);
+            known.ok_or_else(|| {
+                usage(format!("the ledger has no target {name}; it has {}", list(self.targets.values().sorted())))
+            })
+        });
+        let target = target.transpose()?;
+        let (operations, targets) = self.ledger.transaction(Access::Read, |ledger| {
+            let mut operations = ledger.all_operations(target)?;
+            operations.retain(wanted);
+            ledger.retain_selected(&mut operations, &filter, providers)?;
+            Ok((operations, ledger.targets()?))
+        })?;
+        self.targets.extend(targets);
+        Ok(operations)
+    }
+}
+
+/// Names one operation.
+#[derive(Args)]
+struct Key {
+    /// The operation's key, as `ledger list` shows it
+    key: String,
+    /// The target, where several have this key
+    #[arg(long, value_name = "NAME")]
+    target: Option<String>,
+    /// The provider, `live` or `test`, or the source, where several have this key
+    #[arg(long, value_name = "WORD", alias = "source")]
+    scope: Vec<String>,
+}
+
+impl Key {
+    fn find(&self, ledger: &mut Ledger) -> Result<(Vec<Operation>, TargetNames)> {
+        let (mut found, targets): (_, TargetNames) =
+            (ledger.operations_keyed(&self.key)?, ledger.targets()?.into_iter().collect());
+        let in_scope = |operation: &Operation| {
+            self.scope.iter().all(|word| operation.scope.splitn(3, ' ').contains(crate::receiver::bare_source(word)))
+        };
+        found.retain(|operation| {
+            in_scope(operation)
+                && self.target.as_deref().is_none_or(|name| targets[&operation.target] == target_name(name))
+        });
+        if found.is_empty() {
+            bail!("the ledger has no such operation as {}; `hooksleuth ledger list` shows the keys", self.key);
+        }
+        Ok((found, targets))
+    }
+}

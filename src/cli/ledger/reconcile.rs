@@ -1,0 +1,112 @@
+//! `hooksleuth ledger reconcile`
+
+use super::Open;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{ArgGroup, Args};
+use itertools::Itertools;
+use serde_json::json;
+
+use crate::cli::evidence::{Filters, Reading};
+use crate::cli::output::{self};
+use crate::cli::{Exit, usage};
+use crate::ledger::{Access, State};
+use crate::replay::{self, Shell, Verdict};
+use crate::report::escape;
+use crate::text::{count, list};
+use crate::time::{self};
+
+/// Settle uncertain operations by asking the system that would have done the work
+///
+/// Operations that it cannot settle stay uncertain.
+#[derive(Args)]
+#[command(group = ArgGroup::new("oracle").required(true), after_help = "\
+Examples:
+  hooksleuth ledger reconcile --exec './find-shipment.sh \"$HOOKSLEUTH_RESOURCE\"'
+  hooksleuth ledger reconcile --effects shipments.csv")]
+pub struct Arguments {
+    /// A shell command, run for each, that prints `done [ID]` or `absent`
+    #[arg(long, value_name = "COMMAND", group = "oracle")]
+    exec: Option<String>,
+    /// A table of what was really done
+    #[arg(long, value_name = "FILE", group = "oracle")]
+    effects: Option<PathBuf>,
+    /// The target that the answers are about, where several have uncertain operations
+    #[arg(long, value_name = "NAME")]
+    target: Option<String>,
+    /// How long the command may take
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = time::duration)]
+    timeout: Duration,
+    #[command(flatten)]
+    filters: Filters,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Arguments {
+    pub fn run(self, open: &mut Open) -> Result<Exit> {
+        let mut uncertain =
+            open.select(self.target.as_deref(), &self.filters, &self.reading.calendar(), |operation| {
+                operation.state() == State::Uncertain
+            })?;
+        let Open { ledger, targets, session } = open;
+        let involved = uncertain.iter().map(|operation| &targets[&operation.target]).unique().collect_vec();
+        // Production's warehouse knows nothing of what staging did.
+        if involved.len() > 1 {
+            return Err(usage(format!(
+                "{} have uncertain operations, and one answer cannot serve both; choose with --target",
+                list(involved)
+            )));
+        }
+        let effects = self.effects.as_ref().map(|path| self.reading.effects(path)).transpose()?;
+        let consulted = effects
+            .map(|effects| {
+                ledger.transaction(Access::Read, |ledger| {
+                    replay::consult(&effects, ledger, &uncertain, &session.providers)
+                })
+            })
+            .transpose()?;
+        let shell = Shell { command: self.exec.as_deref().unwrap_or_default().into(), timeout: self.timeout };
+        let note = self
+            .effects
+            .as_ref()
+            .map_or("reconcile --exec".to_owned(), |path| format!("reconcile --effects {}", path.display()));
+        let mut verdicts = Vec::new();
+        for (at, operation) in uncertain.iter_mut().enumerate() {
+            let verdict = match &consulted {
+                Some(consulted) => consulted[at].clone(),
+                None => replay::ask(&shell, ledger, operation, &session.providers)?,
+            };
+            verdicts.push(verdict.record(ledger, operation, &note)?);
+        }
+        let words = verdicts.iter().map(|verdict| match verdict {
+            Verdict::Done(id) => ("done", id.as_deref().unwrap_or_default()),
+            Verdict::Absent => ("absent", "the next replay sends it"),
+            Verdict::Unknown(why) => ("unknown", why.as_str()),
+        });
+        let number = |wanted| words.clone().filter(|(word, _)| *word == wanted).count();
+        if session.json {
+            let results = uncertain.iter().zip(words.clone()).map(|(operation, (word, _))| json!({ "key": operation.key, "answer": word, "state": operation.state().to_string(), "external_id": operation.external_id }));
+            output::print_json(
+                &json!({ "done": number("done"), "absent": number("absent"), "unknown": number("unknown"), "operations": results.collect_vec() }),
+            )?;
+        } else {
+            output::print(|out| {
+                uncertain.iter().zip(words.clone()).try_for_each(|(operation, (word, more))| {
+                    writeln!(out, "{}", format!("{word:8}{}  {}", operation.key, escape::terminal(more)).trim_end())
+                })?;
+                writeln!(
+                    out,
+                    "{}: {} done, {} absent, {} still uncertain.",
+                    count(uncertain.len(), "uncertain operation"),
+                    number("done"),
+                    number("absent"),
+                    number("unknown")
+                )
+            })?;
+        }
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,201 @@
+//! Finds the one operation that stands for a change, or makes it.
+
+use super::captured::Earlier;
+use super::transitions::Judged;
+use super::{Work, row};
+use anyhow::Result;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::identity::{Fingerprint, Keyed, Sameness};
+use crate::ledger::{Carried, Entry, Event, Operation, Ordering, Outcome, Reason, Standing, State};
+use crate::shelf::Bodies;
+
+impl<'a> Work<'a> {
+    pub(super) fn assign(&mut self, change: usize, may_have_split: bool) -> Result<()> {
+        let (evidence, planner) = (self.evidence, self.planner);
+        let carried = |d: &Fingerprint| self.carried.get(&row(d)).copied();
+        let wanted = evidence.copies(change).any(|d| planner.wants(d));
+        let was_copy = evidence.copies(change).any(|d| carried(d).is_some_and(|carried| !carried.folded));
+        let admitted = |at: &usize| {
+            let d = &evidence.deliveries[*at];
+            planner.trust.admits(d) || (d.given.is_none() && carried(d).is_some())
+        };
+        let Some(best) = evidence.best_of(evidence.changes[change].members().filter(admitted)) else {
+            let taken = !self.own(change).is_empty() || self.earlier(change) == Some(Earlier::Here(Outcome::Accepted));
+            self.refused_changes += usize::from(wanted && !taken);
+            return Ok(());
+        };
+        let own = self.own(change);
+        let relevant = wanted || (was_copy && may_have_split);
+        if planner.live && !wanted && (!relevant || !own.is_empty()) {
+            return Ok(());
+        }
+        let d = &evidence.deliveries[best];
+        let ruling = match &d.ruling {
+            Some(ruling) => Some((**ruling).clone()),
+            None if planner.rules.is_empty() => None,
+            None => planner.rules.judge_stored(d, self.ledger.request(d.slot)?),
+        };
+        let ruling = ruling.unwrap_or_default();
+        let (ordering, stream) = match (&ruling.keyed, d.sameness) {
+            (Keyed::Sync(stream), _) => (Ordering::Sync, stream.as_str()),
+            (_, Sameness::Snapshot) => (Ordering::Snapshot, d.topic.as_deref().unwrap_or_default()),
+            _ => (Ordering::Free, ""),
+        };
+        let entry = Entry {
+            resource: d.resource.clone(),
+            delivery: row(d),
+            lane: self.lane(change),
+            stream: xxh3_64(stream.as_bytes()),
+            ordering,
+            status: ruling.status,
+            position: evidence.position(change),
+        };
+        let settled = evidence.copies(change).any(|d| self.carried.contains_key(&row(d)));
+        let judged = self.judge_transition(&entry, &own, settled)?;
+        if !relevant {
+            return Ok(());
+        }
+        let carried = match (judged, &ruling.keyed) {
+            // What the lifecycle refuses must not use up the key of a change that it allows.
+            (Judged::Illegal(note), _) => self.ignore_transition(change, entry, own, &note)?,
+            (judged, keyed) => self.place(change, entry, own, keyed, judged == Judged::Legal)?,
+        };
+        self.assigned[change] = Some(carried);
+        for d in evidence.copies(change) {
+            let current = self.carried.get(&row(d)).copied();
+            let is_sent = current.is_some_and(|current| {
+                let operation = &self.operations[&current.operation];
+                operation.entry.delivery == row(d) && operation.state() != State::Ignored
+            });
+            let belongs = current.is_some()
+                || (d.given.is_some() && planner.trust.admits(d))
+                || row(d) == self.operations[&carried.operation].entry.delivery;
+            let takes_over = self.operations[&carried.operation].entry.delivery == row(d);
+            let keeps_own = current.is_some_and(|current| self.operations[&current.operation].entry.delivery == row(d));
+            if belongs && current != Some(carried) && !is_sent && (takes_over || !keeps_own) {
+                self.ledger.carry(self.target, row(d), carried)?;
+                self.carried.insert(row(d), carried);
+            }
+        }
+        Ok(())
+    }
+
+    /// Finds the one operation that stands for a change, or makes it.
+    pub(super) fn place(
+        &mut self,
+        change: usize,
+        entry: Entry,
+        own: Vec<i64>,
+        keyed: &Keyed,
+        legal: bool,
+    ) -> Result<Carried> {
+        let d = self.evidence.first(change);
+        let declared = if let Keyed::Key(key) = keyed { Some(key) } else { None };
+        let mut candidates = own.clone();
+        if let Some(key) = declared {
+            candidates.extend(self.with_key(key, change)?);
+        } else if own.is_empty() && matches!(d.sameness, Sameness::Event(_)) {
+            // The same event, even if no record of it was recognised as a relative.
+            candidates.extend(self.with_key(&self.evidence.default_key(change), change)?);
+        }
+        let rank = |operation: &Operation| {
+            let underway = operation.standing.taken || operation.state() == State::Processing;
+            let dismissed = operation.state() == State::Ignored && operation.standing.reason != Some(Reason::Abandoned);
+            (!underway, dismissed, operation.attempts == 0, operation.entry.position)
+        };
+        let keeper = candidates.iter().map(|id| &self.operations[id]).min_by_key(|operation| rank(operation));
+        // A change that the lifecycle now allows goes under its rule's key, and not its own.
+        let unkeyed = |operation: &&Operation| {
+            operation.state() == State::Ignored
+                && operation.attempts == 0
+                && !operation.decided
+                && declared.is_some_and(|key| *key != operation.key)
+                && (legal || operation.standing.reason != Some(Reason::Lifecycle))
+        };
+        let lacked_key =
+            |operation: &&Operation| operation.standing.reason == Some(Reason::MissingKey) && declared.is_some();
+        let keeper =
+            keeper.filter(|operation| !unkeyed(operation) && !lacked_key(operation)).map(|operation| operation.id);
+
+        let hold = self.hold(change, &entry, keyed)?;
+        let (id, folded) = match keeper {
+            Some(id) => (id, self.revise(id, entry, own.contains(&id), hold, legal)?),
+            None => {
+                let key = match declared {
+                    Some(key) if self.with_key(key, change)?.iter().all(|id| self.operations[id].key != *key) => {
+                        key.clone()
+                    }
+                    _ => self.free_key(change)?,
+                };
+                let id = self.create(change, key, entry)?;
+                self.set_hold(id, hold)?;
+                (id, false)
+            }
+        };
+        if let Some(key) = declared.filter(|key| !self.keyed[*key].contains(&id) && !folded) {
+            self.ledger.add_alias(&self.operations[&id], &self.planner.rules.digest(), key)?;
+            self.keyed.entry(key.clone()).or_default().push(id);
+        }
+        let key = self.operations[&id].key.clone();
+        for other in candidates.into_iter().filter(|other| *other != id) {
+            if self.operations[&other].state() != State::Ignored {
+                self.apply(other, Event::Ignore(Reason::Folded), Some(&key))?;
+            }
+        }
+        Ok(Carried { operation: id, folded })
+    }
+
+    /// Brings an operation in line with what is now known. Says whether it sends another change.
+    pub(super) fn revise(
+        &mut self,
+        id: i64,
+        mut entry: Entry,
+        is_own: bool,
+        hold: Option<(Reason, String)>,
+        legal: bool,
+    ) -> Result<bool> {
+        let operation = self.operations.get_mut(&id).expect("it was loaded");
+        let Standing { state, reason, taken, .. } = operation.standing;
+        let untouched = operation.attempts == 0 && !taken && !operation.decided && state != State::Processing;
+        let refused = untouched && reason == Some(Reason::Lifecycle);
+        // An operation sends its oldest change, and never one that the lifecycle refused.
+        let replaces = !is_own
+            && untouched
+            && if refused {
+                entry.position > operation.entry.position
+            } else {
+                entry.position < operation.entry.position
+            };
+        if !is_own && !replaces {
+            return Ok(true);
+        }
+        if !untouched {
+            // A key must never go out with two payloads.
+            entry.delivery = operation.entry.delivery;
+        }
+        // Rules that this run was not given still hold for what was planned under them.
+        if self.planner.rules.is_empty() && is_own {
+            (entry.ordering, entry.stream, entry.status) = (
+                operation.entry.ordering.max(entry.ordering),
+                if operation.entry.ordering == Ordering::Sync { operation.entry.stream } else { entry.stream },
+                operation.entry.status.clone(),
+            );
+        }
+        if replaces {
+            self.ledger.fold_all(id)?;
+            let refolded = self.carried.values_mut().chain(self.assigned.iter_mut().flatten());
+            refolded.filter(|carried| carried.operation == id).for_each(|carried| carried.folded = true);
+        }
+        self.ledger.move_operation(operation, entry)?;
+        let curable = state == State::Held && reason.is_some_and(Reason::is_curable);
+        let revived = state == State::Ignored && (reason == Some(Reason::Folded) || (refused && (legal || replaces)));
+        if (curable && hold.is_none()) || (untouched && revived) {
+            self.apply(id, Event::Requeue, None)?;
+        }
+        if untouched && (self.operations[&id].state() == State::Received || curable) {
+            self.set_hold(id, hold)?;
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,95 @@
+//! The reasons to hold an operation that show while planning.
+
+use super::{Work, keys, row};
+use anyhow::Result;
+use itertools::Itertools;
+
+use crate::delivery::{Text, Witness};
+use crate::identity::{Doubt, Keyed};
+use crate::ledger::{Entry, Event, Ordering, Reason, State};
+
+impl<'a> Work<'a> {
+    /// Why sending might do harm, where the evidence cannot tell.
+    pub(super) fn hold(&mut self, change: usize, entry: &Entry, keyed: &Keyed) -> Result<Option<(Reason, String)>> {
+        let (evidence, planner) = (self.evidence, self.planner);
+        let d = evidence.copies(change).find(|d| row(d) == entry.delivery).unwrap_or(evidence.first(change));
+        let declared = matches!(keyed, Keyed::Key(_));
+        let doubt = evidence.changes[change].doubt.filter(|doubt| !declared || *doubt == Doubt::Scope);
+        let only_listed = evidence.copies(change).all(|d| d.witness == Witness::EventList);
+        let held = |reason, detail: &str| Ok(Some((reason, detail.to_owned())));
+        match (keyed, doubt) {
+            _ if !planner.live && (!d.body.is_whole() || d.slot.is_none()) => {
+                held(Reason::NoBody, if d.body.is_whole() { "pruned" } else { d.body.into() })
+            }
+            (Keyed::Missing(field), _) => held(Reason::MissingKey, field),
+            _ if planner.live => Ok(None),
+            _ if declared && !self.with_key(&keys::pruned_marker(entry.lane).into(), change)?.is_empty() => {
+                held(Reason::Pruned, "")
+            }
+            _ if d.test && self.live_providers.contains(d.provider.name.as_str()) => held(Reason::TestEvent, ""),
+            (_, Some(doubt)) => held(Reason::Undecided, doubt.explain()),
+            _ if only_listed && planner.target.is_beyond_loopback() && !planner.filter.is_bounded_in_time() => {
+                held(Reason::EventListOnly, "")
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub(super) fn set_hold(&mut self, id: i64, hold: Option<(Reason, String)>) -> Result<()> {
+        hold.map_or(Ok(()), |(reason, detail)| {
+            self.apply(id, Event::Hold(reason), Some(&*detail).filter(|detail| !detail.is_empty()))
+        })
+    }
+
+    /// Evidence that comes late can show that a snapshot was sent after a newer one, which has left
+    /// the target behind. Sending the newer one again is for a person to decide.
+    pub(super) fn find_overtaken(&mut self) -> Result<()> {
+        for history in self
+            .evidence
+            .histories
+            .iter()
+            .filter(|history| history.len() > 1 && self.first_id > 1)
+            .cloned()
+            .collect_vec()
+        {
+            let sent = history.flat_map(|change| self.own(change).into_iter().map(move |id| (change, id)));
+            let snapshots = sent
+                .map(|(change, id)| (change, &self.operations[&id]))
+                .filter(|(_, operation)| operation.entry.ordering != Ordering::Free);
+            let mut found = Vec::new();
+            for stream in snapshots
+                .filter(|(_, operation)| operation.state() != State::Ignored)
+                .into_group_map_by(|(_, operation)| operation.entry.stream)
+                .into_values()
+            {
+                let newest = stream
+                    .iter()
+                    .max_by_key(|(change, operation)| (*change, operation.standing.taken, operation.sent_at));
+                let last_sent = stream
+                    .iter()
+                    .filter(|(_, operation)| operation.standing.taken)
+                    .max_by_key(|(_, operation)| operation.sent_at);
+                if let (Some((change, newest)), Some((older, last))) = (newest, last_sent)
+                    && newest.standing.taken
+                    && last.sent_at > newest.sent_at
+                    && !last.decided
+                    && self.evidence.first(*older).content != self.evidence.first(*change).content
+                {
+                    found.push((
+                        *change,
+                        Text::from(format!("{}+after-{}", newest.key, last.id)),
+                        newest.entry.clone(),
+                        last.key.clone(),
+                    ));
+                }
+            }
+            for (change, key, entry, older) in found {
+                if self.with_key(&key, change)?.is_empty() {
+                    let id = self.create(change, key, entry)?;
+                    self.apply(id, Event::Hold(Reason::Overtaken), Some(&format!("overtaken by {older}")))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

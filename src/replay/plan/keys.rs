@@ -1,0 +1,81 @@
+//! Which keys a target has used up, also under rules that have since changed.
+
+use anyhow::Result;
+use foldhash::HashMap;
+
+use super::Work;
+use crate::delivery::Text;
+use crate::identity::{Keyed, Rules};
+use crate::ledger::{Lane, Ledger, TargetId};
+use crate::provider::Providers;
+use crate::shelf::Bodies;
+
+/// Stands for the keys of a resource's pruned operations, which cannot be worked out.
+pub fn pruned_marker(lane: Lane) -> String {
+    format!("%pruned {}", lane.0)
+}
+
+/// Applies the rules to the changes already planned, so that the keys which result count as taken.
+pub fn apply_to_planned(ledger: &mut Ledger, target: TargetId, rules: &Rules, providers: &Providers) -> Result<()> {
+    let digest = rules.digest();
+    let known = ledger.ruled_up_to(target, &digest)?;
+    for operations in ledger.operations_after(Some(target), known)?.chunks(4096) {
+        let sent = ledger.deliveries(providers, operations.iter().map(|operation| operation.entry.delivery))?;
+        let sent: HashMap<_, _> = sent.iter().map(|d| (d.row, d)).collect();
+        for operation in operations {
+            let Some(d) = sent.get(&Some(operation.entry.delivery)) else { continue };
+            let request = ledger.request(d.slot)?;
+            match rules.judge_stored(d, request).map(|ruling| ruling.keyed) {
+                Some(Keyed::Key(key)) if key != operation.key => ledger.add_alias(operation, &digest, &key)?,
+                None if operation.standing.taken => {
+                    ledger.add_alias(operation, &digest, &pruned_marker(operation.entry.lane))?
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Work<'a> {
+    /// Makes sure that `keyed` has these keys.
+    pub(super) fn look_up(&mut self, mut keys: Vec<Text>) -> Result<()> {
+        keys.retain(|key| !self.keyed.contains_key(key) && self.keyed.insert(key.clone(), Vec::new()).is_none());
+        if keys.is_empty() || self.first_id == 1 {
+            return Ok(());
+        }
+        let digest = self.planner.rules.digest();
+        for (key, operation) in self.ledger.find_keys(self.target, &digest, keys.iter().map(Text::as_str))? {
+            self.keyed.entry(key).or_default().push(operation.id);
+            self.operations.entry(operation.id).or_insert(operation);
+        }
+        Ok(())
+    }
+
+    pub(super) fn with_key(&mut self, key: &Text, change: usize) -> Result<Vec<i64>> {
+        if !self.keyed.contains_key(key) {
+            self.look_up(vec![key.clone()])?;
+        }
+        let d = self.evidence.first(change);
+        let in_scope = |id: &i64| {
+            let operation = &self.operations[id];
+            // One planned before its source was known has since adopted this one's.
+            operation.scope == d.scope()
+                || (operation.entry.lane == self.lane(change) && self.carried.contains_key(&operation.entry.delivery))
+        };
+        Ok(self.keyed[key].iter().copied().filter(in_scope).collect())
+    }
+
+    /// The change's default key, or a variant where a regrouping has left that to another change.
+    pub(super) fn free_key(&mut self, change: usize) -> Result<Text> {
+        let base = self.evidence.default_key(change);
+        let mut key = base.clone();
+        for variant in 2.. {
+            if self.with_key(&key, change)?.is_empty() {
+                break;
+            }
+            key = format!("{base}+{variant}").into();
+        }
+        Ok(key)
+    }
+}

@@ -1,0 +1,271 @@
+//! Gives each change its operation at a target, and each operation the state that it starts in.
+//!
+//! Changes are regrouped whenever evidence is added, so nothing here rests on a change's name: a
+//! change has been planned if some operation sends one of its deliveries.
+
+mod assign;
+mod captured;
+mod holds;
+mod keys;
+mod transitions;
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Target, Trust};
+use crate::capture::Effect;
+use crate::delivery::Text;
+use crate::identity::{Evidence, Filter, Fingerprint, Position, Role, Rules};
+use crate::ledger::{Carried, Entry, Event, Lane, Ledger, Operation, Outcome, Reason, TargetId};
+use crate::provider::{Providers, Verdict};
+use captured::Earlier;
+
+pub struct Planner<'a> {
+    pub target: &'a Target,
+    pub rules: &'a Rules,
+    pub providers: &'a Providers,
+    pub trust: Trust<'a>,
+    pub filter: &'a Filter,
+    pub effects: &'a [Effect],
+    /// Captured answers count as earlier attempts.
+    pub captured_answers: bool,
+    /// The requests have only just arrived, and the receiver would have got them anyway. The
+    /// evidence then holds only the recent past.
+    pub live: bool,
+}
+
+/// What became of a delivery that this run was given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    NotSelected,
+    NotAnEvent,
+    Refused,
+    /// Not to be sent for its signature, but the target has it anyway.
+    AlreadyTaken,
+    /// The operation sends this delivery.
+    Sends(i64),
+    /// The operation sends another copy of its change.
+    Copy(i64),
+    /// A rule's key puts its change under an operation that sends another.
+    Folded(i64),
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub target: TargetId,
+    /// The operations that the given deliveries come to.
+    pub operations: Vec<Operation>,
+    /// By index in the evidence.
+    pub fates: Vec<(usize, Fate)>,
+    /// Changes of which every delivery was refused.
+    pub refused_changes: usize,
+}
+
+impl Planner<'_> {
+    /// Call it inside a plan, with the evidence stored and grouped together with its relatives.
+    /// Rows from `first_new` on are new to the ledger.
+    pub fn plan(&self, ledger: &mut Ledger, evidence: &mut Evidence, first_new: i64) -> Result<Plan> {
+        let target = ledger.target(&self.target.name)?;
+        let next_id = ledger.next_operation_id()?;
+        if !self.rules.operations.is_empty() && next_id > 1 {
+            keys::apply_to_planned(ledger, target, self.rules, self.providers)?;
+        }
+        if !self.live {
+            evidence.complete_rulings(self.rules, ledger)?;
+        }
+        let mut work = Work {
+            planner: self,
+            evidence,
+            ledger,
+            target,
+            first_new,
+            first_id: next_id,
+            next_id,
+            operations: HashMap::default(),
+            carried: HashMap::default(),
+            keyed: HashMap::default(),
+            statuses: HashMap::default(),
+            assigned: vec![None; evidence.changes.len()],
+            refused_changes: 0,
+            live_providers: HashSet::default(),
+        };
+        work.load()?;
+        let changes = (0..evidence.changes.len()).sorted_by_cached_key(|change| evidence.position(*change));
+        let splits = work.histories_that_grew();
+        for change in changes {
+            work.assign(change, splits[change])?;
+        }
+        if !self.live {
+            work.heed_evidence()?;
+            work.find_overtaken()?;
+        }
+        if !self.rules.operations.is_empty() {
+            work.ledger.set_ruled_up_to(target, &self.rules.digest(), work.next_id - 1)?;
+        }
+        Ok(work.finish())
+    }
+
+    fn wants(&self, d: &Fingerprint) -> bool {
+        d.given.is_some() && self.filter.selects(d)
+    }
+}
+
+struct Work<'a> {
+    planner: &'a Planner<'a>,
+    evidence: &'a Evidence,
+    ledger: &'a mut Ledger,
+    target: TargetId,
+    first_new: i64,
+    first_id: i64,
+    next_id: i64,
+    operations: HashMap<i64, Operation>,
+    /// By the delivery's row.
+    carried: HashMap<i64, Carried>,
+    /// Operations by key, in any scope.
+    keyed: HashMap<Text, Vec<i64>>,
+    /// Each resource's place in the lifecycle.
+    statuses: HashMap<Lane, Option<(Position, Text)>>,
+    /// For each change: its operation, and whether that sends another change.
+    assigned: Vec<Option<Carried>>,
+    refused_changes: usize,
+    live_providers: HashSet<&'a str>,
+}
+
+fn row(d: &Fingerprint) -> i64 {
+    d.row.expect("evidence is stored before it is planned")
+}
+
+impl<'a> Work<'a> {
+    fn load(&mut self) -> Result<()> {
+        let (evidence, planner) = (self.evidence, self.planner);
+        let live = evidence
+            .deliveries
+            .iter()
+            .filter(|d| !d.test && d.role == Role::Event && d.body.is_whole() && d.given.is_some());
+        self.live_providers = live.map(|d| d.provider.name.as_str()).collect();
+        if self.first_id == 1 {
+            return Ok(());
+        }
+        let stored = evidence.deliveries.iter().map(row).filter(|row| *row < self.first_new);
+        let carriers = self.ledger.carriers(stored)?.into_iter().filter(|(_, target, _)| *target == self.target);
+        self.carried = carriers.map(|(row, _, carried)| (row, carried)).collect();
+        let ids = self.carried.values().map(|carried| carried.operation).sorted_unstable().dedup();
+        self.operations = self.ledger.operations(ids)?.into_iter().map(|operation| (operation.id, operation)).collect();
+
+        let wanted = (0..evidence.changes.len()).filter(|change| evidence.copies(*change).any(|d| planner.wants(d)));
+        let mut keys = Vec::new();
+        for change in wanted {
+            match evidence.declared_key(change) {
+                Some(key) => keys.extend([key.clone(), keys::pruned_marker(self.lane(change)).into()]),
+                None if self.own(change).is_empty() => keys.push(evidence.default_key(change)),
+                None => {}
+            }
+        }
+        self.look_up(keys)
+    }
+
+    /// For each change, whether new evidence may have split it from the change that it was part of.
+    fn histories_that_grew(&self) -> Vec<bool> {
+        let is_new = |change: usize| {
+            self.evidence.copies(change).all(|d| !self.carried.contains_key(&row(d)) && d.given.is_some())
+        };
+        let mut grew = vec![false; self.evidence.changes.len()];
+        for history in &self.evidence.histories {
+            let given = || history.clone().any(|change| self.evidence.copies(change).any(|d| self.planner.wants(d)));
+            let from = match self.planner.live {
+                // Before the first new change, a split would come of the past being cut short.
+                true => history.clone().find(|change| is_new(*change)),
+                false => given().then_some(history.start),
+            };
+            grew[from.unwrap_or(history.end)..history.end].fill(true);
+        }
+        grew
+    }
+
+    fn lane(&self, change: usize) -> Lane {
+        let d = self.evidence.first(change);
+        let subject = d.resource.clone().unwrap_or_else(|| d.subject());
+        Lane(xxh3_64([&d.scope(), d.kind.as_deref().unwrap_or_default(), &subject].join("\n").as_bytes()).cast_signed())
+    }
+
+    /// The operations that send one of the change's deliveries.
+    fn own(&self, change: usize) -> Vec<i64> {
+        let copies = || self.evidence.copies(change);
+        let carriers = copies().filter_map(|d| Some((row(d), *self.carried.get(&row(d))?)));
+        let sends_it = |(delivery, carried): &(i64, Carried)| {
+            let sent = self.operations[&carried.operation].entry.delivery;
+            // A listener may not see as far back as the delivery that was sent.
+            sent == *delivery || (self.planner.live && !carried.folded && !self.carried.contains_key(&sent))
+        };
+        carriers.filter(sends_it).map(|(_, carried)| carried.operation).unique().collect()
+    }
+
+    fn create(&mut self, change: usize, key: Text, entry: Entry) -> Result<i64> {
+        let id = self.next_id;
+        self.next_id += 1;
+        let operation = Operation::new(id, self.target, self.evidence.first(change).scope().into(), key.clone(), entry);
+        self.ledger.add_operation(&operation)?;
+        self.keyed.entry(key).or_default().push(id);
+        self.operations.insert(id, operation);
+        Ok(id)
+    }
+
+    fn apply(&mut self, id: i64, event: Event, note: Option<&str>) -> Result<()> {
+        self.ledger.apply(self.operations.get_mut(&id).expect("it was loaded"), event, note).map(drop)
+    }
+
+    fn finish(mut self) -> Plan {
+        let (evidence, planner) = (self.evidence, self.planner);
+        let fate =
+            |at: usize, d: &Fingerprint| match evidence.change_of(at).map(|change| (change, self.assigned[change])) {
+                _ if !planner.filter.selects(d) => Fate::NotSelected,
+                _ if d.role != Role::Event => Fate::NotAnEvent,
+                Some((_, Some(Carried { operation, folded }))) if planner.trust.admits(d) => match folded {
+                    true => Fate::Folded(operation),
+                    false if self.operations[&operation].entry.delivery == row(d) => Fate::Sends(operation),
+                    false => Fate::Copy(operation),
+                },
+                Some((change, None))
+                    if d.signature.verdict != Verdict::Invalid
+                        && self.earlier(change) == Some(Earlier::Here(Outcome::Accepted)) =>
+                {
+                    Fate::AlreadyTaken
+                }
+                _ => Fate::Refused,
+            };
+        let given = evidence.deliveries.iter().enumerate().filter(|(_, d)| d.given.is_some());
+        let fates = given.map(|(at, d)| (at, fate(at, d))).collect_vec();
+        let of_given = fates.iter().filter_map(|(_, fate)| fate.operation());
+        let overtaken = self
+            .operations
+            .values()
+            .filter(|operation| operation.standing.reason == Some(Reason::Overtaken))
+            .map(|operation| operation.id);
+        let revived = self
+            .assigned
+            .iter()
+            .flatten()
+            .map(|carried| carried.operation)
+            .filter(|id| self.operations[id].standing.is_queued());
+        let ids = of_given
+            .chain(overtaken)
+            .chain(revived)
+            .chain(self.first_id..self.next_id)
+            .sorted_unstable()
+            .dedup()
+            .collect_vec();
+        let operations = ids.iter().filter_map(|id| self.operations.remove(id)).collect();
+        Plan { target: self.target, operations, fates, refused_changes: self.refused_changes }
+    }
+}
+
+impl Fate {
+    pub fn operation(self) -> Option<i64> {
+        match self {
+            Fate::Sends(id) | Fate::Copy(id) | Fate::Folded(id) => Some(id),
+            _ => None,
+        }
+    }
+}

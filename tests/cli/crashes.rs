@@ -1,0 +1,142 @@
+//! Kills, interrupts, a full disk and a locked ledger: nothing is sent twice, or unrecorded.
+
+use std::sync::{Arc, Barrier};
+use std::time::Duration;
+
+use itertools::Itertools;
+use rustix::process::Signal;
+
+use crate::on_both;
+use crate::support::deliveries::orders;
+use crate::support::*;
+
+/// Holds its first request until the test has met it twice at the barrier.
+pub fn holding_receiver() -> (Receiver, Arc<Barrier>) {
+    let barrier = Arc::new(Barrier::new(2));
+    let own = barrier.clone();
+    let receiver = Receiver::new(move |_, number| {
+        if number == 0 {
+            own.wait();
+            own.wait();
+        }
+        Reply::Status(200)
+    });
+    (receiver, barrier)
+}
+
+/// Each order must have been received exactly once, or be uncertain and received at most once.
+#[track_caller]
+pub fn assert_once_or_uncertain(sandbox: &Sandbox, receiver: &Receiver, operations: usize) {
+    let (received, listed) =
+        (receiver.got().iter().map(|request| request.json()["id"].to_string()).counts(), sandbox.rows("ledger list"));
+    assert_eq!(listed.len(), operations);
+    for operation in listed {
+        let times = received.get(operation["resource"].as_str().unwrap()).copied().unwrap_or(0);
+        assert!(
+            matches!((operation["state"].as_str().unwrap(), times), ("accepted", 1) | ("uncertain", 0 | 1)),
+            "received {times} times: {operation}"
+        );
+    }
+}
+
+on_both! {
+    fn a_kill_after_the_claim_and_before_the_send(sandbox) {
+        let receiver = Receiver::accepting();
+        sandbox.capture("a.jsonl", &orders(2));
+        // The lifecycle's command runs in just that gap.
+        sandbox.write("rules.toml", "[lifecycle]\nstatus = '{body.status}'\nallow = {}\ncurrent = 'kill -9 $PPID'\n");
+        let replay = format!("replay a.jsonl --concurrency 1 --to {}", receiver.url);
+        sandbox.expect(-1, &format!("{replay} --config rules.toml"));
+        wait_until("the claim is uncertain", || sandbox.states() == ["uncertain", "received"]);
+        sandbox.expect(5, &replay);
+        assert_eq!(receiver.orders(), ["2 processing"]);
+        sandbox.expect(0, "ledger reconcile --exec 'echo absent'");
+        sandbox.expect(0, &replay);
+        assert_eq!(receiver.orders(), ["2 processing", "1 processing"]);
+    }
+
+    fn a_kill_after_the_receiver_committed(sandbox) {
+        let (receiver, barrier) = holding_receiver();
+        sandbox.capture("a.jsonl", &[woo(1, 0.0, order(1, "processing", 0.0)), woo(1, 9.0, order(1, "completed", 9.0))]);
+        let replay = format!("replay a.jsonl --to {}", receiver.url);
+        let mut first = sandbox.spawn(&replay);
+        barrier.wait();
+        // While its run lives, the claim stands, and a second run waits its turn.
+        assert_eq!(sandbox.states(), ["processing", "received"]);
+        let second = sandbox.spawn(&replay);
+        std::thread::sleep(Duration::from_millis(300));
+        assert_eq!(receiver.count(), 1);
+        first.signal(Signal::KILL);
+        assert_eq!(second.wait().code, 5);
+        assert_eq!(receiver.orders(), ["1 processing", "1 completed"]);
+        assert_eq!(sandbox.states(), ["uncertain", "accepted"]);
+    }
+
+    fn kills_at_random_moments(sandbox) {
+        let receiver = Receiver::new(|_, _| {
+            std::thread::sleep(Duration::from_millis(4));
+            Reply::Status(200)
+        });
+        sandbox.capture("a.jsonl", &orders(300));
+        let (replay, mut random) = (format!("replay a.jsonl --to {}", receiver.url), fastrand::Rng::with_seed(7));
+        for round in 0..12 {
+            let (mut run, before) = (sandbox.spawn(&replay), receiver.count());
+            // Some kills fall in the planning, and the others in the sending.
+            if round % 3 > 0 {
+                wait_until("it sends", || receiver.count() > before || run.child().try_wait().unwrap().is_some());
+            }
+            std::thread::sleep(Duration::from_micros(random.u64(..if round % 3 > 0 { 15_000 } else { 120_000 })));
+        }
+        sandbox.run(&replay);
+        assert_once_or_uncertain(&sandbox, &receiver, 300);
+        assert!((1..=12 * 4).contains(&sandbox.rows("ledger list --state uncertain").len()));
+    }
+}
+
+#[test]
+fn ctrl_c_lets_what_is_in_flight_finish() {
+    let (sandbox, (receiver, barrier)) = (Sandbox::new(), holding_receiver());
+    sandbox.capture("a.jsonl", &orders(3));
+    let mut run = sandbox.spawn(&format!("replay a.jsonl --concurrency 1 --to {}", receiver.url));
+    barrier.wait();
+    run.signal(Signal::INT);
+    std::thread::sleep(Duration::from_millis(500));
+    barrier.wait();
+    assert_eq!(run.wait().says("interrupted").code, 4);
+    assert_eq!(sandbox.states(), ["accepted", "received", "received"]);
+    sandbox.expect(0, &format!("replay --to {}", receiver.url));
+    assert_eq!(receiver.count(), 3);
+}
+
+#[test]
+fn a_full_disk_sends_nothing_unrecorded() {
+    let mut stopped_midway = false;
+    for blocks in [40, 400, 1600] {
+        let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+        sandbox.capture("a.jsonl", &orders(200));
+        let replay = format!("replay a.jsonl --to {}", receiver.url);
+        let ran = Ran::from(
+            sandbox.shell(&format!("trap '' XFSZ; ulimit -f {blocks}; exec hooksleuth {replay}")).output().unwrap(),
+        );
+        assert_eq!(ran.says("ledger").says("the disk is full").code, 1);
+        stopped_midway |= receiver.count() > 0;
+        sandbox.run(&replay);
+        assert_once_or_uncertain(&sandbox, &receiver, 200);
+    }
+    assert!(stopped_midway);
+}
+
+#[test]
+fn a_locked_ledger_sends_nothing() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.capture("a.jsonl", &orders(2));
+    sandbox.expect(0, "import a.jsonl");
+    let holder = rusqlite::Connection::open(sandbox.path("ledger.db")).unwrap();
+    holder.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let replay = format!("replay a.jsonl --lock-timeout 100ms --to {}", receiver.url);
+    sandbox.expect(1, &replay).says("ledger.db: another process keeps it locked");
+    assert_eq!(receiver.count(), 0);
+    drop(holder);
+    sandbox.expect(0, &replay);
+    assert_eq!(receiver.count(), 2);
+}

@@ -1,0 +1,137 @@
+//! What the evidence says the target has had, and what is held where it cannot tell.
+
+use itertools::Itertools;
+
+use crate::support::deliveries::{orders, payment, plain};
+use crate::support::*;
+
+#[test]
+fn captured_answers_are_earlier_attempts() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let answered = orders(5)
+        .into_iter()
+        .zip([200, 500, 499, 404, 429])
+        .map(|(d, status)| d.to(&format!("{}/", receiver.url)).answered(status));
+    sandbox.capture("a.jsonl", &answered.collect_vec());
+    let replay = format!("replay a.jsonl --concurrency 1 --to {}", receiver.url);
+    sandbox.expect(5, &replay);
+    assert_eq!(sandbox.states(), ["accepted", "uncertain", "uncertain", "accepted", "accepted"]);
+    assert_eq!(receiver.orders(), ["4 processing", "5 processing"]);
+
+    // The same old answer must not undo what a person has found out since.
+    let key = column(&sandbox.rows("ledger list --resource 2"), "key").remove(0);
+    sandbox.expect(0, &format!("ledger resolve {key} --as absent --note 'not in the WMS'"));
+    sandbox.expect(5, &replay);
+    assert_eq!(receiver.orders()[2..], ["2 processing"]);
+    sandbox.expect(0, &format!("{replay} --fresh"));
+    assert_eq!(receiver.count(), 8);
+}
+
+#[test]
+fn an_answer_counts_even_where_the_filters_leave_its_delivery_out() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let body = order(1, "processing", 0.0);
+    sandbox.capture(
+        "a.jsonl",
+        &[woo(1, 0.0, body.clone()).to(&receiver.url), woo(2, 0.1, body).to(&receiver.url).answered(404)],
+    );
+    sandbox.expect(0, &format!("replay a.jsonl --registration 2 --to {}", receiver.url));
+    assert_eq!(receiver.count(), 0);
+}
+
+#[test]
+fn a_receiver_that_may_be_this_one_holds_until_someone_says() {
+    let receiver = Receiver::accepting();
+    for (decision, requests) in
+        [("--same-as http://app:3000/replayed", 0), ("--resend held --reason maybe-this-receiver", 1)]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.capture("a.jsonl", &[orders(1).remove(0).to("http://app:3000/replayed")]);
+        sandbox.expect(5, &format!("replay a.jsonl --to {}", receiver.url)).says("--same-as");
+        sandbox.expect(0, &format!("replay a.jsonl --to {} {decision}", receiver.url));
+        sandbox.expect(0, &format!("replay a.jsonl --to {}", receiver.url));
+        assert_eq!(receiver.count(), requests);
+    }
+}
+
+#[test]
+fn each_reason_is_released_by_its_own_command() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let refund = json!({ "action": "woocommerce_order_refunded", "arg": 1 });
+    let test_payment = payment("evt_2", 1.0, "pi_2", "2").altered("\"livemode\": true", "\"livemode\": false");
+    let refunds = [0.0, 30.0].map(|at| woo(1, at, refund.clone()).topic("action.woocommerce_order_refunded"));
+    sandbox.capture("a.jsonl", refunds.iter().chain(&[payment("evt_1", 0.0, "pi_1", "1"), test_payment]));
+    let report = sandbox.json(5, &format!("replay a.jsonl --to {}", receiver.url));
+    let groups = report["groups"].as_array().unwrap();
+    assert_eq!(column(groups, "reason"), ["undecided", "test-event"]);
+    for (group, (code, requests)) in groups.iter().zip([(5, 3), (0, 4)]) {
+        assert_eq!(sandbox.shell(group["commands"][0].as_str().unwrap()).output().unwrap().status.code(), Some(code));
+        assert_eq!(receiver.count(), requests);
+    }
+}
+
+#[test]
+fn a_missing_body_is_held_until_a_capture_supplies_it() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let [first, second] = orders(2).try_into().unwrap();
+    sandbox.write("shop.log", first.logged(false));
+    sandbox.write("cut.http", &second.raw()[..second.raw().len() - 9]);
+    sandbox.expect(5, &format!("replay shop.log cut.http --to {}", receiver.url)).says("truncated or absent");
+    assert_eq!(receiver.count(), 0);
+    sandbox.write("whole.http", first.raw() + &second.raw());
+    sandbox.expect(0, &format!("replay whole.http --to {}", receiver.url));
+    assert_eq!((receiver.count(), sandbox.states()), (2, vec!["accepted".to_owned(); 2]));
+}
+
+#[test]
+fn an_event_list_alone_needs_the_outage_bounded() {
+    let sandbox = Sandbox::new();
+    sandbox.write("events.json", format!("[{}]", payment("evt_1", 60.0, "pi_1", "1").body));
+    let replay = "replay events.json --target wms --yes --exec 'echo sent >> got'";
+    sandbox.expect(5, replay).says("--since and --until");
+    sandbox.expect(0, &format!("{replay} --since 2026-03-14T10:00:00Z --until 2026-03-14"));
+    assert_eq!(sandbox.read("got"), "sent\n");
+}
+
+#[test]
+fn equal_bytes_from_an_unknown_sender_are_held_unless_a_key_decides() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.capture("a.jsonl", &[plain(0.0, &[("X-Id", "a")], "{}"), plain(9.0, &[("X-Id", "b")], "{}")]);
+    assert_eq!(sandbox.json(5, &format!("replay a.jsonl --to {}", receiver.url))["sent"], 1);
+    assert_eq!(sandbox.json(0, &format!("replay a.jsonl --key '{{header.X-Id}}' --to {}", receiver.url))["sent"], 1);
+}
+
+#[test]
+fn a_receiver_left_behind_by_late_evidence_is_reported() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let all = [(1, 0.1, "on-hold"), (1, 0.3, "processing"), (2, 0.5, "on-hold"), (2, 0.7, "processing")]
+        .map(|(hook, at, status)| woo(hook, at, order(1, status, 0.0)));
+    sandbox.capture("middle.jsonl", &all[1..3]);
+    sandbox.capture("all.jsonl", &all);
+    sandbox.expect(0, &format!("replay middle.jsonl --to {}", receiver.url));
+    sandbox.expect(5, &format!("replay all.jsonl --to {}", receiver.url)).says("--reason overtaken");
+    sandbox.expect(0, &format!("replay all.jsonl --resend held --to {}", receiver.url));
+    assert_eq!(receiver.orders(), ["1 processing", "1 on-hold", "1 processing"]);
+}
+
+#[test]
+fn operations_found_among_the_effects_are_not_sent() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.capture("a.jsonl", &orders(3));
+    sandbox.write("done.csv", "order_id,shipment_id,status\n1,SHIP-1,DONE\n2,,FAILED\n");
+    sandbox.expect(0, &format!("replay a.jsonl --effects done.csv --concurrency 1 --to {}", receiver.url));
+    assert_eq!(receiver.orders(), ["2 processing", "3 processing"]);
+    assert_eq!(column(&sandbox.rows("ledger list --state succeeded"), "external_id"), ["SHIP-1"]);
+}
+
+#[test]
+fn one_effect_for_two_changes_is_credited_to_neither() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.capture("a.jsonl", &[woo(1, 0.0, order(1, "pending", 0.0)), woo(1, 9.0, order(1, "processing", 9.0))]);
+    sandbox.write("done.csv", "order_id,shipment_id\n1,SHIP-1\n");
+    sandbox.expect(5, &format!("replay a.jsonl --effects done.csv --to {}", receiver.url));
+    assert_eq!(
+        (receiver.count(), column(&sandbox.rows("ledger list"), "reason")),
+        (0, vec!["effect-unclear".to_owned(); 2])
+    );
+}

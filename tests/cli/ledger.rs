@@ -1,0 +1,200 @@
+//! The ledger's own commands, and the ledger as a file.
+
+use std::os::unix::fs::PermissionsExt;
+
+use crate::on_both;
+use crate::support::deliveries::{github, orders, payment, ping, sha256};
+use crate::support::*;
+
+/// Orders 1 to 3, each of which got a 500.
+fn with_uncertain(sandbox: &Sandbox) -> Receiver {
+    let receiver = Receiver::scripted(&vec![Reply::Status(500); 3]);
+    sandbox.capture("a.jsonl", &orders(3));
+    sandbox.expect(5, &format!("replay a.jsonl --key 'ship:{{resource}}' --to {}", receiver.url));
+    receiver
+}
+
+on_both! {
+    fn a_person_settles_each_way_and_the_trail_keeps_it(sandbox) {
+        let receiver = with_uncertain(&sandbox);
+        sandbox.expect(0, "ledger resolve ship:1 --as done --external-id SHIP-1 --note 'label is in the WMS'");
+        sandbox.expect(0, "ledger resolve ship:2 --as absent --note 'no label'");
+        sandbox.expect(0, "ledger resolve ship:3 --as abandoned --note 'cancelled'");
+        sandbox.expect(1, "ledger resolve ship:4 --as done --note x").says("no such operation");
+        sandbox.expect(0, &format!("replay a.jsonl --key 'ship:{{resource}}' --to {}", receiver.url));
+        assert_eq!(receiver.orders()[3..], ["2 processing"]);
+        assert_eq!(sandbox.states(), ["succeeded", "accepted", "ignored"]);
+        let trail = sandbox.json(0, "ledger show ship:1");
+        assert_eq!(column(trail["history"].as_array().unwrap(), "note"), ["null", "HTTP 500", "done: label is in the WMS"]);
+        assert_eq!([&trail["external_id"], &trail["deliveries"][0]["place"]], ["SHIP-1", "a.jsonl, line 1"]);
+        assert!(trail["history"][2]["by"].as_str().unwrap().contains('@'));
+        sandbox.expect(0, "explain --resource 1").says("Its external id is SHIP-1");
+    }
+
+    fn reconcile_changes_only_what_is_answered(sandbox) {
+        with_uncertain(&sandbox);
+        sandbox.expect(0, "ledger reconcile --exec 'case $HOOKSLEUTH_KEY in ship:1) echo done SHIP-1;; ship:2) echo absent;; *) echo done; exit 1;; esac'");
+        assert_eq!(sandbox.states(), ["succeeded", "received", "uncertain"]);
+        assert_eq!(sandbox.rows("ledger list --resource 1")[0]["external_id"], "SHIP-1");
+    }
+
+    fn every_command_answers_from_the_ledger_as_from_the_files(sandbox) {
+        let others = [payment("evt_1", 0.0, "pi_1", "7").answered(500), payment("evt_1", 0.0, "pi_1", "7").at(90.0).stripe_signed(SECRET), github("g", "1", 3.0), ping(1, 4.0)];
+        sandbox.capture("more.jsonl", others.iter().chain([&github("h", "1", 9.0).altered("opened", "closed")]));
+        let files = format!("{} more.jsonl", fixture("shipped-twice"));
+        assert_eq!(sandbox.json(0, &format!("import {files}"))["added"], 16);
+        assert_eq!(sandbox.json(0, &format!("import {files}"))["added"], 0);
+        let options = format!("--secret env:SECRET --config {} --json", fixture("shop.toml"));
+        for command in ["fingerprint", "fingerprint --resource 18452", "explain", "registrations", "verify", "keys", "compare 7 8", "export", "export --reveal"] {
+            let [from_files, from_ledger] = [files.as_str(), ""].map(|paths| sandbox.run(&format!("{command} {paths} {options}")));
+            // A suggested command names the paths, if there were any.
+            let named = format!(" {}", files.replace('\'', ""));
+            assert_eq!((from_files.code, from_files.stdout.replace(&named, "")), (from_ledger.code, from_ledger.stdout), "{command}");
+        }
+    }
+
+    fn imported_evidence_is_sent_only_when_asked_for(sandbox) {
+        let receiver = Receiver::accepting();
+        sandbox.capture("a.jsonl", &orders(2));
+        sandbox.expect(0, "import a.jsonl");
+        sandbox.expect(0, &format!("replay --to {}", receiver.url)).says("--from-ledger");
+        assert_eq!(receiver.count(), 0);
+        sandbox.expect(0, &format!("replay --from-ledger --secret env:SECRET --to {}", receiver.url));
+        sandbox.expect(0, &format!("replay a.jsonl --to {}", receiver.url));
+        assert_eq!(receiver.count(), 2);
+    }
+
+    fn pruning_erases_bodies_and_still_sends_nothing_twice(sandbox) {
+        let receiver = Receiver::scripted(&[Reply::Status(500)]);
+        sandbox.capture("a.jsonl", &orders(3));
+        let replay = format!("replay a.jsonl --concurrency 1 --to {}", receiver.url);
+        sandbox.expect(5, &replay);
+        assert_eq!(sandbox.json(0, "ledger prune --older-than 36500d"), json!({ "erased": 0, "kept": 0 }));
+        assert_eq!(sandbox.json(0, "ledger prune --older-than 1d"), json!({ "erased": 2, "kept": 1 }));
+        assert_eq!(sandbox.expect(0, "export --reveal").stdout.matches("zoe@example.com").count(), 1);
+        sandbox.expect(0, &format!("{replay} --resend uncertain"));
+        assert_eq!(receiver.orders(), ["1 processing", "2 processing", "3 processing", "1 processing"]);
+    }
+
+    fn a_copy_is_whole_both_ways_and_resends_nothing(sandbox) {
+        let receiver = with_uncertain(&sandbox);
+        let whole = |ledger: &str| ["ledger list", "ledger show ship:2", "export --reveal"].map(|command| sandbox.expect(0, &format!("{command} {ledger} --json")).stdout);
+        sandbox.expect(0, "ledger copy --to copy.db");
+        assert_eq!(whole(""), whole("--ledger copy.db"));
+        sandbox.expect(5, &format!("replay a.jsonl --ledger copy.db --to {}", receiver.url));
+        assert_eq!(receiver.count(), 3);
+        sandbox.expect(1, "ledger copy --ledger copy.db --to \"$HOOKSLEUTH_LEDGER\"").says("already in use");
+    }
+
+    fn first_starts_at_once_are_safe(sandbox) {
+        sandbox.capture("a.jsonl", &orders(5));
+        let runs: Vec<_> = (0..6).map(|_| sandbox.spawn("import a.jsonl --json")).collect();
+        let added = runs.into_iter().map(Running::wait).inspect(|ran| assert_eq!(ran.code, 0, "{}", ran.stderr));
+        assert_eq!(added.map(|ran| ran.rows()[0]["added"].as_u64().unwrap()).sum::<u64>(), 5);
+    }
+}
+
+#[test]
+fn an_import_that_is_killed_can_be_run_again() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a.jsonl", &orders(3000));
+    for milliseconds in [20, 150, 300, 450] {
+        let _killed_on_leaving = sandbox.spawn("import a.jsonl");
+        std::thread::sleep(std::time::Duration::from_millis(milliseconds));
+    }
+    sandbox.expect(0, "import a.jsonl");
+    assert_eq!(sandbox.rows("fingerprint"), sandbox.rows("fingerprint a.jsonl"));
+}
+
+#[test]
+fn a_table_of_effects_says_absent_only_within_its_period() {
+    let sandbox = Sandbox::new();
+    with_uncertain(&sandbox);
+    sandbox.write("old.csv", "order_id,shipment_id,created_at\n1,SHIP-1,2020-01-01T00:00:00Z\n");
+    sandbox.expect(0, "ledger reconcile --effects old.csv");
+    assert_eq!(sandbox.states(), ["succeeded", "uncertain", "uncertain"]);
+    sandbox.write("all.csv", "key,id,created_at\nship:9,A,2020-01-01T00:00:00Z\nship:2,B,2999-01-01T00:00:00Z\n");
+    sandbox.expect(0, "ledger reconcile --effects all.csv");
+    assert_eq!(sandbox.states(), ["succeeded", "succeeded", "received"]);
+}
+
+#[test]
+fn a_key_that_two_targets_share_needs_the_target() {
+    let sandbox = Sandbox::new();
+    let receiver = with_uncertain(&sandbox);
+    sandbox.expect(0, "replay a.jsonl --key 'ship:{resource}'");
+    sandbox.expect(2, "ledger resolve ship:1 --as done --note x").says("--target");
+    sandbox.expect(0, &format!("ledger resolve ship:1 --as done --note x --target {}", receiver.url));
+    assert_eq!(column(&sandbox.rows("ledger list --resource 1"), "state"), ["succeeded", "accepted"]);
+}
+
+#[test]
+fn the_default_ledger_is_private_and_never_in_the_current_folder() {
+    let mut sandbox = Sandbox::new();
+    sandbox.variables.remove("HOOKSLEUTH_LEDGER");
+    sandbox.capture("work/a.jsonl", &orders(1));
+    sandbox.expect(0, "explain work");
+    let ledger = sandbox
+        .path(if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/share" })
+        .join("hooksleuth/ledger.db");
+    assert!(!ledger.exists());
+    assert!(sandbox.shell("cd work && hooksleuth replay a.jsonl").output().unwrap().status.success());
+    assert_eq!(ledger.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(std::fs::read_dir(sandbox.path("work")).unwrap().count(), 1);
+}
+
+#[test]
+fn what_is_not_our_ledger_is_refused_untouched() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a.jsonl", &orders(1));
+    sandbox.expect(0, "import a.jsonl --ledger newer.db");
+    for (name, sql) in [("newer.db", "PRAGMA user_version = 99"), ("other.db", "CREATE TABLE customers (name)")] {
+        rusqlite::Connection::open(sandbox.path(name)).unwrap().execute_batch(sql).unwrap();
+    }
+    for (name, message) in [
+        ("newer.db", "a newer release"),
+        ("other.db", "not a hooksleuth ledger"),
+        ("a.jsonl", "not a hooksleuth ledger"),
+    ] {
+        let before = std::fs::read(sandbox.path(name)).unwrap();
+        sandbox.expect(1, &format!("replay a.jsonl --ledger {name}")).says(name).says(message);
+        assert!(before == std::fs::read(sandbox.path(name)).unwrap(), "{name}");
+    }
+}
+
+#[test]
+fn plain_sql_reads_the_fingerprints() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a.jsonl", &orders(2));
+    sandbox.expect(0, "import a.jsonl --secret env:SECRET");
+    let sql = "SELECT concat_ws(' ', n, received_at, registration, resource, signature, body_sha256) FROM fingerprints WHERE resource = '2'";
+    let row: String =
+        rusqlite::Connection::open(sandbox.path("ledger.db")).unwrap().query_row(sql, [], |row| row.get(0)).unwrap();
+    assert_eq!(row, format!("2 2026-03-14T10:00:02.000Z 1 2 valid {}", sha256(&orders(2)[1].body)));
+}
+
+/// The dump is of a ledger that the first release wrote. Its hashes, keys and blocks must keep
+/// their meaning, or an upgrade would send everything again.
+#[test]
+fn a_ledger_of_format_1_opens_whole() {
+    let sandbox = Sandbox::new();
+    rusqlite::Connection::open(sandbox.path("ledger.db"))
+        .unwrap()
+        .execute_batch(include_str!("../ledgers/format-1.sql"))
+        .unwrap();
+    let files = fixture("shipped-twice");
+    assert_eq!(
+        sandbox.expect(0, "export --reveal").stdout,
+        sandbox.expect(0, &format!("export --reveal {files}")).stdout
+    );
+    assert_eq!(
+        column(&sandbox.rows("ledger list"), "key"),
+        itertools::Itertools::unique(
+            column(&sandbox.rows(&format!("fingerprint {files}")), "operation_key").into_iter()
+        )
+        .collect::<Vec<_>>()
+    );
+    let report = sandbox.json(0, &format!("replay {files}"));
+    assert_eq!([&report["sent"], &report["accounted"]["already_done"]], [0, 6]);
+    assert_eq!(sandbox.rows("fingerprint").len(), 11);
+}

@@ -1,0 +1,24 @@
+//! Tests of the real binary, with real files, databases and loopback servers.
+#![cfg(unix)]
+
+mod support;
+
+mod answers;
+mod bad_input;
+mod changes;
+mod crashes;
+mod docs;
+mod drill;
+mod export;
+mod findings;
+mod formats;
+mod histories;
+mod holds;
+mod ledger;
+mod listen;
+mod postgres;
+mod replay;
+mod reports;
+mod rules;
+mod services;
+mod signatures;

@@ -1,0 +1,139 @@
+//! What only a PostgreSQL ledger has to get right. The rest of its tests are those made with `on_both!`.
+
+use std::time::Duration;
+
+use crate::crashes::{assert_once_or_uncertain, holding_receiver};
+use crate::listen::{Listener, wait_until_settled};
+use crate::support::deliveries::orders;
+use crate::support::postgres::{Database, query, setting};
+use crate::support::*;
+
+fn restart_server() {
+    assert!(std::process::Command::new("sh").arg("-c").arg(setting("RESTART")).output().unwrap().status.success());
+}
+
+#[test]
+fn the_password_never_shows_in_an_error() {
+    let (sandbox, port) = (Sandbox::new(), free_port());
+    for url in [
+        "ann:hunter2@127.0.0.1:PORT/ops",
+        "ann@127.0.0.1:PORT/ops?password=hunter2",
+        "ann@127.0.0.1:PORT/ops?password=x&hunter2=1",
+        "ann:hunter2@127.0.0.1:none/ops",
+    ] {
+        let ran =
+            sandbox.expect(1, &format!("ledger list --ledger 'postgres://{}'", url.replace("PORT", &port.to_string())));
+        assert!(!ran.says("postgres://ann@127.0.0.1").stderr.contains("hunter2"), "{}", ran.stderr);
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; see .ci/with-postgres"]
+fn a_run_that_loses_its_connection_leaves_its_flight_uncertain_and_goes_on() {
+    let (sandbox, (receiver, barrier)) = (Sandbox::on(Database::create()), holding_receiver());
+    sandbox.capture("a.jsonl", &orders(3));
+    let run = sandbox.spawn(&format!("replay a.jsonl --concurrency 1 --to {}", receiver.url));
+    barrier.wait();
+    let others = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()";
+    query(&sandbox.variables["HOOKSLEUTH_LEDGER"], others);
+    wait_until("the claim is uncertain", || sandbox.states()[0] == "uncertain");
+    barrier.wait();
+    assert_eq!(run.wait().code, 5);
+    assert_eq!(sandbox.states(), ["uncertain", "accepted", "accepted"]);
+    assert_eq!(receiver.count(), 3);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; see .ci/with-postgres"]
+fn a_restarted_server_loses_nothing_and_repeats_nothing() {
+    let sandbox = Sandbox::on(Database::alone());
+    let receiver = Receiver::new(|_, _| {
+        std::thread::sleep(Duration::from_millis(10));
+        Reply::Status(200)
+    });
+    let deliveries = orders(400);
+    sandbox.capture("a.jsonl", &deliveries[..200]);
+    let listener = Listener::forwarding(&sandbox, &receiver);
+    let run = sandbox.spawn(&format!("replay a.jsonl --to {}", receiver.url));
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            deliveries[200..]
+                .iter()
+                .for_each(|d| wait_until("it is acknowledged", || d.post(listener.port) == Some(200)))
+        });
+        wait_until("both are at work", || receiver.orders().contains(&"10 processing".to_owned()));
+        restart_server();
+    });
+    let ran = run.wait();
+    assert!(matches!(ran.code, 0 | 5), "{}{}", ran.stdout, ran.stderr);
+    wait_until_settled(&sandbox);
+    listener.stop();
+    assert_once_or_uncertain(&sandbox, &receiver, 400);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; see .ci/with-postgres"]
+fn a_sqlite_ledger_moves_in_whole_and_keeps_to_its_own_schema() {
+    let (sandbox, receiver) = (Sandbox::on(Database::create()), Receiver::scripted(&[Reply::Status(500)]));
+    let url = &sandbox.variables["HOOKSLEUTH_LEDGER"];
+    sandbox.capture("a.jsonl", &orders(3));
+    sandbox.expect(5, &format!("replay a.jsonl --ledger own.db --to {}", receiver.url));
+    sandbox.expect(0, &format!("ledger copy --ledger own.db --to {url}"));
+    assert_eq!(sandbox.rows("ledger list"), sandbox.rows("ledger list --ledger own.db"));
+    sandbox.capture("a.jsonl", &orders(4));
+    sandbox.expect(5, &format!("replay a.jsonl --to {}", receiver.url));
+    assert_eq!(receiver.orders()[3..], ["4 processing"]);
+    assert_eq!(query(url, "SELECT DISTINCT schemaname FROM pg_stat_user_tables"), ["hooksleuth"]);
+    assert_eq!(query(url, "SELECT resource FROM hooksleuth.fingerprints ORDER BY n"), ["1", "2", "3", "4"]);
+    query(url, "INSERT INTO hooksleuth.format VALUES (99)");
+    sandbox.expect(1, "ledger list").says("a newer release");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; see .ci/with-postgres"]
+fn settings_mean_what_they_mean_to_psql() {
+    let database = Database::create();
+    let url = url::Url::parse(&database.url).unwrap();
+    let sandbox = Sandbox::new()
+        .with("HOOKSLEUTH_LEDGER", "postgres://")
+        .with("PGHOST", "localhost")
+        .with("PGPORT", &url.port().unwrap().to_string())
+        .with("PGUSER", url.username())
+        .with("PGDATABASE", &url.path()[1..]);
+    sandbox.expect(1, "ledger list").says("password");
+    sandbox
+        .write(".pgpass", format!("other:*:*:*:wrong\nlocalhost:*:*:{}:{}\n", url.username(), url.password().unwrap()));
+    assert!(sandbox.shell("chmod 600 .pgpass").status().unwrap().success());
+    sandbox.expect(0, "ledger list");
+
+    let sandbox = sandbox.with("PGPASSWORD", url.password().unwrap()).with("CA", &setting("CA"));
+    sandbox.write("other.pem", rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap().cert.pem());
+    // The server's certificate is for localhost.
+    for (code, settings) in [
+        (0, "localhost?sslmode=require"),
+        (0, "localhost?sslmode=verify-full&sslrootcert=$CA"),
+        (0, "127.0.0.1?sslmode=verify-ca&sslrootcert=$CA"),
+        (1, "127.0.0.1?sslmode=verify-full&sslrootcert=$CA"),
+        (1, "localhost?sslmode=verify-full&sslrootcert=other.pem"),
+        (1, "localhost?sslmode=require&sslrootcert=other.pem"),
+        (1, "localhost?sslmode=verify-full"),
+    ] {
+        sandbox.expect(code, &format!("ledger list --ledger \"postgres://{settings}\""));
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; see .ci/with-postgres"]
+fn a_pooler_is_refused_in_transaction_mode_and_works_in_session_mode() {
+    let (database, sandbox, receiver) = (Database::create(), Sandbox::new(), Receiver::accepting());
+    sandbox.capture("a.jsonl", &orders(2));
+    let through = |pooler: &str| {
+        let mut url = url::Url::parse(&database.url).unwrap();
+        url.set_port(setting(pooler).parse().ok()).unwrap();
+        format!("replay a.jsonl --ledger {url} --to {}", receiver.url)
+    };
+    sandbox.expect(1, &through("TRANSACTION_POOLER_PORT")).says("transaction mode");
+    assert_eq!(receiver.count(), 0);
+    sandbox.expect(0, &through("SESSION_POOLER_PORT"));
+    assert_eq!(receiver.count(), 2);
+}

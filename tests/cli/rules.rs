@@ -1,0 +1,166 @@
+//! Operation keys, sync mode and the lifecycle.
+
+use itertools::Itertools;
+
+use crate::on_both;
+use crate::support::deliveries::{orders, plain};
+use crate::support::*;
+
+fn history(statuses: &[&str]) -> Vec<Delivery> {
+    let change = |(step, status): (usize, &&str)| {
+        let mut body = order(1, status, step as f64 * 10.0);
+        body["parcel"] = json!(step);
+        woo(1, step as f64 * 10.0, body)
+    };
+    statuses.iter().enumerate().map(change).collect()
+}
+
+on_both! {
+    fn renaming_a_key_ships_nothing_twice_and_a_finer_one_releases_the_folded(sandbox) {
+        let receiver = Receiver::accepting();
+        let replay = |file: &str, key: &str| format!("replay {file}.jsonl --key '{key}' --to {}", receiver.url);
+        let changes = history(&["processing", "processing", "processing"]);
+        sandbox.capture("a.jsonl", &changes[..2]);
+        sandbox.capture("b.jsonl", &changes[2..]);
+        sandbox.expect(0, &replay("a", "ship:{resource}")).says("ship:1: a later change differs in parcel");
+        sandbox.expect(0, "ledger show ship:1").says("folded, and not sent; it changes parcel");
+        sandbox.expect(0, &replay("b", "shipment:{resource}"));
+        assert_eq!(receiver.count(), 1);
+        sandbox.expect(0, &replay("a", "shipment:{resource}:{body.parcel}"));
+        assert_eq!(receiver.got().iter().map(|request| request.json()["parcel"].clone()).collect_vec(), [0, 1]);
+    }
+
+    fn a_transition_outside_the_lifecycle_is_ignored(sandbox) {
+        let receiver = Receiver::accepting();
+        let replay = format!("replay a.jsonl --secret env:SECRET --config {} --to {}", fixture("shop.toml"), receiver.url);
+        sandbox.capture("a.jsonl", &history(&["pending", "processing", "failed", "completed", "completed"]));
+        for _ in 0..2 {
+            sandbox.expect(0, &replay).says("processing to failed");
+        }
+        assert_eq!(receiver.orders(), ["1 pending", "1 processing", "1 completed", "1 completed"]);
+        assert_eq!(column(&sandbox.rows("ledger list --state ignored"), "reason"), ["lifecycle"]);
+    }
+
+    fn in_sync_mode_only_the_newest_state_goes(sandbox) {
+        let receiver = Receiver::accepting();
+        sandbox.write("rules.toml", "[[operation]]\nmode = 'sync'\n");
+        let changes = history(&["a", "b", "c", "d"]);
+        for (range, code) in [(1..3, 0), (0..1, 0), (0..4, 0)] {
+            sandbox.capture("a.jsonl", &changes[range]);
+            sandbox.expect(code, &format!("replay a.jsonl --config rules.toml --to {}", receiver.url));
+        }
+        assert_eq!(receiver.orders(), ["1 c", "1 d"]);
+    }
+}
+
+#[test]
+fn a_key_is_taken_by_what_was_sent_before_there_were_rules() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let changes = history(&["processing", "processing"]);
+    sandbox.capture("a.jsonl", &changes[..1]);
+    sandbox.capture("b.jsonl", [&changes[1], &orders(2)[1]]);
+    sandbox.expect(0, &format!("replay a.jsonl --to {}", receiver.url));
+    sandbox.expect(0, &format!("replay b.jsonl --key 'ship:{{resource}}' --to {}", receiver.url));
+    assert_eq!(receiver.orders(), ["1 processing", "2 processing"]);
+}
+
+#[test]
+fn a_new_rule_cannot_be_applied_to_a_pruned_body_so_it_holds() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let changes = history(&["processing", "processing"]);
+    sandbox.capture("a.jsonl", &changes[..1]);
+    sandbox.capture("b.jsonl", &changes[1..]);
+    sandbox.expect(0, &format!("replay a.jsonl --to {}", receiver.url));
+    sandbox.expect(0, "ledger prune --older-than 0s");
+    sandbox
+        .expect(5, &format!("replay b.jsonl --key '{{resource}}:{{body.status}}' --to {}", receiver.url))
+        .says("was pruned");
+    assert_eq!(receiver.count(), 1);
+}
+
+#[test]
+fn a_key_is_scoped_by_shop_and_a_missing_field_is_never_shared() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let with = |id, invoice: Value| woo(1, 0.0, json!({ "id": id, "invoice": invoice }));
+    let other_shop = with(1, json!("A")).header("X-WC-Webhook-Source", "https://south.example/");
+    sandbox.capture("a.jsonl", &[with(1, json!("A")), other_shop, with(2, json!(" ")), with(3, json!(null))]);
+    let report = sandbox.json(5, &format!("replay a.jsonl --key 'bill:{{body.invoice}}' --to {}", receiver.url));
+    assert_eq!([&report["sent"], &report["states"]["held"]], [2, 2]);
+    sandbox.expect(2, "ledger resolve bill:A --as done --note x").says("--scope");
+    sandbox.expect(0, "ledger resolve bill:A --scope south.example --as done --note x");
+    sandbox.expect(0, &format!("replay a.jsonl --key 'bill:{{resource}}' --to {}", receiver.url));
+    assert_eq!(receiver.count(), 4);
+}
+
+#[test]
+fn a_refused_transition_uses_up_no_key_and_a_missing_step_brings_it_back() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.write("rules.toml", "[[operation]]\nwhen = { body.status = 'c' }\nkey = 'close:{resource}'\n[lifecycle]\nstatus = '{body.status}'\nallow = { a = ['b'], b = ['c'] }\n");
+    let (changes, replay) =
+        (history(&["a", "b", "c", "c"]), format!("replay a.jsonl --config rules.toml --to {}", receiver.url));
+    sandbox.capture("a.jsonl", [&changes[0], &changes[2]]);
+    sandbox.expect(0, &replay);
+    assert_eq!(receiver.orders(), ["1 a"]);
+    sandbox.capture("a.jsonl", &changes);
+    for _ in 0..2 {
+        sandbox.expect(0, &replay);
+        assert_eq!(receiver.orders(), ["1 a", "1 b", "1 c"]);
+    }
+}
+
+#[test]
+fn the_system_of_record_is_asked_first() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let current = "case $HOOKSLEUTH_RESOURCE in 1) echo pending;; 2) echo cancelled;; 3) exit 1;; esac";
+    sandbox.write("rules.toml", format!("[lifecycle]\nstatus = '{{body.status}}'\nallow = {{ pending = ['processing', 'cancelled'] }}\ncurrent = '{current}'\n"));
+    sandbox.capture("a.jsonl", &orders(3));
+    sandbox.expect(4, &format!("replay a.jsonl --config rules.toml --max-attempts 1 --to {}", receiver.url));
+    assert_eq!(sandbox.states(), ["accepted", "ignored", "retryable_failed"]);
+    assert_eq!(receiver.orders(), ["1 processing"]);
+}
+
+#[test]
+fn a_mistake_in_the_file_is_reported_with_its_line() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a.jsonl", &orders(1));
+    for (text, line, cause) in [
+        ("[[operation]]\nkey = 'a:{resource}'\nwehn = {}\n", 3, "wehn"),
+        ("\n[[operation]]\nkey = 'a:{resorce}'\n", 3, "resorce"),
+        ("[[operation]]\nkey = 'a:{resource'\n", 2, "braces"),
+        ("[[operation]]\nkey = 'fixed'\n", 2, "names no field"),
+        ("[[operation]]\nkey = '{resource}'\nwhen = { topik = 'x' }\n", 3, "topik"),
+        ("\n\n[[operation]]\nwhen = { topic = 'x' }\n", 3, "needs a key"),
+        ("\nsecrets = ['hunter2']\n", 2, "env:NAME"),
+        ("secrets = 'hunter2'\n", 1, "list"),
+    ] {
+        sandbox.write("rules.toml", text);
+        let ran = sandbox.expect(1, "explain a.jsonl --config rules.toml");
+        assert!(!ran.says(&format!("rules.toml, line {line}")).says(cause).stderr.contains("hunter2"));
+    }
+}
+
+#[test]
+fn different_values_never_make_one_key() {
+    let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(1));
+    let mut value = || {
+        (0..random.usize(1..4))
+            .map(|_| random.choice([":", "-", "%", "3A", "x", "é", "%3A", "2"]).unwrap())
+            .collect::<String>()
+    };
+    let pairs = std::iter::repeat_with(|| (value(), value())).take(3000).unique().collect_vec();
+    sandbox.capture("a.jsonl", &pairs.iter().map(|(a, b)| plain(0.0, &[], json!({ "a": a, "b": b }))).collect_vec());
+    for template in
+        ["{body.a}:{body.b}", "{body.a}-{body.b}", "{body.a}{body.b}", "{body.a}x{body.b}", "{body.a}3{body.b}é"]
+    {
+        let keys = column(&sandbox.rows(&format!("fingerprint a.jsonl --key '{template}'")), "operation_key");
+        assert_eq!(keys.iter().unique().count(), pairs.len(), "{template}");
+    }
+}
+
+#[test]
+fn customer_data_goes_into_a_key_as_a_hash() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a.jsonl", &orders(2));
+    let keys = column(&sandbox.rows("fingerprint a.jsonl --key 'welcome:{body.billing.email}'"), "operation_key");
+    assert!(keys[0] == keys[1] && keys[0].starts_with("welcome:") && !keys[0].contains("zoe"), "{keys:?}");
+}
