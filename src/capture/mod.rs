@@ -132,7 +132,8 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>) -
         let deliveries: usize = batches.iter().map(|batch| batch.deliveries).sum();
         let harvests = || batches.iter().map(|batch| &batch.harvest);
         let found = deliveries > 0 || harvests().any(|h| h.registrations.len() + h.effects.len() > 0);
-        let stray = harvests().flat_map(|harvest| &harvest.problems).find(|problem| problem.stray);
+        let strays = harvests().flat_map(|harvest| &harvest.problems).filter(|problem| problem.stray);
+        let stray = strays.min_by_key(|problem| !problem.cause.contains(format::READABLE));
         let damaged = harvests().flat_map(|harvest| &harvest.problems).any(|problem| !problem.stray);
         if !found && !damaged {
             match stray {

@@ -106,17 +106,21 @@ pub fn group(
             let d = &deliveries[at as usize];
             let decision = if history.len() == 1 { Decision::New(None) } else { state.decide(d, changes.len()) };
             match decision {
+                // A later save of the same state shows that the resource did come back to it.
+                Decision::Join(change)
+                    if changes[change].doubt == Some(Doubt::ThereAndBack) && modified > changes[change].modified =>
+                {
+                    let change = &mut changes[change];
+                    change.deliveries.insert(0, at);
+                    (change.modified, change.doubt, change.occurrence) = (modified, None, state.count(d));
+                }
                 Decision::Join(change) => changes[change].deliveries.push(at),
                 Decision::New(doubt) => {
                     let doubt = doubt.or(undecided.contains(&(at as usize)).then_some(Doubt::Scope));
                     let doubt = doubt.or((d.ambiguous && changes.len() > start && d.sameness == Sameness::Snapshot)
                         .then_some(Doubt::Capture));
-                    let seen = state
-                        .occurrences
-                        .entry(quick_hash((&d.topic, d.sameness, d.content, d.modified, &d.delivery)))
-                        .or_default();
-                    changes.push(Change { deliveries: [at].into_iter().collect(), modified, doubt, occurrence: *seen });
-                    *seen += 1;
+                    let occurrence = state.count(d);
+                    changes.push(Change { deliveries: [at].into_iter().collect(), modified, doubt, occurrence });
                 }
             }
         }
@@ -150,6 +154,13 @@ impl<'a> State<'a> {
         reset(&mut self.requests);
         reset(&mut self.occurrences);
         self.snapshots.clear();
+    }
+
+    /// Counts a change, and says how many before it began with a delivery just like `d`.
+    fn count(&mut self, d: &Fingerprint) -> u32 {
+        let seen =
+            self.occurrences.entry(quick_hash((&d.topic, d.sameness, d.content, d.modified, &d.delivery))).or_default();
+        std::mem::replace(seen, *seen + 1)
     }
 
     /// `next` is the number that a new change would get.

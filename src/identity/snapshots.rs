@@ -24,6 +24,8 @@ pub struct Snapshots<'a> {
     requests: HashMap<u64, (usize, &'a Fingerprint)>,
     /// The newest change on a topic that undoes another, such as a deletion.
     toggled: Option<usize>,
+    /// A registration and a state that it sent after the newest change, but another sent before it.
+    disputed: Option<u64>,
 }
 
 /// One change's deliveries of one modified time, counted by registration.
@@ -57,7 +59,7 @@ impl<'a> Snapshots<'a> {
         reset(&mut self.alike);
         reset(&mut self.carried);
         reset(&mut self.requests);
-        self.toggled = None;
+        (self.toggled, self.disputed) = (None, None);
     }
 
     /// Takes the deliveries by modified time and then by arrival.
@@ -82,6 +84,7 @@ impl<'a> Snapshots<'a> {
             .newest
             .get(&topic)
             .filter(|(change, first)| first.content == d.content && !(is_toggle && self.toggled > Some(*change)));
+        let state = quick_hash((carrier, d.content, d.modified));
         let decision = match (twin, unchanged, self.requests.get(&request)) {
             (Some(copies), ..) => Decision::Join(copies.change),
             (_, Some((change, _)), _) => Decision::Join(*change),
@@ -98,11 +101,15 @@ impl<'a> Snapshots<'a> {
                     _ => Decision::New(Some(Doubt::ThereAndBack)),
                 }
             }
-            (None, None, None) => Decision::New(None),
+            (None, None, None) => Decision::New((self.disputed == Some(state)).then_some(Doubt::ThereAndBack)),
         };
 
         let change = if let Decision::Join(change) = decision { change } else { next };
+        if carried.is_some_and(|(newest, _)| change < newest) && twin.is_some() {
+            self.disputed = Some(state);
+        }
         if change == next {
+            self.disputed = None;
             self.newest.insert(topic, (change, d));
             self.toggled = self.toggled.max(is_toggle.then_some(change));
         }

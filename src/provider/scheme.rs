@@ -80,6 +80,13 @@ impl Scheme {
         self.algorithm != Algorithm::Token && (self.body_digest.is_some() || self.reads(Variable::Body))
     }
 
+    /// Whether a check needs the body at all.
+    pub fn needs_body(&self) -> bool {
+        let in_query =
+            |location: &Location| matches!(location, Location::Query(_) | Location::Variable(Variable::Secret));
+        self.algorithm != Algorithm::Token && !self.inputs().all(in_query)
+    }
+
     pub fn signs_url(&self) -> bool {
         self.reads(Variable::Url)
     }

@@ -71,7 +71,10 @@ impl Provider {
                 _ => None,
             });
             if !headers.clone().any(|name| request.headers.get(name).is_some()) {
-                wanted.extend(headers.take(1).zip(value));
+                let signed =
+                    |name: &str| self.signature_locations().any(|l| matches!(l, Location::Header(own) if own == name));
+                let needed = headers.enumerate().filter(|(at, name)| *at == 0 || signed(name));
+                wanted.extend(needed.filter_map(|(_, name)| Some((name, value?))));
             }
         }
         let content_type = match request.body.trim_ascii_start() {

@@ -110,7 +110,7 @@ impl Provider {
             }
             (Some(_), Fidelity::Exact) => return check(Verdict::Invalid, Some(Cause::Malformed)),
             (_, Fidelity::Exact) => return check(Verdict::Invalid, None),
-            _ if scheme.algorithm == Algorithm::Token => return check(Verdict::Invalid, None),
+            _ if !scheme.needs_body() => return check(Verdict::Invalid, None),
             (_, Fidelity::Rewritten) => Cause::BodyRewritten,
             (_, Fidelity::Truncated) => Cause::BodyTruncated,
             (_, Fidelity::Absent) => Cause::BodyAbsent,

@@ -62,7 +62,7 @@ pub fn page(routes: &[Route], findings: &[Finding]) -> Page {
         ("name", Fit::Shorten(10)),
         ("status", Fit::Shorten(6)),
         ("topics", Fit::Wrap(14)),
-        ("receiver", Fit::Shorten(24)),
+        ("receiver", Fit::Shorten(18)),
         ("sent", Fit::Shorten(9)),
     ]);
     for row in routes.iter().map(row) {

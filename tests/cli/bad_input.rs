@@ -26,7 +26,7 @@ fn one_bad_record_is_named_and_the_others_are_reported() {
             "line 11",
             "limit of 32 MiB",
         ),
-        (format!("{}{}\n{}", a.logged(true), &a.logged(true)[..200], b.logged(true)), "line 32", "cut off"),
+        (format!("{}{}\n{}", a.logged(true), &a.logged(true)[..200], b.logged(true)), "line 31", "cut off"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("evidence", content);

@@ -101,7 +101,7 @@ fn a_redacted_export_gives_the_same_findings_and_verdicts() {
         (findings.collect_vec(), column(&sandbox.rows(&format!("fingerprint {arguments}")), "signature"))
     };
     let original = "a.jsonl shop.log --secret env:SECRET --secret env:OTHER";
-    assert_eq!(essence(original).0.len(), 8);
+    assert_eq!(essence(original).0.len(), 9);
     sandbox
         .expect(0, &format!("export {original} > out.jsonl"))
         .says("what env:OTHER signed is now signed with the test secret hooksleuth-test-secret-2");
@@ -122,7 +122,7 @@ fn a_revealed_export_has_the_exact_bytes_in_every_format() {
         sandbox.expect(0, &format!("export a.jsonl --reveal --format {format} > out"));
         assert_eq!(hashes("out"), hashes("a.jsonl"), "{format}");
     }
-    assert_eq!(sandbox.expect(0, "export a.jsonl --provider github").rows().len(), 1);
+    assert_eq!(sandbox.expect(0, "export a.jsonl --provider github").rows().len(), 2);
 }
 
 #[test]

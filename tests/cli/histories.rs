@@ -9,7 +9,7 @@ const ORDERS: u64 = 12;
 
 /// The deliveries in order of arrival, and each order's true changes. A header, which the product
 /// does not read, says which true change a delivery is of.
-fn history(random: &mut Rng) -> (Vec<Delivery>, Vec<Vec<&'static str>>) {
+fn history(random: &mut Rng, resends: bool) -> (Vec<Delivery>, Vec<Vec<&'static str>>) {
     let (mut deliveries, mut truth) = (Vec::new(), Vec::new());
     for id in 0..ORDERS {
         // With the older order storage, the modified time often stands still.
@@ -27,7 +27,7 @@ fn history(random: &mut Rng) -> (Vec<Delivery>, Vec<Vec<&'static str>>) {
                 |webhook, at| woo(webhook, at, body.clone()).header("X-True-Change", &(changes.len() - 1).to_string());
             deliveries.push(send(1, now));
             deliveries.extend(lag.map(|lag| send(2, now + lag)));
-            deliveries.extend((random.u8(..8) == 0).then(|| send(1, now).at(now + 600.0)));
+            deliveries.extend((random.u8(..8) == 0 && (resends || clock_moves)).then(|| send(1, now).at(now + 600.0)));
         }
         truth.push(changes);
     }
@@ -37,7 +37,8 @@ fn history(random: &mut Rng) -> (Vec<Delivery>, Vec<Vec<&'static str>>) {
 
 fn check(seed: u64, shuffled: bool) {
     let mut random = Rng::with_seed(seed);
-    let (deliveries, truth) = history(&mut random);
+    // With no modified time, nothing tells a resend from a new change until its original is seen.
+    let (deliveries, truth) = history(&mut random, !shuffled);
     let cuts =
         (0..3).map(|_| random.usize(1..deliveries.len())).chain([0, deliveries.len()]).sorted().dedup().collect_vec();
     let mut files =
@@ -46,7 +47,7 @@ fn check(seed: u64, shuffled: bool) {
         random.shuffle(&mut files);
     }
     let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
-    for file in files {
+    for &file in &files {
         sandbox.capture("part.jsonl", file);
         let ran = sandbox.run(&format!("replay part.jsonl --to {}", receiver.url));
         assert!(matches!(ran.code, 0 | 5), "seed {seed}: {}{}", ran.stdout, ran.stderr);
@@ -59,7 +60,23 @@ fn check(seed: u64, shuffled: bool) {
             .map(|request| request.header("x-true-change").unwrap().parse::<usize>().unwrap())
             .collect_vec();
         let held = held.iter().filter(|resource| **resource == id.to_string()).count();
-        let context = format!("seed {seed}, order {id}: true {changes:?}, sent {sent:?}, {held} held");
+        let of_order = |file: &[Delivery]| {
+            let own = file.iter().filter(|d| d.body.contains(&format!("\"id\":{id},")));
+            own.map(|d| {
+                format!(
+                    "{:?} {}",
+                    d.at,
+                    d.headers
+                        .iter()
+                        .filter(|(name, _)| name.ends_with("-ID") || name.ends_with("-Change"))
+                        .map(|(_, value)| value)
+                        .join(" ")
+                )
+            })
+            .join("\n")
+        };
+        let files = files.iter().map(|file| of_order(file)).join("\n--\n");
+        let context = format!("seed {seed}, order {id}: true {changes:?}, sent {sent:?}, {held} held\n{files}");
         assert!(sent.iter().all_unique(), "a change went twice; {context}");
         assert!(sent.len() + held >= changes.len(), "a change was dropped unseen; {context}");
         assert!(

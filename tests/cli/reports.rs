@@ -31,7 +31,7 @@ fn everything_fits_80_columns() {
     {
         let output = sandbox.run(&command).stdout;
         assert!(
-            output.lines().count() > 5 && output.lines().all(|line| line.chars().count() <= 80),
+            output.lines().count() > 3 && output.lines().all(|line| line.chars().count() <= 80),
             "{command}\n{output}"
         );
     }

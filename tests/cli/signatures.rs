@@ -277,7 +277,7 @@ fn sign_and_verify_agree_for_every_scheme_that_can_sign() {
                 .expect(
                     0,
                     &format!(
-                        "sign body --provider {provider} --secret env:KEY --url '{}' --at {} --json --reveal",
+                        "sign body --provider {provider} --topic a --secret env:KEY --url '{}' --at {} --json --reveal",
                         sample.url,
                         EPOCH + random.i64(0..999_999)
                     ),
