@@ -89,7 +89,8 @@ impl Scratch {
             for entry in std::fs::read_dir(self.0.path())? {
                 let entry = entry?;
                 if entry.file_name().to_string_lossy().starts_with("new.") {
-                    std::fs::remove_file(entry.path())?;
+                    let path = entry.path();
+                    if path.is_dir() { std::fs::remove_dir_all(path) } else { std::fs::remove_file(path) }?;
                 }
             }
             self.seconds(line)

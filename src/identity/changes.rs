@@ -69,7 +69,18 @@ impl Change {
 /// What a delivery does to the changes so far.
 pub(super) enum Decision {
     Join(usize),
+    /// Joins a doubted change, and settles the doubt.
+    Confirm(usize),
     New(Option<Doubt>),
+}
+
+impl Decision {
+    pub(super) fn joined(&self) -> Option<usize> {
+        match *self {
+            Decision::Join(change) | Decision::Confirm(change) => Some(change),
+            Decision::New(_) => None,
+        }
+    }
 }
 
 /// Groups the deliveries at `members`, which are in order of arrival. Returns the changes, and for
@@ -106,10 +117,7 @@ pub fn group(
             let d = &deliveries[at as usize];
             let decision = if history.len() == 1 { Decision::New(None) } else { state.decide(d, changes.len()) };
             match decision {
-                // A later save of the same state shows that the resource did come back to it.
-                Decision::Join(change)
-                    if changes[change].doubt == Some(Doubt::ThereAndBack) && modified > changes[change].modified =>
-                {
+                Decision::Confirm(change) => {
                     let change = &mut changes[change];
                     change.deliveries.insert(0, at);
                     (change.modified, change.doubt, change.occurrence) = (modified, None, state.count(d));
@@ -180,7 +188,7 @@ impl<'a> State<'a> {
             Sameness::Request(_) => self.pair_off(d, next),
             _ => Decision::New(None),
         };
-        let change = if let Decision::Join(change) = decision { change } else { next };
+        let change = decision.joined().unwrap_or(next);
         self.named.extend(name.map(|name| (name, change)));
         decision
     }

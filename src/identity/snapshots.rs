@@ -24,8 +24,10 @@ pub struct Snapshots<'a> {
     requests: HashMap<u64, (usize, &'a Fingerprint)>,
     /// The newest change on a topic that undoes another, such as a deletion.
     toggled: Option<usize>,
-    /// A registration and a state that it sent after the newest change, but another sent before it.
-    disputed: Option<u64>,
+    /// By topic and registration: the content and modified time that it sent last.
+    last: HashMap<u64, u64>,
+    /// A change that may be only a resend, and the first delivery of the change before it.
+    doubted: Option<(usize, &'a Fingerprint)>,
 }
 
 /// One change's deliveries of one modified time, counted by registration.
@@ -59,7 +61,8 @@ impl<'a> Snapshots<'a> {
         reset(&mut self.alike);
         reset(&mut self.carried);
         reset(&mut self.requests);
-        (self.toggled, self.disputed) = (None, None);
+        reset(&mut self.last);
+        (self.toggled, self.doubted) = (None, None);
     }
 
     /// Takes the deliveries by modified time and then by arrival.
@@ -84,9 +87,16 @@ impl<'a> Snapshots<'a> {
             .newest
             .get(&topic)
             .filter(|(change, first)| first.content == d.content && !(is_toggle && self.toggled > Some(*change)));
-        let state = quick_hash((carrier, d.content, d.modified));
+        let state = quick_hash((d.content, d.modified));
+        let repeats_itself = self.last.insert(carrier, state) == Some(state);
         let decision = match (twin, unchanged, self.requests.get(&request)) {
             (Some(copies), ..) => Decision::Join(copies.change),
+            // A later save of the same state shows that the resource did come back to it.
+            (_, Some(&(change, first)), _)
+                if d.modified > first.modified && self.doubted.take_if(|(doubted, _)| *doubted == change).is_some() =>
+            {
+                Decision::Confirm(change)
+            }
             (_, Some((change, _)), _) => Decision::Join(*change),
             (.., Some(&(change, earlier))) => {
                 // Only a change sent within the same second can lie between two identical requests.
@@ -101,16 +111,23 @@ impl<'a> Snapshots<'a> {
                     _ => Decision::New(Some(Doubt::ThereAndBack)),
                 }
             }
-            (None, None, None) => Decision::New((self.disputed == Some(state)).then_some(Doubt::ThereAndBack)),
+            (None, None, None) => {
+                // If the doubted change never happened, the resource has not left this state.
+                let undoes =
+                    self.doubted.is_some_and(|(_, before)| (&before.topic, before.content) == (&d.topic, d.content));
+                // Its registration saw no change, and may only lag behind the one that did.
+                let lags = repeats_itself
+                    && self.newest.get(&topic).is_some_and(|(_, first)| first.gap(d).is_none_or(|gap| gap <= MINUTE))
+                    && !is_toggle;
+                Decision::New((undoes || lags).then_some(Doubt::ThereAndBack))
+            }
         };
 
-        let change = if let Decision::Join(change) = decision { change } else { next };
-        if carried.is_some_and(|(newest, _)| change < newest) && twin.is_some() {
-            self.disputed = Some(state);
-        }
+        let change = decision.joined().unwrap_or(next);
         if change == next {
-            self.disputed = None;
-            self.newest.insert(topic, (change, d));
+            let before = self.newest.insert(topic, (change, d));
+            let doubted = matches!(decision, Decision::New(Some(_))) && self.doubted.is_none();
+            self.doubted = before.filter(|_| doubted).map(|(_, before)| (change, before));
             self.toggled = self.toggled.max(is_toggle.then_some(change));
         }
         match alike.binary_search_by_key(&change, |copies| copies.change) {
