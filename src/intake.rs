@@ -1,6 +1,8 @@
 //! Turns files, or a ledger, into fingerprints.
 
+use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -39,20 +41,24 @@ impl Intake {
         fingerprinter: &Fingerprinter,
         keep: Keep,
     ) -> Result<Intake> {
-        let shelf = Shelf::default();
+        let (shelf, pile) = (Shelf::default(), Mutex::new(Vec::new()));
+        // Room that is never written to costs no memory, and growing would need the list twice over.
+        let bytes: u64 = paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
+        let _ = pile.lock().map(|mut pile| pile.try_reserve((bytes >> 10).min(1 << 21) as usize));
         let captured = capture::read(paths, options, |deliveries| {
             let (mut fingerprints, block) = take_batch(deliveries, fingerprinter.clone(), keep);
             if !block.is_empty() {
                 let block = shelf.put(block)?;
                 fingerprints.iter_mut().filter_map(|d| d.slot.as_mut()).for_each(|slot| slot.block = block);
             }
-            std::io::Result::Ok(fingerprints)
+            let mut pile = pile.lock().unwrap_or_else(PoisonError::into_inner);
+            let start = pile.len();
+            pile.extend(fingerprints);
+            std::io::Result::Ok(start..pile.len())
         });
-        let mut captures: Vec<Vec<Fingerprint>> = Vec::new();
-        for (capture, batch) in captured.batches {
-            captures.resize_with(captures.len().max(capture + 1), Vec::new);
-            captures[capture].extend(batch.context("cannot write a temporary file; free some space, or set TMPDIR")?);
-        }
+        let batches = captured.batches.into_iter().map(|(capture, batch)| batch.map(|batch| (capture, batch)));
+        let batches = batches.try_collect().context("cannot write a temporary file; free some space, or set TMPDIR")?;
+        let captures = into_captures(pile.into_inner().unwrap_or_else(PoisonError::into_inner), batches);
         Ok(Intake {
             captures,
             shelf,
@@ -75,6 +81,24 @@ impl Intake {
         let added = ledger.store(&mut deliveries, |block| Ok(shelf.packed(block)?))?;
         Ok((deliveries, added))
     }
+}
+
+/// Puts batches, which were piled up as they finished, back into the order written, without a copy.
+fn into_captures(mut pile: Vec<Fingerprint>, mut batches: Vec<(usize, Range<usize>)>) -> Vec<Vec<Fingerprint>> {
+    batches.sort_by_key(|(capture, _)| *capture);
+    batches.iter().flat_map(|(_, batch)| batch.clone()).zip(0..).for_each(|(at, n)| pile[at].n = n);
+    for at in 0..pile.len() {
+        while pile[at].n as usize != at {
+            let home = pile[at].n as usize;
+            pile.swap(at, home);
+        }
+    }
+    let length = |batches: &[(usize, Range<usize>)]| batches.iter().map(|(_, batch)| batch.len()).sum::<usize>();
+    let later = batches.chunk_by(|a, b| a.0 == b.0).skip(1).map(length).collect_vec();
+    let mut captures = later.iter().rev().map(|length| pile.split_off(pile.len() - length)).collect_vec();
+    captures.push(pile);
+    captures.reverse();
+    captures
 }
 
 /// Fingerprints a batch, and packs the requests to keep. Their slots still lack the block's number.
@@ -142,7 +166,7 @@ pub fn reexamine(
                         && d.receiver.as_str().contains(crate::mask::HIDDEN)
                         && d.provider.signature_expires());
                 if !keeps_verdict {
-                    (d.signature, d.body, d.body_sha256) = (again.signature, again.body, again.body_sha256);
+                    (d.signature, d.body, d.body_hash) = (again.signature, again.body, again.body_hash);
                 }
                 d.ruling = again.ruling.filter(|_| again.source == d.source);
             }

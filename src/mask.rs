@@ -37,7 +37,7 @@ fn words(name: &str) -> Vec<String> {
 pub fn is_credential(name: &str) -> bool {
     const MARKS: [&str; 11] =
         ["auth", "token", "secret", "passw", "cookie", "apikey", "api-key", "api_key", "session", "credential", "jwt"];
-    let name = compact_str::CompactString::from_str_to_lowercase(name);
+    let name = name.to_ascii_lowercase();
     let marked = MARKS.iter().any(|mark| name.contains(mark))
         || name.ends_with("key")
         || matches!(name.as_str(), "code" | "sig" | "signature" | "hash" | "hmac" | "pass" | "pwd");

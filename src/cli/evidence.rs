@@ -168,6 +168,8 @@ pub struct Input {
 /// Which requests a command needs, beyond their fingerprints.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Needs {
+    /// Not even the bodies' SHA-256.
+    Identities,
     Fingerprints,
     SelectedBodies,
     AllBodies,
@@ -258,10 +260,13 @@ impl Input {
         } else {
             let about = Filter { resources: filter.resources.clone(), ..Filter::default() };
             let keep = match needs {
-                Needs::Fingerprints => Keep::Nothing,
+                Needs::Identities | Needs::Fingerprints => Keep::Nothing,
                 Needs::SelectedBodies => Keep::Selected(&about),
                 Needs::AllBodies => Keep::All,
             };
+            if needs == Needs::Identities && session.rules.is_empty() {
+                fingerprinter.hash_body = identity::BodyHash::xxh3;
+            }
             let (intake, exit) = self.read(&session, fingerprinter, keep)?;
             anyhow::ensure!(
                 exit == Exit::Done

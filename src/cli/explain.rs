@@ -60,7 +60,7 @@ impl Arguments {
     pub fn run(self, session: Session) -> Result<Exit> {
         let (format, reveal) = (self.format.or_json(&session), session.reveal);
         let has_timeline = !self.input.filters.resource.is_empty();
-        let needs = if has_timeline || format == Format::Html { Needs::SelectedBodies } else { Needs::Fingerprints };
+        let needs = if has_timeline || format == Format::Html { Needs::SelectedBodies } else { Needs::Identities };
         let effects = self.effects.as_ref().map(|path| self.input.reading.effects(path)).transpose()?;
         let (loaded, mut store) = self.input.load(session, needs, Diagnose::Samples)?;
         let mut case = loaded.case();

@@ -31,7 +31,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, session: Session) -> Result<Exit> {
         let (format, reveal) = (self.format.or_json(&session), session.reveal);
-        let (loaded, _) = self.input.load(session, Needs::Fingerprints, Diagnose::Never)?;
+        let (loaded, _) = self.input.load(session, Needs::Identities, Diagnose::Never)?;
         let case = loaded.case();
         let (routes, findings) = (forensics::routes(&case, reveal), case.duplicate_registrations());
         match format {

@@ -8,6 +8,7 @@ mod routes;
 mod verdict;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 pub use finding::{Confidence, Finding, Kind};
 pub use keys::{Score, Trial, Trials};
@@ -56,8 +57,13 @@ impl<'a> Case<'a> {
 
     /// Worst first.
     pub fn findings(&self) -> Vec<Finding> {
-        let findings = detector::ALL.iter().flat_map(|detect| detect(self));
+        // Starting the pool takes longer than a small case does.
+        let findings: Vec<_> = match self.evidence.deliveries.len() > 5000 {
+            true => detector::ALL.par_iter().with_max_len(1).flat_map_iter(|detect| detect(self)).collect(),
+            false => detector::ALL.iter().flat_map(|detect| detect(self)).collect(),
+        };
         findings
+            .into_iter()
             .sorted_by_key(|finding| {
                 (finding.kind.is_note(), finding.confidence == Confidence::Unknown, finding.kind, finding.confidence)
             })

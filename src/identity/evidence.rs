@@ -59,10 +59,10 @@ impl Evidence {
     /// endpoint.
     fn blame_other_endpoints(deliveries: &mut [Fingerprint]) {
         let verified = deliveries.iter().filter(|d| d.signature.verdict.matched());
-        let verified: HashSet<_> = verified.filter_map(|d| d.body_sha256).collect();
+        let verified: HashSet<_> = verified.filter_map(|d| d.body_hash).collect();
         for d in deliveries.iter_mut().filter(|d| d.signature.verdict == Verdict::Invalid) {
             let unexplained = d.signature.cause.is_none_or(|cause| cause == Cause::Unexplained);
-            if unexplained && d.body_sha256.is_some_and(|hash| verified.contains(&hash)) {
+            if unexplained && d.body_hash.is_some_and(|hash| verified.contains(&hash)) {
                 d.signature.cause = Some(Cause::OtherEndpoint);
             }
         }

@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
+use sha2::{Digest, Sha256};
 use strum::{EnumString, IntoStaticStr};
 
 use super::Ruling;
@@ -32,7 +33,7 @@ pub struct Fingerprint {
     /// A hash of what the body says, less its volatile parts.
     pub content: u64,
     pub body: Fidelity,
-    pub body_sha256: Option<[u8; 32]>,
+    pub body_hash: Option<BodyHash>,
     pub signature: Signature,
     /// The provider marks it as a later attempt.
     pub marked_retry: bool,
@@ -56,6 +57,24 @@ pub struct Fingerprint {
     pub given: Option<Verdict>,
     /// It holds facts that its row does not.
     pub improved: bool,
+}
+
+/// A hash of the body's bytes. One run uses one kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BodyHash {
+    Sha256([u8; 32]),
+    /// Much faster, for a run that only compares bodies, and neither shows nor stores their hashes.
+    Xxh3([u8; 16]),
+}
+
+impl BodyHash {
+    pub fn sha256(body: &[u8]) -> BodyHash {
+        BodyHash::Sha256(Sha256::digest(body).into())
+    }
+
+    pub fn xxh3(body: &[u8]) -> BodyHash {
+        BodyHash::Xxh3(xxhash_rust::xxh3::xxh3_128(body).to_le_bytes())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
@@ -110,6 +129,10 @@ pub fn quick_hash(value: impl Hash) -> u64 {
 }
 
 impl Fingerprint {
+    pub fn body_sha256(&self) -> Option<&[u8; 32]> {
+        if let Some(BodyHash::Sha256(hash)) = &self.body_hash { Some(hash) } else { None }
+    }
+
     pub fn at(&self) -> Option<Time> {
         self.arrival.map(|arrival| arrival.at)
     }
@@ -159,7 +182,7 @@ impl Fingerprint {
     /// Same registration, delivery id and bytes.
     pub fn is_identical(&self, other: &Fingerprint) -> bool {
         let same_bytes = match (self.body, other.body) {
-            (Fidelity::Exact, Fidelity::Exact) => self.body_sha256 == other.body_sha256,
+            (Fidelity::Exact, Fidelity::Exact) => self.body_hash == other.body_hash,
             (a, b) if a.is_whole() && b.is_whole() => (self.content, self.modified) == (other.content, other.modified),
             _ => self.signature.digest.is_some() && self.signature.digest == other.signature.digest,
         };

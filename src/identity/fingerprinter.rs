@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::fingerprint::quick_hash;
-use super::{Fingerprint, Payment, Role, Rules, Sameness, Signature};
+use super::{BodyHash, Fingerprint, Payment, Role, Rules, Sameness, Signature};
 use crate::delivery::{Delivery, Fidelity, Request, Stated, Text};
 use crate::document::Document;
 use crate::provider::{Cause, Check, Keys, Provider, Providers, Verdict};
@@ -33,6 +33,7 @@ pub struct Fingerprinter<'a> {
     pub fallback: Option<&'static Provider>,
     pub reveal: bool,
     pub diagnose: Diagnose,
+    pub hash_body: fn(&[u8]) -> BodyHash,
     last_secret: HashMap<u64, usize>,
     diagnosed: HashSet<u64>,
     last_receiver: (String, Receiver),
@@ -41,8 +42,19 @@ pub struct Fingerprinter<'a> {
 impl<'a> Fingerprinter<'a> {
     pub fn new(providers: &'a Providers, keys: &'a Keys, rules: &'a Rules) -> Fingerprinter<'a> {
         let (last_secret, diagnosed, last_receiver) = Default::default();
-        let (fallback, reveal, diagnose) = (None, false, Diagnose::Never);
-        Fingerprinter { providers, keys, rules, fallback, reveal, diagnose, last_secret, diagnosed, last_receiver }
+        let (fallback, reveal, diagnose, hash_body) = (None, false, Diagnose::Never, BodyHash::sha256);
+        Fingerprinter {
+            providers,
+            keys,
+            rules,
+            fallback,
+            reveal,
+            diagnose,
+            hash_body,
+            last_secret,
+            diagnosed,
+            last_receiver,
+        }
     }
 
     /// Leaves the delivery with its exact body, where a signature shows what that was.
@@ -70,6 +82,7 @@ impl<'a> Fingerprinter<'a> {
         let view = if inner.is_some() { View::new(request, inner.as_ref()) } else { outer };
 
         let mut fingerprint = identify(provider, view, delivery, self.receiver(provider, request));
+        fingerprint.body_hash = (request.fidelity != Fidelity::Absent).then(|| (self.hash_body)(&request.body));
         let (check, repaired) = self.check(outer, &fingerprint);
         if check.proves_body || (check.verdict.matched() && inner.is_some() && request.body.is_empty()) {
             fingerprint.body = Fidelity::Exact;
@@ -207,7 +220,7 @@ fn identify(provider: &'static Provider, view: View, delivery: &Delivery, receiv
         sameness,
         content,
         body: request.fidelity,
-        body_sha256: (request.fidelity != Fidelity::Absent).then(|| Sha256::digest(&request.body).into()),
+        body_hash: None,
         signature: Signature::default(),
         marked_retry: read(&ids.attempt, view).is_some_and(|count| count != "0"),
         payment: payment.map(Box::new),

@@ -290,7 +290,7 @@ fn facts_agree(pass: Pass, a: &Fingerprint, b: &Fingerprint) -> bool {
     fn agree<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
         a.is_none() || b.is_none() || a == b
     }
-    let exact = |record: &Fingerprint| record.body_sha256.filter(|_| record.body == Fidelity::Exact);
+    let exact = |record: &Fingerprint| record.body_hash.filter(|_| record.body == Fidelity::Exact);
     let whole = a.body.is_whole() && b.body.is_whole();
     let hop = |record: &Fingerprint| !record.receiver.is_public();
     let named = a.registration.is_some() && b.registration.is_some();
@@ -369,7 +369,7 @@ fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
     kept.improved |= *kept != Fingerprint { ruling: None, ..before.clone() };
     kept.ruling = ruling.or_else(|| {
         other.ruling.clone().filter(|_| {
-            quality(other) <= quality(kept) || kept.body_sha256 == other.body_sha256 && kept.topic == other.topic
+            quality(other) <= quality(kept) || kept.body_hash == other.body_hash && kept.topic == other.topic
         })
     });
     kept.given = before.given.into_iter().chain(other.given).min();

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::database::{Cell, Row, cells, damaged, placeholders, word};
 use super::{Ledger, Operation};
 use crate::delivery::{Answer, Arrival, Place, Request, Spot, Text};
-use crate::identity::{Filter, Fingerprint, Payment, Role, Sameness, Signature};
+use crate::identity::{BodyHash, Filter, Fingerprint, Payment, Role, Sameness, Signature};
 use crate::provider::Providers;
 use crate::receiver::Receiver;
 use crate::shelf::{Bodies, Slot};
@@ -258,7 +258,7 @@ fn write<'a>(d: &'a Fingerprint, subject: &'a str, now: Time) -> [Cell<'a>; COLU
         change_hash(d),
         d.content,
         word(d.body),
-        d.body_sha256.as_ref().map(|hash| &hash[..]),
+        d.body_sha256().map(|hash| &hash[..]),
         word(d.signature.verdict),
         d.signature.secret.as_deref(),
         d.signature.cause.map(word),
@@ -320,7 +320,11 @@ impl<'p> Reader<'p> {
             },
             content: row.next()?,
             body: row.word()?,
-            body_sha256: if let Cell::Blob(hash) = row.cell() { hash.try_into().ok() } else { None },
+            body_hash: if let Cell::Blob(hash) = row.cell() {
+                hash.try_into().ok().map(BodyHash::Sha256)
+            } else {
+                None
+            },
             signature: Signature {
                 verdict: row.word()?,
                 secret: row.next()?,

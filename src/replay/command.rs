@@ -47,7 +47,7 @@ pub fn variables(operation: &Operation, d: &Fingerprint) -> Variables {
         ("HOOKSLEUTH_TOPIC", text(&d.topic)),
         ("HOOKSLEUTH_RESOURCE", text(&d.resource)),
         ("HOOKSLEUTH_RECEIVED_AT", d.at().map(|at| at.to_string()).unwrap_or_default()),
-        ("HOOKSLEUTH_BODY_SHA256", d.body_sha256.map(hex::encode).unwrap_or_default()),
+        ("HOOKSLEUTH_BODY_SHA256", d.body_sha256().map(hex::encode).unwrap_or_default()),
         ("HOOKSLEUTH_SIGNATURE", d.signature.verdict.to_string()),
     ]
 }

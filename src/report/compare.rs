@@ -68,7 +68,7 @@ impl<'a> Comparison<'a> {
         page.table(table);
         let [a, b] = self.pair.map(|at| &self.evidence.deliveries[at]);
         match self.changed.as_deref() {
-            _ if a.body_sha256.is_some() && a.body_sha256 == b.body_sha256 => {
+            _ if a.body_sha256().is_some() && a.body_sha256() == b.body_sha256() => {
                 page.text("The bodies are identical, byte for byte.")
             }
             Some([]) => page.text("The bodies differ only in how they are written."),

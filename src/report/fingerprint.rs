@@ -54,7 +54,7 @@ pub fn row(evidence: &Evidence, at: usize) -> Row<'_> {
         resource: d.resource.as_deref(),
         operation_key: evidence.key_of(at),
         body: d.body.into(),
-        body_sha256: d.body_sha256.map(hex::encode),
+        body_sha256: d.body_sha256().map(hex::encode),
         signature: d.signature.verdict.into(),
         secret: d.signature.secret.as_deref(),
         response_status: d.answer.status,

@@ -158,7 +158,7 @@ impl Trail {
         let link = |Link { delivery: d, role, changed }: &Link| {
             json!({
                 "role": role, "received_at": d.at(), "registration": d.registration, "delivery": d.delivery, "event": d.event, "topic": d.topic,
-                "resource": d.resource, "body_sha256": d.body_sha256.map(hex::encode), "response_status": d.answer.status,
+                "resource": d.resource, "body_sha256": d.body_sha256().map(hex::encode), "response_status": d.answer.status,
                 "place": d.place.to_string(), "pruned": d.slot.is_none(), "differences": changed,
             })
         };

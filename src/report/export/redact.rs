@@ -32,7 +32,7 @@ impl<'a> Redactor<'a> {
         // The same evidence always gives the same pseudonyms, and nobody without it can make them.
         let key = deliveries
             .iter()
-            .fold(Sha256::new(), |key, d| key.chain_update(d.body_sha256.unwrap_or_default()))
+            .fold(Sha256::new(), |key, d| key.chain_update(d.body_sha256().unwrap_or(&[0; 32])))
             .finalize()
             .into();
         let mut redactor =
