@@ -24,7 +24,7 @@ function __fish_hooksleuth_using_subcommand
     contains -- $cmd[1] $argv
 end
 
-complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -86,7 +86,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l log-fo
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -112,7 +112,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l lo
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -137,7 +137,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l log-fo
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -181,7 +181,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -207,7 +207,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l log-for
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -225,7 +225,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l event -d 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -s H -l header -d 'Another header, which may be one that is signed; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l format -d '`json` prints the whole request as a native capture' -r -f -a "table\t''
 json\t''"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -253,7 +253,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l log-forma
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -319,7 +319,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l timeout
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l concurrency -d 'How many resources are sent for at once' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l rate -d 'At most this many attempts a second' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l max-age -d 'Fail an operation whose delivery is older than this' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -333,7 +333,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l idempot
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -392,7 +392,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l since -d 'Only what arrived at this time or later' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l until -d 'Only what arrived by the end of this time or day' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -405,7 +405,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l format -r -f -a "table\t''
 json\t''
 markdown\t''"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -420,7 +420,7 @@ absent\t'The effect does not exist: the next replay sends it'
 abandoned\t'Never send it, whatever happened'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l note -d 'How you know. It is kept with your name and the time' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l external-id -d 'The id of what was done, such as the shipment\'s' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -445,7 +445,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -454,7 +454,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l older-than -d 'By the time of arrival, or of import where that is not known' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -463,7 +463,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -s h -l help -d 'Print help'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l to -d 'A SQLite file or a postgres:// URL' -r -F
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -494,7 +494,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l tz -d '
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l key -d 'One operation key for every change, such as \'ship:{resource}\'' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -520,7 +520,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l log-for
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -543,7 +543,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l timeout
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l concurrency -d 'How many resources are sent for at once' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l rate -d 'At most this many attempts a second' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l max-age -d 'Fail an operation whose delivery is older than this' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -608,7 +608,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l log-form
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -617,7 +617,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -s y -l yes
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -625,7 +625,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l lo
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l secret -d 'A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F

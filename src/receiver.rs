@@ -102,6 +102,10 @@ impl Receiver {
         }
     }
 
+    pub fn differs_at_most_in_query(&self, other: &Receiver) -> bool {
+        self.parts() == other.parts()
+    }
+
     /// Whether this receiver, seen in a capture, could be `target` under another spelling.
     pub fn may_be(&self, target: &Receiver) -> bool {
         let ((authority, path), (target_authority, target_path)) = (self.parts(), target.parts());

@@ -19,7 +19,7 @@ use crate::time;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
-    /// A signing secret or public key, as env:NAME or file:PATH; repeatable [default: $HOOKSLEUTH_SECRET]
+    /// A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]
     #[arg(long = "secret", value_name = "SOURCE", global = true)]
     secrets: Vec<String>,
     /// Another input of a signature scheme, such as PayPal's webhook_id

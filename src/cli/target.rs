@@ -9,6 +9,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 use super::session::{self, Session};
 use super::usage;
+use crate::mask;
 use crate::receiver::Receiver;
 use crate::replay::{Destination, Endpoint, HttpOptions, Limits, Policy, Shell, Target, Trust};
 use crate::secret::Secret;
@@ -32,6 +33,9 @@ pub fn headers(lines: &[String]) -> Result<HeaderMap> {
     let one = |line: &String| {
         let (name, value) = line.split_once(':').map(|(name, value)| (name.trim(), value.trim())).unwrap_or_default();
         let name = HeaderName::try_from(name).map_err(|_| usage("write each -H as 'Name: value'"))?;
+        if value == mask::HIDDEN {
+            return Err(usage(format!("the value of the header {name} is masked; put the real one back")));
+        }
         let value = if value.starts_with("env:") {
             HeaderValue::from_bytes(session::secret(value)?.expose())
         } else {
@@ -51,6 +55,9 @@ impl Http {
             || url::Url::parse(url).is_err()
         {
             return Err(usage("write --to as a whole URL, like https://erp.example.com/hooks"));
+        }
+        if url.contains(mask::HIDDEN) {
+            return Err(usage("a credential in --to is masked with ***; put the real one back"));
         }
         if self.timeout.is_zero() {
             return Err(usage("--timeout must be more than zero"));

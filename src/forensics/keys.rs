@@ -79,7 +79,8 @@ impl<'a> Trials<'a> {
     /// resource or of a delivery is known to fail, so it needs evidence that could have caught it.
     pub fn recommend<'t>(&self, trials: &'t [Trial<'a>]) -> Option<&'t Trial<'a>> {
         let tested = |trial: &&Trial| match trial.key.to_string().as_str() {
-            "{resource}" => self.has_updates,
+            // With an expiry, it passes only by how the changes happen to be spaced.
+            "{resource}" => self.has_updates && trial.ttl.is_none(),
             "{delivery}" | "{body_sha256}" => self.has_updates && self.repeats > 0,
             _ => true,
         };

@@ -67,14 +67,15 @@ impl Ledger {
         }
     }
 
-    pub fn has_claims(&mut self) -> Result<bool> {
-        Ok(self.database.one::<i64>("SELECT count(*) FROM claims", &[])? != Some(0))
-    }
-
     /// Each resource with something to send, and its first operation's id.
     pub fn queued_lanes(&mut self, target: TargetId) -> Result<Vec<(Lane, i64)>> {
         let sql = "SELECT lane, min(id) FROM operations WHERE target = ?1 AND queued = 1 GROUP BY lane";
         self.database.all(sql, &cells![target], |row| Ok((row.next()?, row.next()?)))
+    }
+
+    pub fn queued_deliveries(&mut self, target: TargetId) -> Result<Vec<i64>> {
+        let sql = "SELECT delivery FROM operations WHERE target = ?1 AND queued = 1";
+        self.database.all(sql, &cells![target], |row| row.next())
     }
 
     pub fn next_in(&mut self, target: TargetId, lane: Lane) -> Result<Turn> {

@@ -13,8 +13,11 @@ impl Ledger {
         other.transaction(Access::Read, Ledger::ensure_empty)?;
         self.transaction(Access::Plan, |from| {
             from.recover()?;
-            if from.has_claims()? {
-                bail!("a run is sending from {}; let it finish, so that no result is left behind", from.location);
+            if from.database.has_runs()? {
+                bail!(
+                    "a run is sending from {}; stop it or let it finish, so that no result is left behind",
+                    from.location
+                );
             }
             other.transaction(Access::Plan, |to| {
                 to.ensure_empty()?;

@@ -54,6 +54,8 @@ pub trait Database: Send {
     fn start_run(&mut self, run: RunId) -> Result<()>;
     fn is_alive(&mut self, run: RunId) -> Result<bool>;
 
+    /// Whether any run is alive.
+    fn has_runs(&mut self) -> Result<bool>;
     /// Makes deleted bytes leave the disk.
     fn compact(&mut self) -> Result<()>;
 

@@ -33,6 +33,8 @@ use database::Database;
 pub enum Location {
     File(PathBuf),
     Postgres(String),
+    /// A database's address in some other form. As a file's name it would start an empty ledger.
+    Unsupported,
     /// Gone when the process ends.
     Throwaway,
 }
@@ -42,6 +44,9 @@ impl From<PathBuf> for Location {
         match path.to_str() {
             Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
                 Location::Postgres(url.into())
+            }
+            Some(text) if ["://", "dbname=", "password="].iter().any(|mark| text.contains(mark)) => {
+                Location::Unsupported
             }
             _ => Location::File(path),
         }
@@ -53,6 +58,7 @@ impl fmt::Display for Location {
         match self {
             Location::File(path) => path.display().fmt(f),
             Location::Postgres(url) => f.write_str(&postgres::without_password(url)),
+            Location::Unsupported => f.write_str("that was named"),
             Location::Throwaway => f.write_str("a throwaway ledger"),
         }
     }
@@ -83,6 +89,7 @@ impl Ledger {
             let mut database: Box<dyn Database> = match location {
                 Location::File(path) if !create && !path.try_exists()? => return Ok(None),
                 Location::File(path) => Box::new(sqlite::Sqlite::open(path, patience)?),
+                Location::Unsupported => anyhow::bail!("name a file, or write postgres://USER@HOST/DATABASE"),
                 Location::Throwaway => Box::new(sqlite::Sqlite::throwaway()?),
                 Location::Postgres(url) => Box::new(postgres::Postgres::connect(url, patience)?),
             };

@@ -166,9 +166,13 @@ impl Ledger {
         self.database.all("SELECT id, name FROM targets ORDER BY id", &[], |row| Ok((row.next()?, row.next()?)))
     }
 
+    pub fn find_target(&mut self, name: &str) -> Result<Option<TargetId>> {
+        self.database.one("SELECT id FROM targets WHERE name = ?1", &cells![name])
+    }
+
     /// Adds the target if it is new.
     pub fn target(&mut self, name: &str) -> Result<TargetId> {
-        if let Some(target) = self.database.one("SELECT id FROM targets WHERE name = ?1", &cells![name])? {
+        if let Some(target) = self.find_target(name)? {
             return Ok(target);
         }
         let id = self.database.next_id("targets")?;
@@ -358,7 +362,8 @@ impl Ledger {
 
     /// How many operations are uncertain, held or failed for good.
     pub fn count_stuck(&mut self, target: TargetId) -> Result<Vec<(State, u32)>> {
-        let sql = "SELECT state, count(*) FROM operations WHERE target = ?1 AND state IN ('uncertain', 'held', 'terminal_failed') GROUP BY state";
+        let sql = "SELECT state, count(*) FROM operations WHERE target = ?1 
+            AND (state = 'uncertain' OR state = 'held' OR state = 'terminal_failed') GROUP BY state";
         self.database.all(sql, &cells![target], |row| Ok((row.word()?, row.next()?)))
     }
 }

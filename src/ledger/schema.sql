@@ -105,7 +105,9 @@ CREATE INDEX operations_synced ON operations (target, lane, stream, modified, ar
   WHERE ordering = 'sync' AND queued = 1;
 CREATE INDEX operations_with_status ON operations (target, lane, modified, arrived, written)
   WHERE status IS NOT NULL AND state <> 'ignored';
-CREATE INDEX operations_for_a_person ON operations (target, state) WHERE state IN ('uncertain', 'held', 'terminal_failed');
+-- With IN, SQLite would build a temporary table for every write.
+CREATE INDEX operations_for_a_person ON operations (target, state)
+  WHERE state = 'uncertain' OR state = 'held' OR state = 'terminal_failed';
 
 -- Which operation stands for a delivery at a target. folded: a rule put another change there.
 CREATE TABLE carried (

@@ -182,6 +182,11 @@ impl Database for Sqlite {
         Ok(self.runs.as_ref().map(|runs| is_locked(&runs.join(run.0.to_string()))).transpose()? == Some(true))
     }
 
+    fn has_runs(&mut self) -> Result<bool> {
+        let Some(runs) = self.runs.as_ref().filter(|runs| runs.exists()) else { return Ok(false) };
+        Ok(fs::read_dir(runs)?.try_fold(false, |any, entry| is_locked(&entry?.path()).map(|locked| any || locked))?)
+    }
+
     fn compact(&mut self) -> Result<()> {
         self.script("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
     }

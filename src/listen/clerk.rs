@@ -1,5 +1,6 @@
 //! The one thread that uses the ledger: it stores arrivals, and gives the engine its turns.
 
+use std::sync::LazyLock;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
@@ -11,7 +12,7 @@ use tokio::runtime::Handle;
 use super::{Arrived, Decision, Health, Log, Message, Reception, Settings};
 use crate::identity::{self, Evidence, Filter, Fingerprint};
 use crate::ledger::{Access, Lane, Ledger, TargetId};
-use crate::replay::{Engine, Fate, Notice, Planner};
+use crate::replay::{Engine, Fate, Notice, Planner, Target};
 use crate::shelf::{Packer, Slot};
 use crate::time::{SECOND, Time};
 
@@ -38,7 +39,10 @@ impl<'l> Clerk<'l> {
         sender: Sender<Message>,
     ) -> Result<Clerk<'l>> {
         let engine = settings.forward.map(|policy| {
-            let target = ledger.transaction(Access::Plan, |ledger| ledger.target(&policy.target.name))?;
+            let target = ledger.transaction(Access::Plan, |ledger| {
+                planner(settings, policy.target).review_queue(ledger)?;
+                ledger.target(&policy.target.name)
+            })?;
             anyhow::Ok((
                 Engine::new(policy, target, runtime.clone(), move |finished| {
                     drop(sender.send(Message::Finished(finished.into())))
@@ -150,6 +154,11 @@ impl<'l> Clerk<'l> {
     }
 }
 
+fn planner(Settings { rules, providers, trust, .. }: Settings, target: &Target) -> Planner<'_> {
+    static ALL: LazyLock<Filter> = LazyLock::new(Filter::default);
+    Planner { target, rules, providers, trust, filter: &ALL, effects: &[], captured_answers: false, live: true }
+}
+
 /// Stores the arrivals, and plans them if there is a target. Returns what is now to be sent.
 fn store(
     ledger: &mut Ledger,
@@ -185,18 +194,7 @@ fn store(
 
     let first_new = arrived[0].row.unwrap_or_default();
     let mut evidence = Evidence::new(history.into_iter().chain(arrived).collect());
-    let (Settings { rules, providers, trust, .. }, filter) = (settings, &Filter::default());
-    let planner = Planner {
-        target: policy.target,
-        rules,
-        providers,
-        trust,
-        filter,
-        effects: &[],
-        captured_answers: false,
-        live: true,
-    };
-    let plan = planner.plan(ledger, &mut evidence, first_new)?;
+    let plan = planner(settings, policy.target).plan(ledger, &mut evidence, first_new)?;
     let operations: HashMap<_, _> = plan.operations.iter().map(|operation| (operation.id, operation)).collect();
     for &(at, fate) in &plan.fates {
         let (d, operation) = (&evidence.deliveries[at], fate.operation().map(|id| operations[&id]));
@@ -208,7 +206,7 @@ fn store(
         };
         let mut fields = Vec::new();
         if let (Reception::Folded, Some(operation)) = (reception, operation) {
-            let sent = ledger.delivery_of(operation, providers)?;
+            let sent = ledger.delivery_of(operation, settings.providers)?;
             fields = identity::changed_fields(ledger, &sent, d)?;
         }
         decisions.push(Decision::Stored {

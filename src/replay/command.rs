@@ -52,6 +52,11 @@ pub fn variables(operation: &Operation, d: &Fingerprint) -> Variables {
     ]
 }
 
+/// A command may echo the order, which must not be stored as its id.
+fn could_be_id(line: &str) -> bool {
+    (1..=200).contains(&line.len()) && !line.contains(['{', '<', '"', '@', '&'])
+}
+
 impl Shell {
     /// In a process group of its own: Ctrl-C lets it finish, and [`Shell::kill`] gets its children.
     pub fn prepare(&self) -> Command {
@@ -124,7 +129,7 @@ impl Shell {
             Ended::NotStarted(_) => Attempt::new(Outcome::Retryable, detail),
             Ended::TimedOut => Attempt::new(Outcome::Uncertain, detail),
             Ended::Exited { code, first_line } => Attempt {
-                external_id: (code == Some(0) && !first_line.is_empty()).then(|| first_line.into()),
+                external_id: (code == Some(0) && could_be_id(&first_line)).then(|| first_line.into()),
                 ..Attempt::new(outcome::of_exit(code), detail)
             },
         }

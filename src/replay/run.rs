@@ -158,7 +158,8 @@ impl Replay<'_> {
     }
 
     fn planned_earlier(&self, ledger: &mut Ledger) -> Result<Plan> {
-        let Some((target, _)) = ledger.targets()?.into_iter().find(|(_, name)| *name == self.policy.target.name) else {
+        self.planner.review_queue(ledger)?;
+        let Some(target) = ledger.find_target(&self.policy.target.name)? else {
             return Ok(Plan::default());
         };
         let mut operations = ledger.all_operations(Some(target))?;

@@ -58,6 +58,8 @@ pub struct Summary {
     fates: Vec<Fate>,
     pub refusals: BTreeMap<Verdict, usize>,
     pub refused_changes: usize,
+    pub unfolded: usize,
+    pub effects_unmatched: bool,
     pub folded_changes: usize,
     pub folds: Vec<Fold>,
     /// Providers that may yet send some of these again by themselves.
@@ -80,6 +82,8 @@ impl Summary {
             operations,
             fates,
             refused_changes: plan.refused_changes,
+            unfolded: plan.unfolded,
+            effects_unmatched: plan.effects_unmatched,
             resumed: evidence.is_none(),
             ..Summary::default()
         };
@@ -137,6 +141,15 @@ impl Summary {
 
     pub(super) fn open_operations(&self) -> impl Iterator<Item = i64> {
         self.operations.values().filter(|operation| operation.standing.is_queued()).map(|operation| operation.id)
+    }
+
+    /// Operations that were sent, but for no delivery that this run read.
+    pub fn sent_besides(&self) -> Vec<&Text> {
+        let read: HashSet<_> = self.fates.iter().filter_map(|fate| fate.operation()).collect();
+        let besides = |operation: &&Operation| {
+            !self.resumed && self.sent.contains(&operation.id) && !read.contains(&operation.id)
+        };
+        self.operations.values().filter(besides).map(|operation| &operation.key).collect()
     }
 
     pub fn deliveries(&self) -> usize {

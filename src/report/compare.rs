@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::changes::{self, Changed};
-use super::table::Fit;
+use super::table::{self, Fit};
 use super::{Page, Table, fingerprint};
 use crate::forensics::Case;
 use crate::identity::{self, Evidence};
@@ -61,7 +61,9 @@ impl<'a> Comparison<'a> {
                 Value::String(text) => text.clone(),
                 other => other.to_string(),
             });
-            table.add([label, &a, if a == b { "=" } else { "≠" }, &b]);
+            // Columns of two widths would make equal hashes look different.
+            let shown = |text| if field == "body_sha256" { table::shorten(text, 25) } else { text.into() };
+            table.add([label, &shown(&a), if a == b { "=" } else { "≠" }, &shown(&b)]);
         }
         let mut page = Page::default();
         page.text(&self.relation.1);

@@ -79,8 +79,8 @@ pub fn page(trials: &Trials, results: &[Trial]) -> Page {
             });
             table.add([
                 name(trial),
-                repeats,
-                if score.without_key > 0 { format!("{dropped}; {} lack the key", score.without_key) } else { dropped },
+                if score.without_key > 0 { format!("{repeats}; {} lack the key", score.without_key) } else { repeats },
+                dropped,
             ]);
         }
         page.heading(format!("At {receiver}"));

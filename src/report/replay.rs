@@ -216,7 +216,23 @@ impl Report<'_> {
             format!("{name} may still retry these by itself{schedule}. A replay does not cancel that, so the receiver may get them again.")
         });
         let nothing = self.summary.found_nothing() && self.summary.refused_changes == 0;
+        let (unfolded, besides) = (self.summary.unfolded, self.summary.sent_besides());
+        let unfolded = (unfolded > 0).then(|| {
+            format!(
+                "This run's keys release {} that earlier rules folded. Was --config or --key left out?",
+                count(unfolded, "change")
+            )
+        });
+        let besides = (!besides.is_empty()).then(|| {
+            let (verb, operations) =
+                (if self.is_plan { "would send" } else { "sent" }, count(besides.len(), "more operation"));
+            format!("It also {verb} {operations}, which this evidence shows to be a real change: {}.", list(besides))
+        });
+        let unmatched = "No row of --effects is about these operations, so it kept nothing back. Check its keys.";
         stop.into_iter()
+            .chain(besides)
+            .chain(unfolded)
+            .chain(self.summary.effects_unmatched.then(|| unmatched.to_owned()))
             .chain(retrying)
             .chain(nothing.then(|| "No change was found in what the paths and filters select.".to_owned()))
             .collect()

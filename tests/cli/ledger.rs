@@ -198,3 +198,21 @@ fn a_ledger_of_format_1_opens_whole() {
     assert_eq!([&report["sent"], &report["accounted"]["already_done"]], [0, 6]);
     assert_eq!(sandbox.rows("fingerprint").len(), 11);
 }
+
+#[test]
+fn a_database_address_in_another_form_starts_no_file() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a.jsonl", &deliveries::orders(1));
+    for address in ["postgresql+psycopg://ann:hunter2@127.0.0.1/a", "dbname=a password=hunter2"] {
+        let ran = sandbox.expect(1, &format!("replay a.jsonl --ledger '{address}'"));
+        assert!(!ran.says("postgres://USER").stderr.contains("hunter2") && !sandbox.path(address).exists());
+    }
+}
+
+#[test]
+fn a_command_that_echoes_the_order_gives_no_external_id() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a.jsonl", &deliveries::orders(1));
+    sandbox.expect(0, "replay a.jsonl --target a --exec cat --yes");
+    assert_eq!(sandbox.rows("ledger list")[0]["external_id"], Value::Null);
+}

@@ -60,6 +60,20 @@ pub fn wait_until_settled(sandbox: &Sandbox) {
 }
 
 on_both! {
+    fn a_renamed_key_holds_what_a_pruned_body_may_have_taken(sandbox) {
+        let receiver = Receiver::accepting();
+        for (key, status) in [("ship", "processing"), ("shipment", "completed")] {
+            let listener = Listener::start(&sandbox, &format!("--secret env:SECRET --key '{key}:{{body.id}}' --to {}", receiver.url));
+            assert_eq!(woo(1, 0.0, order(1, status, 0.0)).post(listener.port), Some(200));
+            wait_until_settled(&sandbox);
+            sandbox.expect(1, "ledger copy --to other.db").says("a run is sending");
+            listener.stop();
+            sandbox.expect(0, "ledger prune --older-than 0s");
+        }
+        assert_eq!(receiver.orders(), ["1 processing"]);
+        assert_eq!(column(&sandbox.rows("ledger list --state held"), "reason"), ["pruned"]);
+    }
+
     fn repeats_get_200_and_real_changes_go_through(sandbox) {
         let receiver = Receiver::accepting();
         let listener = Listener::forwarding(&sandbox, &receiver);

@@ -30,6 +30,33 @@ on_both! {
         assert_eq!(receiver.got().iter().map(|request| request.json()["parcel"].clone()).collect_vec(), [0, 1]);
     }
 
+    fn a_resumed_queue_obeys_new_rules_and_new_answers(sandbox) {
+        let receiver = Receiver::scripted(&[Reply::Status(429), Reply::Status(429), Reply::Status(200)]);
+        let other = woo(1, 30.0, order(2, "processing", 30.0)).to(&receiver.url);
+        sandbox.capture("a.jsonl", history(&["processing", "processing"]).iter().chain([&other]));
+        sandbox.expect(4, &format!("replay a.jsonl --max-attempts 1 --to {}", receiver.url));
+        sandbox.capture("b.jsonl", &[other.answered(200)]);
+        sandbox.expect(0, "import b.jsonl");
+        sandbox.expect(0, &format!("replay --key 'ship:{{resource}}' --to {}", receiver.url));
+        assert_eq!(receiver.orders()[2..], ["1 processing"]);
+    }
+
+    fn leaving_the_key_out_says_what_it_releases(sandbox) {
+        sandbox.capture("a.jsonl", &history(&["processing", "processing"]));
+        sandbox.expect(0, "replay a.jsonl --key 'ship:{resource}'");
+        sandbox.expect(0, "replay a.jsonl --dry-run").says("release 1 change that earlier rules folded");
+    }
+
+    fn a_new_token_in_the_url_holds_what_was_taken_and_sends_the_rest(sandbox) {
+        let receiver = Receiver::accepting();
+        sandbox.capture("a.jsonl", &orders(1));
+        sandbox.capture("b.jsonl", &orders(2));
+        sandbox.expect(0, &format!("replay a.jsonl --to '{}?token=old'", receiver.url));
+        sandbox.expect(5, &format!("replay b.jsonl --to '{}?token=new'", receiver.url)).says("maybe-this-receiver");
+        assert_eq!(receiver.orders(), ["1 processing", "2 processing"]);
+        sandbox.expect(2, &format!("replay b.jsonl --to '{}?token=***12ab'", receiver.url)).says("masked");
+    }
+
     fn a_transition_outside_the_lifecycle_is_ignored(sandbox) {
         let receiver = Receiver::accepting();
         let replay = format!("replay a.jsonl --secret env:SECRET --config {} --to {}", fixture("shop.toml"), receiver.url);

@@ -54,8 +54,8 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         let (total, cited) = (count(bad.len(), "delivery"), numbers(bad.iter().copied()));
         let accepted = bad.iter().filter(|d| d.answer.acknowledged()).count();
         let finding = match trouble {
-            Trouble::Secret if repaired => finding.says(format!("Nothing from {who} verifies ({cited}). Its changes are still counted.")),
-            Trouble::Secret => finding.says(format!("Nothing from {who} verifies ({cited}), so its secret is missing or wrong. Its changes are still counted.")),
+            Trouble::Secret if repaired => finding.says(format!("Nothing from {who} verifies ({cited}). The changes are still counted.")),
+            Trouble::Secret => finding.says(format!("Nothing from {who} verifies ({cited}), so the secret is missing or wrong. The changes are still counted.")),
             Trouble::Stale => finding.says(format!("{total} from {who} came with a signature that was too old, or too new ({cited}).")),
             Trouble::Mismatch => finding
                 .says(format!("No given secret matches {total} from {who} ({cited}), although others from it verify. Such a delivery is not counted as a change."))

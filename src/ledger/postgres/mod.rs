@@ -235,6 +235,12 @@ impl Database for Postgres {
         Ok(free == Some(0))
     }
 
+    fn has_runs(&mut self) -> Result<bool> {
+        let sql = "SELECT count(*) FROM pg_locks JOIN pg_database d ON d.oid = database
+            WHERE locktype = 'advisory' AND granted AND pid <> pg_backend_pid() AND datname = current_database()";
+        Ok(self.number(sql, &[])? != Some(0))
+    }
+
     fn compact(&mut self) -> Result<()> {
         self.script("VACUUM FULL blocks")
     }

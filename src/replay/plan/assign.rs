@@ -128,6 +128,7 @@ impl<'a> Work<'a> {
                     }
                     _ => self.free_key(change)?,
                 };
+                self.unfolded += usize::from(self.carried.get(&entry.delivery).is_some_and(|carried| carried.folded));
                 let id = self.create(change, key, entry)?;
                 self.set_hold(id, hold)?;
                 (id, false)

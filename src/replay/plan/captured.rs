@@ -3,13 +3,14 @@
 use super::{Work, row};
 use crate::replay::{Target, outcome};
 use anyhow::Result;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use crate::delivery::Witness;
 use crate::identity::{Fingerprint, Join, Subject};
-use crate::ledger::{Event, Outcome, Reason, State};
+use crate::ledger::{Carried, Event, Outcome, Reason, State, TargetId};
 use crate::provider::Verdict;
+use crate::receiver::Receiver;
 
 /// What the evidence shows of an operation at one target, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +53,21 @@ impl<'a> Work<'a> {
                 && (d.signature.verdict != Verdict::Invalid || sound.is_none_or(|content| content == d.content))
         });
         copies.filter_map(|d| Some((earlier(d, planner.target)?, d)))
+    }
+
+    /// A URL with a new token is a new target to the ledger, but most likely the same receiver.
+    pub(super) fn find_taken_nearby(&mut self, mut carriers: Vec<(i64, TargetId, Carried)>) -> Result<()> {
+        let Some(own) = self.planner.target.receiver().filter(|_| !carriers.is_empty()) else { return Ok(()) };
+        let targets = self.ledger.targets()?.into_iter();
+        let nearby: HashMap<_, _> =
+            targets.filter(|(_, name)| Receiver::stored(name.clone()).differs_at_most_in_query(own)).collect();
+        carriers.retain(|(_, target, _)| nearby.contains_key(target));
+        let operations = self.ledger.operations(carriers.iter().map(|(.., carried)| carried.operation).unique())?;
+        let taken: HashSet<_> =
+            operations.iter().filter(|operation| operation.standing.taken).map(|operation| operation.id).collect();
+        carriers.retain(|(.., carried)| taken.contains(&carried.operation));
+        self.taken_nearby = carriers.into_iter().map(|(row, target, _)| (row, nearby[&target].clone())).collect();
+        Ok(())
     }
 
     /// Applies captured answers and the table of effects. Every change of an operation counts,
@@ -107,6 +123,7 @@ impl<'a> Work<'a> {
         let operations = evidence.operations(false);
         let subjects: Vec<Subject> = evidence.subjects(&operations, self.planner.rules);
         let join = Join::new(&subjects, self.planner.effects);
+        self.effects_unmatched = join.effects.iter().all(Vec::is_empty) && !join.unclear.contains(&true);
         for (at, found) in operations.iter().enumerate() {
             let Some(id) =
                 found.changes.iter().find_map(|change| self.assigned[*change]).map(|carried| carried.operation)

@@ -15,17 +15,21 @@ impl<'a> Work<'a> {
         let d = evidence.copies(change).find(|d| row(d) == entry.delivery).unwrap_or(evidence.first(change));
         let declared = matches!(keyed, Keyed::Key(_));
         let doubt = evidence.changes[change].doubt.filter(|doubt| !declared || *doubt == Doubt::Scope);
-        let only_listed = evidence.copies(change).all(|d| d.witness == Witness::EventList);
+        // A run that bounded the outage may have queued it already.
+        let only_listed = evidence.copies(change).all(|d| d.witness == Witness::EventList)
+            && !self.own(change).iter().any(|id| self.operations[id].standing.is_queued());
+        let nearby = evidence.copies(change).find_map(|d| self.taken_nearby.get(&row(d))).map(Text::to_string);
         let held = |reason, detail: &str| Ok(Some((reason, detail.to_owned())));
         match (keyed, doubt) {
             _ if !planner.live && (!d.body.is_whole() || d.slot.is_none()) => {
                 held(Reason::NoBody, if d.body.is_whole() { "pruned" } else { d.body.into() })
             }
             (Keyed::Missing(field), _) => held(Reason::MissingKey, field),
-            _ if planner.live => Ok(None),
             _ if declared && !self.with_key(&keys::pruned_marker(entry.lane).into(), change)?.is_empty() => {
                 held(Reason::Pruned, "")
             }
+            _ if nearby.is_some() => Ok(nearby.map(|other| (Reason::MaybeThisReceiver, other))),
+            _ if planner.live => Ok(None),
             _ if d.test && self.live_providers.contains(d.provider.name.as_str()) => held(Reason::TestEvent, ""),
             (_, Some(doubt)) => held(Reason::Undecided, doubt.explain()),
             _ if only_listed && planner.target.is_beyond_loopback() && !planner.filter.is_bounded_in_time() => {

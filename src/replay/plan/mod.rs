@@ -61,6 +61,10 @@ pub struct Plan {
     pub fates: Vec<(usize, Fate)>,
     /// Changes of which every delivery was refused.
     pub refused_changes: usize,
+    /// Changes that earlier rules folded, and that this run's send.
+    pub unfolded: usize,
+    /// A table of effects was given, and none of its rows is about these operations.
+    pub effects_unmatched: bool,
 }
 
 impl Planner<'_> {
@@ -89,6 +93,9 @@ impl Planner<'_> {
             statuses: HashMap::default(),
             assigned: vec![None; evidence.changes.len()],
             refused_changes: 0,
+            unfolded: 0,
+            effects_unmatched: false,
+            taken_nearby: HashMap::default(),
             live_providers: HashSet::default(),
         };
         work.load()?;
@@ -105,6 +112,20 @@ impl Planner<'_> {
             work.ledger.set_ruled_up_to(target, &self.rules.digest(), work.next_id - 1)?;
         }
         Ok(work.finish())
+    }
+
+    /// Judges what is still queued by this run's rules, and by evidence that has come since.
+    pub fn review_queue(&self, ledger: &mut Ledger) -> Result<()> {
+        let Some(target) = ledger.find_target(&self.target.name)? else { return Ok(()) };
+        let rows: HashSet<i64> = ledger.queued_deliveries(target)?.into_iter().collect();
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let queued = ledger.deliveries(self.providers, rows.iter().copied())?;
+        let mut deliveries = ledger.relatives(self.providers, queued.iter())?;
+        deliveries.iter_mut().filter(|d| rows.contains(&row(d))).for_each(|d| d.given = Some(d.signature.verdict));
+        let first_new = ledger.next_delivery_row()?;
+        Planner { live: false, ..*self }.plan(ledger, &mut Evidence::new(deliveries), first_new).map(drop)
     }
 
     fn wants(&self, d: &Fingerprint) -> bool {
@@ -130,6 +151,10 @@ struct Work<'a> {
     /// For each change: its operation, and whether that sends another change.
     assigned: Vec<Option<Carried>>,
     refused_changes: usize,
+    unfolded: usize,
+    effects_unmatched: bool,
+    /// By the delivery's row: another target of the same host and path that took it.
+    taken_nearby: HashMap<i64, Text>,
     live_providers: HashSet<&'a str>,
 }
 
@@ -149,8 +174,10 @@ impl<'a> Work<'a> {
             return Ok(());
         }
         let stored = evidence.deliveries.iter().map(row).filter(|row| *row < self.first_new);
-        let carriers = self.ledger.carriers(stored)?.into_iter().filter(|(_, target, _)| *target == self.target);
-        self.carried = carriers.map(|(row, _, carried)| (row, carried)).collect();
+        let (carriers, elsewhere): (Vec<_>, _) =
+            self.ledger.carriers(stored)?.into_iter().partition(|(_, target, _)| *target == self.target);
+        self.find_taken_nearby(elsewhere)?;
+        self.carried = carriers.into_iter().map(|(row, _, carried)| (row, carried)).collect();
         let ids = self.carried.values().map(|carried| carried.operation).sorted_unstable().dedup();
         self.operations = self.ledger.operations(ids)?.into_iter().map(|operation| (operation.id, operation)).collect();
 
@@ -187,7 +214,11 @@ impl<'a> Work<'a> {
     fn lane(&self, change: usize) -> Lane {
         let d = self.evidence.first(change);
         let subject = d.resource.clone().unwrap_or_else(|| d.subject());
-        Lane(xxh3_64([&d.scope(), d.kind.as_deref().unwrap_or_default(), &subject].join("\n").as_bytes()).cast_signed())
+        // Resources that are numbered in turn get neighbouring lanes, so a commit writes few index pages.
+        let number = subject.parse::<u64>().ok().filter(|_| !subject.starts_with(['0', '+']));
+        let rest = if number.is_some() { "" } else { &subject };
+        let hash = xxh3_64([&d.scope(), d.kind.as_deref().unwrap_or_default(), rest].join("\n").as_bytes());
+        Lane(hash.wrapping_add(number.unwrap_or_default()).cast_signed())
     }
 
     /// The operations that send one of the change's deliveries.
@@ -257,7 +288,8 @@ impl<'a> Work<'a> {
             .dedup()
             .collect_vec();
         let operations = ids.iter().filter_map(|id| self.operations.remove(id)).collect();
-        Plan { target: self.target, operations, fates, refused_changes: self.refused_changes }
+        let Work { target, refused_changes, unfolded, effects_unmatched, .. } = self;
+        Plan { target, operations, fates, refused_changes, unfolded, effects_unmatched }
     }
 }
 
