@@ -97,7 +97,7 @@ pub fn group(
             let d = &deliveries[at];
             let subject = d.resource.is_none().then(|| d.subject());
             let key = (d.provider.name.as_str(), d.shop(), d.test, d.kind.as_deref(), d.resource.as_deref(), subject);
-            let resource = *numbers.entry(key).or_insert(latest.len());
+            let resource = *numbers.entry(quick_hash(key)).or_insert(latest.len());
             if resource == latest.len() {
                 latest.push(Time::default());
             }

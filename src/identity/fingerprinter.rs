@@ -1,6 +1,6 @@
 //! Takes a delivery's fingerprint, in one pass over its body.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 use xxhash_rust::xxh3::xxh3_64;
@@ -20,7 +20,19 @@ pub enum Diagnose {
     Never,
     /// The first of each registration in a batch.
     Samples,
+    /// Each one, until several of a registration in a row have no cause but the secret.
     Every,
+}
+
+impl Diagnose {
+    /// A diagnosis takes thirty times as long as a check.
+    fn patience(self) -> u8 {
+        match self {
+            Diagnose::Never => 0,
+            Diagnose::Samples => 1,
+            Diagnose::Every => 8,
+        }
+    }
 }
 
 /// Serves one batch, on one thread.
@@ -35,7 +47,7 @@ pub struct Fingerprinter<'a> {
     pub diagnose: Diagnose,
     pub hash_body: fn(&[u8]) -> BodyHash,
     last_secret: HashMap<u64, usize>,
-    diagnosed: HashSet<u64>,
+    diagnosed: HashMap<u64, u8>,
     last_receiver: (String, Receiver),
 }
 
@@ -140,14 +152,12 @@ impl<'a> Fingerprinter<'a> {
             Verdict::Unverifiable if check.cause == Some(Cause::BodyRewritten) => {
                 return (check, provider.repair_body(view, keys).map(|(_, body)| body));
             }
-            Verdict::Invalid
-                if self.diagnose == Diagnose::Every
-                    || (self.diagnose == Diagnose::Samples && self.diagnosed.insert(sender)) =>
-            {
-                check.cause = Some(provider.diagnose(view, keys))
-                    .filter(|cause| *cause != Cause::Unexplained)
-                    .or(check.cause)
-                    .or(Some(Cause::Unexplained));
+            Verdict::Invalid if *self.diagnosed.entry(sender).or_default() < self.diagnose.patience() => {
+                let found = Some(provider.diagnose(view, keys)).filter(|cause| *cause != Cause::Unexplained);
+                let goes_on =
+                    self.diagnose == Diagnose::Every && (found.is_some() || self.last_secret.contains_key(&sender));
+                self.diagnosed.entry(sender).and_modify(|tried| *tried = if goes_on { 0 } else { *tried + 1 });
+                check.cause = found.or(check.cause).or(Some(Cause::Unexplained));
             }
             _ => {}
         }

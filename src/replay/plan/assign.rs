@@ -4,6 +4,7 @@ use super::captured::Earlier;
 use super::transitions::Judged;
 use super::{Work, row};
 use anyhow::Result;
+use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::identity::{Fingerprint, Keyed, Sameness};
@@ -137,6 +138,12 @@ impl<'a> Work<'a> {
         if let Some(key) = declared.filter(|key| !self.keyed[*key].contains(&id) && !folded) {
             self.ledger.add_alias(&self.operations[&id], &self.planner.rules.digest(), key)?;
             self.keyed.entry(key.clone()).or_default().push(id);
+        }
+        // Only the keeper can win next time, and a busy resource may have thousands that cannot.
+        if let Some(key) = declared.filter(|_| candidates.len() > 2) {
+            let beaten: HashSet<_> =
+                candidates.iter().filter(|other| **other != id && self.operations[other].key != *key).collect();
+            self.keyed.entry(key.clone()).or_default().retain(|other| !beaten.contains(other));
         }
         let key = self.operations[&id].key.clone();
         for other in candidates.into_iter().filter(|other| *other != id) {
