@@ -145,9 +145,9 @@ fn lookup(scratch: &Scratch) -> Result<()> {
         traffic.write(count, &scratch.path("a.jsonl"))?;
         scratch.output(&format!("hooksleuth replay a.jsonl --ledger {ledger}"))?;
     }
-    let scan = scratch.time(1, "hooksleuth explain a.jsonl --resource 5000")?;
+    let scan = scratch.time(1, "hooksleuth explain a.jsonl --resource 500000")?;
     for command in ["explain --resource", "ledger show"] {
-        let own = scratch.time(QUICK_RUNS, &format!("hooksleuth {command} 5000 --ledger large.db"))?;
+        let own = scratch.time(QUICK_RUNS, &format!("hooksleuth {command} 500000 --ledger large.db"))?;
         let small = scratch.time(QUICK_RUNS, &format!("hooksleuth {command} 5000 --ledger small.db"))?;
         let work = format!("`{command}`, ledger of 1000000");
         row(&work, own, "scanning the file", scan, scan.seconds / own.seconds);

@@ -19,7 +19,7 @@ pub use differences::{changed_fields, differences};
 pub use effects::{Join, Subject};
 pub use evidence::{Evidence, Operation};
 pub use filter::Filter;
-pub use fingerprint::{BodyHash, Fingerprint, Payment, Role, Sameness, Sender, Signature};
+pub use fingerprint::{BodyHash, Fingerprint, Payment, Role, Sameness, Sender, Signature, quick_hash};
 pub use fingerprinter::{Diagnose, Fingerprinter};
 pub use key::{KeyTemplate, look_up};
 pub use lifecycle::Lifecycle;

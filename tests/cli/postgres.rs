@@ -85,6 +85,9 @@ fn a_sqlite_ledger_moves_in_whole_and_keeps_to_its_own_schema() {
     assert_eq!(receiver.orders()[3..], ["4 processing"]);
     assert_eq!(query(url, "SELECT DISTINCT schemaname FROM pg_stat_user_tables"), ["hooksleuth"]);
     assert_eq!(query(url, "SELECT resource FROM hooksleuth.fingerprints ORDER BY n"), ["1", "2", "3", "4"]);
+    let other = Sandbox::on(Database::create());
+    sandbox.expect(0, &format!("ledger copy --to {}", other.variables["HOOKSLEUTH_LEDGER"]));
+    assert_eq!(other.rows("ledger list"), sandbox.rows("ledger list"));
     query(url, "INSERT INTO hooksleuth.format VALUES (99)");
     sandbox.expect(1, "ledger list").says("a newer release");
 }

@@ -286,7 +286,7 @@ fn describe(case: &Case, place: &Place, twins: &Twins) -> Finding {
 }
 
 /// Which to remove, and what removing it would lose.
-fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &[&Fingerprint]) -> String {
+fn advice<'a>(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &[&'a Fingerprint]) -> String {
     let provider = traffic.first().copied().or(twins.copies.first().map(|pair| pair.0)).map(|d| d.provider);
     let settings = provider
         .and_then(|provider| provider.sending.settings.as_ref())
@@ -300,13 +300,9 @@ fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &[&F
         .chain(twins.together.map(|(pair, _)| pair.0.n))
         .min()
         .unwrap_or_default();
-    let mut carriers = HashMap::<usize, BTreeSet<&str>>::default();
-    for d in traffic.iter().filter(|d| d.n >= since) {
-        if let Some(change) = case.index(d).and_then(|at| case.evidence.change_of(at)) {
-            carriers.entry(change).or_default().extend(d.registration.as_deref());
-        }
-    }
-    let carried = |id: &str| carriers.values().filter(|ids| ids.contains(id)).count();
+    let carrier = |d: &&'a Fingerprint| Some((case.evidence.change_of(case.index(d)?)?, d.registration.as_deref()));
+    let carriers = traffic.iter().filter(|d| d.n >= since).filter_map(carrier).sorted_unstable().dedup().collect_vec();
+    let carried = |id: &str| carriers.iter().filter(|(_, carrier)| *carrier == Some(id)).count();
     let breadth = |id: &str| {
         ids.iter()
             .filter_map(|other| entry(other))
@@ -355,8 +351,8 @@ fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &[&F
         .filter(|topic| !kept.iter().any(|own| covers(own, topic)))
         .unique()
         .collect_vec();
-    let countable = carriers.keys().all(|change| case.evidence.is_countable(*change));
-    let loss = match carriers.len() - carried(keep) {
+    let countable = carriers.iter().all(|(change, _)| case.evidence.is_countable(*change));
+    let loss = match carriers.chunk_by(|a, b| a.0 == b.0).count() - carried(keep) {
         _ if !uncovered.is_empty() => {
             format!("First add {} to webhook {keep}, which does not send that.", list(uncovered))
         }

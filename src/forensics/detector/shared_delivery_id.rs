@@ -4,14 +4,15 @@ use foldhash::HashMap;
 
 use super::{Pair, both, grouped};
 use crate::forensics::{Case, Confidence, Finding, Kind};
-use crate::identity::Sameness;
+use crate::identity::{Sameness, quick_hash};
 use crate::text::count;
 
 pub fn detect(case: &Case) -> Vec<Finding> {
-    let mut first = HashMap::default();
+    let mut first = HashMap::<_, u32>::default();
     let pairs = case.evidence.deliveries.iter().enumerate().filter_map(|(at, d)| {
         let change = case.evidence.change_of(at)?;
-        let (other, earlier) = *first.entry((d.delivery.as_deref()?, d.registration.as_deref())).or_insert((change, d));
+        let first = *first.entry(quick_hash((d.delivery.as_ref()?, &d.registration))).or_insert(at as u32) as usize;
+        let (other, earlier) = (case.evidence.change_of(first)?, &case.evidence.deliveries[first]);
         // Without bodies, different signatures under one secret still show different bodies.
         let differs = d.sameness != Sameness::Opaque || d.signature.digest != earlier.signature.digest;
         (other != change && differs && earlier.sender() == d.sender() && case.is_selected(change))

@@ -173,17 +173,21 @@ impl Database for Postgres {
         self.flush()?;
         let sent = stream::iter(sets)
             .map(|cells| self.client.query_raw(&statement, cells.iter().map(Value::from).collect::<Vec<_>>()));
-        let read = async {
-            let mut answers = std::pin::pin!(sent.buffered(PIPELINE).try_flatten());
-            while let Some(row) = answers.try_next().await? {
-                let cells = (0..row.len()).map(|column| read_cell(&row, column)).collect::<Result<Vec<_>, _>>()?;
-                if let Err(error) = each(&mut Row(cells.iter())) {
-                    return Ok(Err(error));
+        let read = || {
+            let mut answers = std::pin::pin!(sent.buffered(PIPELINE).try_flatten().ready_chunks(PIPELINE));
+            // `each` runs outside the runtime, since it may write to another PostgreSQL ledger.
+            while let Some(rows) = self.runtime.block_on(answers.next()) {
+                for row in rows {
+                    let row = row?;
+                    let cells = (0..row.len()).map(|column| read_cell(&row, column)).collect::<Result<Vec<_>, _>>()?;
+                    if let Err(error) = each(&mut Row(cells.iter())) {
+                        return Ok(Err(error));
+                    }
                 }
             }
             Ok(Ok(()))
         };
-        let done = self.runtime.block_on(read);
+        let done = read();
         self.check(done)?
     }
 
