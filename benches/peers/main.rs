@@ -146,9 +146,17 @@ fn lookup(scratch: &Scratch) -> Result<()> {
         scratch.output(&format!("hooksleuth replay a.jsonl --ledger {ledger}"))?;
     }
     let scan = scratch.time(1, "hooksleuth explain a.jsonl --resource 500000")?;
-    for command in ["explain --resource", "ledger show"] {
-        let own = scratch.time(QUICK_RUNS, &format!("hooksleuth {command} 500000 --ledger large.db"))?;
-        let small = scratch.time(QUICK_RUNS, &format!("hooksleuth {command} 5000 --ledger small.db"))?;
+    let key = |resource: &str, ledger: &str| {
+        let listed =
+            scratch.output(&format!("hooksleuth ledger list --resource {resource} --json --ledger {ledger}"))?;
+        anyhow::Ok(serde_json::from_str::<serde_json::Value>(&listed)?["key"].as_str().unwrap_or_default().to_owned())
+    };
+    let keys = [key("500000", "large.db")?, key("5000", "small.db")?];
+    for (command, [large, small]) in
+        [("explain --resource", ["500000", "5000"].map(String::from)), ("ledger show", keys)]
+    {
+        let own = scratch.time(QUICK_RUNS, &format!("hooksleuth {command} {large} --ledger large.db"))?;
+        let small = scratch.time(QUICK_RUNS, &format!("hooksleuth {command} {small} --ledger small.db"))?;
         let work = format!("`{command}`, ledger of 1000000");
         row(&work, own, "scanning the file", scan, scan.seconds / own.seconds);
         row(&work, own, "a ledger of 10000", small, small.seconds / own.seconds);

@@ -44,7 +44,15 @@ fn next_start(text: &[u8]) -> Option<usize> {
 }
 
 fn step(text: &[u8], last: bool, spot: Spot, outcomes: &mut Outcomes) -> Step {
-    match message(text, last) {
+    // Editors drop the blank line that ends the last answer's headers.
+    let mended = |cause| match text.starts_with(b"HTTP/") && last {
+        true => match message(&[text.trim_ascii_end(), b"\r\n\r\n"].concat(), true) {
+            Ok(Some((response, status, length))) if length >= text.len() => Ok(Some((response, status, text.len()))),
+            _ => Err(cause),
+        },
+        false => Err(cause),
+    };
+    match message(text, last).or_else(mended) {
         Ok(None) => Step::More,
         Ok(Some((request, None, length))) => {
             outcomes.push((spot, Ok(Delivery { request, ..Delivery::default() })));

@@ -17,16 +17,16 @@ pub fn command(text: &[u8], last: bool) -> Option<Command> {
         rest = match rest {
             [] if !last => return None,
             [] => break,
-            [b'\n' | b';' | b'&' | b'|', after @ ..] => {
+            [b'\n' | b'\r' | b';' | b'&' | b'|', after @ ..] => {
                 rest = after;
                 break;
             }
-            [b'\\', b'\n', after @ ..] | [b'\\', b'\r', b'\n', after @ ..] => after,
-            [b' ' | b'\t' | b'\r', after @ ..] => {
+            [b'\\', b'\r', b'\n', after @ ..] | [b'\\', b'\n' | b'\r', after @ ..] => after,
+            [b' ' | b'\t', after @ ..] => {
                 command.words.extend(word.take());
                 after
             }
-            [b'#', ..] if word.is_none() => &rest[memchr::memchr(b'\n', rest).unwrap_or(rest.len())..],
+            [b'#', ..] if word.is_none() => &rest[memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())..],
             [b'\'', after @ ..] => {
                 let end = memchr::memchr(b'\'', after)?;
                 word.get_or_insert_default().extend_from_slice(&after[..end]);

@@ -1,12 +1,12 @@
 //! `hooksleuth ledger copy`
 
-use super::Open;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
+use super::Open;
 use crate::cli::output::{self, say};
 use crate::ledger::{Ledger, Location};
 use crate::text::count;

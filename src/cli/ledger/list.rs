@@ -1,10 +1,9 @@
 //! `hooksleuth ledger list`
 
-use super::Open;
-
 use anyhow::Result;
 use clap::Args;
 
+use super::Open;
 use crate::cli::evidence::Filters;
 use crate::cli::output::{self, Format};
 use crate::ledger::{Operation, Reason, State};

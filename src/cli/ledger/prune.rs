@@ -1,12 +1,12 @@
 //! `hooksleuth ledger prune`
 
-use super::Open;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
+use super::Open;
 use crate::cli::output::{self};
 use crate::text::count;
 use crate::time::{self, Time};

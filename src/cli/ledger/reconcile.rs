@@ -1,6 +1,5 @@
 //! `hooksleuth ledger reconcile`
 
-use super::Open;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,6 +8,7 @@ use clap::{ArgGroup, Args};
 use itertools::Itertools;
 use serde_json::json;
 
+use super::Open;
 use crate::cli::evidence::{Filters, Reading};
 use crate::cli::output::{self};
 use crate::cli::{Exit, usage};

@@ -1,11 +1,10 @@
 //! `hooksleuth ledger resolve`
 
-use super::{Key, Open};
-
 use anyhow::{Result, bail};
 use clap::Args;
 use itertools::Itertools;
 
+use super::{Key, Open};
 use crate::cli::output::{self};
 use crate::cli::usage;
 use crate::ledger::{Access, Event, Resolution, State};

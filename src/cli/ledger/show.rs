@@ -1,10 +1,9 @@
 //! `hooksleuth ledger show`
 
-use super::{Key, Open};
-
 use anyhow::Result;
 use clap::Args;
 
+use super::{Key, Open};
 use crate::cli::output::{self, Format};
 use crate::ledger::{Access, Operation};
 use crate::report::Page;

@@ -1,12 +1,12 @@
 //! Finds the one operation that stands for a change, or makes it.
 
-use super::captured::Earlier;
-use super::transitions::Judged;
-use super::{Work, row};
 use anyhow::Result;
 use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::captured::Earlier;
+use super::transitions::Judged;
+use super::{Work, row};
 use crate::identity::{Fingerprint, Keyed, Sameness};
 use crate::ledger::{Carried, Entry, Event, Operation, Ordering, Outcome, Reason, Standing, State};
 use crate::shelf::Bodies;

@@ -1,16 +1,16 @@
 //! Captured answers are earlier attempts, which the target has already had.
 
-use super::{Work, row};
-use crate::replay::{Target, outcome};
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
+use super::{Work, row};
 use crate::delivery::Witness;
 use crate::identity::{Fingerprint, Join, Subject};
 use crate::ledger::{Carried, Event, Outcome, Reason, State, TargetId};
 use crate::provider::Verdict;
 use crate::receiver::Receiver;
+use crate::replay::{Target, outcome};
 
 /// What the evidence shows of an operation at one target, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

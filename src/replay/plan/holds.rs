@@ -1,9 +1,9 @@
 //! The reasons to hold an operation that show while planning.
 
-use super::{Work, keys, row};
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::{Work, keys, row};
 use crate::delivery::{Text, Witness};
 use crate::identity::{Doubt, Keyed};
 use crate::ledger::{Entry, Event, Ordering, Reason, State};

@@ -1,8 +1,8 @@
 //! Follows each resource through the lifecycle, and ignores the changes that break it.
 
-use super::Work;
 use anyhow::Result;
 
+use super::Work;
 use crate::ledger::{Carried, Entry, Event, Ordering, Reason};
 
 #[derive(PartialEq, Eq)]
