@@ -402,6 +402,6 @@ fn an_editors_line_ends_change_nothing() {
     let sent = woo(1, 2.0, order(7, "processing", 2.0));
     sandbox.write("a.http", sent.raw() + "HTTP/1.1 503 No\r\nContent-Length: 0");
     assert_eq!(sandbox.rows("fingerprint a.http")[0]["response_status"], 503);
-    sandbox.write("a.sh", format!("# copied\r{0}\r{0}\r", curl(&sent).replace(" -H", " \\\r -H").replace(" ;", "")));
+    sandbox.write("a.sh", format!("{0}\r# copied\r{0}\r", curl(&sent).replace(" -H", " \\\r -H").replace(" ;", "")));
     assert_eq!(column(&sandbox.rows("fingerprint a.sh"), "resource"), ["7", "7"]);
 }
