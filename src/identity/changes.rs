@@ -117,6 +117,11 @@ pub fn group(
             let d = &deliveries[at as usize];
             let decision = if history.len() == 1 { Decision::New(None) } else { state.decide(d, changes.len()) };
             match decision {
+                Decision::Confirm(change) if changes[change].modified == modified => {
+                    changes[change].deliveries.push(at);
+                    changes[change].doubt.take_if(|doubt| *doubt == Doubt::ThereAndBack);
+                }
+                // The later save stands for it.
                 Decision::Confirm(change) => {
                     let change = &mut changes[change];
                     change.deliveries.insert(0, at);

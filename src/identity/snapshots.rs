@@ -26,7 +26,7 @@ pub struct Snapshots<'a> {
     toggled: Option<usize>,
     /// By topic and registration: the content and modified time that it sent last.
     last: HashMap<u64, u64>,
-    /// A change that may be only a resend, and the first delivery of the change before it.
+    /// A change that may be only a resend, and the first delivery of the last sure change before it.
     doubted: Option<(usize, &'a Fingerprint)>,
 }
 
@@ -34,6 +34,8 @@ pub struct Snapshots<'a> {
 struct Copies<'a> {
     change: usize,
     carriers: SmallVec<[(&'a Fingerprint, u32); 2]>,
+    /// It is a new change only if the leading registration sends it too.
+    awaits_leader: bool,
 }
 
 impl<'a> Copies<'a> {
@@ -45,6 +47,15 @@ impl<'a> Copies<'a> {
     fn awaits(&self, d: &Fingerprint) -> bool {
         let own = self.count(d);
         self.carriers.iter().any(|(carrier, count)| *count > own && carrier.gap(d).is_none_or(|gap| gap <= MINUTE))
+    }
+
+    /// Whether this registration's copy came well after another's.
+    fn trailed(&self, d: &Fingerprint) -> bool {
+        let (leader, _) = self.carriers[0];
+        let lags = |copy: &Fingerprint| leader.gap(copy).is_some_and(|gap| (SECOND..=MINUTE).contains(&gap));
+        leader.other_registration(d)
+            && lags(d)
+            && self.carriers.iter().any(|(own, _)| !own.other_registration(d) && lags(own))
     }
 
     fn add(&mut self, d: &'a Fingerprint) {
@@ -90,6 +101,7 @@ impl<'a> Snapshots<'a> {
         let state = quick_hash((d.content, d.modified));
         let repeats_itself = self.last.insert(carrier, state) == Some(state);
         let decision = match (twin, unchanged, self.requests.get(&request)) {
+            (Some(copies), ..) if copies.awaits_leader => Decision::Confirm(copies.change),
             (Some(copies), ..) => Decision::Join(copies.change),
             // A later save of the same state shows that the resource did come back to it.
             (_, Some(&(change, first)), _)
@@ -123,16 +135,23 @@ impl<'a> Snapshots<'a> {
             }
         };
 
+        // Where a capture starts between a change's two copies, a lagging registration's copies pair
+        // with the wrong ones, and its last seem new.
+        let awaits_leader =
+            matches!(decision, Decision::New(_)) && !is_toggle && alike.last().is_some_and(|copies| copies.trailed(d));
+        let decision = if awaits_leader { Decision::New(Some(Doubt::ThereAndBack)) } else { decision };
+
         let change = decision.joined().unwrap_or(next);
         if change == next {
             let before = self.newest.insert(topic, (change, d));
-            let doubted = matches!(decision, Decision::New(Some(_))) && self.doubted.is_none();
-            self.doubted = before.filter(|_| doubted).map(|(_, before)| (change, before));
+            let sure = self.doubted.or(before).map(|(_, sure)| sure).filter(|sure| sure.content != d.content);
+            let doubted = matches!(decision, Decision::New(Some(_))) && !awaits_leader;
+            self.doubted = sure.filter(|_| doubted).map(|sure| (change, sure));
             self.toggled = self.toggled.max(is_toggle.then_some(change));
         }
         match alike.binary_search_by_key(&change, |copies| copies.change) {
             Ok(at) => alike[at].add(d),
-            Err(at) => alike.insert(at, Copies { change, carriers: smallvec![(d, 1)] }),
+            Err(at) => alike.insert(at, Copies { change, carriers: smallvec![(d, 1)], awaits_leader }),
         }
         if carried.is_none_or(|(newest, last)| newest < change || (newest == change && last.delivery.is_none())) {
             self.carried.insert(carrier, (change, d));

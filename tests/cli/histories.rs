@@ -92,10 +92,10 @@ fn check(seed: u64, shuffled: bool) {
 
 #[test]
 fn files_in_order_give_exactly_the_true_changes() {
-    (0..15).for_each(|seed| check(seed, false));
+    (0..15).chain([400]).for_each(|seed| check(seed, false));
 }
 
 #[test]
 fn files_in_any_order_repeat_nothing_and_hide_nothing() {
-    (100..140).for_each(|seed| check(seed, true));
+    (100..140).chain([202, 241]).for_each(|seed| check(seed, true));
 }
