@@ -16,7 +16,7 @@ use super::session::Session;
 use crate::forensics::{Finding, Kind, Verdict};
 use crate::identity::Diagnose;
 use crate::ledger::{Access, Ledger};
-use crate::report::ledger::{TargetNames, Trail};
+use crate::report::ledger::Trail;
 use crate::report::{self, Page, timeline};
 
 /// Say what repeated, what was lost, and what to do
@@ -108,7 +108,7 @@ fn trails_of(loaded: &Loaded, store: &mut Store) -> Result<Vec<Trail>> {
             loaded.selected().into_iter().map(|at| loaded.evidence.deliveries[at].scope()).unique().collect_vec();
         let rows = stored.iter().filter(|d| scopes.contains(&d.scope())).filter_map(|d| d.row);
         let ids = ledger.carriers(rows)?.into_iter().map(|(.., carried)| carried.operation).sorted_unstable().dedup();
-        let targets: TargetNames = ledger.targets()?.into_iter().collect();
+        let targets = ledger.targets()?;
         let trail = |(ledger, operation): (&mut Ledger, crate::ledger::Operation)| {
             let target = &targets[&operation.target];
             Trail::steps(ledger, operation, target)

@@ -22,7 +22,7 @@ use anyhow::{Context, Result};
 
 pub use claims::Turn;
 pub use database::Access;
-pub use operations::{Carried, Entry, Lane, Operation, Ordering, Step, TargetId};
+pub use operations::{Carried, Entry, Lane, Operation, Ordering, Step, TargetId, TargetNames};
 pub use prune::Pruned;
 pub use state::{Event, Outcome, Reason, Resolution, RunId, Standing, State};
 

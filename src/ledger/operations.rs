@@ -15,6 +15,8 @@ use crate::time::Time;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TargetId(pub i64);
 
+pub type TargetNames = HashMap<TargetId, Text>;
+
 /// A resource, as a hash. Its operations go one at a time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Lane(pub i64);
@@ -162,8 +164,9 @@ impl Operation {
 }
 
 impl Ledger {
-    pub fn targets(&mut self) -> Result<Vec<(TargetId, Text)>> {
-        self.database.all("SELECT id, name FROM targets ORDER BY id", &[], |row| Ok((row.next()?, row.next()?)))
+    pub fn targets(&mut self) -> Result<TargetNames> {
+        let rows = self.database.all("SELECT id, name FROM targets", &[], |row| Ok((row.next()?, row.next()?)))?;
+        Ok(rows.into_iter().collect())
     }
 
     pub fn find_target(&mut self, name: &str) -> Result<Option<TargetId>> {

@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use compact_str::ToCompactString;
-use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -14,11 +13,9 @@ use super::table::{self, Fit};
 use super::{Page, Table};
 use crate::delivery::Text;
 use crate::identity::{self, Fingerprint};
-use crate::ledger::{Ledger, Operation, Step, TargetId};
+use crate::ledger::{Ledger, Operation, Step, TargetId, TargetNames};
 use crate::provider::Providers;
 use crate::time::Time;
-
-pub type TargetNames = HashMap<TargetId, Text>;
 
 #[derive(Serialize)]
 pub struct Row<'a> {

@@ -17,9 +17,7 @@ pub fn field(value: Value) -> Option<Field> {
         _ if value.is_container() => Some(if are_headers(value) { Field::Headers } else { Field::Body }),
         [b'{' | b'[', ..] => Some(Document::json(text).ok().and_then(|json| field(json.root())).unwrap_or(Field::Body)),
         [0x1f, 0x8b, ..] => Some(Field::Body),
-        [b'e', b'y' | b'w', ..] if crate::text::from_base64(text).is_some_and(|text| Document::json(&text).is_ok()) => {
-            Some(Field::Body)
-        }
+        [b'e', b'y' | b'w', ..] if request::object_in_base64(text).is_some() => Some(Field::Body),
         _ if text.starts_with(b"/") || text.starts_with(b"http://") || text.starts_with(b"https://") => {
             Some(Field::Url)
         }

@@ -100,12 +100,8 @@ fn request(record: &Record) -> Result<Request, String> {
     };
     let from_database =
         record.origin == Origin::Table || record.get(Field::Headers).is_some_and(|h| h.kind() == Kind::String);
-    // In base64, JSON starts with "ey" or "ew", and a column's name need not say that it is encoded.
-    if let Some(decoded) = (from_database && body.starts_with(b"e"))
-        .then(|| text::from_base64(&body))
-        .flatten()
-        .filter(|text| Document::json(text).is_ok())
-    {
+    // A column's name need not say that it is encoded.
+    if from_database && let Some(decoded) = object_in_base64(&body) {
         body = decoded;
     }
     let line_ends_in_doubt = || text::contains(&body, "\r\n") && headers.get("content-length").is_none();
@@ -233,6 +229,11 @@ pub fn number(text: &[u8]) -> Option<f64> {
         let decimal_comma = text.rfind(',').is_some_and(|at| text.len() - at != 4 && !text[at..].contains('.'));
         if decimal_comma { text.replace('.', "").replace(',', ".") } else { text.replace(',', "") }.parse().ok()
     })
+}
+
+/// The JSON object that `text` holds in base64, where every object starts with an `e`.
+pub fn object_in_base64(text: &[u8]) -> Option<Vec<u8>> {
+    text.starts_with(b"e").then(|| text::from_base64(text))?.filter(|json| Document::json(json).is_ok())
 }
 
 /// An id as it was before a spreadsheet showed it as #18452, 18,452 or 18452.0.

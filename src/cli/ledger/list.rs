@@ -38,11 +38,11 @@ impl Arguments {
                 && (self.reason.is_empty()
                     || operation.standing.reason.is_some_and(|reason| self.reason.contains(&reason)))
         };
-        let operations = open.select(self.target.as_deref(), &self.filters, &Calendar::default(), wanted)?;
+        let (operations, targets) = open.select(self.target.as_deref(), &self.filters, &Calendar::default(), wanted)?;
         match self.format.or_json(open.session) {
-            Format::Json => output::print(|out| report::write_json(out, &operations, &open.targets)),
-            Format::Csv => output::print(|out| report::write_csv(out, &operations, &open.targets)),
-            format => output::print_page(format, &report::page(&operations, &open.targets)),
+            Format::Json => output::print(|out| report::write_json(out, &operations, &targets)),
+            Format::Csv => output::print(|out| report::write_csv(out, &operations, &targets)),
+            format => output::print_page(format, &report::page(&operations, &targets)),
         }
     }
 }

@@ -16,8 +16,7 @@ use super::output::say;
 use super::session::Session;
 use super::target::target_name;
 use super::{Exit, usage};
-use crate::ledger::{Access, Ledger, Operation};
-use crate::report::ledger::TargetNames;
+use crate::ledger::{Access, Ledger, Operation, TargetNames};
 use crate::text::list;
 use crate::time::Calendar;
 
@@ -52,8 +51,7 @@ impl Arguments {
             };
         };
         ledger.recover_if_needed()?;
-        let targets = ledger.transaction(Access::Read, Ledger::targets)?.into_iter().collect();
-        let mut open = Open { ledger, targets, session };
+        let mut open = Open { ledger, session };
         match self.command {
             Command::List(command) => command.run(&mut open),
             Command::Show(command) => command.run(&mut open),
@@ -68,7 +66,6 @@ impl Arguments {
 
 pub struct Open<'a> {
     ledger: Ledger,
-    targets: TargetNames,
     session: &'a Session,
 }
 
@@ -79,23 +76,21 @@ impl Open<'_> {
         filters: &Filters,
         calendar: &Calendar,
         wanted: impl Fn(&Operation) -> bool,
-    ) -> Result<Vec<Operation>> {
+    ) -> Result<(Vec<Operation>, TargetNames)> {
         let (filter, providers) = (filters.resolve(self.session, calendar)?, &self.session.providers);
-        let target = target.map(target_name).map(|name| {
-            let known = self.targets.iter().find(|(_, known)| **known == name).map(|(id, _)| *id);
-            known.ok_or_else(|| {
-                usage(format!("the ledger has no target {name}; it has {}", list(self.targets.values().sorted())))
-            })
-        });
-        let target = target.transpose()?;
-        let (operations, targets) = self.ledger.transaction(Access::Read, |ledger| {
-            let mut operations = ledger.all_operations(target)?;
+        self.ledger.transaction(Access::Read, |ledger| {
+            let targets = ledger.targets()?;
+            let target = target.map(target_name).map(|name| {
+                let known = targets.iter().find(|(_, known)| **known == name).map(|(id, _)| *id);
+                known.ok_or_else(|| {
+                    usage(format!("the ledger has no target {name}; it has {}", list(targets.values().sorted())))
+                })
+            });
+            let mut operations = ledger.all_operations(target.transpose()?)?;
             operations.retain(wanted);
             ledger.retain_selected(&mut operations, &filter, providers)?;
-            Ok((operations, ledger.targets()?))
-        })?;
-        self.targets.extend(targets);
-        Ok(operations)
+            Ok((operations, targets))
+        })
     }
 }
 
@@ -114,8 +109,7 @@ struct Key {
 
 impl Key {
     fn find(&self, ledger: &mut Ledger) -> Result<(Vec<Operation>, TargetNames)> {
-        let (mut found, targets): (_, TargetNames) =
-            (ledger.operations_keyed(&self.key)?, ledger.targets()?.into_iter().collect());
+        let (mut found, targets) = (ledger.operations_keyed(&self.key)?, ledger.targets()?);
         let in_scope = |operation: &Operation| {
             self.scope.iter().all(|word| operation.scope.splitn(3, ' ').contains(crate::receiver::bare_source(word)))
         };

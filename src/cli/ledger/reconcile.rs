@@ -47,11 +47,11 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, open: &mut Open) -> Result<Exit> {
-        let mut uncertain =
+        let (mut uncertain, targets) =
             open.select(self.target.as_deref(), &self.filters, &self.reading.calendar(), |operation| {
                 operation.state() == State::Uncertain
             })?;
-        let Open { ledger, targets, session } = open;
+        let Open { ledger, session } = open;
         let involved = uncertain.iter().map(|operation| &targets[&operation.target]).unique().collect_vec();
         // Production's warehouse knows nothing of what staging did.
         if involved.len() > 1 {

@@ -65,16 +65,14 @@ impl<'a> Work<'a> {
         self.assigned[change] = Some(carried);
         for d in evidence.copies(change) {
             let current = self.carried.get(&row(d)).copied();
-            let is_sent = current.is_some_and(|current| {
-                let operation = &self.operations[&current.operation];
-                operation.entry.delivery == row(d) && operation.state() != State::Ignored
-            });
-            let belongs = current.is_some()
-                || (d.given.is_some() && planner.trust.admits(d))
-                || row(d) == self.operations[&carried.operation].entry.delivery;
-            let takes_over = self.operations[&carried.operation].entry.delivery == row(d);
-            let keeps_own = current.is_some_and(|current| self.operations[&current.operation].entry.delivery == row(d));
-            if belongs && current != Some(carried) && !is_sent && (takes_over || !keeps_own) {
+            let sender = |carried: Carried| {
+                Some(&self.operations[&carried.operation]).filter(|operation| operation.entry.delivery == row(d))
+            };
+            let takes_over = sender(carried).is_some();
+            let belongs = takes_over || current.is_some() || (d.given.is_some() && planner.trust.admits(d));
+            // A delivery leaves the operation that sends it only if that is ignored and the new one sends it.
+            let may_move = current.and_then(sender).is_none_or(|own| takes_over && own.state() == State::Ignored);
+            if belongs && may_move && current != Some(carried) {
                 self.ledger.carry(self.target, row(d), carried)?;
                 self.carried.insert(row(d), carried);
             }
@@ -136,7 +134,7 @@ impl<'a> Work<'a> {
             }
         };
         if let Some(key) = declared.filter(|key| !self.keyed[*key].contains(&id) && !folded) {
-            self.ledger.add_alias(&self.operations[&id], &self.planner.rules.digest(), key)?;
+            self.ledger.add_alias(&self.operations[&id], self.digest, key)?;
             self.keyed.entry(key.clone()).or_default().push(id);
         }
         // Only the keeper can win next time, and a busy resource may have thousands that cannot.

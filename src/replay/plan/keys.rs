@@ -16,9 +16,14 @@ pub fn pruned_marker(lane: Lane) -> String {
 }
 
 /// Applies the rules to the changes already planned, so that the keys which result count as taken.
-pub fn apply_to_planned(ledger: &mut Ledger, target: TargetId, rules: &Rules, providers: &Providers) -> Result<()> {
-    let digest = rules.digest();
-    let known = ledger.ruled_up_to(target, &digest)?;
+pub fn apply_to_planned(
+    ledger: &mut Ledger,
+    target: TargetId,
+    rules: &Rules,
+    digest: &str,
+    providers: &Providers,
+) -> Result<()> {
+    let known = ledger.ruled_up_to(target, digest)?;
     for operations in ledger.operations_after(Some(target), known)?.chunks(4096) {
         let sent = ledger.deliveries(providers, operations.iter().map(|operation| operation.entry.delivery))?;
         let sent: HashMap<_, _> = sent.iter().map(|d| (d.row, d)).collect();
@@ -26,9 +31,9 @@ pub fn apply_to_planned(ledger: &mut Ledger, target: TargetId, rules: &Rules, pr
             let Some(d) = sent.get(&Some(operation.entry.delivery)) else { continue };
             let request = ledger.request(d.slot)?;
             match rules.judge_stored(d, request).map(|ruling| ruling.keyed) {
-                Some(Keyed::Key(key)) if key != operation.key => ledger.add_alias(operation, &digest, &key)?,
+                Some(Keyed::Key(key)) if key != operation.key => ledger.add_alias(operation, digest, &key)?,
                 None if operation.standing.taken => {
-                    ledger.add_alias(operation, &digest, &pruned_marker(operation.entry.lane))?
+                    ledger.add_alias(operation, digest, &pruned_marker(operation.entry.lane))?
                 }
                 _ => {}
             }
@@ -44,8 +49,7 @@ impl<'a> Work<'a> {
         if keys.is_empty() || self.first_id == 1 {
             return Ok(());
         }
-        let digest = self.planner.rules.digest();
-        for (key, operation) in self.ledger.find_keys(self.target, &digest, keys.iter().map(Text::as_str))? {
+        for (key, operation) in self.ledger.find_keys(self.target, self.digest, keys.iter().map(Text::as_str))? {
             self.keyed.entry(key).or_default().push(operation.id);
             self.operations.entry(operation.id).or_insert(operation);
         }

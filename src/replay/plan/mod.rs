@@ -72,15 +72,16 @@ impl Planner<'_> {
     /// Rows from `first_new` on are new to the ledger.
     pub fn plan(&self, ledger: &mut Ledger, evidence: &mut Evidence, first_new: i64) -> Result<Plan> {
         let target = ledger.target(&self.target.name)?;
-        let next_id = ledger.next_operation_id()?;
+        let (next_id, digest) = (ledger.next_operation_id()?, self.rules.digest());
         if !self.rules.operations.is_empty() && next_id > 1 {
-            keys::apply_to_planned(ledger, target, self.rules, self.providers)?;
+            keys::apply_to_planned(ledger, target, self.rules, &digest, self.providers)?;
         }
         if !self.live {
             evidence.complete_rulings(self.rules, ledger)?;
         }
         let mut work = Work {
             planner: self,
+            digest: &digest,
             evidence,
             ledger,
             target,
@@ -109,7 +110,7 @@ impl Planner<'_> {
             work.find_overtaken()?;
         }
         if !self.rules.operations.is_empty() {
-            work.ledger.set_ruled_up_to(target, &self.rules.digest(), work.next_id - 1)?;
+            work.ledger.set_ruled_up_to(target, &digest, work.next_id - 1)?;
         }
         Ok(work.finish())
     }
@@ -135,6 +136,8 @@ impl Planner<'_> {
 
 struct Work<'a> {
     planner: &'a Planner<'a>,
+    /// Of the planner's rules.
+    digest: &'a str,
     evidence: &'a Evidence,
     ledger: &'a mut Ledger,
     target: TargetId,
