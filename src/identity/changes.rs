@@ -28,6 +28,8 @@ pub struct Change {
 pub enum Doubt {
     /// A, B, A within one second, or a resend of A.
     ThereAndBack,
+    /// A return to a state, or a stray copy of the visit before.
+    Return,
     /// It equals an earlier request of a sender that has no event ids.
     EqualBytes,
     /// It lacks its source or topic, and several fit.
@@ -40,6 +42,7 @@ impl Doubt {
     pub fn explain(self) -> &'static str {
         match self {
             Doubt::ThereAndBack => "a return to an earlier state within one second looks just like a resend",
+            Doubt::Return => "it may be a return to an earlier state, or a late copy of that state",
             Doubt::EqualBytes => "the body equals an earlier request's, and no event id tells them apart",
             Doubt::Scope => "the source or topic was not captured, and several fit",
             Doubt::Capture => "another capture has a request that may be this one",
@@ -117,10 +120,6 @@ pub fn group(
             let d = &deliveries[at as usize];
             let decision = if history.len() == 1 { Decision::New(None) } else { state.decide(d, changes.len()) };
             match decision {
-                Decision::Confirm(change) if changes[change].modified == modified => {
-                    changes[change].deliveries.push(at);
-                    changes[change].doubt.take_if(|doubt| *doubt == Doubt::ThereAndBack);
-                }
                 // The later save stands for it.
                 Decision::Confirm(change) => {
                     let change = &mut changes[change];

@@ -7,6 +7,7 @@ use strum::{EnumString, IntoStaticStr};
 
 use super::Ruling;
 use crate::delivery::{Answer, Arrival, Fidelity, Place, Text, Witness};
+use crate::document::glob;
 use crate::provider::{Cause, Names, Provider, Verdict};
 use crate::receiver::{Receiver, bare_source};
 use crate::shelf::Slot;
@@ -187,6 +188,12 @@ impl Fingerprint {
             _ => self.signature.digest.is_some() && self.signature.digest == other.signature.digest,
         };
         same_bytes && self.delivery == other.delivery && !self.other_registration(other)
+    }
+
+    /// Whether its topic undoes another, as a deletion does a restore.
+    pub fn is_toggle(&self) -> bool {
+        let mut toggles = self.provider.snapshots.iter().flat_map(|snapshots| &snapshots.toggles);
+        self.topic.as_ref().is_some_and(|topic| toggles.any(|toggle| glob(toggle.as_bytes(), topic.as_bytes())))
     }
 
     pub fn lacks_source(&self) -> bool {

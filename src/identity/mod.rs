@@ -11,6 +11,7 @@ mod fingerprinter;
 mod key;
 mod lifecycle;
 mod merge;
+mod returns;
 mod rules;
 mod snapshots;
 
@@ -24,4 +25,5 @@ pub use fingerprinter::{Diagnose, Fingerprinter};
 pub use key::{KeyTemplate, look_up};
 pub use lifecycle::Lifecycle;
 pub use merge::merge;
+pub use returns::Returns;
 pub use rules::{Keyed, Rule, Rules, Ruling};

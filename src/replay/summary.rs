@@ -60,6 +60,7 @@ pub struct Summary {
     pub refused_changes: usize,
     pub unfolded: usize,
     pub effects_unmatched: bool,
+    pub doubled: Vec<Vec<Text>>,
     pub folded_changes: usize,
     pub folds: Vec<Fold>,
     /// Providers that may yet send some of these again by themselves.
@@ -84,6 +85,7 @@ impl Summary {
             refused_changes: plan.refused_changes,
             unfolded: plan.unfolded,
             effects_unmatched: plan.effects_unmatched,
+            doubled: plan.doubled.clone(),
             resumed: evidence.is_none(),
             ..Summary::default()
         };

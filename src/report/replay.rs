@@ -228,8 +228,12 @@ impl Report<'_> {
                 (if self.is_plan { "would send" } else { "sent" }, count(besides.len(), "more operation"));
             format!("It also {verb} {operations}, which this evidence shows to be a real change: {}.", list(besides))
         });
+        let doubled = self.summary.doubled.iter().take(5).map(|keys| {
+            format!("This evidence shows that {} are one change. Each was sent, so check the target.", list(keys))
+        });
         let unmatched = "No row of --effects is about these operations, so it kept nothing back. Check its keys.";
         stop.into_iter()
+            .chain(doubled)
             .chain(besides)
             .chain(unfolded)
             .chain(self.summary.effects_unmatched.then(|| unmatched.to_owned()))

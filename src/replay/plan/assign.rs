@@ -31,7 +31,10 @@ impl<'a> Work<'a> {
         if planner.live && !wanted && (!relevant || !own.is_empty()) {
             return Ok(());
         }
-        let d = &evidence.deliveries[best];
+        let is_clear = |at: &usize| !self.may_repeat(change, *at);
+        let clear = || evidence.best_of(evidence.changes[change].members().filter(admitted).filter(is_clear));
+        let d = &evidence.deliveries[Some(best).filter(is_clear).or_else(clear).unwrap_or(best)];
+        self.note_if_doubled(&own);
         let ruling = match &d.ruling {
             Some(ruling) => Some((**ruling).clone()),
             None if planner.rules.is_empty() => None,

@@ -123,7 +123,7 @@ impl<'a> Work<'a> {
         let operations = evidence.operations(false);
         let subjects: Vec<Subject> = evidence.subjects(&operations, self.planner.rules);
         let join = Join::new(&subjects, self.planner.effects);
-        self.effects_unmatched = join.effects.iter().all(Vec::is_empty) && !join.unclear.contains(&true);
+        self.effects_unmatched = !join.is_joined();
         for (at, found) in operations.iter().enumerate() {
             let Some(id) =
                 found.changes.iter().find_map(|change| self.assigned[*change]).map(|carried| carried.operation)

@@ -12,9 +12,11 @@ impl<'a> Work<'a> {
     /// Why sending might do harm, where the evidence cannot tell.
     pub(super) fn hold(&mut self, change: usize, entry: &Entry, keyed: &Keyed) -> Result<Option<(Reason, String)>> {
         let (evidence, planner) = (self.evidence, self.planner);
-        let d = evidence.copies(change).find(|d| row(d) == entry.delivery).unwrap_or(evidence.first(change));
+        let at = self.member(change, entry.delivery).unwrap_or(evidence.changes[change].first());
+        let d = &evidence.deliveries[at];
         let declared = matches!(keyed, Keyed::Key(_));
-        let doubt = evidence.changes[change].doubt.filter(|doubt| !declared || *doubt == Doubt::Scope);
+        let doubt = evidence.changes[change].doubt.or_else(|| self.may_repeat(change, at).then_some(Doubt::Return));
+        let doubt = doubt.filter(|doubt| !declared || *doubt == Doubt::Scope);
         // A run that bounded the outage may have queued it already.
         let only_listed = evidence.copies(change).all(|d| d.witness == Witness::EventList)
             && !self.own(change).iter().any(|id| self.operations[id].standing.is_queued());
@@ -36,6 +38,32 @@ impl<'a> Work<'a> {
                 held(Reason::EventListOnly, "")
             }
             _ => Ok(None),
+        }
+    }
+
+    /// Whether a delivery may be of the same change as one that the target has had, or will get.
+    pub(super) fn may_repeat(&self, change: usize, at: usize) -> bool {
+        self.returns.alike(change).any(|other| {
+            let operations = self.own(other).into_iter().map(|id| &self.operations[&id]);
+            let mut going = operations.filter(|operation| operation.standing.taken || operation.standing.is_queued());
+            going.any(|operation| {
+                self.member(other, operation.entry.delivery).is_some_and(|sent| !self.returns.are_apart(sent, at))
+            })
+        })
+    }
+
+    /// The one of a change's deliveries that has this row.
+    fn member(&self, change: usize, delivery: i64) -> Option<usize> {
+        self.evidence.changes[change].members().find(|at| row(&self.evidence.deliveries[*at]) == delivery)
+    }
+
+    pub(super) fn note_if_doubled(&mut self, own: &[i64]) {
+        let sent = own
+            .iter()
+            .map(|id| &self.operations[id])
+            .filter(|operation| operation.standing.taken && operation.attempts > 0);
+        if sent.clone().count() > 1 {
+            self.doubled.push(sent.map(|operation| operation.key.clone()).collect());
         }
     }
 

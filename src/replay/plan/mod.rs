@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Target, Trust};
 use crate::capture::Effect;
 use crate::delivery::Text;
-use crate::identity::{Evidence, Filter, Fingerprint, Position, Role, Rules};
+use crate::identity::{Evidence, Filter, Fingerprint, Position, Returns, Role, Rules};
 use crate::ledger::{Carried, Entry, Event, Lane, Ledger, Operation, Outcome, Reason, TargetId};
 use crate::provider::{Providers, Verdict};
 use captured::Earlier;
@@ -65,6 +65,8 @@ pub struct Plan {
     pub unfolded: usize,
     /// A table of effects was given, and none of its rows is about these operations.
     pub effects_unmatched: bool,
+    /// The keys of operations that were each sent, and that later evidence shows to be one change.
+    pub doubled: Vec<Vec<Text>>,
 }
 
 impl Planner<'_> {
@@ -98,6 +100,8 @@ impl Planner<'_> {
             effects_unmatched: false,
             taken_nearby: HashMap::default(),
             live_providers: HashSet::default(),
+            returns: if self.live { Returns::default() } else { Returns::of(evidence) },
+            doubled: Vec::new(),
         };
         work.load()?;
         let changes = (0..evidence.changes.len()).sorted_by_cached_key(|change| evidence.position(*change));
@@ -159,6 +163,8 @@ struct Work<'a> {
     /// By the delivery's row: another target of the same host and path that took it.
     taken_nearby: HashMap<i64, Text>,
     live_providers: HashSet<&'a str>,
+    returns: Returns<'a>,
+    doubled: Vec<Vec<Text>>,
 }
 
 fn row(d: &Fingerprint) -> i64 {
@@ -291,8 +297,8 @@ impl<'a> Work<'a> {
             .dedup()
             .collect_vec();
         let operations = ids.iter().filter_map(|id| self.operations.remove(id)).collect();
-        let Work { target, refused_changes, unfolded, effects_unmatched, .. } = self;
-        Plan { target, operations, fates, refused_changes, unfolded, effects_unmatched }
+        let Work { target, refused_changes, unfolded, effects_unmatched, doubled, .. } = self;
+        Plan { target, operations, fates, refused_changes, unfolded, effects_unmatched, doubled }
     }
 }
 
