@@ -40,7 +40,7 @@ impl Arguments {
         let (mut intake, exit) = self.input.read(session, fingerprinter, Keep::ForLedger(&session.tokens, &filter))?;
         intake.captures.iter_mut().for_each(|capture| capture.retain(|d| filter.selects(d)));
         let read: usize = intake.captures.iter().map(Vec::len).sum();
-        let (deliveries, added) = ledger.transaction(Access::Plan, |ledger| {
+        let (deliveries, added) = ledger.transaction(Access::to_store(read), |ledger| {
             ledger.store_registrations(&intake.registrations)?;
             Intake::store(intake.captures, &intake.shelf, ledger, &session.providers)
         })?;

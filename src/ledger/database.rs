@@ -15,6 +15,14 @@ pub enum Access {
     Work,
     /// Any other write, one at a time.
     Plan,
+    /// A plan that adds a great many rows.
+    Load,
+}
+
+impl Access {
+    pub fn to_store(deliveries: usize) -> Access {
+        if deliveries > 5000 { Access::Load } else { Access::Plan }
+    }
 }
 
 /// The database failed, as opposed to the work that was being done in it.
@@ -24,7 +32,7 @@ pub struct Fault(pub String);
 
 pub type EachRow<'a> = &'a mut dyn FnMut(&mut Row) -> Result<()>;
 
-/// Statements number their parameters `?1`, `?2` and so on.
+/// Statements number their parameters `?1`, `?2` and so on, or write each as a bare `?`.
 pub trait Database: Send {
     fn begin(&mut self, access: Access) -> Result<()>;
     fn commit(&mut self) -> Result<()>;
@@ -80,13 +88,27 @@ impl dyn Database {
         Ok(self.all(sql, cells, |row| row.next::<Option<T>>())?.into_iter().next().flatten())
     }
 
+    /// Adds rows of `width` cells each. Many go in one statement, which spares opening the table for each.
+    pub fn insert(&mut self, table: &str, width: usize, cells: &[Cell]) -> Result<()> {
+        const AT_ONCE: usize = 64;
+        let many = cells.chunks_exact(AT_ONCE * width);
+        for (rows, statements) in [(AT_ONCE, many.clone()), (1, many.remainder().chunks_exact(width))] {
+            let mut statements = statements.peekable();
+            let Some(_) = statements.peek() else { continue };
+            let rows = vec![format!("({})", vec!["?"; width].join(",")); rows].join(",");
+            let sql = format!("INSERT INTO {table} VALUES {rows}");
+            statements.try_for_each(|cells| self.run(&sql, cells))?;
+        }
+        Ok(())
+    }
+
     /// Sound only inside a plan, where nobody else adds rows.
     pub fn next_id(&mut self, table: &str) -> Result<i64> {
         Ok(self.one::<i64>(&format!("SELECT max(id) FROM {table}"), &[])?.unwrap_or_default() + 1)
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cell<'a> {
     Null,
     Integer(i64),

@@ -6,6 +6,7 @@ mod claims;
 mod copy;
 mod database;
 mod deliveries;
+mod delivery_row;
 mod operations;
 mod postgres;
 mod prune;

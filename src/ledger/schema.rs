@@ -8,8 +8,19 @@ use super::database::{Access, Database};
 const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 
 /// Every table that holds something to keep, for `ledger copy`.
-pub const TABLES: [&str; 9] =
-    ["blocks", "deliveries", "registrations", "targets", "operations", "carried", "history", "aliases", "rulings"];
+pub const TABLES: [&str; 11] = [
+    "blocks",
+    "origins",
+    "deliveries",
+    "periods",
+    "registrations",
+    "targets",
+    "operations",
+    "carried",
+    "history",
+    "aliases",
+    "rulings",
+];
 
 /// Says whether there is a ledger now.
 pub fn bring_up_to_date(database: &mut dyn Database, create: bool) -> Result<bool> {

@@ -3,46 +3,52 @@
 -- Requests, with credentials masked: zstd around length-prefixed postcard records.
 CREATE TABLE blocks (id INTEGER PRIMARY KEY, requests BLOB NOT NULL);
 
-CREATE TABLE deliveries (
-  id INTEGER PRIMARY KEY,
-  subject TEXT NOT NULL,
-  sorted_at INTEGER NOT NULL,
+-- What the deliveries that were stored together mostly have in common.
+CREATE TABLE origins (
+  origin INTEGER PRIMARY KEY,
   provider TEXT NOT NULL,
   role TEXT NOT NULL,
   source TEXT,
   test INTEGER NOT NULL,
   registration TEXT,
   receiver TEXT NOT NULL,
-  delivery TEXT,
-  event TEXT,
   topic TEXT,
   kind TEXT,
-  resource TEXT,
-  modified INTEGER,
+  subject_is_resource INTEGER NOT NULL,
   sameness TEXT NOT NULL,
-  change_hash INTEGER,
-  content INTEGER NOT NULL,
   body TEXT NOT NULL,
-  body_sha256 BLOB,
   signature TEXT NOT NULL,
   secret TEXT,
   cause TEXT,
-  signature_hash INTEGER,
   marked_retry INTEGER NOT NULL,
-  payment_order TEXT,
-  payment_amount TEXT,
-  received_at INTEGER,
   resolution INTEGER,
   at_end INTEGER,
   response_status INTEGER,
   retry_after INTEGER NOT NULL,
-  duration INTEGER,
   failure TEXT,
   witness TEXT NOT NULL,
   file TEXT NOT NULL,
+  ambiguous INTEGER NOT NULL
+);
+
+CREATE TABLE deliveries (
+  origin INTEGER NOT NULL,
+  id INTEGER PRIMARY KEY,
+  subject TEXT NOT NULL,
+  sorted_at INTEGER NOT NULL,
+  delivery TEXT,
+  event TEXT,
+  modified INTEGER,
+  change_hash INTEGER,
+  content INTEGER NOT NULL,
+  body_sha256 BLOB,
+  signature_hash INTEGER,
+  payment_order TEXT,
+  payment_amount TEXT,
+  received_at INTEGER,
+  duration INTEGER,
   line INTEGER,
   record INTEGER,
-  ambiguous INTEGER NOT NULL,
   block INTEGER,
   slot INTEGER,
   stored_at INTEGER NOT NULL
@@ -51,6 +57,9 @@ CREATE INDEX deliveries_by_subject ON deliveries (subject, modified);
 CREATE INDEX deliveries_by_time ON deliveries (sorted_at);
 CREATE INDEX deliveries_by_signature ON deliveries (signature_hash) WHERE signature_hash IS NOT NULL;
 CREATE INDEX deliveries_by_change ON deliveries (change_hash) WHERE change_hash IS NOT NULL;
+
+-- How many deliveries sort into each period, so that numbering one need not count them all.
+CREATE TABLE periods (start INTEGER PRIMARY KEY, deliveries INTEGER NOT NULL);
 
 CREATE TABLE registrations (
   provider TEXT NOT NULL,
@@ -160,6 +169,7 @@ CREATE TABLE rulings (
 -- For people's own queries. Unlike the tables, it keeps its columns in later formats.
 CREATE VIEW fingerprints AS
 SELECT row_number() OVER (ORDER BY sorted_at, id) AS n, {received_at} AS received_at, provider,
-  source, registration, receiver, delivery, event, topic, resource, body,
+  source, registration, receiver, delivery, event, topic,
+  CASE WHEN subject_is_resource = 1 THEN subject END AS resource, body,
   {body_sha256} AS body_sha256, signature, secret, response_status
-FROM deliveries;
+FROM deliveries JOIN origins USING (origin);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql};
 use smallvec::SmallVec;
@@ -23,6 +24,8 @@ pub struct Sqlite {
     /// The folder of run locks.
     runs: Option<PathBuf>,
     lock: Option<(File, PathBuf)>,
+    /// It has left the write-ahead log for this transaction.
+    loading: bool,
 }
 
 impl Sqlite {
@@ -52,8 +55,17 @@ impl Sqlite {
 
     fn new(connection: Connection, patience: Duration, runs: Option<PathBuf>) -> Result<Sqlite> {
         connection.busy_timeout(patience.min(Duration::from_secs(86_400))).map_err(fault)?;
+        // Otherwise a statement that could use a partial index is compiled again each time that it runs.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map_err(fault)?;
         connection.set_prepared_statement_cache_capacity(64);
-        Ok(Sqlite { connection, patience, runs, lock: None })
+        Ok(Sqlite { connection, patience, runs, lock: None, loading: false })
+    }
+
+    fn end_load(&mut self) {
+        if std::mem::take(&mut self.loading) {
+            // If this fails, whoever opens the ledger next does it.
+            let _ = self.prepare();
+        }
     }
 
     fn script(&self, sql: &str) -> Result<()> {
@@ -88,16 +100,23 @@ impl ToSql for Cell<'_> {
 
 impl Database for Sqlite {
     fn begin(&mut self, access: Access) -> Result<()> {
+        // The write-ahead log has each new page written twice. Leaving it fails while others have the
+        // ledger open, and either journal is as safe.
+        self.loading =
+            access == Access::Load && self.runs.is_some() && self.script("PRAGMA journal_mode = DELETE").is_ok();
         self.run(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.run("COMMIT", &[])
+        self.run("COMMIT", &[])?;
+        self.end_load();
+        Ok(())
     }
 
     fn rollback(&mut self) {
         // After a full disk, SQLite has already rolled back.
         let _ = self.script("ROLLBACK");
+        self.end_load();
     }
 
     fn run(&mut self, sql: &str, cells: &[Cell]) -> Result<()> {
@@ -139,6 +158,11 @@ impl Database for Sqlite {
     }
 
     fn prepare(&mut self) -> Result<()> {
+        // An empty file has nothing to roll back to, and a journal on disk would cost three syncs.
+        if self.connection.pragma_query_value(None, "page_count", |row| row.get::<_, i64>(0)).map_err(fault)? == 0 {
+            // It fails if another process has just begun the ledger.
+            let _ = self.script("PRAGMA journal_mode = MEMORY");
+        }
         // SQLite does not wait for the lock that changing the journal mode takes.
         let deadline = Instant::now() + self.patience;
         while let Err(error) = self.connection.execute_batch("PRAGMA journal_mode = WAL") {
@@ -147,8 +171,13 @@ impl Database for Sqlite {
             }
             std::thread::sleep(Duration::from_millis(fastrand::u64(1..10)));
         }
-        // With NORMAL, a power cut could undo a claim whose request has left.
-        self.script("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864")
+        // With NORMAL, a power cut could undo a claim whose request has left. A statement that adds many
+        // rows keeps a journal of its own, which need not be a file; a throwaway ledger is such a file.
+        let temporary = if self.runs.is_some() { "MEMORY" } else { "FILE" };
+        self.script(&format!(
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -32768; PRAGMA temp_store = {temporary};
+            PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864"
+        ))
     }
 
     fn migrate(&mut self, statements: &str, version: i64) -> Result<()> {
@@ -188,7 +217,7 @@ impl Database for Sqlite {
     }
 
     fn compact(&mut self) -> Result<()> {
-        self.script("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+        self.script("PRAGMA temp_store = FILE; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
     }
 }
 

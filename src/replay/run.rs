@@ -107,11 +107,15 @@ impl Replay<'_> {
         selection: Selection,
         progress: &mut dyn FnMut(usize, &[Notice]),
     ) -> Result<Summary> {
+        let access = match &selection {
+            Selection::Captures(captures, _) => Access::to_store(captures.iter().map(Vec::len).sum()),
+            _ => Access::Plan,
+        };
         let asks = self.policy.lifecycle.is_some_and(|lifecycle| lifecycle.current.is_some());
         if matches!(self.policy.target.destination, Destination::Local) && !asks {
-            return ledger.transaction(Access::Plan, |ledger| self.apply_locally(ledger, selection));
+            return ledger.transaction(access, |ledger| self.apply_locally(ledger, selection));
         }
-        let (plan, mut summary) = ledger.transaction(Access::Plan, |ledger| self.prepare(ledger, selection))?;
+        let (plan, mut summary) = ledger.transaction(access, |ledger| self.prepare(ledger, selection))?;
         let queued = plan.operations.iter().filter(|operation| operation.standing.is_queued()).count();
         if queued > 0 {
             summary.stop = self.send(ledger, &plan, &mut |notices| {

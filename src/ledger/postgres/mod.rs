@@ -59,7 +59,12 @@ impl Postgres {
         if let Some(statement) = self.statements.get(sql) {
             return Ok(statement.clone());
         }
-        let prepared = self.runtime.block_on(self.client.prepare(&sql.replace('?', "$")));
+        let numbered = sql.split('?').enumerate().map(|(number, rest)| match number {
+            0 => rest.to_owned(),
+            _ if rest.starts_with(|c: char| c.is_ascii_digit()) => format!("${rest}"),
+            _ => format!("${number}{rest}"),
+        });
+        let prepared = self.runtime.block_on(self.client.prepare(&numbered.collect::<String>()));
         let statement = self.check(prepared)?;
         self.statements.insert(sql.to_owned(), statement.clone());
         Ok(statement)
@@ -134,7 +139,7 @@ impl Database for Postgres {
         let lock = match access {
             Access::Read => return self.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"),
             Access::Work => "pg_advisory_xact_lock_shared",
-            Access::Plan => "pg_advisory_xact_lock",
+            Access::Plan | Access::Load => "pg_advisory_xact_lock",
         };
         let sql = format!("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_backend_pid(), {lock}({PLAN_LOCK})");
         let answer = self.runtime.block_on(self.client.simple_query(&sql));

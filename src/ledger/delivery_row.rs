@@ -1,0 +1,180 @@
+//! A fingerprint as the ledger holds it: a row of its own, and an origin that it shares with others.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::database::{Cell, FromCell, Row, cells, damaged, word};
+use crate::delivery::{Answer, Arrival, Place, Spot, Text};
+use crate::identity::{BodyHash, Fingerprint, Payment, Sameness, Signature};
+use crate::provider::Providers;
+use crate::receiver::Receiver;
+use crate::shelf::Slot;
+use crate::time::{Resolution, Time};
+
+pub const COLUMNS: usize = 20;
+
+pub fn change_hash(d: &Fingerprint) -> Option<u64> {
+    match d.sameness {
+        Sameness::Event(hash) | Sameness::Request(Some(hash)) => Some(hash),
+        _ => None,
+    }
+}
+
+pub fn own_cells<'a>(d: &'a Fingerprint, origin: i64, subject: &'a str, now: Time) -> [Cell<'a>; COLUMNS] {
+    let (line, record) = match d.place.spot {
+        Spot::Whole => (None, None),
+        Spot::Line(line) => (Some(line), None),
+        Spot::Record(record) => (None, Some(record)),
+    };
+    cells![
+        origin,
+        d.row,
+        subject,
+        d.order,
+        d.delivery.as_deref(),
+        d.event.as_deref(),
+        d.modified,
+        change_hash(d),
+        d.content,
+        d.body_sha256().map(|hash| &hash[..]),
+        d.signature.digest,
+        d.payment.as_ref().map(|payment| payment.order.as_str()),
+        d.payment.as_ref().and_then(|payment| payment.amount.as_deref()),
+        d.at(),
+        d.answer.duration.map(|duration| duration.as_micros() as u64),
+        line,
+        record,
+        d.slot.map(|slot| slot.block),
+        d.slot.map(|slot| slot.index),
+        now,
+    ]
+}
+
+/// All but the origin's number.
+pub fn origin_cells(d: &Fingerprint) -> [Cell<'_>; 23] {
+    let sameness = match d.sameness {
+        Sameness::Event(_) => "event",
+        Sameness::Snapshot => "snapshot",
+        Sameness::Request(_) => "request",
+        Sameness::Opaque => "opaque",
+    };
+    cells![
+        d.provider.name.as_str(),
+        word(d.role),
+        d.source.as_deref(),
+        d.test,
+        d.registration.as_deref(),
+        d.receiver.as_str(),
+        d.topic.as_deref(),
+        d.kind.as_deref(),
+        d.resource.is_some(),
+        sameness,
+        word(d.body),
+        word(d.signature.verdict),
+        d.signature.secret.as_deref(),
+        d.signature.cause.map(word),
+        d.marked_retry,
+        d.arrival.map(|arrival| arrival.resolution as i64),
+        d.arrival.map(|arrival| arrival.at_end),
+        d.answer.status,
+        d.answer.retry_after,
+        d.answer.failure.map(word),
+        word(d.witness),
+        &*d.place.file,
+        d.ambiguous,
+    ]
+}
+
+pub struct Reader<'p> {
+    providers: &'p Providers,
+    /// Shared by the rows of one file.
+    file: Arc<str>,
+}
+
+impl<'p> Reader<'p> {
+    pub fn new(providers: &'p Providers) -> Reader<'p> {
+        Reader { providers, file: Arc::default() }
+    }
+
+    /// A delivery's columns, and then its origin's, in the order of the tables.
+    pub fn read(&mut self, row: &mut Row) -> Result<Fingerprint> {
+        let (_origin, id, subject, order) = (row.cell(), row.next()?, row.next::<Text>()?, row.next()?);
+        let (delivery, event, modified, change_hash) = (row.next()?, row.next()?, row.next()?, row.next()?);
+        let (content, sha256, digest) = (row.next()?, row.next::<Option<[u8; 32]>>()?, row.next()?);
+        let (paid_order, amount) = (row.next::<Option<Text>>()?, row.next()?);
+        let (at, duration) = (row.next::<Option<Time>>()?, row.next::<Option<u64>>()?);
+        let (line, record) = (row.next::<Option<u32>>()?, row.next::<Option<u32>>()?);
+        let (block, index, _stored_at) = (row.next::<Option<i64>>()?, row.next()?, row.cell());
+        Ok(Fingerprint {
+            provider: self.providers.find_or_blank(row.text()?),
+            role: row.word()?,
+            source: row.next()?,
+            test: row.next()?,
+            registration: row.next()?,
+            receiver: Receiver::stored(row.next()?),
+            topic: row.next()?,
+            kind: row.next()?,
+            resource: row.next::<bool>()?.then_some(subject),
+            sameness: match (row.text()?, change_hash) {
+                ("event", Some(hash)) => Sameness::Event(hash),
+                ("snapshot", _) => Sameness::Snapshot,
+                ("request", hash) => Sameness::Request(hash),
+                ("opaque", _) => Sameness::Opaque,
+                _ => return Err(damaged()),
+            },
+            body: row.word()?,
+            signature: Signature { verdict: row.word()?, secret: row.next()?, cause: row.optional_word()?, digest },
+            marked_retry: row.next()?,
+            arrival: match (at, row.next()?, row.next()?) {
+                (Some(at), Some(resolution), Some(at_end)) => Some(Arrival { at, resolution, at_end }),
+                _ => None,
+            },
+            answer: Answer {
+                status: row.next()?,
+                retry_after: row.next()?,
+                failure: row.optional_word()?,
+                duration: duration.map(Duration::from_micros),
+            },
+            witness: row.word()?,
+            place: Place {
+                file: self.file(row.text()?),
+                spot: line.map(Spot::Line).or(record.map(Spot::Record)).unwrap_or_default(),
+            },
+            ambiguous: row.next()?,
+            delivery,
+            event,
+            modified,
+            content,
+            order,
+            body_hash: sha256.map(BodyHash::Sha256),
+            payment: paid_order.map(|order| Payment { order, amount }.into()),
+            slot: block.zip(index).map(|(block, index)| Slot { block, index }),
+            row: Some(id),
+            n: 0,
+            ruling: None,
+            given: None,
+            improved: false,
+        })
+    }
+
+    fn file(&mut self, name: &str) -> Arc<str> {
+        if *self.file != *name {
+            self.file = name.into();
+        }
+        self.file.clone()
+    }
+}
+
+impl FromCell for [u8; 32] {
+    fn from_cell(cell: Cell) -> Option<Self> {
+        if let Cell::Blob(bytes) = cell { bytes.try_into().ok() } else { None }
+    }
+}
+
+impl FromCell for Resolution {
+    fn from_cell(cell: Cell) -> Option<Self> {
+        Resolution::from_repr(u16::from_cell(cell)?.try_into().ok()?)
+    }
+}
