@@ -1,10 +1,10 @@
 //! Turns files, or a ledger, into fingerprints.
 
-use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
+use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -12,7 +12,7 @@ use crate::capture::{self, Problem, Registration};
 use crate::delivery::{Delivery, Request, Stated};
 use crate::identity::{self, Filter, Fingerprint, Fingerprinter};
 use crate::ledger::Ledger;
-use crate::provider::{Providers, Tokens};
+use crate::provider::{Harmless, Providers, Tokens};
 use crate::shelf::{Bodies, Packer, Shelf, Slot};
 
 /// Which requests are put on the shelf. The others are dropped once fingerprinted.
@@ -41,24 +41,24 @@ impl Intake {
         fingerprinter: &Fingerprinter,
         keep: Keep,
     ) -> Result<Intake> {
-        let (shelf, pile) = (Shelf::default(), Mutex::new(Vec::new()));
+        let (shelf, mut pile) = (Shelf::default(), Pile::default());
         // Room that is never written to costs no memory, and growing would need the list twice over.
         let bytes: u64 = paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
-        let _ = pile.lock().map(|mut pile| pile.try_reserve((bytes >> 10).min(1 << 21) as usize));
-        let captured = capture::read(paths, options, |deliveries| {
+        let _ = pile.records.try_reserve((bytes >> 10).min(1 << 21) as usize);
+        let pile = Mutex::new(pile);
+        let captured = capture::read(paths, options, |number, deliveries| {
             let (mut fingerprints, block) = take_batch(deliveries, fingerprinter.clone(), keep);
             if !block.is_empty() {
                 let block = shelf.put(block)?;
                 fingerprints.iter_mut().filter_map(|d| d.slot.as_mut()).for_each(|slot| slot.block = block);
             }
-            let mut pile = pile.lock().unwrap_or_else(PoisonError::into_inner);
-            let start = pile.len();
-            pile.extend(fingerprints);
-            std::io::Result::Ok(start..pile.len())
+            let length = fingerprints.len();
+            pile.lock().unwrap_or_else(PoisonError::into_inner).add(number, fingerprints);
+            std::io::Result::Ok(length)
         });
-        let batches = captured.batches.into_iter().map(|(capture, batch)| batch.map(|batch| (capture, batch)));
+        let batches = captured.batches.into_iter().map(|(capture, length)| length.map(|length| (capture, length)));
         let batches = batches.try_collect().context("cannot write a temporary file; free some space, or set TMPDIR")?;
-        let captures = into_captures(pile.into_inner().unwrap_or_else(PoisonError::into_inner), batches);
+        let captures = pile.into_inner().unwrap_or_else(PoisonError::into_inner).into_captures(batches);
         Ok(Intake {
             captures,
             shelf,
@@ -83,50 +83,57 @@ impl Intake {
     }
 }
 
-/// Puts batches, which were piled up as they finished, back into the order written, without a copy.
-fn into_captures(mut pile: Vec<Fingerprint>, mut batches: Vec<(usize, Range<usize>)>) -> Vec<Vec<Fingerprint>> {
-    batches.sort_by_key(|(capture, _)| *capture);
-    batches.iter().flat_map(|(_, batch)| batch.clone()).zip(0..).for_each(|(at, n)| pile[at].n = n);
-    for at in 0..pile.len() {
-        while pile[at].n as usize != at {
-            let home = pile[at].n as usize;
-            pile.swap(at, home);
+/// Batches finish in any order, and are piled up in the order written.
+#[derive(Default)]
+struct Pile {
+    records: Vec<Fingerprint>,
+    next: usize,
+    early: HashMap<usize, Vec<Fingerprint>>,
+}
+
+impl Pile {
+    fn add(&mut self, number: usize, batch: Vec<Fingerprint>) {
+        self.early.insert(number, batch);
+        while let Some(batch) = self.early.remove(&self.next) {
+            self.records.extend(batch);
+            self.next += 1;
         }
     }
-    let length = |batches: &[(usize, Range<usize>)]| batches.iter().map(|(_, batch)| batch.len()).sum::<usize>();
-    let later = batches.chunk_by(|a, b| a.0 == b.0).skip(1).map(length).collect_vec();
-    let mut captures = later.iter().rev().map(|length| pile.split_off(pile.len() - length)).collect_vec();
-    captures.push(pile);
-    captures.reverse();
-    captures
+
+    /// Takes each batch's capture and length.
+    fn into_captures(self, batches: Vec<(usize, usize)>) -> Vec<Vec<Fingerprint>> {
+        let Some(last @ 1..) = batches.iter().map(|(capture, _)| *capture).max() else { return vec![self.records] };
+        let (mut captures, mut records) = (vec![Vec::new(); last + 1], self.records.into_iter());
+        batches.into_iter().for_each(|(capture, length)| captures[capture].extend(records.by_ref().take(length)));
+        captures
+    }
 }
 
 /// Fingerprints a batch, and packs the requests to keep. Their slots still lack the block's number.
-pub fn take_batch(
-    deliveries: Vec<Delivery>,
+fn take_batch(
+    mut deliveries: Vec<Delivery>,
     mut fingerprinter: Fingerprinter,
     keep: Keep,
 ) -> (Vec<Fingerprint>, Packer) {
-    let mut block = Packer::default();
-    let fingerprints = deliveries.into_iter().map(|mut delivery| {
-        let mut fingerprint = fingerprinter.take(&mut delivery);
+    let (mut block, mut harmless) = (Packer::default(), Harmless::default());
+    let mut fingerprints = fingerprinter.take_all(&mut deliveries);
+    for (fingerprint, mut delivery) in fingerprints.iter_mut().zip(deliveries) {
         // One that may yet adopt a source or topic must be judged by the rules again.
         let unsettled = fingerprint.ruling.is_some() && (fingerprint.lacks_source() || fingerprint.lacks_topic());
         let wanted = match keep {
             Keep::Nothing => false,
-            Keep::Selected(filter) => filter.selects(&fingerprint),
+            Keep::Selected(filter) => filter.selects(fingerprint),
             Keep::All => true,
             Keep::ForLedger(tokens, filter) => {
-                tokens.mask(fingerprint.provider, &mut delivery.request);
-                filter.selects(&fingerprint)
+                tokens.mask(fingerprint.provider, &mut delivery.request, &mut harmless);
+                filter.selects(fingerprint)
             }
         };
         if wanted || unsettled {
             fingerprint.slot = Some(Slot { block: -1, index: block.add(Some(&delivery.request)) });
         }
-        fingerprint
-    });
-    (fingerprints.collect(), block)
+    }
+    (fingerprints, block)
 }
 
 /// Judges stored deliveries again under this run's secrets and rules, where their requests remain.

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
+use smallvec::SmallVec;
 
+use crate::delivery::Text;
 use crate::time::Time;
 
 pub const HIDDEN: &str = "***";
@@ -20,17 +22,18 @@ pub fn is_stand_in(value: &str) -> bool {
 }
 
 /// The lower-case words of a field's name, in any convention.
-fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::with_capacity(name.len() + 4);
-    let mut after_lower = false;
-    for c in name.chars() {
-        if after_lower && c.is_uppercase() {
-            spaced.push(' ');
+fn words(name: &str) -> SmallVec<[Text; 4]> {
+    let (mut words, mut start, mut after_lower) = (SmallVec::new(), 0, false);
+    for (at, c) in name.char_indices().chain([(name.len(), ' ')]) {
+        let is_gap = !c.is_alphanumeric();
+        if is_gap || (after_lower && c.is_uppercase()) {
+            words.extend((start < at).then(|| Text::from(&name[start..at])));
+            start = if is_gap { at + c.len_utf8() } else { at };
         }
         after_lower = c.is_lowercase();
-        spaced.push(if c.is_alphanumeric() { c.to_ascii_lowercase() } else { ' ' });
     }
-    spaced.split_whitespace().map(str::to_owned).collect()
+    words.iter_mut().for_each(|word: &mut Text| word.make_ascii_lowercase());
+    words
 }
 
 /// Whether a header or query parameter of this name grants access.
@@ -127,13 +130,15 @@ pub fn is_plain<S: AsRef<str>>(path: &[S], value: &str) -> bool {
     if matches!(value, "" | "true" | "false" | "null" | "{…}" | "[…]") {
         return true;
     }
+    if value.len() > 64 || !value.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-.:/+".contains(&b)) {
+        return false;
+    }
     let mut names = path.iter().map(AsRef::as_ref).filter(|step| step.parse::<usize>().is_err());
     let words = words(names.next_back().unwrap_or_default());
     // Anyone can put anything under these.
     let is_custom =
         names.any(|step| ["meta", "custom", "user", "buyer", "payer"].iter().any(|start| step.starts_with(start)));
-    let is_token = value.len() <= 64 && value.chars().all(|c| c.is_ascii_alphanumeric() || "_-.:/+".contains(c));
-    let fits = match words.iter().map(String::as_str).collect_vec()[..] {
+    let fits = match words.iter().map(Text::as_str).collect::<SmallVec<[_; 4]>>()[..] {
         ["id"] => true,
         _ if is_custom => false,
         [thing, "id" | "ids"] | [_, thing @ "api", "id"] => OF_THINGS.contains(&thing) || thing == "related",
@@ -142,7 +147,7 @@ pub fn is_plain<S: AsRef<str>>(path: &[S], value: &str) -> bool {
         [.., last] => WORDS.contains(&last),
         [] => false,
     };
-    fits && is_token && !is_personal(path)
+    fits && !is_personal(path)
 }
 
 /// Whether a member's name is a field name, as opposed to data used as a key.

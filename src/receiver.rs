@@ -115,6 +115,7 @@ impl Receiver {
 }
 
 /// `https://shop.example/` is `shop.example`.
+#[inline]
 pub fn bare_source(source: &str) -> &str {
     let unschemed = source.strip_prefix("https://").or_else(|| source.strip_prefix("http://"));
     unschemed.unwrap_or(source).trim_end_matches('/')

@@ -12,6 +12,7 @@ use tempfile::SpooledTempFile;
 use crate::delivery::Request;
 
 const CACHE_BYTES: usize = 32 << 20;
+const USUAL_BYTES: usize = 300 << 10;
 
 /// Where a request is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +45,8 @@ impl Packer {
     /// Adds a request, or the gap that a pruned one leaves, and returns its index.
     pub fn add(&mut self, request: Option<&Request>) -> u32 {
         let start = self.bytes.len();
+        // Room that is never written to costs nothing, and growing would copy the block many times.
+        self.bytes.reserve(USUAL_BYTES.saturating_sub(start));
         self.bytes.extend([0; 4]);
         if let Some(request) = request {
             postcard::to_io(request, &mut self.bytes).expect("writing to memory cannot fail");
@@ -102,7 +105,8 @@ impl Block {
 /// The blocks opened last. Requests are mostly wanted in the order in which they were packed.
 #[derive(Default)]
 pub struct Cache {
-    blocks: VecDeque<(i64, Block)>,
+    /// Newest first, each with how many requests it has given.
+    blocks: VecDeque<(i64, Block, usize)>,
     bytes: usize,
 }
 
@@ -112,18 +116,27 @@ impl Cache {
         slot: Slot,
         fetch: impl FnOnce() -> anyhow::Result<Option<Vec<u8>>>,
     ) -> anyhow::Result<Option<Request>> {
-        if let Some((_, block)) = self.blocks.iter().find(|(id, _)| *id == slot.block) {
+        if let Some((_, block, given)) = self.blocks.iter_mut().find(|(id, ..)| *id == slot.block) {
+            *given += 1;
             return Ok(block.request(slot.index)?);
         }
         let Some(packed) = fetch()? else { return Ok(None) };
+        // One that was read right through is seldom wanted again, and its memory is still warm.
+        if let Some(spent) = self.blocks.iter().position(|(_, block, given)| *given == block.records.len()) {
+            self.evict(spent);
+        }
+        while self.bytes > CACHE_BYTES || self.blocks.len() > 256 {
+            self.evict(self.blocks.len() - 1);
+        }
         let block = Block::open(&packed)?;
         let request = block.request(slot.index)?;
-        while self.bytes > CACHE_BYTES || self.blocks.len() > 256 {
-            self.bytes -= self.blocks.pop_back().map_or(self.bytes, |(_, old)| old.bytes.len());
-        }
         self.bytes += block.bytes.len();
-        self.blocks.push_front((slot.block, block));
+        self.blocks.push_front((slot.block, block, 1));
         Ok(request)
+    }
+
+    fn evict(&mut self, at: usize) {
+        self.bytes -= self.blocks.remove(at).map_or(0, |(_, block, _)| block.bytes.len());
     }
 }
 

@@ -69,7 +69,12 @@ struct Parsed<'o, T> {
     harvest: Harvest<'o>,
 }
 
-pub fn read<T: Send>(paths: &[PathBuf], options: &Options, digest: impl Fn(Vec<Delivery>) -> T + Sync) -> Captured<T> {
+/// `digest` gets each batch with its number in the order written, from 0.
+pub fn read<T: Send>(
+    paths: &[PathBuf],
+    options: &Options,
+    digest: impl Fn(usize, Vec<Delivery>) -> T + Sync,
+) -> Captured<T> {
     let parsed = Mutex::new(Vec::new());
     let running = AtomicUsize::new(0);
     let run = |input, order, file, job: Job| {
@@ -77,7 +82,7 @@ pub fn read<T: Send>(paths: &[PathBuf], options: &Options, digest: impl Fn(Vec<D
         job(&mut harvest);
         let deliveries = std::mem::take(&mut harvest.deliveries);
         let reported = deliveries.iter().filter(|delivery| delivery.witness != Witness::Receiver).count();
-        let (deliveries, digested) = (deliveries.len(), digest(deliveries));
+        let (deliveries, digested) = (deliveries.len(), digest(order, deliveries));
         let done = Parsed { input, order, deliveries, reported, digested, harvest };
         parsed.lock().unwrap_or_else(PoisonError::into_inner).push(done);
     };
@@ -88,8 +93,8 @@ pub fn read<T: Send>(paths: &[PathBuf], options: &Options, digest: impl Fn(Vec<D
         for file in &files {
             container::open(file, &mut |input, stream| {
                 let mut emit = |job| {
-                    order += 1;
                     spawn(inputs.len(), order, input.name.clone(), job);
+                    order += 1;
                 };
                 format::read(stream, &mut Sink { options, emit: &mut emit });
                 inputs.push(input);

@@ -122,7 +122,8 @@ impl Reading {
 
     /// A table that is only partly read would make effects look missing, so any problem is an error.
     pub fn effects(&self, path: &Path) -> Result<Vec<Effect>> {
-        let captured = capture::read(&[path.to_owned()], &capture::Options { effects: true, ..self.options()? }, drop);
+        let captured =
+            capture::read(&[path.to_owned()], &capture::Options { effects: true, ..self.options()? }, |_, _| ());
         anyhow::ensure!(
             report(&captured.problems, &captured.notices) == Exit::Done,
             "the table of effects could not be read"

@@ -177,7 +177,10 @@ impl Arguments {
                 "nothing is planned for this target; name files of evidence, or add --from-ledger for imported ones",
             );
         }
-        print(&summary, false, false).map(|()| exit(&summary))
+        let exit = print(&summary, false, false).map(|()| exit(&summary));
+        // As in `Loaded::finish`.
+        std::mem::forget(summary);
+        exit
     }
 }
 

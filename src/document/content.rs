@@ -68,23 +68,29 @@ fn ends_here(rules: &[Rule], ignore: bool) -> bool {
     rules.iter().any(|rule| rule.steps.is_empty() && rule.ignore == ignore)
 }
 
+#[inline(always)]
 fn hash(value: Value, rules: &[Rule], seed: u64) -> u64 {
-    let kind = value.kind();
-    let seed = seed.wrapping_add(kind as u64);
-    if !value.is_container() {
-        let text = if kind == Kind::Number { plain_number(value.bytes()) } else { value.bytes() };
-        return xxh3_64_with_seed(text, seed);
+    let seed = seed.wrapping_add(value.kind() as u64);
+    match value.kind() {
+        Kind::Array | Kind::Object => xxh3_64_with_seed(&sum_of_members(value, rules).to_le_bytes(), seed),
+        Kind::Number => xxh3_64_with_seed(plain_number(value.bytes()), seed),
+        _ => xxh3_64_with_seed(value.bytes(), seed),
     }
-    let ordered = kind == Kind::Array && !ends_here(rules, false);
-    let mut sum = 0u64;
+}
+
+fn sum_of_members(value: Value, rules: &[Rule]) -> u64 {
+    let ordered = value.kind() == Kind::Array && !ends_here(rules, false);
+    let (mut sum, mut inner) = (0u64, Vec::new());
     for (position, child) in value.children().enumerate() {
-        let inner = descend(rules, child.key());
+        if !rules.is_empty() {
+            inner = descend(rules, child.key());
+        }
         if !ends_here(&inner, true) {
             let place = if ordered { position as u64 * 8 } else { xxh3_64(child.key()) };
             sum = sum.wrapping_add(hash(child, &inner, place));
         }
     }
-    xxh3_64_with_seed(&sum.to_le_bytes(), seed)
+    sum
 }
 
 /// `1.50` is `1.5`, and `1.0` is `1`: a round trip through most parsers makes them so.

@@ -34,10 +34,8 @@ impl<'a> Document<'a> {
         Ok(document)
     }
 
+    #[inline(always)]
     fn value(&mut self, jiter: &mut Jiter<'a>, peek: Peek, key: Span, depth: usize) -> Result<(), ParseError> {
-        if depth > MAX_NESTING {
-            return Err(ParseError::TooDeep);
-        }
         let (index, start) = (self.nodes.len(), jiter.current_index() as u32);
         let mut text = None;
         let kind = match peek {
@@ -63,6 +61,9 @@ impl<'a> Document<'a> {
     }
 
     fn members(&mut self, jiter: &mut Jiter<'a>, kind: Kind, depth: usize) -> Result<(), ParseError> {
+        if depth > MAX_NESTING {
+            return Err(ParseError::TooDeep);
+        }
         if kind == Kind::Array {
             let mut element = jiter.known_array()?;
             while let Some(peek) = element {
@@ -82,10 +83,15 @@ impl<'a> Document<'a> {
 
     #[inline]
     fn string(&mut self, jiter: &mut Jiter<'a>) -> Result<Span, ParseError> {
-        if let Ok(text) = jiter.known_str() {
-            return Ok(self.locate(text.as_bytes()));
+        match jiter.known_str() {
+            Ok(text) => Ok(self.locate(text.as_bytes())),
+            Err(_) => self.binary_string(jiter),
         }
-        // nginx writes a binary body into its JSON log as it is.
+    }
+
+    /// nginx writes a binary body into its JSON log as it is.
+    #[cold]
+    fn binary_string(&mut self, jiter: &mut Jiter<'a>) -> Result<Span, ParseError> {
         let start = jiter.current_index();
         jiter.known_bytes()?;
         let mut quoted = serde_json::Deserializer::from_slice(jiter.slice_to_current(start));

@@ -57,8 +57,7 @@ impl<'a> Case<'a> {
 
     /// Worst first.
     pub fn findings(&self) -> Vec<Finding> {
-        // Starting the pool takes longer than a small case does.
-        let findings: Vec<_> = match self.evidence.deliveries.len() > 5000 {
+        let findings: Vec<_> = match self.is_large() {
             true => detector::ALL.par_iter().with_max_len(1).flat_map_iter(|detect| detect(self)).collect(),
             false => detector::ALL.iter().flat_map(|detect| detect(self)).collect(),
         };
@@ -68,6 +67,15 @@ impl<'a> Case<'a> {
                 (finding.kind.is_note(), finding.confidence == Confidence::Unknown, finding.kind, finding.confidence)
             })
             .collect()
+    }
+
+    /// Starting the pool of threads takes longer than a small case does.
+    fn is_large(&self) -> bool {
+        self.evidence.deliveries.len() > 5000
+    }
+
+    fn side_by_side<A: Send, B: Send>(&self, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+        if self.is_large() { rayon::join(a, b) } else { (a(), b()) }
     }
 
     pub fn duplicate_registrations(&self) -> Vec<Finding> {

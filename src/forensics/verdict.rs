@@ -20,17 +20,18 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn of(case: &Case) -> Verdict {
-        let evidence = case.evidence;
-        let deliveries = case.deliveries().count();
-        let changes = case.changes().all(|change| evidence.is_countable(change)).then(|| case.changes().count());
-        let findings = case.findings();
-        let mut notes = Vec::new();
-        if !findings.iter().any(|finding| !finding.kind.is_note()) && deliveries + case.listed.len() > 0 {
-            notes.push(all_clear(case, changes));
+        let survey = || {
+            let deliveries = case.deliveries().count();
+            let countable = case.changes().all(|change| case.evidence.is_countable(change));
+            let changes = countable.then(|| case.changes().count());
+            let notes = real_changes(case).into_iter().chain(blind_spots(case)).collect();
+            Verdict { deliveries, changes, headline: headline(case, deliveries, changes), findings: Vec::new(), notes }
+        };
+        let (findings, mut verdict) = case.side_by_side(|| case.findings(), survey);
+        if !findings.iter().any(|finding| !finding.kind.is_note()) && verdict.deliveries + case.listed.len() > 0 {
+            verdict.notes.insert(0, all_clear(case, verdict.changes));
         }
-        notes.extend(real_changes(case));
-        notes.extend(blind_spots(case));
-        Verdict { deliveries, changes, headline: headline(case, deliveries, changes), findings, notes }
+        Verdict { findings, ..verdict }
     }
 
     pub fn problems(&self) -> impl Iterator<Item = &Finding> {

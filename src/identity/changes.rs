@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
-use smallvec::SmallVec;
+use foldhash::{HashMap, HashMapExt, HashSet};
+use smallvec::{SmallVec, smallvec};
 
 use super::fingerprint::quick_hash;
 use super::snapshots::Snapshots;
@@ -93,7 +93,7 @@ pub fn group(
     members: impl Iterator<Item = usize>,
     undecided: &HashSet<usize>,
 ) -> (Vec<Change>, Vec<Range<usize>>) {
-    let mut numbers = HashMap::default();
+    let mut numbers = HashMap::with_capacity(deliveries.len() / 2);
     let mut latest = Vec::new();
     let mut ordered: Vec<(u32, Time, u32)> = members
         .map(|at| {
@@ -115,11 +115,17 @@ pub fn group(
     let mut state = State::default();
     for history in ordered.chunk_by(|a, b| a.0 == b.0) {
         let start = changes.len();
+        // Most resources have one delivery, and not looking at it spares a trip to memory.
+        if let [(_, modified, at)] = *history {
+            let doubt = undecided.contains(&(at as usize)).then_some(Doubt::Scope);
+            changes.push(Change { deliveries: smallvec![at], modified, doubt, occurrence: 0 });
+            histories.push(start..start + 1);
+            continue;
+        }
         state.clear();
         for &(_, modified, at) in history {
             let d = &deliveries[at as usize];
-            let decision = if history.len() == 1 { Decision::New(None) } else { state.decide(d, changes.len()) };
-            match decision {
+            match state.decide(d, changes.len()) {
                 // The later save stands for it.
                 Decision::Confirm(change) => {
                     let change = &mut changes[change];
@@ -132,7 +138,7 @@ pub fn group(
                     let doubt = doubt.or((d.ambiguous && changes.len() > start && d.sameness == Sameness::Snapshot)
                         .then_some(Doubt::Capture));
                     let occurrence = state.count(d);
-                    changes.push(Change { deliveries: [at].into_iter().collect(), modified, doubt, occurrence });
+                    changes.push(Change { deliveries: smallvec![at], modified, doubt, occurrence });
                 }
             }
         }

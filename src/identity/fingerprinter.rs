@@ -1,5 +1,7 @@
 //! Takes a delivery's fingerprint, in one pass over its body.
 
+use std::cell::{Cell, OnceCell};
+
 use foldhash::HashMap;
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
@@ -32,6 +34,31 @@ impl Diagnose {
             Diagnose::Samples => 1,
             Diagnose::Every => 8,
         }
+    }
+}
+
+/// A body, and what has been worked out from it.
+struct Body<'b> {
+    bytes: &'b [u8],
+    document: Option<Document<'b>>,
+    hash: OnceCell<BodyHash>,
+    content: Cell<Option<(&'static Provider, u64)>>,
+}
+
+impl<'b> Body<'b> {
+    fn new(bytes: &'b [u8]) -> Body<'b> {
+        Body { bytes, document: Document::body(bytes), hash: OnceCell::new(), content: Cell::default() }
+    }
+
+    fn content(&self, provider: &'static Provider) -> u64 {
+        let Some(root) = self.document.as_ref().map(Document::root) else { return xxh3_64(self.bytes) };
+        if let Some((_, content)) = self.content.get().filter(|(known, _)| *known == provider) {
+            return content;
+        }
+        let part = provider.identity.content.as_ref().and_then(|path| path.first(root));
+        let content = provider.volatile.hash(part.unwrap_or(root));
+        self.content.set(Some((provider, content)));
+        content
     }
 }
 
@@ -71,10 +98,26 @@ impl<'a> Fingerprinter<'a> {
 
     /// Leaves the delivery with its exact body, where a signature shows what that was.
     pub fn take(&mut self, delivery: &mut Delivery) -> Fingerprint {
-        let (mut fingerprint, repaired) = self.examine(delivery);
+        let bytes = delivery.request.body.clone();
+        self.take_with(delivery, &Body::new(&bytes))
+    }
+
+    /// A second webhook's copy mostly follows the first, and then their body is read once.
+    pub fn take_all(&mut self, deliveries: &mut [Delivery]) -> Vec<Fingerprint> {
+        let mut fingerprints = Vec::with_capacity(deliveries.len());
+        for alike in deliveries.chunk_by_mut(|a, b| a.request.body == b.request.body) {
+            let bytes = alike[0].request.body.clone();
+            let body = Body::new(&bytes);
+            fingerprints.extend(alike.iter_mut().map(|delivery| self.take_with(delivery, &body)));
+        }
+        fingerprints
+    }
+
+    fn take_with(&mut self, delivery: &mut Delivery, body: &Body) -> Fingerprint {
+        let (mut fingerprint, repaired) = self.examine(delivery, body);
         if let Some(body) = repaired {
             delivery.request.body = body.into();
-            (fingerprint, _) = self.examine(delivery);
+            (fingerprint, _) = self.examine(delivery, &Body::new(&delivery.request.body));
         }
         delivery.request.fidelity = fingerprint.body;
         if fingerprint.signature.cause != Some(Cause::Compressed) {
@@ -83,18 +126,20 @@ impl<'a> Fingerprinter<'a> {
         fingerprint
     }
 
-    fn examine(&mut self, delivery: &Delivery) -> (Fingerprint, Option<Vec<u8>>) {
+    fn examine(&mut self, delivery: &Delivery, body: &Body) -> (Fingerprint, Option<Vec<u8>>) {
         let request = &delivery.request;
         let stated = delivery.stated.as_deref();
-        let document = Document::body(&request.body);
-        let outer = View::new(request, document.as_ref());
+        let outer = View::new(request, body.document.as_ref());
         let provider = self.provider(outer, stated);
         let unwrapped = provider.unwrap(outer);
-        let inner = unwrapped.as_deref().and_then(Document::body);
-        let view = if inner.is_some() { View::new(request, inner.as_ref()) } else { outer };
+        let inner = unwrapped.as_deref().map(Body::new).filter(|inner| inner.document.is_some());
+        let payload = inner.as_ref().unwrap_or(body);
+        let view = View::new(request, payload.document.as_ref());
 
-        let mut fingerprint = identify(provider, view, delivery, self.receiver(provider, request));
-        fingerprint.body_hash = (request.fidelity != Fidelity::Absent).then(|| (self.hash_body)(&request.body));
+        let receiver = self.receiver(provider, request);
+        let mut fingerprint = identify(provider, view, delivery, receiver, payload.content(provider));
+        let hash = || *body.hash.get_or_init(|| (self.hash_body)(body.bytes));
+        fingerprint.body_hash = (request.fidelity != Fidelity::Absent).then(hash);
         let (check, repaired) = self.check(outer, &fingerprint);
         if check.proves_body || (check.verdict.matched() && inner.is_some() && request.body.is_empty()) {
             fingerprint.body = Fidelity::Exact;
@@ -166,7 +211,13 @@ impl<'a> Fingerprinter<'a> {
     }
 }
 
-fn identify(provider: &'static Provider, view: View, delivery: &Delivery, receiver: Receiver) -> Fingerprint {
+fn identify(
+    provider: &'static Provider,
+    view: View,
+    delivery: &Delivery,
+    receiver: Receiver,
+    content: u64,
+) -> Fingerprint {
     let (ids, request) = (&provider.identity, &delivery.request);
     let stated = |pick: fn(&Stated) -> &Option<Text>| pick(delivery.stated.as_deref()?).clone();
     let items = provider.items(view).into_iter().map(|item| View { item: Some(item), ..view }).collect_vec();
@@ -192,10 +243,6 @@ fn identify(provider: &'static Provider, view: View, delivery: &Delivery, receiv
         None if !request.fidelity.is_whole() => Sameness::Opaque,
         None if provider.snapshots.is_some() && resource.is_some() => Sameness::Snapshot,
         None => Sameness::Request(read(&ids.repeat, view).map(hash)),
-    };
-    let content = match view.body {
-        Some(body) => provider.volatile.hash(ids.content.as_ref().and_then(|path| path.first(body)).unwrap_or(body)),
-        None => xxh3_64(&request.body),
     };
     let role = if any(&ids.ping) {
         Role::Ping

@@ -138,7 +138,7 @@ impl Server {
             (self.log)(Decision::Refused { provider: fingerprint.provider, verdict: fingerprint.signature.verdict });
             return Err((StatusCode::UNAUTHORIZED, "the signature is invalid, stale or missing"));
         }
-        trust.tokens.mask(fingerprint.provider, &mut delivery.request);
+        trust.tokens.mask(fingerprint.provider, &mut delivery.request, &mut Default::default());
         let (stored, on_disk) = oneshot::channel();
         let _ = self
             .clerk

@@ -14,5 +14,5 @@ pub use cause::Cause;
 pub use definition::{Fact, Identity, Provider, Retries};
 pub use registry::Providers;
 pub use sign::{Names, SignError, Stamp};
-pub use token::Tokens;
+pub use token::{Harmless, Tokens};
 pub use verify::{Check, Keys, Verdict};

@@ -2,11 +2,11 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::algorithm::Algorithm;
 use super::{Keys, Provider};
-use crate::delivery::Request;
+use crate::delivery::{Request, Text};
 use crate::mask;
 use crate::template::Location;
 
@@ -16,6 +16,17 @@ const MAX_TOKENS: usize = 1024;
 /// The credentials that this process has masked, by their stand-ins.
 #[derive(Default)]
 pub struct Tokens(Mutex<HashMap<String, String>>);
+
+/// Header names already found to hold no credential. A batch repeats the same few.
+#[derive(Default)]
+pub struct Harmless(HashSet<(&'static str, Text)>);
+
+impl Harmless {
+    fn has(&mut self, provider: &'static Provider, name: &str) -> bool {
+        let header = (provider.name.as_str(), name.into());
+        self.0.contains(&header) || (!provider.is_credential_header(name) && self.0.insert(header))
+    }
+}
 
 impl Provider {
     fn is_token_header(&self, name: &str) -> bool {
@@ -34,7 +45,7 @@ impl Provider {
 
 impl Tokens {
     /// Leaves the request fit to be stored.
-    pub fn mask(&self, provider: &Provider, request: &mut Request) {
+    pub fn mask(&self, provider: &'static Provider, request: &mut Request, harmless: &mut Harmless) {
         if request.url.contains(['@', '?']) {
             let url = mask::without_password(&request.url);
             request.url = match url.split_once('?') {
@@ -45,7 +56,7 @@ impl Tokens {
                 None => url.into_owned(),
             };
         }
-        if request.headers.iter().any(|(name, _)| provider.is_credential_header(name)) {
+        if !request.headers.iter().all(|(name, _)| harmless.has(provider, name)) {
             let masked = request.headers.iter().map(|(name, value)| match provider.is_credential_header(name) {
                 true => (name, self.hide(value)),
                 false => (name, value.to_owned()),

@@ -174,7 +174,8 @@ fn wire_headers(request: &Request) -> HeaderMap {
     let sound = request.headers.iter().filter_map(|(name, value)| {
         Some((HeaderName::try_from(name).ok()?, HeaderValue::from_bytes(value.as_bytes()).ok()?))
     });
-    let mut headers: HeaderMap = sound.filter(|(name, _)| !is_hop(name)).collect();
+    let mut headers = HeaderMap::with_capacity(16);
+    headers.extend(sound.filter(|(name, _)| !is_hop(name)));
     if request.compressed.is_some() {
         headers.insert(header::CONTENT_ENCODING, HeaderValue::from_static("gzip"));
     }

@@ -70,6 +70,17 @@ impl<'a> Found<'a> {
 }
 
 pub fn detect(case: &Case) -> Vec<Finding> {
+    let (mut found, together) = case.side_by_side(|| by_copies(case), || active_together(case));
+    for (pair, took_turns) in together {
+        let twins = found.of_pair(pair);
+        let known = twins.together.into_iter().chain([(pair, took_turns)]);
+        twins.together = known.max_by_key(|(pair, sure)| (*sure, std::cmp::Reverse(pair.0.n)));
+    }
+    in_lists(case, &mut found);
+    found.0.iter().flat_map(|(place, sets)| sets.iter().map(move |twins| describe(case, place, twins))).collect()
+}
+
+fn by_copies<'a>(case: &Case<'a>) -> Found<'a> {
     let mut found = Found::default();
     let copies = case.repeats().filter_map(|(earlier, later, relation)| match relation {
         Relation::OtherRegistration(_, proof) => Some((earlier, later, proof)),
@@ -78,9 +89,11 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     // One webhook may replace another and then send a save that changed nothing. That is no copy.
     let copies =
         copies.filter(|(earlier, later, _)| later.sameness != Sameness::Snapshot || earlier.modified == later.modified);
-    for (_, copies) in grouped(copies, |(earlier, later, _)| {
-        (later.sender().min(earlier.sender()), later.sender().max(earlier.sender()))
-    }) {
+    let senders = |(earlier, later, _): &(&'a Fingerprint, &'a Fingerprint, _)| {
+        let (a, b) = (earlier.sender(), later.sender());
+        if a < b { (a, b) } else { (b, a) }
+    };
+    for (_, copies) in grouped(copies, senders) {
         let (earlier, later, _) = copies[0];
         let lagging = later.sameness == Sameness::Snapshot && earlier.gap(later).is_some_and(|gap| gap > MINUTE);
         let still_sending = || case.evidence.deliveries.iter().any(|d| d.n > later.n && d.sender() == earlier.sender());
@@ -94,13 +107,12 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             twins.proof = twins.proof.into_iter().chain([proof]).min();
         }
     }
-    active_together(case, &mut found);
-    in_lists(case, &mut found);
-    found.0.iter().flat_map(|(place, sets)| sets.iter().map(move |twins| describe(case, place, twins))).collect()
+    found
 }
 
 /// Where no change can be matched, as in a log without bodies, two that take turns are both active.
-fn active_together<'a>(case: &Case<'a>, found: &mut Found<'a>) {
+/// Gives a delivery of each, and whether they took several turns.
+fn active_together<'a>(case: &Case<'a>) -> Vec<(Pair<'a>, bool)> {
     #[derive(Default)]
     struct Stream<'a> {
         last: Option<&'a Fingerprint>,
@@ -129,6 +141,7 @@ fn active_together<'a>(case: &Case<'a>, found: &mut Found<'a>) {
             stream.turns.entry([id.min(other), id.max(other)]).or_insert(((before, d), 0)).1 += 1;
         }
     }
+    let mut together = Vec::new();
     for stream in streams.into_values().sorted_by_key(|stream| stream.last.map(|d| d.n)) {
         for (ids, (pair, turns)) in stream.turns {
             // One run of each, with bodies that show no change in common, is a replacement.
@@ -137,15 +150,11 @@ fn active_together<'a>(case: &Case<'a>, found: &mut Found<'a>) {
                 pair.0.body.is_whole() && pair.1.body.is_whole() && (several_each || pair.0.gap(pair.1).is_none());
             let failing = pair.0.role == Role::ApiError || pair.1.role == Role::ApiError;
             if turns > 1 || !shown_apart || failing {
-                let twins = found.of_pair(pair);
-                twins.together = twins
-                    .together
-                    .into_iter()
-                    .chain([(pair, turns > 1)])
-                    .max_by_key(|(pair, sure)| (*sure, std::cmp::Reverse(pair.0.n)));
+                together.push((pair, turns > 1));
             }
         }
     }
+    together
 }
 
 fn in_lists<'a>(case: &Case<'a>, found: &mut Found<'a>) {
@@ -341,6 +350,7 @@ fn advice<'a>(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: 
                 .iter()
                 .filter(|d| d.registration.as_deref() == Some(id))
                 .filter_map(|d| d.topic.as_deref())
+                .dedup()
                 .collect(),
         }
     };

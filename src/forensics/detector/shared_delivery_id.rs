@@ -1,6 +1,6 @@
 //! Different changes came under one delivery id.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::{Pair, both, grouped};
 use crate::forensics::{Case, Confidence, Finding, Kind};
@@ -8,7 +8,7 @@ use crate::identity::{Sameness, quick_hash};
 use crate::text::count;
 
 pub fn detect(case: &Case) -> Vec<Finding> {
-    let mut first = HashMap::<_, u32>::default();
+    let mut first = HashMap::<_, u32>::with_capacity(case.evidence.deliveries.len());
     let pairs = case.evidence.deliveries.iter().enumerate().filter_map(|(at, d)| {
         let change = case.evidence.change_of(at)?;
         let first = *first.entry(quick_hash((d.delivery.as_ref()?, &d.registration))).or_insert(at as u32) as usize;

@@ -10,7 +10,7 @@ mod keys;
 mod transitions;
 
 use anyhow::Result;
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -90,9 +90,9 @@ impl Planner<'_> {
             first_new,
             first_id: next_id,
             next_id,
-            operations: HashMap::default(),
-            carried: HashMap::default(),
-            keyed: HashMap::default(),
+            operations: HashMap::with_capacity(evidence.changes.len()),
+            carried: HashMap::with_capacity(evidence.deliveries.len()),
+            keyed: HashMap::with_capacity(evidence.changes.len()),
             statuses: HashMap::default(),
             assigned: vec![None; evidence.changes.len()],
             refused_changes: 0,

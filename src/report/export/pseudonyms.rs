@@ -83,7 +83,7 @@ impl Pseudonyms {
             }
             path.push(if value.kind() == Kind::Object { self.name(child) } else { "0".into() });
             if let (Kind::Object, Some(name)) = (value.kind(), path.last()) {
-                out.extend_from_slice(&[b"\"", name.as_bytes(), b"\":"].concat());
+                [b"\"", name.as_bytes(), b"\":"].iter().for_each(|part| out.extend_from_slice(part));
             }
             self.write(child, path, needed, out);
             path.pop();
