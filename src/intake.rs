@@ -6,12 +6,12 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result};
 use foldhash::HashMap;
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use crate::capture::{self, Problem, Registration};
 use crate::delivery::{Delivery, Request, Stated};
 use crate::identity::{self, Filter, Fingerprint, Fingerprinter};
 use crate::ledger::Ledger;
+use crate::parallel;
 use crate::provider::{Harmless, Providers, Tokens};
 use crate::shelf::{Bodies, Packer, Shelf, Slot};
 
@@ -178,10 +178,7 @@ pub fn reexamine(
                 d.ruling = again.ruling.filter(|_| again.source == d.source);
             }
         };
-        match work.len() > 64 {
-            true => work.par_chunks_mut(64).for_each(examine),
-            false => examine(&mut work),
-        }
+        parallel::map(work.chunks_mut(64).collect(), examine);
     }
     Ok(())
 }

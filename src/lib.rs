@@ -11,6 +11,7 @@ pub mod intake;
 pub mod ledger;
 pub mod listen;
 pub mod mask;
+pub mod parallel;
 pub mod provider;
 pub mod receiver;
 pub mod replay;

@@ -112,8 +112,8 @@ fn order(id: u64, at: jiff::Timestamp, size: usize, random: &mut Rng) -> String 
             "email": format!("{:x}@example.com", random.u32(..)),
         },
     });
-    // PHP escapes slashes.
-    filled(body, "/line_items", size, random).replace('/', "\\/")
+    // PHP escapes slashes, and all that is not ASCII.
+    filled(body, "/line_items", size, random).replace('/', "\\/").replace('ë', "\\u00eb").replace('ü', "\\u00fc")
 }
 
 fn woocommerce(webhook: u8, at: jiff::Timestamp, body: String, random: &mut Rng) -> Delivery {

@@ -41,7 +41,9 @@ pub struct Harvest<'o> {
 }
 
 impl<'o> Harvest<'o> {
-    pub fn new(options: &'o Options, file: Arc<str>) -> Harvest<'o> {
+    /// Each batch has its own copy of the file's name, so that threads share no reference count.
+    pub fn new(options: &'o Options, file: &str) -> Harvest<'o> {
+        let file = file.into();
         let (deliveries, registrations, effects, problems, notices) = Default::default();
         Harvest { options, file, deliveries, registrations, effects, problems, notices }
     }

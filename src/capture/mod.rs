@@ -77,8 +77,8 @@ pub fn read<T: Send>(
 ) -> Captured<T> {
     let parsed = Mutex::new(Vec::new());
     let running = AtomicUsize::new(0);
-    let run = |input, order, file, job: Job| {
-        let mut harvest = Harvest::new(options, file);
+    let run = |input, order, file: Arc<str>, job: Job| {
+        let mut harvest = Harvest::new(options, &file);
         job(&mut harvest);
         let deliveries = std::mem::take(&mut harvest.deliveries);
         let reported = deliveries.iter().filter(|delivery| delivery.witness != Witness::Receiver).count();

@@ -80,6 +80,8 @@ impl<'a> Document<'a> {
 
     fn keep(&mut self, text: &[u8]) -> Span {
         let start = self.source.len() + self.decoded.len();
+        // Decoded text is never longer than its source, so this allocates once.
+        self.decoded.reserve(self.source.len().saturating_sub(self.decoded.len()));
         self.decoded.extend_from_slice(text);
         Span(start as u32, (start + text.len()) as u32)
     }

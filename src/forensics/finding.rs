@@ -77,10 +77,11 @@ pub struct Finding {
 
 impl Finding {
     pub fn new<'a>(kind: Kind, confidence: Confidence, cited: impl IntoIterator<Item = &'a Fingerprint>) -> Finding {
-        let cited = cited.into_iter().sorted_unstable_by_key(|d| d.n).dedup_by(|a, b| a.n == b.n).collect_vec();
+        let cited = cited.into_iter().map(|d| (d.n, d)).sorted_unstable_by_key(|(n, _)| *n);
+        let (deliveries, cited): (_, Vec<_>) = cited.dedup_by(|a, b| a.0 == b.0).unzip();
         let distinct = |pick: fn(&Fingerprint) -> &Option<Text>| {
             let mut seen = foldhash::HashSet::default();
-            cited.iter().filter_map(|d| pick(d).as_ref()).filter(|id| seen.insert(*id)).cloned().collect_vec()
+            cited.iter().filter_map(|d| pick(d).as_ref()).dedup().filter(|id| seen.insert(*id)).cloned().collect_vec()
         };
         let mut registrations = distinct(|d| &d.registration);
         registrations.sort_by(|a, b| natord::compare(a, b));
@@ -92,7 +93,7 @@ impl Finding {
             command: None,
             registrations,
             resources: distinct(|d| &d.resource),
-            deliveries: cited.iter().map(|d| d.n).collect(),
+            deliveries,
         }
     }
 

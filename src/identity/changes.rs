@@ -10,7 +10,11 @@ use super::fingerprint::quick_hash;
 use super::snapshots::Snapshots;
 use super::{Fingerprint, Sameness};
 use crate::delivery::Witness;
+use crate::parallel;
 use crate::time::{MINUTE, Time};
+
+/// About how many deliveries one thread groups at a time.
+const PIECE: usize = 5000;
 
 #[derive(Debug)]
 pub struct Change {
@@ -111,6 +115,26 @@ pub fn group(
     drop(numbers);
     ordered.sort_unstable();
 
+    let mut pieces = Vec::new();
+    let mut rest = &ordered[..];
+    while !rest.is_empty() {
+        let last = rest[rest.len().min(PIECE) - 1].0;
+        pieces.push(rest.split_off(..rest.partition_point(|(resource, ..)| *resource <= last)).unwrap_or_default());
+    }
+    let (mut changes, mut histories) = (Vec::with_capacity(ordered.len()), Vec::new());
+    for (own, ranges) in parallel::map(pieces, |piece| group_resources(deliveries, piece, undecided)) {
+        histories.extend(ranges.into_iter().map(|range| range.start + changes.len()..range.end + changes.len()));
+        changes.extend(own);
+    }
+    (changes, histories)
+}
+
+/// `ordered` holds each delivery's resource, modified time and index.
+fn group_resources(
+    deliveries: &[Fingerprint],
+    ordered: &[(u32, Time, u32)],
+    undecided: &HashSet<usize>,
+) -> (Vec<Change>, Vec<Range<usize>>) {
     let (mut changes, mut histories) = (Vec::<Change>::with_capacity(ordered.len()), Vec::new());
     let mut state = State::default();
     for history in ordered.chunk_by(|a, b| a.0 == b.0) {

@@ -22,8 +22,11 @@ const PERIOD: i64 = 1 << 32;
 const RECENT: usize = 64;
 
 macro_rules! select {
-    ($rest:literal) => {
-        concat!("SELECT * FROM deliveries JOIN origins USING (origin) ", $rest)
+    (by hash $rest:literal) => {
+        select!("JOIN hashes ON owner = id WHERE hash = ?1 ", $rest)
+    };
+    ($($rest:literal),+) => {
+        concat!("SELECT d.*, o.* FROM deliveries d JOIN origins o ON o.origin = d.origin ", $($rest),+)
     };
 }
 
@@ -73,7 +76,7 @@ impl Ledger {
         let mut found = Found::new(providers);
         found.add_subjects(self, resources.iter().map(Text::from).collect())?;
         let changes = found.rows.values().filter_map(change_hash).collect_vec();
-        found.add_changes(self, changes)?;
+        found.add_hashes(self, changes)?;
         Ok(found.into_vec())
     }
 
@@ -88,9 +91,7 @@ impl Ledger {
             return self.all_deliveries(providers);
         }
         let mut found = Found::new(providers);
-        let signatures = given.clone().filter_map(|d| d.signature.digest).unique();
-        found.add(self, select!("WHERE signature_hash = ?1"), signatures.map(|hash| cells![hash].into()))?;
-        found.add_changes(self, given.clone().filter_map(change_hash).collect())?;
+        found.add_hashes(self, given.clone().flat_map(hashes).collect())?;
         // A record without its body finds its resource only through the others.
         let subjects = given.map(Fingerprint::subject).chain(found.rows.values().map(Fingerprint::subject)).collect();
         found.add_subjects(self, subjects)?;
@@ -101,7 +102,7 @@ impl Ledger {
     pub fn recent_relatives(&mut self, providers: &Providers, arrived: &[Fingerprint]) -> Result<Vec<Fingerprint>> {
         let mut found = Found::new(providers);
         let events = || arrived.iter().filter(|d| d.role == Role::Event);
-        let same_change = select!("WHERE change_hash = ?1 ORDER BY id LIMIT 8");
+        let same_change = select!(by hash "ORDER BY owner LIMIT 8");
         found.add(self, same_change, events().filter_map(change_hash).unique().map(|hash| cells![hash].into()))?;
         let unnamed = || events().filter(|d| !matches!(d.sameness, Sameness::Event(_)));
         let subjects = unnamed().map(|d| (d.subject(), d.modified)).unique().collect_vec();
@@ -123,7 +124,7 @@ impl Ledger {
         found.add(self, &QUERIES[0], untimed().map(|subject| cells![subject, i64::MAX].into()))?;
         // A resend may be of a request from before the recent past.
         if found.rows.len() >= RECENT {
-            let identical = select!("WHERE signature_hash = ?1 ORDER BY id DESC LIMIT 8");
+            let identical = select!(by hash "ORDER BY owner DESC LIMIT 8");
             found.add(self, identical, unnamed().filter_map(|d| Some(cells![d.signature.digest?].into())))?;
         }
         Ok(found.into_vec())
@@ -184,6 +185,9 @@ impl Ledger {
         let uncount = "UPDATE periods SET deliveries = deliveries - 1 WHERE start =
             (SELECT max(start) FROM periods WHERE start <= (SELECT sorted_at FROM deliveries WHERE id = ?1))";
         self.database.run(uncount, &cells![row])?;
+        let unlist = "DELETE FROM hashes WHERE owner = ?1 AND hash IN
+            (SELECT signature_hash FROM deliveries WHERE id = ?1 UNION SELECT change_hash FROM deliveries WHERE id = ?1)";
+        self.database.run(unlist, &cells![row])?;
         self.database.run("DELETE FROM deliveries WHERE id = ?1", &cells![row])
     }
 
@@ -204,10 +208,17 @@ impl Ledger {
             }
             self.database.insert("deliveries", COLUMNS, &rows)?;
         }
+        let listed = deliveries.iter().flat_map(|d| hashes(d).map(|hash| (hash.cast_signed(), d.row)));
+        let listed = listed.sorted_unstable().dedup().flat_map(|(hash, row)| cells![hash, row]).collect_vec();
+        self.database.insert("hashes", 2, &listed)?;
         let count = "INSERT INTO periods VALUES (?1, ?2) ON CONFLICT (start) DO UPDATE SET deliveries = periods.deliveries + ?2";
         let mut periods = deliveries.iter().map(|d| period(d.order)).dedup_with_count();
         periods.try_for_each(|(added, start)| self.database.run(count, &cells![start, added as u64]))
     }
+}
+
+fn hashes(d: &Fingerprint) -> impl Iterator<Item = u64> {
+    d.signature.digest.into_iter().chain(change_hash(d))
 }
 
 fn period(time: Time) -> Time {
@@ -245,9 +256,9 @@ impl<'p> Found<'p> {
         self.add(ledger, select!("WHERE subject = ?1"), sets)
     }
 
-    fn add_changes(&mut self, ledger: &mut Ledger, hashes: Vec<u64>) -> Result<()> {
+    fn add_hashes(&mut self, ledger: &mut Ledger, hashes: Vec<u64>) -> Result<()> {
         let sets = hashes.into_iter().unique().map(|hash| cells![hash].into());
-        self.add(ledger, select!("WHERE change_hash = ?1"), sets)
+        self.add(ledger, select!(by hash ""), sets)
     }
 
     fn into_vec(self) -> Vec<Fingerprint> {

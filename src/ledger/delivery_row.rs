@@ -107,6 +107,7 @@ impl<'p> Reader<'p> {
         let (at, duration) = (row.next::<Option<Time>>()?, row.next::<Option<u64>>()?);
         let (line, record) = (row.next::<Option<u32>>()?, row.next::<Option<u32>>()?);
         let (block, index, _stored_at) = (row.next::<Option<i64>>()?, row.next()?, row.cell());
+        let _origin = row.cell();
         Ok(Fingerprint {
             provider: self.providers.find_or_blank(row.text()?),
             role: row.word()?,

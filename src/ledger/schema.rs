@@ -8,10 +8,11 @@ use super::database::{Access, Database};
 const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 
 /// Every table that holds something to keep, for `ledger copy`.
-pub const TABLES: [&str; 11] = [
+pub const TABLES: [&str; 12] = [
     "blocks",
     "origins",
     "deliveries",
+    "hashes",
     "periods",
     "registrations",
     "targets",

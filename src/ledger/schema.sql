@@ -55,8 +55,9 @@ CREATE TABLE deliveries (
 );
 CREATE INDEX deliveries_by_subject ON deliveries (subject, modified);
 CREATE INDEX deliveries_by_time ON deliveries (sorted_at);
-CREATE INDEX deliveries_by_signature ON deliveries (signature_hash) WHERE signature_hash IS NOT NULL;
-CREATE INDEX deliveries_by_change ON deliveries (change_hash) WHERE change_hash IS NOT NULL;
+
+-- Each delivery's signature_hash and change_hash. Unlike an index, it can be written in sorted order.
+CREATE TABLE hashes (hash INTEGER NOT NULL, owner INTEGER NOT NULL, PRIMARY KEY (hash, owner)) WITHOUT ROWID;
 
 -- How many deliveries sort into each period, so that numbering one need not count them all.
 CREATE TABLE periods (start INTEGER PRIMARY KEY, deliveries INTEGER NOT NULL);

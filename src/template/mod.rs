@@ -109,6 +109,7 @@ impl Template {
                 Part::Field(field) => {
                     let value = field.read_filled(&look_up)?;
                     match str::from_utf8(&value) {
+                        Ok(value) if text.is_empty() => text = value.into(),
                         Ok(value) => text.push_str(value),
                         Err(_) => text.push_str(&String::from_utf8_lossy(&value)),
                     }

@@ -24,7 +24,7 @@ pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
     if opens_document || first.starts_with(b"{") {
         return None;
     }
-    let mut trial = Harvest::new(options, "".into());
+    let mut trial = Harvest::new(options, "");
     frame::split_lines(head).take(500).for_each(|line| prefixed(line, Spot::Whole, &mut trial));
     let is_table = first.contains(&b'\t') && lines.clone().all(|line| line.contains(&b'\t')) && !first.ends_with(b"}");
     (!trial.deliveries.is_empty() && !is_table).then_some(())?;

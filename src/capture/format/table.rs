@@ -23,7 +23,7 @@ pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
         return None;
     }
     let (dialect, _) = Dialect::candidates(head, options).find(|(dialect, rows)| {
-        let mut trial = Harvest::new(options, "".into());
+        let mut trial = Harvest::new(options, "");
         for row in rows.iter().filter(|row| row.len() == dialect.columns.len()) {
             record::read_row(dialect.document(row).root(), Spot::Whole, &mut trial);
         }

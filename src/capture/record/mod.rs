@@ -147,7 +147,7 @@ impl Walk<'_, '_> {
     }
 
     fn is_record(&self, value: Option<Value>) -> bool {
-        let mut trial = Harvest::new(self.harvest.options, "".into());
+        let mut trial = Harvest::new(self.harvest.options, "");
         value.is_some_and(|value| Walk { harvest: &mut trial, spot: Spot::Whole, number: 0, time: None }.value(value))
     }
 

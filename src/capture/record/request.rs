@@ -9,20 +9,20 @@ use super::mapper::{Origin, Record};
 use crate::capture::format::http;
 use crate::capture::harvest::Harvest;
 use crate::capture::{Options, body};
-use crate::delivery::{Answer, Arrival, Delivery, Failure, Fidelity, Headers, Request, Spot, Stated, Text};
+use crate::delivery::{Answer, Arrival, Delivery, Failure, Fidelity, Headers, Place, Request, Spot, Stated, Text};
 use crate::document::{Document, Kind, Style, Value};
 use crate::text;
 use crate::time::TimeError;
 
 /// `time` is that of the log entry around the record, for one that has none itself.
 pub fn read(record: &Record, time: Option<&[u8]>, spot: Spot, harvest: &mut Harvest) {
-    match delivery(record, time, harvest.options) {
+    match delivery(record, time, harvest.place(spot), harvest.options) {
         Ok(delivery) => harvest.deliver(spot, delivery),
         Err(cause) => harvest.problem(spot, cause),
     }
 }
 
-fn delivery(record: &Record, time: Option<&[u8]>, options: &Options) -> Result<Delivery, String> {
+fn delivery(record: &Record, time: Option<&[u8]>, place: Place, options: &Options) -> Result<Delivery, String> {
     let text = |field| record.text(field).map(Text::from);
     let topic = text(Field::Topic).map(|topic| [topic].into_iter().chain(text(Field::Action)).join(".").into());
     let stated = Stated {
@@ -40,7 +40,7 @@ fn delivery(record: &Record, time: Option<&[u8]>, options: &Options) -> Result<D
         answer: answer(record)?,
         witness: witness.unwrap_or_default(),
         stated: says_something.then(|| stated.into()),
-        place: Default::default(),
+        place,
     })
 }
 

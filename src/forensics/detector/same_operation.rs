@@ -39,7 +39,8 @@ fn declared(case: &Case) -> Option<Finding> {
 fn twins(case: &Case) -> Vec<Finding> {
     let evidence = case.evidence;
     let mut pairs: Vec<Pair> = Vec::new();
-    for history in evidence.histories.iter().filter(|history| history.len() > 1) {
+    let several = evidence.histories.iter().filter(|history| history.len() > 1);
+    for history in several.filter(|history| evidence.first(history.start).sameness != Sameness::Snapshot) {
         let mut last = HashMap::default();
         for change in history.clone() {
             let d = &evidence.deliveries[evidence.best(change)];

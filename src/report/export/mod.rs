@@ -7,13 +7,13 @@ mod redact;
 use std::io::Write;
 
 use anyhow::Result;
-use rayon::prelude::*;
 
 pub use formats::Format;
 pub use redact::Redactor;
 
 use crate::delivery::{Fidelity, Request};
 use crate::identity::{Evidence, Fingerprint};
+use crate::parallel;
 use crate::shelf::Bodies;
 
 /// `prepare` makes each request fit to be written.
@@ -32,19 +32,18 @@ pub fn write(
             let d = &evidence.deliveries[*at];
             Ok((*at, bodies.request(d.slot)?.unwrap_or_else(|| pruned(d))))
         };
-        let requests = chunk.iter().map(fetch).collect::<Result<Vec<_>>>()?;
-        let render = |(at, mut request): (usize, Request)| {
-            let d = &evidence.deliveries[at];
-            complete(d, &mut request);
-            prepare(at, &mut request);
+        let mut requests = chunk.iter().map(fetch).collect::<Result<Vec<_>>>()?;
+        let render = |requests: &mut [(usize, Request)]| {
             let mut text = Vec::new();
-            format.write(&mut text, d, &request, at == selected[0]).map(|()| text)
+            for (at, request) in requests {
+                let d = &evidence.deliveries[*at];
+                complete(d, request);
+                prepare(*at, request);
+                format.write(&mut text, d, request, *at == selected[0])?;
+            }
+            std::io::Result::Ok(text)
         };
-        let texts: Vec<_> = if requests.len() > 64 {
-            requests.into_par_iter().map(render).collect()
-        } else {
-            requests.into_iter().map(render).collect()
-        };
+        let texts = parallel::map(requests.chunks_mut(32).collect(), render);
         texts.into_iter().try_for_each(|text| out.write_all(&text?))?;
     }
     Ok(out.write_all(format.closing().as_bytes())?)

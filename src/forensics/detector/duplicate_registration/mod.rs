@@ -1,19 +1,21 @@
 //! Two registrations send one topic to one receiver.
 
+mod describe;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::{Pair, cite, grouped};
+use super::{Pair, grouped};
 use crate::capture::Registration;
 use crate::delivery::Witness;
-use crate::forensics::routes::{covers, is_listed_as, overlap};
-use crate::forensics::{Case, Confidence, Finding, Kind, Proof, Relation};
+use crate::forensics::routes::{covers, overlap};
+use crate::forensics::{Case, Confidence, Finding, Proof, Relation};
 use crate::identity::{Fingerprint, Role, Sameness};
 use crate::receiver::Receiver;
-use crate::text::{count, list, plural};
 use crate::time::MINUTE;
+use describe::describe;
 
 /// Registrations that duplicate each other, and what shows it.
 #[derive(Default)]
@@ -209,169 +211,4 @@ fn sureness(a: &Registration, b: &Registration) -> (Confidence, &'static str) {
     } else {
         (Confidence::Proven, "")
     }
-}
-
-fn describe(case: &Case, place: &Place, twins: &Twins) -> Finding {
-    let ids = twins.ids.iter().copied().sorted_by(|a, b| natord::compare(a, b)).collect_vec();
-    let receiver = &place.1;
-    let by_copies = twins.proof.is_some_and(|proof| {
-        proof == Proof::Ids || (proof == Proof::TwoSecrets && twins.copies[0].0.gap(twins.copies[0].1).is_some())
-    });
-    let by_turns = twins.together.is_some_and(|((a, b), took_turns)| took_turns && a.gap(b).is_some());
-    let proven =
-        receiver.is_known() && (by_copies || by_turns || matches!(twins.listed, Some((Confidence::Proven, _))));
-    let only_listed = twins.listed.filter(|_| twins.copies.is_empty() && twins.together.is_none());
-    let confidence = only_listed.map_or(Confidence::proven_if(proven), |(confidence, _)| confidence);
-    let is_member = |d: &&Fingerprint| {
-        d.role != Role::Ping
-            && d.registration.as_deref().is_some_and(|id| twins.ids.contains(id))
-            && (d.provider.name.as_str(), &d.receiver) == (place.0, receiver)
-            && (place.2.is_none() || d.sender().source == place.2)
-    };
-    let traffic = case.evidence.deliveries.iter().filter(is_member).collect_vec();
-    let cited = if twins.copies.is_empty() { traffic.clone() } else { super::both(&twins.copies).collect() };
-    let mut finding = Finding::new(Kind::DuplicateRegistration, confidence, cited);
-    finding.registrations = ids.iter().map(|id| (*id).into()).collect();
-
-    let topics = if twins.topics.contains("*") {
-        "every topic".to_owned()
-    } else if twins.topics.is_empty() {
-        "the same events".to_owned()
-    } else {
-        list(&twins.topics)
-    };
-    finding = finding.says(match ids.len() {
-        0 => format!("Two webhooks both send {topics} to {receiver}."),
-        number => {
-            format!("Webhooks {} {} send {topics} to {receiver}.", list(&ids), if number == 2 { "both" } else { "all" })
-        }
-    });
-    let doubled = twins
-        .copies
-        .iter()
-        .filter_map(|(_, later)| case.index(later).and_then(|at| case.evidence.change_of(at)))
-        .sorted_unstable()
-        .dedup()
-        .count();
-    let first = twins.copies.iter().copied().min_by_key(|(earlier, _)| earlier.n);
-    finding = finding.says(match (first, twins.together) {
-        (Some(first), _) => format!(
-            "{} arrived {}, first {}.",
-            count(doubled, "change"),
-            if twins.copies.len() > doubled { "more than once" } else { "twice" },
-            cite(first)
-        ),
-        (None, Some((pair, _))) => {
-            let sent = ids.iter().map(|id| traffic.iter().filter(|d| d.registration.as_deref() == Some(id)).count());
-            let unseen = if pair.1.body.is_whole() {
-                ""
-            } else {
-                " Without bodies, the evidence cannot show which changes came twice."
-            };
-            format!("Their deliveries ({}) came side by side, first {}.{unseen}", list(sent), cite(pair))
-        }
-        (None, None) => "The list shows it; nothing here shows what they sent.".to_owned(),
-    });
-    let how = first.and_then(|(earlier, later)| match twins.proof? {
-        Proof::Ids => None,
-        Proof::TwoSecrets => Some(format!("One event came signed by {} and by {} at once.", earlier.signature.secret.as_ref()?, later.signature.secret.as_ref()?)),
-        Proof::PairedIds => Some(format!("Each event came under two delivery ids, and a {} retry keeps its id. The list of subscriptions would settle it.", later.provider.title())),
-        Proof::TwoSignatures => Some("The copies came at once with different signatures. Each endpoint's --secret would settle it.".to_owned()),
-    });
-    let doubt = match twins.listed {
-        _ if proven || how.is_some() => None,
-        _ if !receiver.is_known() => {
-            Some("The evidence has no URLs, so they may go to two receivers. The list of webhooks would settle it.")
-        }
-        Some((_, doubt)) => Some(doubt),
-        None => Some("One may have replaced the other at that moment. The list of webhooks would settle it."),
-    };
-    let step = if confidence == Confidence::Unknown {
-        "compare their filters before you remove either.".to_owned()
-    } else {
-        advice(case, place, twins, &ids, &traffic)
-    };
-    finding.says_if(how).says_if(doubt).next(step)
-}
-
-/// Which to remove, and what removing it would lose.
-fn advice<'a>(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &[&'a Fingerprint]) -> String {
-    let provider = traffic.first().copied().or(twins.copies.first().map(|pair| pair.0)).map(|d| d.provider);
-    let settings = provider
-        .and_then(|provider| provider.sending.settings.as_ref())
-        .map(|settings| format!(" in {settings}"))
-        .unwrap_or_default();
-    let entry = |id: &str| case.listed.iter().find(|entry| is_listed_as(entry, place.0, place.2, id));
-    let since = twins
-        .copies
-        .iter()
-        .map(|pair| pair.0.n)
-        .chain(twins.together.map(|(pair, _)| pair.0.n))
-        .min()
-        .unwrap_or_default();
-    let carrier = |d: &&'a Fingerprint| Some((case.evidence.change_of(case.index(d)?)?, d.registration.as_deref()));
-    let carriers = traffic.iter().filter(|d| d.n >= since).filter_map(carrier).sorted_unstable().dedup().collect_vec();
-    let carried = |id: &str| carriers.iter().filter(|(_, carrier)| *carrier == Some(id)).count();
-    let breadth = |id: &str| {
-        ids.iter()
-            .filter_map(|other| entry(other))
-            .flat_map(|other| &other.topics)
-            .filter(|topic| entry(id).is_some_and(|own| own.topics.iter().any(|own| covers(own, topic))))
-            .count()
-    };
-    // Of equals, the last is the newest, and most likely the one that was meant to stay.
-    let Some(keep) = ids.iter().copied().max_by_key(|id| {
-        (
-            entry(id).is_none_or(|entry| entry.active != Some(false)),
-            entry(id).is_none_or(|entry| entry.narrowing.is_none()),
-            breadth(id),
-            carried(id),
-        )
-    }) else {
-        return format!(
-            "remove one of the two{settings}. Pass the provider's list of webhooks to learn which, and what it would lose."
-        );
-    };
-    let named = |id: &str| {
-        format!(
-            "{id}{}",
-            entry(id).and_then(|entry| entry.name.as_ref()).map(|name| format!(" \"{name}\"")).unwrap_or_default()
-        )
-    };
-    let remove = ids.iter().copied().filter(|id| *id != keep).collect_vec();
-    let which = format!("{} {}", plural(remove.len(), "webhook"), list(remove.iter().map(|id| named(id))));
-    if remove.iter().all(|id| entry(id).is_some_and(|entry| entry.active == Some(false))) {
-        return format!("nothing more to pause: the list shows {which} switched off. Check what the repeats did.");
-    }
-    let topics_of = |id: &str| -> BTreeSet<&str> {
-        match entry(id) {
-            Some(entry) => entry.topics.iter().map(|topic| topic.as_str()).collect(),
-            None => traffic
-                .iter()
-                .filter(|d| d.registration.as_deref() == Some(id))
-                .filter_map(|d| d.topic.as_deref())
-                .dedup()
-                .collect(),
-        }
-    };
-    let kept = topics_of(keep);
-    let uncovered = remove
-        .iter()
-        .flat_map(|id| topics_of(id))
-        .filter(|topic| !kept.iter().any(|own| covers(own, topic)))
-        .unique()
-        .collect_vec();
-    let countable = carriers.iter().all(|(change, _)| case.evidence.is_countable(*change));
-    let loss = match carriers.chunk_by(|a, b| a.0 == b.0).count() - carried(keep) {
-        _ if !uncovered.is_empty() => {
-            format!("First add {} to webhook {keep}, which does not send that.", list(uncovered))
-        }
-        _ if carriers.is_empty() => format!("Webhook {keep} covers the same topics."),
-        _ if !countable => format!("Webhook {keep} sends the same topic; make sure that the receiver has its secret."),
-        0 => format!("Webhook {keep} carried every change, so nothing is lost."),
-        missed => {
-            format!("Webhook {keep} missed {} that the other carried, so check it first.", count(missed, "change"))
-        }
-    };
-    format!("pause {which}{settings}. {loss}")
 }
