@@ -16,7 +16,7 @@ use super::output::{self, Format, say};
 use super::session::{self, Session};
 use super::target::Http;
 use super::{Exit, usage};
-use crate::drill::{self, Fixtures, Result as Outcome, Scenario, Tried};
+use crate::drill::{self, Fixtures, Outcome, Scenario, Tried};
 use crate::identity::Diagnose;
 use crate::replay::Shell;
 use crate::report;

@@ -16,7 +16,7 @@ use super::session::Session;
 use crate::forensics::{Finding, Kind, Verdict};
 use crate::identity::Diagnose;
 use crate::ledger::{Access, Ledger};
-use crate::report::ledger::Trail;
+use crate::report::trail::Trail;
 use crate::report::{self, Page, timeline};
 
 /// Say what repeated, what was lost, and what to do

@@ -7,21 +7,19 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use itertools::Itertools;
 
 use super::evidence::Input;
 use super::output::{self, Format, say};
 use super::session::Session;
 use super::target::Sending;
-use super::{Exit, usage};
+use super::{Exit, rerun, usage};
 use crate::identity::Filter;
 use crate::intake::Keep;
 use crate::ledger::{Ledger, Location, Reason, State};
-use crate::mask;
 use crate::replay::{Notice, Planner, Replay, Resend, Selection, Summary};
 use crate::report::Terminal;
 use crate::report::replay::Report;
-use crate::text::{count, shell_word};
+use crate::text::count;
 use crate::time;
 
 /// Apply each operation once: to the ledger alone, to a URL, or to a command
@@ -134,7 +132,7 @@ impl Arguments {
             }
         };
 
-        let (again, ledger_option) = (again(), session.ledger_option());
+        let (again, ledger_option) = (rerun::command(), session.ledger_option());
         let print = |summary: &Summary, is_plan: bool, to_stderr: bool| {
             let report = Report { summary, target: &target.name, is_plan, again: &again, ledger: &ledger_option };
             match format {
@@ -208,36 +206,4 @@ fn exit(summary: &Summary) -> Exit {
     } else {
         Exit::Done
     }
-}
-
-/// This command, less its credentials and whatever should be decided afresh each time.
-fn again() -> String {
-    let mut words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-    let mut kept = vec!["hooksleuth".to_owned()];
-    while let Some(word) = words.next() {
-        let (option, attached) = match word.split_once('=') {
-            _ if word.starts_with("-H") && word.len() > 2 => ("-H", Some(&word[2..])),
-            Some((option, value)) if word.starts_with("--") => (option, Some(value)),
-            _ => (word.as_str(), None),
-        };
-        let mut value = || attached.map(str::to_owned).or_else(|| words.next()).unwrap_or_default();
-        match option {
-            "--dry-run" | "--json" => {}
-            "--resend" | "--reason" | "--format" => drop(value()),
-            "--to" | "--same-as" | "--receiver" | "--target" => {
-                kept.extend([option.to_owned(), mask::url(&value()).into_owned()])
-            }
-            "--ledger" => kept.extend([option.to_owned(), Location::from(PathBuf::from(value())).to_string()]),
-            "-H" | "--header" => {
-                let header = value();
-                let hidden = header
-                    .split_once(':')
-                    .filter(|(_, value)| !value.trim().starts_with("env:"))
-                    .map(|(name, _)| format!("{name}: {}", mask::HIDDEN));
-                kept.extend([option.to_owned(), hidden.unwrap_or(header)]);
-            }
-            _ => kept.push(word.clone()),
-        }
-    }
-    kept.iter().map(|word| shell_word(word)).join(" ")
 }

@@ -19,11 +19,11 @@ use rig::Rig;
 
 pub struct Tried {
     pub scenario: Scenario,
-    pub result: Result,
+    pub result: Outcome,
     pub took: Duration,
 }
 
-pub enum Result {
+pub enum Outcome {
     Passed,
     Failed(Failure),
     /// With the reason.

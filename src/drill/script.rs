@@ -9,7 +9,7 @@ use super::downstream::{Downstream, Fault};
 use super::fixtures::{Fixtures, Sample};
 use super::mint::Mint;
 use super::rig::{Answer, Rig};
-use super::{Failure, Property, Result as Outcome, Scenario};
+use super::{Failure, Outcome, Property, Scenario};
 use crate::delivery::Request;
 use crate::identity::{Evidence, Sameness};
 use crate::text::count;

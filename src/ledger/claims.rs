@@ -5,7 +5,6 @@ use itertools::Itertools;
 
 use super::database::cells;
 use super::{Access, Event, Lane, Ledger, Operation, Ordering, RunId, State, TargetId};
-use crate::time::Time;
 
 /// What a resource's queue holds.
 pub enum Turn {
@@ -143,15 +142,5 @@ impl Ledger {
     pub fn settle(&mut self, operation: &mut Operation, lane: Lane, event: Event, note: &str) -> Result<()> {
         self.apply(operation, event, Some(note))?;
         self.database.run("DELETE FROM claims WHERE target = ?1 AND lane = ?2", &cells![operation.target, lane])
-    }
-
-    /// The time before which the target asked, with Retry-After, not to be sent anything.
-    pub fn paused_until(&mut self, target: TargetId) -> Result<Option<Time>> {
-        self.database.one("SELECT paused_until FROM targets WHERE id = ?1", &cells![target])
-    }
-
-    pub fn pause(&mut self, target: TargetId, until: Time) -> Result<()> {
-        let sql = "UPDATE targets SET paused_until = ?2 WHERE id = ?1 AND coalesce(paused_until, 0) < ?2";
-        self.database.run(sql, &cells![target, until])
     }
 }

@@ -2,11 +2,13 @@
 //!
 //! States and statements are written once. `sqlite` and `postgres` supply connections and locks.
 
+mod carried;
 mod claims;
 mod copy;
 mod database;
 mod deliveries;
 mod delivery_row;
+mod keys;
 mod operations;
 mod postgres;
 mod prune;
@@ -14,6 +16,7 @@ mod registrations;
 mod schema;
 mod sqlite;
 mod state;
+mod targets;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -21,11 +24,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+pub use carried::Carried;
 pub use claims::Turn;
 pub use database::Access;
-pub use operations::{Carried, Entry, Lane, Operation, Ordering, Step, TargetId, TargetNames};
+pub use operations::{Entry, Lane, Operation, Ordering, Step};
 pub use prune::Pruned;
 pub use state::{Event, Outcome, Reason, Resolution, RunId, Standing, State};
+pub use targets::{TargetId, TargetNames};
 
 use crate::shelf::Cache;
 use database::Database;

@@ -3,19 +3,13 @@
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use foldhash::HashMap;
 use strum::{EnumString, IntoStaticStr};
 
 use super::database::{Cell, Row, cells, placeholders, word};
-use super::{Event, Ledger, Outcome, Standing, State};
+use super::{Event, Ledger, Outcome, Standing, State, TargetId};
 use crate::delivery::Text;
 use crate::identity::Position;
 use crate::time::Time;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct TargetId(pub i64);
-
-pub type TargetNames = HashMap<TargetId, Text>;
 
 /// A resource, as a hash. Its operations go one at a time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -76,14 +70,6 @@ pub struct Step {
     pub event: Text,
     pub state: State,
     pub note: Option<Text>,
-}
-
-/// The operation that stands for a delivery.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Carried {
-    pub operation: i64,
-    /// By a rule's key, and not as a copy of the change that it sends.
-    pub folded: bool,
 }
 
 impl Operation {
@@ -164,25 +150,6 @@ impl Operation {
 }
 
 impl Ledger {
-    pub fn targets(&mut self) -> Result<TargetNames> {
-        let rows = self.database.all("SELECT id, name FROM targets", &[], |row| Ok((row.next()?, row.next()?)))?;
-        Ok(rows.into_iter().collect())
-    }
-
-    pub fn find_target(&mut self, name: &str) -> Result<Option<TargetId>> {
-        self.database.one("SELECT id FROM targets WHERE name = ?1", &cells![name])
-    }
-
-    /// Adds the target if it is new.
-    pub fn target(&mut self, name: &str) -> Result<TargetId> {
-        if let Some(target) = self.find_target(name)? {
-            return Ok(target);
-        }
-        let id = self.database.next_id("targets")?;
-        self.database.run("INSERT INTO targets VALUES (?1, ?2, NULL)", &cells![id, name])?;
-        Ok(TargetId(id))
-    }
-
     pub fn next_operation_id(&mut self) -> Result<i64> {
         self.database.next_id("operations")
     }
@@ -280,76 +247,6 @@ impl Ledger {
             Operation::read(row).map(|operation| found.push(operation))
         })?;
         Ok(found)
-    }
-
-    /// In every target and scope.
-    pub fn operations_keyed(&mut self, key: &str) -> Result<Vec<Operation>> {
-        let sql = "SELECT * FROM operations WHERE key = ?1
-            UNION SELECT o.* FROM aliases a JOIN operations o ON o.id = a.operation WHERE a.key = ?1 ORDER BY 1";
-        let found = self.database.all(sql, &cells![key], Operation::read)?;
-        let (own, aliased): (Vec<_>, Vec<_>) = found.into_iter().partition(|operation| operation.key == key);
-        Ok(if own.is_empty() { aliased } else { own })
-    }
-
-    /// The operations of a target that have these keys, or would have them under `rules`.
-    pub fn find_keys<'k>(
-        &mut self,
-        target: TargetId,
-        rules: &'k str,
-        keys: impl Iterator<Item = &'k str>,
-    ) -> Result<Vec<(Text, Operation)>> {
-        let sql = "SELECT key, o.* FROM operations o WHERE key = ?1 AND target = ?2
-            UNION ALL SELECT a.key, o.* FROM aliases a JOIN operations o ON o.id = a.operation
-            WHERE a.key = ?1 AND a.target = ?2 AND a.rules = ?3";
-        let (mut found, mut sets) = (Vec::new(), keys.map(|key| cells![key, target, rules].into()));
-        self.database.query_many(sql, &mut sets, &mut |row| {
-            found.push((row.next()?, Operation::read(row)?));
-            Ok(())
-        })?;
-        Ok(found)
-    }
-
-    pub fn add_alias(&mut self, operation: &Operation, rules: &str, key: &str) -> Result<()> {
-        let alias = cells![key, operation.target, operation.scope.as_str(), rules, operation.id];
-        self.database.run("INSERT INTO aliases VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING", &alias)
-    }
-
-    /// The last operation whose key under `rules` is known.
-    pub fn ruled_up_to(&mut self, target: TargetId, rules: &str) -> Result<i64> {
-        let sql = "SELECT last_operation FROM rulings WHERE target = ?1 AND rules = ?2";
-        Ok(self.database.one(sql, &cells![target, rules])?.unwrap_or_default())
-    }
-
-    pub fn set_ruled_up_to(&mut self, target: TargetId, rules: &str, operation: i64) -> Result<()> {
-        let sql =
-            "INSERT INTO rulings VALUES (?1, ?2, ?3) ON CONFLICT (target, rules) DO UPDATE SET last_operation = ?3";
-        self.database.run(sql, &cells![target, rules, operation])
-    }
-
-    /// For each of these deliveries, the operations that stand for it, at any target.
-    pub fn carriers(&mut self, rows: impl Iterator<Item = i64>) -> Result<Vec<(i64, TargetId, Carried)>> {
-        let (mut found, mut sets) = (Vec::new(), rows.map(|row| cells![row].into()));
-        self.database.query_many("SELECT * FROM carried WHERE delivery = ?1", &mut sets, &mut |row| {
-            found.push((row.next()?, row.next()?, Carried { operation: row.next()?, folded: row.next()? }));
-            Ok(())
-        })?;
-        Ok(found)
-    }
-
-    /// The deliveries that an operation stands for, each with whether a rule folded it in.
-    pub fn carried_by(&mut self, operation: i64) -> Result<HashMap<i64, bool>> {
-        let sql = "SELECT delivery, folded FROM carried WHERE operation = ?1";
-        Ok(self.database.all(sql, &cells![operation], |row| Ok((row.next()?, row.next()?)))?.into_iter().collect())
-    }
-
-    pub fn carry(&mut self, target: TargetId, delivery: i64, carried: Carried) -> Result<()> {
-        let sql = "INSERT INTO carried VALUES (?1, ?2, ?3, ?4) ON CONFLICT (delivery, target) DO UPDATE SET operation = ?3, folded = ?4";
-        self.database.run(sql, &cells![delivery, target, carried.operation, carried.folded])
-    }
-
-    /// For an operation that is about to send another change than it did.
-    pub fn fold_all(&mut self, operation: i64) -> Result<()> {
-        self.database.run("UPDATE carried SET folded = 1 WHERE operation = ?1", &cells![operation])
     }
 
     /// The newest status in the lifecycle that a target has had, or will get.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::page::Item;
 use super::table::Fit;
 use super::{Page, Table};
-use crate::drill::{Failure, Result as Outcome, Tried};
+use crate::drill::{Failure, Outcome, Tried};
 
 fn word(outcome: &Outcome) -> &'static str {
     match outcome {

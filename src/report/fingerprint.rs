@@ -6,7 +6,7 @@ use compact_str::ToCompactString;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::table::{self, Fit, shorten};
+use super::table::{Fit, shorten};
 use super::{Page, Table, json};
 use crate::delivery::Text;
 use crate::identity::{Evidence, Fingerprint, Role};
@@ -76,7 +76,7 @@ pub fn write_json(out: &mut dyn Write, evidence: &Evidence, selected: &[usize]) 
 }
 
 pub fn write_csv(out: &mut dyn Write, evidence: &Evidence, selected: &[usize]) -> io::Result<()> {
-    table::write_csv(out, selected, |at| row(evidence, *at))
+    super::csv::write(out, selected, |at| row(evidence, *at))
 }
 
 /// Writes times for a column: the clock alone, where all are of one day.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::table::{self, Fit};
+use super::table::Fit;
 use super::{Page, Table};
 use crate::forensics::{Score, Trial, Trials};
 use crate::text::count;
@@ -58,7 +58,7 @@ pub fn json(trials: &Trials, results: &[Trial]) -> Value {
 }
 
 pub fn write_csv(out: &mut dyn Write, results: &[Trial]) -> io::Result<()> {
-    table::write_csv(out, &results.iter().flat_map(by_receiver).collect_vec(), |row| json!(row))
+    super::csv::write(out, &results.iter().flat_map(by_receiver).collect_vec(), |row| json!(row))
 }
 
 pub fn page(trials: &Trials, results: &[Trial]) -> Page {

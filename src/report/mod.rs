@@ -12,14 +12,19 @@ pub mod listen;
 pub mod registrations;
 pub mod replay;
 pub mod timeline;
+pub mod trail;
 pub mod verify;
 
 mod changes;
+mod csv;
 pub mod escape;
 mod json;
 mod page;
+mod pieces;
 mod table;
+mod terminal;
 
 pub use json::write_line as write_json;
-pub use page::{Page, Terminal};
+pub use page::Page;
 pub use table::Table;
+pub use terminal::Terminal;

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::table::{self, Fit};
+use super::table::Fit;
 use super::{Page, Table, explain};
 use crate::forensics::{Finding, Route};
 use crate::time::Time;
@@ -49,7 +49,7 @@ pub fn json(routes: &[Route], findings: &[Finding]) -> Value {
 }
 
 pub fn write_csv(out: &mut dyn Write, routes: &[Route]) -> io::Result<()> {
-    table::write_csv(out, &routes.iter().collect_vec(), |route| row(route))
+    super::csv::write(out, &routes.iter().collect_vec(), |route| row(route))
 }
 
 pub fn page(routes: &[Route], findings: &[Finding]) -> Page {

@@ -1,14 +1,14 @@
-//! Rows and columns, as fitted text, Markdown or CSV.
+//! Rows and columns, as fitted text or Markdown.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
 
 use comfy_table::{ColumnConstraint, Width, presets};
 use itertools::Itertools;
-use rayon::prelude::*;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::escape;
+use super::pieces::in_pieces;
 use crate::delivery::Text;
 
 /// What a column gives up when the table is too wide.
@@ -27,24 +27,6 @@ pub enum Fit {
 pub struct Table {
     pub columns: Vec<(Text, Fit)>,
     pub rows: Vec<Vec<Text>>,
-}
-
-/// Renders a long list in pieces on every core, and writes them in order.
-pub(super) fn in_pieces<T: Sync>(
-    out: &mut dyn Write,
-    items: &[T],
-    render: impl Fn(&[T], &mut Vec<u8>) -> io::Result<()> + Sync,
-) -> io::Result<()> {
-    const PIECE: usize = 512;
-    let piece = |items: &[T]| {
-        let mut text = Vec::new();
-        render(items, &mut text).map(|()| text)
-    };
-    for group in items.chunks(32 * PIECE) {
-        let texts = if group.len() > PIECE { group.par_chunks(PIECE).map(piece).collect() } else { vec![piece(group)] };
-        texts.into_iter().try_for_each(|text| out.write_all(&text?))?;
-    }
-    Ok(())
 }
 
 /// The start and the end, which are what tell ids apart.
@@ -147,32 +129,4 @@ impl Table {
             rows.iter().try_for_each(|row| writeln!(text, "{}", line(&|at| escape::markdown(&row[at]))))
         })
     }
-}
-
-/// The same fields as the JSON has, in the same order.
-pub fn write_csv<T: Sync, V: serde::Serialize>(
-    out: &mut dyn Write,
-    items: &[T],
-    make: impl Fn(&T) -> V + Sync,
-) -> io::Result<()> {
-    use crate::document::{Document, Kind};
-    let lines = |items: &[T], text: &mut Vec<u8>, names: bool| {
-        let mut writer = csv::Writer::from_writer(text);
-        for item in items {
-            let json = serde_json::to_vec(&make(item))?;
-            let record = Document::json(&json).map_err(io::Error::other)?;
-            for member in record.root().children() {
-                let cell = match member.kind() {
-                    _ if names => member.name(),
-                    Kind::Array => member.children().filter_map(|element| element.text()).join(" ").into(),
-                    _ => member.text().unwrap_or_default(),
-                };
-                writer.write_field(&*escape::csv(&cell))?;
-            }
-            writer.write_record(None::<&[u8]>)?;
-        }
-        writer.flush()
-    };
-    in_pieces(out, &items[..items.len().min(1)], |first, text| lines(first, text, true))?;
-    in_pieces(out, items, |items, text| lines(items, text, false))
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::page::Item;
-use super::table::{self, Fit};
+use super::table::Fit;
 use super::{Page, Table, json};
 use crate::identity::Fingerprint;
 use crate::provider::Verdict;
@@ -49,7 +49,7 @@ pub fn write_json(out: &mut dyn Write, deliveries: &[&Fingerprint]) -> io::Resul
 }
 
 pub fn write_csv(out: &mut dyn Write, deliveries: &[&Fingerprint]) -> io::Result<()> {
-    table::write_csv(out, deliveries, |d| row(d))
+    super::csv::write(out, deliveries, |d| row(d))
 }
 
 pub fn page(deliveries: &[&Fingerprint]) -> Page {

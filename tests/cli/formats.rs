@@ -220,6 +220,7 @@ fn other_column_names_are_known_by_their_content_or_by_map() {
     assert_reads(table(",", "pk,eingang,ziel,kopf,inhalt,http_ergebnis", cells), "", Keeps::TimesAndAnswers);
     let two_candidates = table(",", "a,b,c,d,e,f,g", |d| [cells(d), vec!["{\"ok\":true}".to_owned()]].concat());
     assert_reads(&two_candidates, "--map body=e --map status=F", Keeps::TimesAndAnswers);
+    assert_reads(&two_candidates, "--map body=5 --map status=6", Keeps::TimesAndAnswers);
     let sandbox = Sandbox::new();
     sandbox.write("a.csv", two_candidates);
     sandbox.expect(2, "fingerprint a.csv --map body=nope").says("no record has such a column");

@@ -36,6 +36,7 @@ impl Dialect {
                 Some(at) => rows[at].iter().map(|name| name.trim_ascii().to_vec()).collect(),
                 None => (1..=rows.first()?.len()).map(|number| number.to_string().into()).collect(),
             };
+            record::number_columns(&mut dialect.columns, options);
             rows.drain(..dialect.skip);
             dialect.escapes = dialect.reads_better_unescaped(&rows);
             let sample = rows.iter().map(|row| dialect.document(row)).collect_vec();

@@ -2,7 +2,7 @@
 
 use super::field::{self, EFFECT_NAMES, Field};
 use super::mapper::{Origin, Record};
-use super::request;
+use super::{answer, numbers, request};
 use crate::capture::harvest::Harvest;
 use crate::delivery::{Spot, Text};
 use crate::document::Value;
@@ -65,7 +65,7 @@ pub fn read(row: Value, spot: Spot, harvest: &mut Harvest) -> bool {
     record.apply_mappings(row, harvest.options);
     for cell in row.children().filter(|cell| !cell.is_container()) {
         let name = field::normal(cell.key());
-        if name.ends_with("status") && request::status(cell.bytes()).is_none() {
+        if name.ends_with("status") && answer::status(cell.bytes()).is_none() {
             record.offer(Field::Status, u8::MAX, cell);
         }
         for (field, names) in EFFECT_NAMES {
@@ -75,7 +75,7 @@ pub fn read(row: Value, spot: Spot, harvest: &mut Harvest) -> bool {
         }
     }
     let text = |field| record.text(field).map(Text::from);
-    let resource = text(Field::Resource).map(|id| request::whole_number(&id));
+    let resource = text(Field::Resource).map(|id| numbers::whole_number(&id));
     let key = text(Field::Key);
     if key.is_none() && resource.is_none() {
         return false;

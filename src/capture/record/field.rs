@@ -144,6 +144,16 @@ pub fn is_known_name(name: &[u8], options: &Options) -> bool {
         || matches!(name.as_str(), "topic" | "deliveryurl" | "message")
 }
 
+/// Calls each column that `--map` gives by its number so, whatever its header says.
+pub fn number_columns(columns: &mut [Vec<u8>], options: &Options) {
+    for Mapping { column, .. } in &options.mappings {
+        let at = column.parse::<usize>().ok().filter(|_| columns.iter().all(|name| name != column.as_bytes()));
+        if let Some(name) = at.and_then(|at| columns.get_mut(at.checked_sub(1)?)) {
+            *name = column.clone().into();
+        }
+    }
+}
+
 /// `--map FIELD=COLUMN`
 #[derive(Clone, Debug)]
 pub struct Mapping {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::field::{self, Field};
 use super::mapper::{Origin, Record};
-use super::request;
+use super::{answer, headers, request};
 use crate::capture::Options;
 use crate::capture::format::http::METHODS;
 use crate::document::{self, Document, Kind, Value};
@@ -24,7 +24,7 @@ pub fn field(value: Value) -> Option<Field> {
         _ if document::is_form(text) && !text.contains(&b' ') && !text.ends_with(b"=") => Some(Field::Body),
         _ if METHODS.iter().any(|method| method.as_bytes() == text) => Some(Field::Method),
         [b'0'..=b'9', ..] if text.contains(&b':') && Time::parse(&word()).is_some() => Some(Field::Time),
-        _ if request::headers(value).is_ok_and(|headers| headers.get("content-type").is_some()) => Some(Field::Headers),
+        _ if headers::read(value).is_ok_and(|headers| headers.get("content-type").is_some()) => Some(Field::Headers),
         _ => None,
     }
 }
@@ -35,7 +35,7 @@ fn are_headers(value: Value) -> bool {
         ["content-type", "user-agent", "content-length"].contains(&name.as_str())
             || (name.contains('-') && (name.starts_with("x-") || name.ends_with("-signature")))
     };
-    request::headers(value).is_ok_and(|headers| headers.iter().any(|(name, _)| telling(name)))
+    headers::read(value).is_ok_and(|headers| headers.iter().any(|(name, _)| telling(name)))
 }
 
 /// A column about the answer, or about an error, holds JSON too.
@@ -89,7 +89,7 @@ pub fn name_columns(columns: &mut [Vec<u8>], sample: &[Document], options: &Opti
         let hinted = ["status", "code", "http", "resp", "result", "answer", "repl"]
             .iter()
             .any(|word| field::normal(name).contains(word));
-        let is_status = hinted && cells.iter().all(|cell| request::status(cell.bytes()).is_some());
+        let is_status = hinted && cells.iter().all(|cell| answer::status(cell.bytes()).is_some());
         let (field, votes) =
             cells.iter().map(|cell| field(*cell)).counts().into_iter().max_by_key(|(field, votes)| (*votes, *field))?;
         if is_status { Some(Field::Status) } else { field.filter(|_| free && votes * 2 > cells.len()) }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use strum::EnumCount;
 
 use super::field::{self, Field, Target};
-use super::{guess, request};
+use super::{answer, guess, numbers};
 use crate::capture::Options;
 use crate::delivery::Witness;
 use crate::document::{Kind, Value};
@@ -194,12 +194,12 @@ fn fits(field: Field, value: Value) -> bool {
         Field::Headers | Field::ResponseHeaders | Field::Body | Field::Query | Field::Error => true,
         _ if value.is_container() => false,
         Field::Status => {
-            request::status(text).is_some()
+            answer::status(text).is_some()
                 || (value.key().len() > b"status".len() && (text == b"0" || value.key().starts_with(b"response")))
         }
         Field::RequestLine => crate::text::contains(text, " HTTP/"),
-        Field::DurationS => request::number(text).is_some_and(|seconds| seconds < 30_000.0),
-        Field::Time => text.len() > 7 || request::number(text).is_none_or(|number| number >= 30_000.0),
+        Field::DurationS => numbers::number(text).is_some_and(|seconds| seconds < 30_000.0),
+        Field::Time => text.len() > 7 || numbers::number(text).is_none_or(|number| number >= 30_000.0),
         _ => true,
     }
 }

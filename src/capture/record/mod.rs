@@ -1,18 +1,21 @@
 //! Makes deliveries, registrations and effects of records, be they JSON objects or a table's rows.
 
+mod answer;
 mod effect;
 mod field;
 mod guess;
+mod headers;
 mod mapper;
+mod numbers;
 mod registration;
 mod request;
 mod shape;
 
 pub use effect::Effect;
-pub use field::{Mapping, is_known_name};
+pub use field::{Mapping, is_known_name, number_columns};
 pub use guess::name_columns;
+pub use headers::{absolute_url, with_host_header};
 pub use registration::Registration;
-pub use request::{absolute_url, with_host_header};
 
 use super::Bare;
 use super::format::{EFFECT_COLUMNS, READABLE, woocommerce_log};

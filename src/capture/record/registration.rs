@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::shape::{at, has};
-use super::{field, request};
+use super::{field, numbers};
 use crate::capture::harvest::Harvest;
 use crate::delivery::{Place, Spot, Text};
 use crate::document::{Value, glob};
@@ -75,7 +75,7 @@ impl Shape {
             self.scope.iter().filter_map(|path| at(entry, path)).map(|value| String::from_utf8_lossy(value.bytes()));
         harvest.registrations.push(Registration {
             provider: provider.into(),
-            id: request::whole_number(&id),
+            id: numbers::whole_number(&id),
             name: optional(&self.name),
             url: url.into(),
             topics: self.topics(entry),

@@ -1,15 +1,15 @@
 //! Builds a delivery from a record's fields.
 
-use std::time::Duration;
-
 use itertools::Itertools;
 
 use super::field::Field;
+use super::headers::{absolute_url, members};
 use super::mapper::{Origin, Record};
+use super::{answer, headers};
 use crate::capture::format::http;
 use crate::capture::harvest::Harvest;
 use crate::capture::{Options, body};
-use crate::delivery::{Answer, Arrival, Delivery, Failure, Fidelity, Headers, Place, Request, Spot, Stated, Text};
+use crate::delivery::{Arrival, Delivery, Fidelity, Headers, Place, Request, Spot, Stated, Text};
 use crate::document::{Document, Kind, Style, Value};
 use crate::text;
 use crate::time::TimeError;
@@ -37,7 +37,7 @@ fn delivery(record: &Record, time: Option<&[u8]>, place: Place, options: &Option
     Ok(Delivery {
         request: request(record)?,
         arrival: arrival(record, time, options).map_err(|error| error.to_string())?,
-        answer: answer(record)?,
+        answer: answer::read(record)?,
         witness: witness.unwrap_or_default(),
         stated: says_something.then(|| stated.into()),
         place,
@@ -67,7 +67,7 @@ fn request(record: &Record) -> Result<Request, String> {
     if let Some(request) = raw.as_deref().and_then(http::request) {
         return Ok(request);
     }
-    let mut headers = record.get(Field::Headers).map(headers).transpose()?.unwrap_or_default();
+    let mut headers = record.get(Field::Headers).map(headers::read).transpose()?.unwrap_or_default();
     for (name, value) in &record.flat_headers {
         headers.push(name, &String::from_utf8_lossy(value.bytes()));
     }
@@ -148,153 +148,7 @@ fn query(value: Value) -> String {
     form.finish()
 }
 
-/// The names and values of `{name: value}`, `{name: [values]}`, `[[name, value]]`, `[{name, value}]`,
-/// `["name: value"]` or Node's `[name, value, name, value]`.
-fn members(value: Value<'_>) -> Vec<(&[u8], &[u8])> {
-    let mut pairs = Vec::with_capacity(16);
-    let mut children = value.children();
-    while let Some(child) = children.next() {
-        let (name, value) = match (value.kind(), child.kind()) {
-            (Kind::Object, _) => (Some(child.key()), Some(child)),
-            (_, Kind::Array) => (child.get("0").and_then(Value::scalar), child.get("1")),
-            (_, Kind::Object) => (child.get("name").or(child.get("key")).and_then(Value::scalar), child.get("value")),
-            _ => match memchr::memchr(b':', child.bytes()).filter(|at| *at > 0) {
-                Some(at) => {
-                    pairs.push((&child.bytes()[..at], &child.bytes()[at + 1..]));
-                    continue;
-                }
-                None => (child.scalar(), children.next()),
-            },
-        };
-        if let (Some(name), Some(value)) = (name, value) {
-            pairs.extend([value].into_iter().chain(value.children()).filter_map(|value| Some((name, value.scalar()?))));
-        }
-    }
-    pairs
-}
-
-pub fn headers(value: Value) -> Result<Headers, String> {
-    let unreadable =
-        || "the headers are not a JSON object, a list of pairs or \"Name: value\" lines; mend the record".to_owned();
-    let mut headers = Headers::with_capacity(value.bytes().len().min(4096));
-    let mut push = |name: &[u8], value: &[u8]| match (str::from_utf8(name), str::from_utf8(value)) {
-        // PHP and Rack spell X-Name as HTTP_X_NAME, and WordPress as x_name.
-        (Ok(name), Ok(value)) if name.contains('_') && !name.contains('-') => {
-            headers.push(&name.trim_start_matches("HTTP_").replace('_', "-"), value);
-        }
-        (Ok(name), Ok(value)) if !name.starts_with(':') => headers.push(name, value),
-        (Ok(name), Err(_)) => headers.push(name, &String::from_utf8_lossy(value)),
-        _ => {}
-    };
-    match value.bytes().trim_ascii() {
-        _ if value.is_container() => members(value).into_iter().for_each(|(name, value)| push(name, value)),
-        text @ [b'{' | b'[', ..] => {
-            return self::headers(Document::json(text).map_err(|_| unreadable())?.root());
-        }
-        text => {
-            for line in text.split(|b| *b == b'\n').filter(|line| !line.trim_ascii().is_empty()) {
-                let colon = memchr::memchr(b':', line).ok_or_else(unreadable)?;
-                push(line[..colon].trim_ascii(), &line[colon + 1..]);
-            }
-        }
-    }
-    Ok(headers)
-}
-
-/// Completes a path with the host that the provider addressed.
-pub fn absolute_url(target: &str, host: Option<&str>, headers: &Headers) -> String {
-    let host = headers.get("host").or(host);
-    let Some(host) = host.filter(|_| target.starts_with('/')) else { return target.to_owned() };
-    // Providers send over TLS, even where the capture is from behind the proxy that ended it.
-    let plain = host.contains(':') && !host.ends_with(":443");
-    let scheme = headers.get("x-forwarded-proto").unwrap_or(if plain { "http" } else { "https" });
-    format!("{scheme}://{host}{target}")
-}
-
-/// The URL with its host replaced by the Host header, where there is one.
-pub fn with_host_header(url: &str, headers: &Headers) -> String {
-    match (url.split_once("://"), headers.get("host")) {
-        (Some((scheme, rest)), Some(host)) => {
-            format!("{scheme}://{host}{}", &rest[rest.find(['/', '?']).unwrap_or(rest.len())..])
-        }
-        _ => url.to_owned(),
-    }
-}
-
-/// A number as people and spreadsheets write it.
-pub fn number(text: &[u8]) -> Option<f64> {
-    let text = str::from_utf8(text).ok()?.trim();
-    text.parse().ok().or_else(|| {
-        let text = text.trim_end_matches("ms").replace([' ', '\'', '\u{a0}', '\u{202f}'], "");
-        let decimal_comma = text.rfind(',').is_some_and(|at| text.len() - at != 4 && !text[at..].contains('.'));
-        if decimal_comma { text.replace('.', "").replace(',', ".") } else { text.replace(',', "") }.parse().ok()
-    })
-}
-
 /// The JSON object that `text` holds in base64, where every object starts with an `e`.
 pub fn object_in_base64(text: &[u8]) -> Option<Vec<u8>> {
     text.starts_with(b"e").then(|| text::from_base64(text))?.filter(|json| Document::json(json).is_ok())
-}
-
-/// An id as it was before a spreadsheet showed it as #18452, 18,452 or 18452.0.
-pub fn whole_number(id: &str) -> Text {
-    let id = id.trim_start_matches('#');
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit());
-    let whole = id
-        .rsplit_once(['.', ','])
-        .filter(|(_, fraction)| matches!(*fraction, "0" | "00"))
-        .map_or(id, |(whole, _)| whole);
-    let groups = whole.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']).collect_vec();
-    let grouped = groups.iter().all(|group| is_digits(group))
-        && groups[1..].iter().all(|group| group.len() == 3)
-        && (groups.len() == 1 || groups[0].len() <= 3);
-    if grouped { groups.into_iter().collect() } else { id.into() }
-}
-
-pub fn status(text: &[u8]) -> Option<u16> {
-    let code = number(text.trim_ascii().split(|b| *b == b' ').next()?)?;
-    ((100.0..600.0).contains(&code) && code.fract() == 0.0).then_some(code as u16)
-}
-
-/// The ways that programs write "nothing".
-fn is_blank(text: &[u8]) -> bool {
-    ["", "-", "0", "f", "false", "no", "none", "null", "nil", "{}", "[]"]
-        .iter()
-        .any(|blank| blank.as_bytes().eq_ignore_ascii_case(text.trim_ascii()))
-}
-
-fn answer(record: &Record) -> Result<Answer, String> {
-    let units = [(Field::DurationMs, 1e-3), (Field::DurationS, 1.0), (Field::DurationNs, 1e-9)];
-    let seconds = units.iter().find_map(|(field, unit)| Some(number(record.bytes(*field)?)? * unit));
-    let written = record.bytes(Field::Status).filter(|text| *text != b"-");
-    let status = written.and_then(status);
-    let error = record.get(Field::Error).filter(|error| !is_blank(error.bytes()));
-    let mut failure = error.map(|error| Failure::from_message(&String::from_utf8_lossy(error.bytes())));
-    match written {
-        // Beside a status, an error is the receiver's own message, unless the sender gave up waiting.
-        _ if status.is_some() => failure = failure.filter(|_| error.is_some_and(|error| error.bytes() == b"timeout")),
-        Some(text) if number(text).is_some_and(|code| code <= 0.0) => failure = failure.or(Some(Failure::Reset)),
-        Some(text)
-            if failure.is_none()
-                && ["timeout", "timed out", "reset", "refused", "fail", "error"]
-                    .iter()
-                    .any(|word| text::contains(&text.to_ascii_lowercase(), word)) =>
-        {
-            failure = Some(Failure::from_message(&String::from_utf8_lossy(text)));
-        }
-        Some(text) if failure.is_none() && !is_blank(text) => {
-            let text: String = String::from_utf8_lossy(text).chars().take(20).collect();
-            return Err(format!("{text:?} is not an HTTP status; write a number such as 200, or leave it out"));
-        }
-        _ => {}
-    }
-    let response_headers = record.get(Field::ResponseHeaders).and_then(|value| headers(value).ok());
-    Ok(Answer {
-        status,
-        failure,
-        retry_after: response_headers.is_some_and(|headers| headers.get("retry-after").is_some()),
-        duration: seconds
-            .filter(|seconds| (0.0..1e7).contains(seconds))
-            .map(|seconds| Duration::from_micros((seconds * 1e6).round() as u64)),
-    })
 }

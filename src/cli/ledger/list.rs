@@ -4,10 +4,10 @@ use anyhow::Result;
 use clap::Args;
 
 use super::Open;
-use crate::cli::evidence::Filters;
+use crate::cli::filters::Filters;
 use crate::cli::output::{self, Format};
 use crate::ledger::{Operation, Reason, State};
-use crate::report::ledger::{self as report};
+use crate::report::ledger as report;
 use crate::time::Calendar;
 
 /// List operations and their states

@@ -11,7 +11,7 @@ use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use itertools::Itertools;
 
-use super::evidence::Filters;
+use super::filters::Filters;
 use super::output::say;
 use super::session::Session;
 use super::target::target_name;

@@ -7,7 +7,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::Open;
-use crate::cli::output::{self};
+use crate::cli::output;
 use crate::text::count;
 use crate::time::{self, Time};
 

@@ -9,14 +9,15 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::Open;
-use crate::cli::evidence::{Filters, Reading};
-use crate::cli::output::{self};
+use crate::cli::filters::Filters;
+use crate::cli::output;
+use crate::cli::reading::Reading;
 use crate::cli::{Exit, usage};
 use crate::ledger::{Access, State};
 use crate::replay::{self, Shell, Verdict};
 use crate::report::escape;
 use crate::text::{count, list};
-use crate::time::{self};
+use crate::time;
 
 /// Settle uncertain operations by asking the system that would have done the work
 ///

@@ -5,10 +5,10 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::{Key, Open};
-use crate::cli::output::{self};
+use crate::cli::output;
 use crate::cli::usage;
 use crate::ledger::{Access, Event, Resolution, State};
-use crate::report::ledger::{self as report};
+use crate::report::ledger as report;
 use crate::text::list;
 
 /// Record what you found out about an operation

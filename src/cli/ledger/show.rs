@@ -7,7 +7,7 @@ use super::{Key, Open};
 use crate::cli::output::{self, Format};
 use crate::ledger::{Access, Operation};
 use crate::report::Page;
-use crate::report::ledger::Trail;
+use crate::report::trail::Trail;
 
 /// Show an operation's trail: its deliveries, attempts and decisions, and its external id
 #[derive(Args)]

@@ -1,25 +1,23 @@
-//! One request seen twice is one delivery: pairs the records of different captures one to one.
+//! Whether two records, of different captures, are of one request.
 
+use crate::delivery::{Fidelity, Witness};
+use crate::identity::fingerprint::quick_hash;
+use crate::identity::{Fingerprint, Sameness};
+use crate::provider::Verdict;
+use crate::time::{MINUTE, SECOND, Time};
+use foldhash::HashMap;
+use itertools::Itertools;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use foldhash::HashMap;
-use itertools::Itertools;
-
-use super::fingerprint::quick_hash;
-use super::{Fingerprint, Sameness};
-use crate::delivery::{Answer, Failure, Fidelity, Witness};
-use crate::provider::Verdict;
-use crate::time::{MINUTE, SECOND, Time};
-
 /// How far two clocks may disagree about records that only look alike.
-const TOLERANCE: Duration = Duration::from_secs(5);
+pub const TOLERANCE: Duration = Duration::from_secs(5);
 /// How many records on each side of a time are tried as its partner.
 const NEIGHBOURS: usize = 16;
 
 /// What two records must share, strongest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Pass {
+pub enum Pass {
     Everything,
     SignatureAndDelivery,
     Signature,
@@ -28,9 +26,10 @@ enum Pass {
 }
 
 impl Pass {
-    const ALL: [Pass; 5] = [Pass::Everything, Pass::SignatureAndDelivery, Pass::Signature, Pass::Event, Pass::Content];
+    pub const ALL: [Pass; 5] =
+        [Pass::Everything, Pass::SignatureAndDelivery, Pass::Signature, Pass::Event, Pass::Content];
 
-    fn key(self, record: &Fingerprint) -> Option<u64> {
+    pub fn key(self, record: &Fingerprint) -> Option<u64> {
         let digest = record.signature.digest;
         let shared = match (self, record.sameness) {
             (Pass::Everything, _) => {
@@ -47,128 +46,27 @@ impl Pass {
     }
 }
 
-/// Merges each capture into `known`, which is itself one capture. Records keep the order written.
-/// A capture without times goes after `latest`.
-pub fn merge(known: Vec<Fingerprint>, captures: Vec<Vec<Fingerprint>>, latest: Time) -> Vec<Fingerprint> {
-    let mut pool = Pool { unindexed: (0..known.len()).collect(), records: known, latest, ..Pool::default() };
-    for capture in captures {
-        pool.add(capture);
-    }
-    pool.records
-}
-
-#[derive(Default)]
-struct Pool {
-    records: Vec<Fingerprint>,
-    /// For each key, the newest of a chain of `links`: a record, and the link before it.
-    chains: HashMap<u64, u32>,
-    links: Vec<(u32, Option<u32>)>,
-    unindexed: Vec<usize>,
-    latest: Time,
-}
-
-impl Pool {
-    fn add(&mut self, mut capture: Vec<Fingerprint>) {
-        let partners = if self.records.is_empty() { vec![None; capture.len()] } else { self.pair(&mut capture) };
-        let known = |(record, partner): (&Fingerprint, &Option<usize>)| {
-            record.at().or(partner.map(|at| self.records[at].order))
-        };
-        let first_known = capture.iter().zip(&partners).find_map(known);
-        let mut before = first_known.map_or(self.latest, |time| Time(time.0 - 1));
-        let first_new = self.records.len();
-        let mut partners = partners.into_iter();
-        capture.retain_mut(|record| {
-            record.order = record.at().unwrap_or(before);
-            let partner = partners.next().flatten();
-            if let Some(at) = partner {
-                absorb(&mut self.records[at], record);
-                self.unindexed.push(at);
-            }
-            before = partner.map_or(record.order, |at| self.records[at].order);
-            self.latest = self.latest.max(before);
-            partner.is_none()
-        });
-        match self.records.is_empty() {
-            true => self.records = capture,
-            false => self.records.append(&mut capture),
-        }
-        self.unindexed.extend(first_new..self.records.len());
-    }
-
-    /// How far a capture's clock is ahead, in microseconds, if most of its signed requests agree.
-    fn offset(&self, capture: &[Fingerprint]) -> Option<i64> {
-        let offset = |record: &Fingerprint| {
-            let (twin, _) = self.links[*self.chains.get(
-                &Pass::SignatureAndDelivery
-                    .key(record)
-                    .filter(|key| self.chains.contains_key(key))
-                    .or(Pass::Signature.key(record))?,
-            )? as usize];
-            Some(record.at()?.0 - self.records[twin as usize].at()?.0)
-        };
-        let offsets = capture.iter().filter_map(offset).sorted_unstable().collect_vec();
-        let median = *offsets.get(offsets.len() / 2)?;
-        let agreeing = offsets.iter().filter(|offset| Time(**offset).distance(Time(median)) <= TOLERANCE).count();
-        (agreeing > 1 && agreeing * 2 > offsets.len()).then_some(median)
-    }
-
-    fn pair(&mut self, capture: &mut [Fingerprint]) -> Vec<Option<usize>> {
-        for at in self.unindexed.drain(..) {
-            for key in Pass::ALL.iter().filter_map(|pass| pass.key(&self.records[at])) {
-                self.links.push((at as u32, self.chains.insert(key, self.links.len() as u32)));
-            }
-        }
-        let mut round = Round {
-            old: &self.records,
-            new: capture,
-            partners: vec![None; capture.len()],
-            taken: foldhash::HashSet::default(),
-            same_clock: false,
-            offset: self.offset(capture),
-            ambiguous: Vec::new(),
-            seconds: None,
-        };
-        for pass in Pass::ALL {
-            let open = (0..capture.len()).filter(|at| round.partners[*at].is_none());
-            let keyed = open
-                .filter_map(|at| Some((*self.chains.get(&pass.key(&capture[at])?)?, at)))
-                .sorted_unstable()
-                .collect_vec();
-            for bucket in keyed.chunk_by(|a, b| a.0 == b.0) {
-                let chain = std::iter::successors(Some(self.links[bucket[0].0 as usize]), |link| {
-                    Some(self.links[link.1? as usize])
-                });
-                let old = chain
-                    .map(|link| link.0 as usize)
-                    .filter(|at| !round.taken.contains(at))
-                    .sorted_unstable()
-                    .dedup()
-                    .collect_vec();
-                round.pair(pass, &bucket.iter().map(|(_, at)| *at).collect_vec(), &old);
-            }
-        }
-        let Round { partners, ambiguous, .. } = round;
-        ambiguous.into_iter().for_each(|at| capture[at].ambiguous = partners[at].is_none());
-        partners
-    }
-}
-
 /// The pairing of one new capture with all before it.
-struct Round<'a> {
+pub struct Round<'a> {
     old: &'a [Fingerprint],
     new: &'a [Fingerprint],
-    partners: Vec<Option<usize>>,
-    taken: foldhash::HashSet<usize>,
+    pub partners: Vec<Option<usize>>,
+    pub taken: foldhash::HashSet<usize>,
     /// Some request has the same time in both.
     same_clock: bool,
     offset: Option<i64>,
-    ambiguous: Vec<usize>,
+    pub ambiguous: Vec<usize>,
     /// Snapshots by resource and delivery id, each with whether it is of the new capture.
     seconds: Option<HashMap<u64, Vec<(&'a Fingerprint, bool)>>>,
 }
 
 impl<'a> Round<'a> {
-    fn pair(&mut self, pass: Pass, new: &[usize], old: &[usize]) {
+    pub fn new(old: &'a [Fingerprint], new: &'a [Fingerprint], offset: Option<i64>) -> Round<'a> {
+        let (partners, (taken, ambiguous)) = (vec![None; new.len()], Default::default());
+        Round { old, new, partners, taken, same_clock: false, offset, ambiguous, seconds: None }
+    }
+
+    pub fn pair(&mut self, pass: Pass, new: &[usize], old: &[usize]) {
         let (olds, news) = (self.old, self.new);
         let mut timed: BTreeSet<(Time, usize)> = old.iter().filter_map(|&at| Some((olds[at].at()?, at))).collect();
         // The closest first, so that a record with no partner does not take its neighbour's.
@@ -309,80 +207,4 @@ fn facts_agree(pass: Pass, a: &Fingerprint, b: &Fingerprint) -> bool {
         && (agree(a.topic.as_ref(), b.topic.as_ref()) || (!whole && a.event.is_some()))
         && receivers
         && (pass <= Pass::Signature || !forged)
-}
-
-/// Leaves `kept` with the facts of both.
-fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
-    let before = kept.clone();
-    let quality = |record: &Fingerprint| {
-        let gaps = [&record.source, &record.registration, &record.delivery, &record.topic]
-            .iter()
-            .filter(|id| id.is_none())
-            .count();
-        (record.body, record.witness == Witness::EventList, gaps, record.slot.is_none())
-    };
-
-    let other_is_better = quality(other) < quality(&before);
-    let rest = if other_is_better { &before } else { other };
-    if other_is_better {
-        *kept = Fingerprint { row: before.row, order: before.order, ambiguous: before.ambiguous, ..other.clone() };
-    }
-    for (own, theirs) in [
-        (&mut kept.source, &rest.source),
-        (&mut kept.registration, &rest.registration),
-        (&mut kept.delivery, &rest.delivery),
-        (&mut kept.topic, &rest.topic),
-        (&mut kept.kind, &rest.kind),
-    ] {
-        if own.is_none() && theirs.is_some() {
-            *own = theirs.clone();
-            kept.ruling = None;
-        }
-    }
-    if rest.signature.verdict < kept.signature.verdict && (rest.body == kept.body || rest.signature.verdict.matched()) {
-        kept.signature = rest.signature.clone();
-    }
-    kept.signature.digest = kept.signature.digest.or(rest.signature.digest);
-    let reach = |record: &Fingerprint| {
-        (record.receiver.is_public(), record.witness == Witness::Sender, record.receiver.as_str().len())
-    };
-    if rest.receiver.is_known() && (!kept.receiver.is_known() || reach(rest) > reach(kept)) {
-        kept.receiver = rest.receiver.clone();
-    }
-    let timing = |record: &&Fingerprint| {
-        (
-            record.witness == Witness::EventList,
-            record.arrival.map_or(u8::MAX, |a| a.resolution as u8 * 2 + u8::from(a.at_end)),
-        )
-    };
-    let timed = std::cmp::min_by_key(&before, other, timing);
-    kept.arrival = timed.arrival;
-    kept.order = kept.at().unwrap_or(before.order);
-    kept.answer = combine(timed.answer, if std::ptr::eq(timed, other) { before.answer } else { other.answer });
-    kept.witness = match (before.witness, other.witness) {
-        (Witness::Listener, _) | (_, Witness::Listener) => Witness::Listener,
-        (a, b) => a.min(b),
-    };
-    kept.given = before.given;
-    kept.improved = before.improved;
-    let ruling = kept.ruling.take();
-    kept.improved |= *kept != Fingerprint { ruling: None, ..before.clone() };
-    kept.ruling = ruling.or_else(|| {
-        other.ruling.clone().filter(|_| {
-            quality(other) <= quality(kept) || kept.body_hash == other.body_hash && kept.topic == other.topic
-        })
-    });
-    kept.given = before.given.into_iter().chain(other.given).min();
-}
-
-/// Where a proxy gave up and the receiver did not, the receiver still took the request.
-fn combine(a: Answer, b: Answer) -> Answer {
-    let (acknowledged, other) = if b.acknowledged() { (b, a) } else { (a, b) };
-    let gave_up = acknowledged.acknowledged() && other.status.is_some() && !other.acknowledged();
-    Answer {
-        status: if acknowledged.acknowledged() { acknowledged.status } else { a.status.max(b.status) },
-        retry_after: a.retry_after || b.retry_after,
-        duration: a.duration.or(b.duration),
-        failure: a.failure.or(b.failure).or(gave_up.then_some(Failure::Timeout)),
-    }
 }

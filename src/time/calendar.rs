@@ -1,104 +1,8 @@
-//! Instants, and the many ways that evidence spells them.
+//! The many ways that evidence spells a time.
 
-use std::fmt;
-use std::time::Duration;
-
+use super::{Resolution, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::{SignedDuration, Timestamp, civil, tz::TimeZone};
-use serde::{Serialize, Serializer};
-
-pub const SECOND: Duration = Duration::from_secs(1);
-pub const MINUTE: Duration = Duration::from_secs(60);
-
-/// Microseconds since the Unix epoch.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Time(pub i64);
-
-impl Time {
-    pub fn now() -> Time {
-        Time(Timestamp::now().as_microsecond())
-    }
-
-    /// Reads a provider's own timestamp: ISO 8601 or Unix time, in UTC unless it says otherwise.
-    pub fn parse(text: &str) -> Option<Time> {
-        Calendar::default().parse(text).ok().map(|(time, _)| time)
-    }
-
-    pub fn distance(self, other: Time) -> Duration {
-        Duration::from_micros(self.0.abs_diff(other.0))
-    }
-
-    pub fn plus(self, duration: Duration) -> Time {
-        Time(self.0.saturating_add(micros(duration)))
-    }
-
-    pub fn minus(self, duration: Duration) -> Time {
-        Time(self.0.saturating_sub(micros(duration)))
-    }
-
-    pub fn date(self) -> String {
-        self.timestamp().strftime("%Y-%m-%d").to_string()
-    }
-
-    pub fn clock(self) -> String {
-        self.timestamp().strftime("%H:%M:%S").to_string()
-    }
-
-    /// With as many digits as were recorded, so that reading it back loses nothing.
-    pub fn written(self, resolution: Resolution) -> String {
-        let format = match resolution {
-            Resolution::Fine if self.0 % 1_000 == 0 => "%Y-%m-%dT%H:%M:%S%.3fZ",
-            Resolution::Fine => "%Y-%m-%dT%H:%M:%S%.6fZ",
-            Resolution::Second => "%Y-%m-%dT%H:%M:%SZ",
-            Resolution::Minute => "%Y-%m-%dT%H:%MZ",
-        };
-        self.timestamp().strftime(format).to_string()
-    }
-
-    /// For a sentence: `2027-01-02 09:37:22 UTC`.
-    pub fn spoken(self) -> String {
-        format!("{} {} UTC", self.date(), self.clock())
-    }
-
-    fn timestamp(self) -> Timestamp {
-        Timestamp::from_microsecond(self.0).unwrap_or(Timestamp::MAX)
-    }
-}
-
-fn micros(duration: Duration) -> i64 {
-    duration.as_micros().try_into().unwrap_or(i64::MAX)
-}
-
-impl fmt::Display for Time {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.timestamp().fmt(f)
-    }
-}
-
-impl Serialize for Time {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-/// How finely a time was written down. The true time may be up to one step later.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::FromRepr)]
-#[repr(u8)]
-pub enum Resolution {
-    Fine = 0,
-    Second = 1,
-    Minute = 2,
-}
-
-impl Resolution {
-    pub fn step(self) -> Duration {
-        match self {
-            Resolution::Fine => Duration::ZERO,
-            Resolution::Second => SECOND,
-            Resolution::Minute => MINUTE,
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum DateOrder {
@@ -232,31 +136,6 @@ fn resolution(text: &str) -> Resolution {
         clock if clock.contains(['.', ',']) => Resolution::Fine,
         clock if clock.contains(':') => Resolution::Second,
         _ => Resolution::Minute,
-    }
-}
-
-/// Reads `30s`, `10m`, `90d` or a bare number of seconds.
-pub fn duration(text: &str) -> Result<Duration, String> {
-    let spelled = || {
-        let span: jiff::Span = text.parse().ok()?;
-        let whole = span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?;
-        whole.try_into().ok()
-    };
-    let seconds = text.parse().ok().and_then(|s| Duration::try_from_secs_f64(s).ok());
-    // The cap keeps every sum of a clock and a duration from overflowing.
-    let century = Duration::from_secs(100 * 365 * 86_400);
-    let duration = seconds.or_else(spelled).ok_or("write a duration like 500ms, 30s, 10m or 90d")?;
-    Ok(duration.min(century))
-}
-
-/// A length of time for a sentence.
-pub fn spoken(duration: Duration) -> String {
-    match duration.as_secs() {
-        0 => format!("{} ms", duration.as_millis()),
-        1..120 => format!("{} s", (duration.as_secs_f64() * 10.0).round() / 10.0),
-        seconds @ 120..7_200 => format!("{} min", (seconds + 30) / 60),
-        seconds @ 7_200..172_800 => format!("{} h", (seconds + 1_800) / 3_600),
-        seconds => format!("{} days", seconds / 86_400),
     }
 }
 

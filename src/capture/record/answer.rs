@@ -1,0 +1,57 @@
+//! What a record says the receiver did with a request.
+
+use super::field::Field;
+use super::headers;
+use super::mapper::Record;
+use super::numbers::number;
+use crate::delivery::{Answer, Failure};
+use crate::text;
+use std::time::Duration;
+
+pub fn status(text: &[u8]) -> Option<u16> {
+    let code = number(text.trim_ascii().split(|b| *b == b' ').next()?)?;
+    ((100.0..600.0).contains(&code) && code.fract() == 0.0).then_some(code as u16)
+}
+
+/// The ways that programs write "nothing".
+fn is_blank(text: &[u8]) -> bool {
+    ["", "-", "0", "f", "false", "no", "none", "null", "nil", "{}", "[]"]
+        .iter()
+        .any(|blank| blank.as_bytes().eq_ignore_ascii_case(text.trim_ascii()))
+}
+
+pub fn read(record: &Record) -> Result<Answer, String> {
+    let units = [(Field::DurationMs, 1e-3), (Field::DurationS, 1.0), (Field::DurationNs, 1e-9)];
+    let seconds = units.iter().find_map(|(field, unit)| Some(number(record.bytes(*field)?)? * unit));
+    let written = record.bytes(Field::Status).filter(|text| *text != b"-");
+    let status = written.and_then(status);
+    let error = record.get(Field::Error).filter(|error| !is_blank(error.bytes()));
+    let mut failure = error.map(|error| Failure::from_message(&String::from_utf8_lossy(error.bytes())));
+    match written {
+        // Beside a status, an error is the receiver's own message, unless the sender gave up waiting.
+        _ if status.is_some() => failure = failure.filter(|_| error.is_some_and(|error| error.bytes() == b"timeout")),
+        Some(text) if number(text).is_some_and(|code| code <= 0.0) => failure = failure.or(Some(Failure::Reset)),
+        Some(text)
+            if failure.is_none()
+                && ["timeout", "timed out", "reset", "refused", "fail", "error"]
+                    .iter()
+                    .any(|word| text::contains(&text.to_ascii_lowercase(), word)) =>
+        {
+            failure = Some(Failure::from_message(&String::from_utf8_lossy(text)));
+        }
+        Some(text) if failure.is_none() && !is_blank(text) => {
+            let text: String = String::from_utf8_lossy(text).chars().take(20).collect();
+            return Err(format!("{text:?} is not an HTTP status; write a number such as 200, or leave it out"));
+        }
+        _ => {}
+    }
+    let response_headers = record.get(Field::ResponseHeaders).and_then(|value| headers::read(value).ok());
+    Ok(Answer {
+        status,
+        failure,
+        retry_after: response_headers.is_some_and(|headers| headers.get("retry-after").is_some()),
+        duration: seconds
+            .filter(|seconds| (0.0..1e7).contains(seconds))
+            .map(|seconds| Duration::from_micros((seconds * 1e6).round() as u64)),
+    })
+}

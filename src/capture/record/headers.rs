@@ -1,0 +1,77 @@
+//! Headers in each shape that loggers give them, and the URL that they complete.
+
+use crate::delivery::Headers;
+use crate::document::{Document, Kind, Value};
+
+/// The names and values of `{name: value}`, `{name: [values]}`, `[[name, value]]`, `[{name, value}]`,
+/// `["name: value"]` or Node's `[name, value, name, value]`.
+pub fn members(value: Value<'_>) -> Vec<(&[u8], &[u8])> {
+    let mut pairs = Vec::with_capacity(16);
+    let mut children = value.children();
+    while let Some(child) = children.next() {
+        let (name, value) = match (value.kind(), child.kind()) {
+            (Kind::Object, _) => (Some(child.key()), Some(child)),
+            (_, Kind::Array) => (child.get("0").and_then(Value::scalar), child.get("1")),
+            (_, Kind::Object) => (child.get("name").or(child.get("key")).and_then(Value::scalar), child.get("value")),
+            _ => match memchr::memchr(b':', child.bytes()).filter(|at| *at > 0) {
+                Some(at) => {
+                    pairs.push((&child.bytes()[..at], &child.bytes()[at + 1..]));
+                    continue;
+                }
+                None => (child.scalar(), children.next()),
+            },
+        };
+        if let (Some(name), Some(value)) = (name, value) {
+            pairs.extend([value].into_iter().chain(value.children()).filter_map(|value| Some((name, value.scalar()?))));
+        }
+    }
+    pairs
+}
+
+pub fn read(value: Value) -> Result<Headers, String> {
+    let unreadable =
+        || "the headers are not a JSON object, a list of pairs or \"Name: value\" lines; mend the record".to_owned();
+    let mut headers = Headers::with_capacity(value.bytes().len().min(4096));
+    let mut push = |name: &[u8], value: &[u8]| match (str::from_utf8(name), str::from_utf8(value)) {
+        // PHP and Rack spell X-Name as HTTP_X_NAME, and WordPress as x_name.
+        (Ok(name), Ok(value)) if name.contains('_') && !name.contains('-') => {
+            headers.push(&name.trim_start_matches("HTTP_").replace('_', "-"), value);
+        }
+        (Ok(name), Ok(value)) if !name.starts_with(':') => headers.push(name, value),
+        (Ok(name), Err(_)) => headers.push(name, &String::from_utf8_lossy(value)),
+        _ => {}
+    };
+    match value.bytes().trim_ascii() {
+        _ if value.is_container() => members(value).into_iter().for_each(|(name, value)| push(name, value)),
+        text @ [b'{' | b'[', ..] => {
+            return read(Document::json(text).map_err(|_| unreadable())?.root());
+        }
+        text => {
+            for line in text.split(|b| *b == b'\n').filter(|line| !line.trim_ascii().is_empty()) {
+                let colon = memchr::memchr(b':', line).ok_or_else(unreadable)?;
+                push(line[..colon].trim_ascii(), &line[colon + 1..]);
+            }
+        }
+    }
+    Ok(headers)
+}
+
+/// Completes a path with the host that the provider addressed.
+pub fn absolute_url(target: &str, host: Option<&str>, headers: &Headers) -> String {
+    let host = headers.get("host").or(host);
+    let Some(host) = host.filter(|_| target.starts_with('/')) else { return target.to_owned() };
+    // Providers send over TLS, even where the capture is from behind the proxy that ended it.
+    let plain = host.contains(':') && !host.ends_with(":443");
+    let scheme = headers.get("x-forwarded-proto").unwrap_or(if plain { "http" } else { "https" });
+    format!("{scheme}://{host}{target}")
+}
+
+/// The URL with its host replaced by the Host header, where there is one.
+pub fn with_host_header(url: &str, headers: &Headers) -> String {
+    match (url.split_once("://"), headers.get("host")) {
+        (Some((scheme, rest)), Some(host)) => {
+            format!("{scheme}://{host}{}", &rest[rest.find(['/', '?']).unwrap_or(rest.len())..])
+        }
+        _ => url.to_owned(),
+    }
+}

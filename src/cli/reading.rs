@@ -1,0 +1,90 @@
+//! The arguments that say how to read a file, and the report of what could not be read.
+
+use super::Exit;
+use super::output::say;
+use crate::capture::{self, Effect, LogFormat, Mapping, Problem};
+use crate::text::{count, shell_word};
+use crate::time::{Calendar, DateOrder};
+use anyhow::{Context, Result};
+use clap::Args;
+use jiff::tz::TimeZone;
+use std::path::{Path, PathBuf};
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// The column or JSON path that holds a field, such as body=raw_json; repeatable
+    #[arg(long = "map", value_name = "FIELD=COLUMN")]
+    pub mappings: Vec<Mapping>,
+    /// A file with the log_format directive of an nginx log
+    #[arg(long, value_name = "FILE")]
+    log_format: Option<PathBuf>,
+    /// The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]
+    #[arg(long, value_name = "ZONE", value_parser = zone, allow_hyphen_values = true)]
+    tz: Option<Zone>,
+    /// How to read dates such as 01/02/2027
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<DateOrder>,
+}
+
+#[derive(Clone)]
+struct Zone(String, TimeZone);
+
+fn zone(name: &str) -> Result<Zone, &'static str> {
+    let zone = jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name);
+    zone.map(|zone| Zone(name.to_owned(), zone)).map_err(|_| "write a zone like Europe/Berlin, UTC or +02:00")
+}
+
+impl Reading {
+    pub fn calendar(&self) -> Calendar {
+        Calendar { zone: self.tz.as_ref().map_or(TimeZone::UTC, |zone| zone.1.clone()), order: self.date_order }
+    }
+
+    pub fn options(&self) -> Result<capture::Options> {
+        let read = |path: &PathBuf| {
+            let layout = crate::text::read(path)?.parse::<LogFormat>().map_err(anyhow::Error::msg)?;
+            anyhow::Ok(layout.into())
+        };
+        let log_format = self
+            .log_format
+            .as_ref()
+            .map(|path| read(path).with_context(|| format!("cannot use the log format {}", path.display())));
+        Ok(capture::Options {
+            calendar: self.calendar(),
+            mappings: self.mappings.clone(),
+            log_format: log_format.transpose()?,
+            ..capture::Options::default()
+        })
+    }
+
+    /// A table that is only partly read would make effects look missing, so any problem is an error.
+    pub fn effects(&self, path: &Path) -> Result<Vec<Effect>> {
+        let captured =
+            capture::read(&[path.to_owned()], &capture::Options { effects: true, ..self.options()? }, |_, _| ());
+        anyhow::ensure!(
+            report(&captured.problems, &captured.notices) == Exit::Done,
+            "the table of effects could not be read"
+        );
+        Ok(captured.effects)
+    }
+
+    pub fn as_given(&self) -> String {
+        let mappings = self.mappings.iter().map(|mapping| format!(" --map {}", shell_word(&mapping.text)));
+        let layout =
+            self.log_format.iter().map(|path| format!(" --log-format {}", shell_word(&path.to_string_lossy())));
+        let zone = self.tz.iter().map(|zone| format!(" --tz {}", shell_word(&zone.0)));
+        let order = self.date_order.iter().map(|order| format!(" --date-order {order:?}").to_lowercase());
+        mappings.chain(layout).chain(zone).chain(order).collect()
+    }
+}
+
+/// Tells of what could not be read.
+pub fn report(problems: &[Problem], notices: &[String]) -> Exit {
+    const SHOWN: usize = 20;
+    notices.iter().take(SHOWN).for_each(|notice| say("note", notice));
+    problems.iter().take(SHOWN).for_each(|problem| say("error", &problem.to_string()));
+    if problems.len() > SHOWN {
+        say("error", &format!("and {} more", count(problems.len() - SHOWN, "problem")));
+    }
+    if problems.is_empty() { Exit::Done } else { Exit::Error }
+}

@@ -1,0 +1,109 @@
+//! One request seen twice is one delivery: pairs the records of different captures one to one.
+
+mod absorb;
+mod pairing;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::Fingerprint;
+use crate::time::Time;
+use absorb::absorb;
+use pairing::{Pass, Round, TOLERANCE};
+
+/// Merges each capture into `known`, which is itself one capture. Records keep the order written.
+/// A capture without times goes after `latest`.
+pub fn merge(known: Vec<Fingerprint>, captures: Vec<Vec<Fingerprint>>, latest: Time) -> Vec<Fingerprint> {
+    let mut pool = Pool { unindexed: (0..known.len()).collect(), records: known, latest, ..Pool::default() };
+    for capture in captures {
+        pool.add(capture);
+    }
+    pool.records
+}
+
+#[derive(Default)]
+struct Pool {
+    records: Vec<Fingerprint>,
+    /// For each key, the newest of a chain of `links`: a record, and the link before it.
+    chains: HashMap<u64, u32>,
+    links: Vec<(u32, Option<u32>)>,
+    unindexed: Vec<usize>,
+    latest: Time,
+}
+
+impl Pool {
+    fn add(&mut self, mut capture: Vec<Fingerprint>) {
+        let partners = if self.records.is_empty() { vec![None; capture.len()] } else { self.pair(&mut capture) };
+        let known = |(record, partner): (&Fingerprint, &Option<usize>)| {
+            record.at().or(partner.map(|at| self.records[at].order))
+        };
+        let first_known = capture.iter().zip(&partners).find_map(known);
+        let mut before = first_known.map_or(self.latest, |time| Time(time.0 - 1));
+        let first_new = self.records.len();
+        let mut partners = partners.into_iter();
+        capture.retain_mut(|record| {
+            record.order = record.at().unwrap_or(before);
+            let partner = partners.next().flatten();
+            if let Some(at) = partner {
+                absorb(&mut self.records[at], record);
+                self.unindexed.push(at);
+            }
+            before = partner.map_or(record.order, |at| self.records[at].order);
+            self.latest = self.latest.max(before);
+            partner.is_none()
+        });
+        match self.records.is_empty() {
+            true => self.records = capture,
+            false => self.records.append(&mut capture),
+        }
+        self.unindexed.extend(first_new..self.records.len());
+    }
+
+    /// How far a capture's clock is ahead, in microseconds, if most of its signed requests agree.
+    fn offset(&self, capture: &[Fingerprint]) -> Option<i64> {
+        let offset = |record: &Fingerprint| {
+            let (twin, _) = self.links[*self.chains.get(
+                &Pass::SignatureAndDelivery
+                    .key(record)
+                    .filter(|key| self.chains.contains_key(key))
+                    .or(Pass::Signature.key(record))?,
+            )? as usize];
+            Some(record.at()?.0 - self.records[twin as usize].at()?.0)
+        };
+        let offsets = capture.iter().filter_map(offset).sorted_unstable().collect_vec();
+        let median = *offsets.get(offsets.len() / 2)?;
+        let agreeing = offsets.iter().filter(|offset| Time(**offset).distance(Time(median)) <= TOLERANCE).count();
+        (agreeing > 1 && agreeing * 2 > offsets.len()).then_some(median)
+    }
+
+    fn pair(&mut self, capture: &mut [Fingerprint]) -> Vec<Option<usize>> {
+        for at in self.unindexed.drain(..) {
+            for key in Pass::ALL.iter().filter_map(|pass| pass.key(&self.records[at])) {
+                self.links.push((at as u32, self.chains.insert(key, self.links.len() as u32)));
+            }
+        }
+        let mut round = Round::new(&self.records, capture, self.offset(capture));
+        for pass in Pass::ALL {
+            let open = (0..capture.len()).filter(|at| round.partners[*at].is_none());
+            let keyed = open
+                .filter_map(|at| Some((*self.chains.get(&pass.key(&capture[at])?)?, at)))
+                .sorted_unstable()
+                .collect_vec();
+            for bucket in keyed.chunk_by(|a, b| a.0 == b.0) {
+                let chain = std::iter::successors(Some(self.links[bucket[0].0 as usize]), |link| {
+                    Some(self.links[link.1? as usize])
+                });
+                let old = chain
+                    .map(|link| link.0 as usize)
+                    .filter(|at| !round.taken.contains(at))
+                    .sorted_unstable()
+                    .dedup()
+                    .collect_vec();
+                round.pair(pass, &bucket.iter().map(|(_, at)| *at).collect_vec(), &old);
+            }
+        }
+        let Round { partners, ambiguous, .. } = round;
+        ambiguous.into_iter().for_each(|at| capture[at].ambiguous = partners[at].is_none());
+        partners
+    }
+}

@@ -1,0 +1,44 @@
+//! The places that operations are applied to.
+
+use super::Ledger;
+use super::database::cells;
+use crate::delivery::Text;
+use crate::time::Time;
+use anyhow::Result;
+use foldhash::HashMap;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TargetId(pub i64);
+
+pub type TargetNames = HashMap<TargetId, Text>;
+
+impl Ledger {
+    pub fn targets(&mut self) -> Result<TargetNames> {
+        let rows = self.database.all("SELECT id, name FROM targets", &[], |row| Ok((row.next()?, row.next()?)))?;
+        Ok(rows.into_iter().collect())
+    }
+
+    pub fn find_target(&mut self, name: &str) -> Result<Option<TargetId>> {
+        self.database.one("SELECT id FROM targets WHERE name = ?1", &cells![name])
+    }
+
+    /// Adds the target if it is new.
+    pub fn target(&mut self, name: &str) -> Result<TargetId> {
+        if let Some(target) = self.find_target(name)? {
+            return Ok(target);
+        }
+        let id = self.database.next_id("targets")?;
+        self.database.run("INSERT INTO targets VALUES (?1, ?2, NULL)", &cells![id, name])?;
+        Ok(TargetId(id))
+    }
+
+    /// The time before which the target asked, with Retry-After, not to be sent anything.
+    pub fn paused_until(&mut self, target: TargetId) -> Result<Option<Time>> {
+        self.database.one("SELECT paused_until FROM targets WHERE id = ?1", &cells![target])
+    }
+
+    pub fn pause(&mut self, target: TargetId, until: Time) -> Result<()> {
+        let sql = "UPDATE targets SET paused_until = ?2 WHERE id = ?1 AND coalesce(paused_until, 0) < ?2";
+        self.database.run(sql, &cells![target, until])
+    }
+}
