@@ -86,6 +86,21 @@ on_both! {
         sandbox.expect(1, "ledger copy --ledger copy.db --to \"$HOOKSLEUTH_LEDGER\"").says("already in use");
     }
 
+    fn one_resource_is_numbered_as_among_all_also_after_a_time_is_learnt(sandbox) {
+        // Hours apart, some at one instant, and more than go into one statement.
+        let spread: Vec<_> = (0..150u32).map(|n| woo(1, f64::from(n / 3 * 2000), order(u64::from(n % 7), "a", f64::from(n)))).collect();
+        sandbox.write("untimed.http", spread[30].raw());
+        sandbox.capture("late.jsonl", &spread[75..]);
+        sandbox.capture("early.jsonl", &spread[..75]);
+        for file in ["late.jsonl", "untimed.http", "early.jsonl"] {
+            sandbox.expect(0, &format!("import {file}"));
+            let mut all = sandbox.rows("fingerprint");
+            all.retain(|row| row["resource"] == "2");
+            assert_eq!(sandbox.rows("fingerprint --resource 2"), all, "after {file}");
+        }
+        assert_eq!(sandbox.rows("fingerprint").len(), 150);
+    }
+
     fn first_starts_at_once_are_safe(sandbox) {
         sandbox.capture("a.jsonl", &orders(5));
         let runs: Vec<_> = (0..6).map(|_| sandbox.spawn("import a.jsonl --json")).collect();
@@ -104,6 +119,30 @@ fn an_import_that_is_killed_can_be_run_again() {
     }
     sandbox.expect(0, "import a.jsonl");
     assert_eq!(sandbox.rows("fingerprint"), sandbox.rows("fingerprint a.jsonl"));
+}
+
+#[test]
+fn a_large_import_is_whole_or_absent_and_needs_no_ledger_to_itself() {
+    let (sandbox, deliveries) = (Sandbox::new(), orders(12_000));
+    let stored = |ledger: &rusqlite::Connection| {
+        let count = |row: &rusqlite::Row| <(u32, String)>::try_from(row);
+        ledger.query_row("SELECT (SELECT count(*) FROM fingerprints), * FROM pragma_journal_mode", [], count).unwrap()
+    };
+    sandbox.capture("first.jsonl", &deliveries[..3]);
+    sandbox.capture("half.jsonl", &deliveries[..6000]);
+    sandbox.capture("all.jsonl", &deliveries);
+    sandbox.expect(0, "replay first.jsonl");
+
+    let mut killed = sandbox.spawn("import half.jsonl");
+    let writing = || sandbox.path("ledger.db-journal").metadata().is_ok_and(|file| file.len() > 9000);
+    wait_until("it writes", || writing() || killed.child().try_wait().unwrap().is_some());
+    drop(killed);
+    assert_eq!(sandbox.states(), ["accepted"; 3]);
+    let other = rusqlite::Connection::open(sandbox.path("ledger.db")).unwrap();
+    assert!(matches!(stored(&other), (3 | 6000, journal) if journal == "wal"));
+
+    sandbox.expect(0, "import all.jsonl --lock-timeout 1h");
+    assert_eq!(stored(&other), (12_000, "wal".to_owned()));
 }
 
 #[test]
