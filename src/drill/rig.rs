@@ -15,6 +15,18 @@ use crate::replay::{self, Endpoint, Shell};
 use crate::secret::Secret;
 use crate::time::Time;
 
+/// How long an effect that is due is waited for, beyond --settle; and the same after a fault.
+pub const PATIENCE: Duration = Duration::from_secs(1);
+pub const PATIENCE_AFTER_FAULT: Duration = Duration::from_secs(6);
+const NOTICEABLE: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wait {
+    Usual,
+    /// The receiver may be backing off.
+    AfterFault,
+}
+
 pub struct Options {
     pub endpoint: Endpoint,
     pub secret: Secret,
@@ -33,6 +45,8 @@ pub struct Rig {
     process: Option<Process>,
     /// The count when the scenario began.
     baseline: u64,
+    /// How much longer than --settle this receiver is given for effects that should not come.
+    lag: Duration,
 }
 
 impl Rig {
@@ -47,7 +61,7 @@ impl Rig {
             url.port_or_known_default().unwrap_or_default(),
         );
         let process = options.start.clone().map(|shell| Process { shell, address, child: None });
-        Ok(Rig { options, downstream, process, baseline: 0 })
+        Ok(Rig { options, downstream, process, baseline: 0, lag: Duration::ZERO })
     }
 
     pub fn can_restart(&self) -> bool {
@@ -98,13 +112,20 @@ impl Rig {
         )
     }
 
-    /// Waits up to `patience` for the effects expected, and then for any that should not come.
-    pub async fn settled(&self, expected: u64, patience: Duration) -> Result<u64> {
-        let started = Instant::now();
-        while self.effects().await? < expected && started.elapsed() < patience + self.options.settle {
+    /// Waits for the effects expected, and then for any that should not come.
+    pub async fn settled(&mut self, expected: u64, wait: Wait) -> Result<u64> {
+        let (started, settle) = (Instant::now(), self.options.settle);
+        let patience = settle + if wait == Wait::AfterFault { PATIENCE_AFTER_FAULT } else { PATIENCE };
+        let mut waited = Duration::ZERO;
+        while self.effects().await? < expected && waited < patience {
             tokio::time::sleep(Duration::from_millis(30)).await;
+            waited = started.elapsed();
         }
-        tokio::time::sleep(self.options.settle).await;
+        // A receiver that is seen to work well after its answer may do the same with a repeat.
+        if wait == Wait::Usual && ((settle / 2).max(NOTICEABLE)..patience).contains(&waited) {
+            self.lag = self.lag.max(2 * waited).max(PATIENCE);
+        }
+        tokio::time::sleep(settle + self.lag).await;
         self.effects().await
     }
 

@@ -8,16 +8,12 @@ use itertools::Itertools;
 use super::downstream::{Downstream, Fault};
 use super::fixtures::{Fixtures, Sample};
 use super::mint::Mint;
-use super::rig::{Answer, Rig};
+use super::rig::{Answer, PATIENCE, PATIENCE_AFTER_FAULT, Rig, Wait};
 use super::{Failure, Outcome, Property, Scenario};
 use crate::delivery::Request;
 use crate::identity::{Evidence, Sameness};
 use crate::text::count;
 use crate::time::{SECOND, Time};
-
-/// How long an effect that is due is waited for, beyond --settle; and the same after a fault.
-const PATIENCE: Duration = Duration::from_secs(1);
-const PATIENCE_AFTER_FAULT: Duration = Duration::from_secs(6);
 
 /// Ends a scenario early.
 enum Stop {
@@ -124,8 +120,8 @@ impl<'a> Play<'a> {
         Ok(())
     }
 
-    async fn expect_within(&mut self, wanted: RangeInclusive<u64>, patience: Duration, when: &str) -> Step {
-        let seen = self.rig.settled(*wanted.start(), patience).await?;
+    async fn expect_within(&mut self, wanted: RangeInclusive<u64>, wait: Wait, when: &str) -> Step {
+        let seen = self.rig.settled(*wanted.start(), wait).await?;
         let broke = if seen > *wanted.end() { Property::Safety } else { Property::Liveness };
         let expected = [wanted.start(), wanted.end()].into_iter().dedup().join(" or ");
         match wanted.contains(&seen) {
@@ -139,13 +135,13 @@ impl<'a> Play<'a> {
     }
 
     async fn expect(&mut self, effects: u64, when: &str) -> Step {
-        self.expect_within(effects..=effects, PATIENCE, when).await
+        self.expect_within(effects..=effects, Wait::Usual, when).await
     }
 
     /// Delivers a change that the receiver has never seen, which every receiver must get right.
     async fn first(&mut self, request: &Request, effects: u64) -> Step {
         let acknowledged = self.deliver(request).await.acknowledged();
-        match self.rig.settled(effects, PATIENCE).await? {
+        match self.rig.settled(effects, Wait::Usual).await? {
             seen if seen > effects => Err(self.fail(
                 Property::Safety,
                 &format!(
@@ -233,11 +229,13 @@ impl<'a> Play<'a> {
     }
 
     fn successive(&mut self) -> Step<(&'a Sample, [Request; 2])> {
-        let pair = self
-            .fixtures
-            .successive
-            .as_ref()
-            .ok_or_else(|| skip("needs two changes to one resource in the fixtures"))?;
+        let why = match self.fixtures.rules.operations.is_empty() {
+            true => "needs two changes to one resource in the fixtures",
+            false => {
+                "needs two changes to one resource, the later a new operation by the rules; add one, or drill without them"
+            }
+        };
+        let pair = self.fixtures.successive.as_ref().ok_or_else(|| skip(why))?;
         Ok((&pair[0], pair.each_ref().map(|sample| self.mint.issue(sample))))
     }
 
@@ -260,7 +258,7 @@ impl<'a> Play<'a> {
         self.rig.begin().await?;
         self.first(&self.sign(&newer)?, 1).await?;
         self.deliver(&self.sign(&older)?).await;
-        self.expect_within(1..=1 + u64::from(sample.counts), PATIENCE, "after the older change").await
+        self.expect_within(1..=1 + u64::from(sample.counts), Wait::Usual, "after the older change").await
     }
 
     async fn bad_signature(&mut self) -> Step {
@@ -301,7 +299,7 @@ impl<'a> Play<'a> {
 
     async fn downstream_fault(&mut self, fault: Fault) -> Step {
         let (request, first) = self.run_into(fault).await?;
-        let mut taken = false;
+        let (mut taken, met) = (false, Instant::now());
         if matches!(fault, Fault::Slow(_)) {
             taken |= self.deliver(&request).await.acknowledged();
         }
@@ -309,16 +307,20 @@ impl<'a> Play<'a> {
         if !taken {
             self.deliver_until_taken(&request).await?;
         }
-        // A receiver that works in the background may give up on the slow call and make another.
+        // A receiver that works in the background is still in the slow call, and may give up and make another.
         if let Fault::Slow(delay) = fault {
-            tokio::time::sleep(delay / 2).await;
+            tokio::time::sleep(delay.saturating_sub(met.elapsed())).await;
         }
-        self.expect_within(1..=1, PATIENCE_AFTER_FAULT, "in the end").await
+        self.expect_within(1..=1, Wait::AfterFault, "in the end").await
     }
 
     async fn kill(&mut self, fault: Fault) -> Step {
-        if !self.rig.can_restart() || self.rig.downstream.is_none() {
-            return Err(skip("needs --start and --downstream"));
+        if !self.rig.can_restart() {
+            return Err(skip(if self.rig.downstream.is_some() {
+                "needs --start"
+            } else {
+                "needs --start and --downstream"
+            }));
         }
         let (request, first) = self.run_into(fault).await?;
         // Time for a receiver that answers first and works afterwards to have answered.
@@ -330,6 +332,6 @@ impl<'a> Play<'a> {
         if !acknowledged || fault == Fault::HangAfterEffect {
             self.deliver_until_taken(&request).await?;
         }
-        self.expect_within(1..=1, PATIENCE_AFTER_FAULT, "after the restart").await
+        self.expect_within(1..=1, Wait::AfterFault, "after the restart").await
     }
 }

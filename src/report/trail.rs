@@ -108,7 +108,7 @@ impl Trail {
         ]);
         for Link { delivery: d, role, changed } in &self.deliveries {
             let what = match (*role, changed.as_deref().map(changes::in_brief)) {
-                (Role::Sent, _) => format!("the one to send, from {}", d.place),
+                (Role::Sent, _) => "the one to send".to_owned(),
                 (Role::Copy, _) => "a copy".to_owned(),
                 (Role::Folded, Some(fields)) => format!("folded, and not sent; it changes {fields}"),
                 (Role::Folded, None) => "folded, and not sent; its content differs".to_owned(),
@@ -123,6 +123,8 @@ impl Trail {
             ]);
         }
         page.table(deliveries);
+        let sent = self.deliveries.iter().filter(|link| matches!(link.role, Role::Sent));
+        sent.for_each(|link| page.text(format!("The one to send is from {}.", link.delivery.place)));
 
         let mut steps = Table::new([
             ("time (UTC)", Fit::Whole),

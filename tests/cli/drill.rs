@@ -41,6 +41,11 @@ fn doing_nothing_to_dedupe() {
 }
 
 #[test]
+fn doing_nothing_to_dedupe_in_a_queue_that_is_slower_than_settle() {
+    assert_eq!(failures(&drill("naive-queue", 3, "--only same-request,bad-signature")), ["same-request: safety"]);
+}
+
+#[test]
 fn deduping_on_the_order_id() {
     assert_eq!(failures(&drill("order-id", 3, QUICK)), ["later-change: liveness", "shared-delivery-id: liveness"]);
 }

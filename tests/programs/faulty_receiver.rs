@@ -18,6 +18,13 @@ fn handle(fault: &str, downstream: u16, folder: &Path, request: &wire::Message) 
     if fault != "no-signature" && request.header("x-wc-webhook-signature") != Some(&signature) {
         return 401;
     }
+    if fault == "naive-queue" {
+        std::thread::spawn(move || {
+            std::thread::sleep(std::time::Duration::from_millis(400));
+            wire::post(downstream, "/shipments", &[], b"{}")
+        });
+        return 200;
+    }
     let key = match fault {
         "order-id" => request.json()["id"].to_string(),
         "delivery-id" => request.header("x-wc-webhook-delivery-id").unwrap().to_owned(),

@@ -6,17 +6,16 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{ArgGroup, Args};
 use itertools::Itertools;
-use serde_json::json;
 
 use super::Open;
 use crate::cli::filters::Filters;
-use crate::cli::output;
+use crate::cli::output::{self, Format};
 use crate::cli::reading::Reading;
 use crate::cli::{Exit, usage};
 use crate::ledger::{Access, State};
-use crate::replay::{self, Shell, Verdict};
-use crate::report::escape;
-use crate::text::{count, list};
+use crate::replay::{self, Shell};
+use crate::report::reconcile as report;
+use crate::text::list;
 use crate::time;
 
 /// Settle uncertain operations by asking the system that would have done the work
@@ -82,31 +81,9 @@ impl Arguments {
             };
             verdicts.push(verdict.record(ledger, operation, &note)?);
         }
-        let words = verdicts.iter().map(|verdict| match verdict {
-            Verdict::Done(id) => ("done", id.as_deref().unwrap_or_default()),
-            Verdict::Absent => ("absent", "the next replay sends it"),
-            Verdict::Unknown(why) => ("unknown", why.as_str()),
-        });
-        let number = |wanted| words.clone().filter(|(word, _)| *word == wanted).count();
-        if session.json {
-            let results = uncertain.iter().zip(words.clone()).map(|(operation, (word, _))| json!({ "key": operation.key, "answer": word, "state": operation.state().to_string(), "external_id": operation.external_id }));
-            output::print_json(
-                &json!({ "done": number("done"), "absent": number("absent"), "unknown": number("unknown"), "operations": results.collect_vec() }),
-            )?;
-        } else {
-            output::print(|out| {
-                uncertain.iter().zip(words.clone()).try_for_each(|(operation, (word, more))| {
-                    writeln!(out, "{}", format!("{word:8}{}  {}", operation.key, escape::terminal(more)).trim_end())
-                })?;
-                writeln!(
-                    out,
-                    "{}: {} done, {} absent, {} still uncertain.",
-                    count(uncertain.len(), "uncertain operation"),
-                    number("done"),
-                    number("absent"),
-                    number("unknown")
-                )
-            })?;
+        match session.json {
+            true => output::print_json(&report::json(&uncertain, &verdicts))?,
+            false => output::print_page(Format::Table, &report::page(&uncertain, &verdicts))?,
         }
         Ok(Exit::Done)
     }

@@ -99,7 +99,7 @@ fn duplicate(case: &Case, step: Step, rows: &[Row]) -> Finding {
     let (cause, remedy) = match step {
         Step::Registration => (
             format!("One became two at the registration: two webhooks each sent it (deliveries {deliveries})."),
-            "remove the second webhook, and undo the extra effects.",
+            "pause one of the two webhooks, as the duplicate registration says, and undo the extra effects.",
         ),
         Step::Delivery => (
             format!(

@@ -1,6 +1,6 @@
 //! A delivery's body is an API error, and not the resource.
 
-use super::{at, grouped, numbers};
+use super::{grouped, numbers, when};
 use crate::forensics::{Case, Confidence, Finding, Kind};
 use crate::identity::{Fingerprint, Role};
 use crate::text::{count, list, plural};
@@ -16,7 +16,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             format!("{} {}", plural(ids.len(), "Webhook"), list(ids))
         };
         finding
-            .says(format!("{who} sent an API error in place of the resource {}, first {}({}).", count(errors.len(), "time"), at(errors[0]), numbers(errors.iter().copied())))
+            .says(format!("{who} sent an API error in place of the resource {}, first {}.", count(errors.len(), "time"), when(errors[0], numbers(errors.iter().copied()))))
             .says("Each stands for a change that was not sent, and none says which resource it was.")
             .next("give the webhook an owner who may read the resource, and a current API version. A 404 can also mean that it was deleted before sending.")
     };

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::{at, grouped, numbers, route};
+use super::{grouped, numbers, route, when};
 use crate::delivery::{Failure, Witness};
 use crate::forensics::routes::is_listed_as;
 use crate::forensics::{Case, Confidence, Finding, Kind};
@@ -101,11 +101,10 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint]) -> Finding {
     };
     let finding = Finding::new(Kind::Lost, confidence, lost.iter().copied())
         .says(format!(
-            "{} never acknowledged {}, first {}({}). The answers: {}.",
+            "{} never acknowledged {}, first {}. The answers: {}.",
             first.receiver,
             count(lost.len(), if opaque { "delivery" } else { "change" }),
-            at(first),
-            numbers(lost.iter().copied()),
+            when(first, numbers(lost.iter().copied())),
             list(answers)
         ))
         .says(fate)

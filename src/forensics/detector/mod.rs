@@ -64,12 +64,12 @@ fn both<'a>(pairs: &[Pair<'a>]) -> impl Iterator<Item = &'a Fingerprint> {
 
 /// `at 09:37:22 UTC (deliveries 7 and 8)`
 fn cite((earlier, later): Pair) -> String {
-    format!("{}(deliveries {} and {})", at(earlier), earlier.n.min(later.n), earlier.n.max(later.n))
+    when(earlier, format!("deliveries {} and {}", earlier.n.min(later.n), earlier.n.max(later.n)))
 }
 
-/// `at 09:37:22 UTC ` with the date, or nothing.
-fn at(d: &Fingerprint) -> String {
-    d.at().map(|at| format!("at {} ", at.spoken())).unwrap_or_default()
+/// The time of the first of some deliveries, if it is known, and their numbers.
+fn when(first: &Fingerprint, numbers: String) -> String {
+    first.at().map_or_else(|| format!("in {numbers}"), |at| format!("at {} ({numbers})", at.spoken()))
 }
 
 /// `order 18452`, or `delivery 7` where the resource is not known.

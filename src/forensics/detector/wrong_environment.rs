@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{at, grouped, numbers, route};
+use super::{grouped, numbers, route, when};
 use crate::delivery::Witness;
 use crate::forensics::{Case, Confidence, Finding, Kind};
 use crate::identity::Fingerprint;
@@ -23,12 +23,11 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         let accepted = tests.iter().filter(|d| d.answer.acknowledged()).count();
         Finding::new(Kind::WrongEnvironment, Confidence::proven_if(first.receiver.is_known()), tests.iter().copied())
             .says(format!(
-                "{} gets live {} events, and also got {}, first {}({}).",
+                "{} gets live {} events, and also got {}, first {}.",
                 first.receiver,
                 first.provider.title(),
                 count(tests.len(), "test event"),
-                at(first),
-                numbers(tests.iter().copied())
+                when(first, numbers(tests.iter().copied()))
             ))
             .says_if((accepted > 0).then(|| {
                 format!("It acknowledged {accepted} of them, and may have acted on a payment that never was.")

@@ -124,13 +124,8 @@ fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &Tra
         .map(|settings| format!(" in {settings}"))
         .unwrap_or_default();
     let entry = |id: &str| case.listed.iter().find(|entry| is_listed_as(entry, place.0, place.2, id));
-    let since = twins
-        .copies
-        .iter()
-        .map(|pair| pair.0.n)
-        .chain(twins.together.map(|(pair, _)| pair.0.n))
-        .min()
-        .unwrap_or_default();
+    let first_copy = twins.copies.iter().map(|pair| pair.0.n).min();
+    let since = first_copy.or(twins.together.map(|(pair, _)| pair.0.n)).unwrap_or_default();
     let since = deliveries.partition_point(|d| d.n < since);
     let changes = |sent: &Sent| {
         let recent = sent.deliveries.iter().filter(|at| **at >= since);
@@ -190,6 +185,9 @@ fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &Tra
         }
         _ if all.is_empty() => format!("Webhook {keep} covers the same topics."),
         _ if !countable => format!("Webhook {keep} sends the same topic; make sure that the receiver has its secret."),
+        0 if traffic.values().any(|sent| sent.deliveries.first().is_some_and(|at| *at < since)) => {
+            format!("Webhook {keep} carried every change since, so nothing is lost.")
+        }
         0 => format!("Webhook {keep} carried every change, so nothing is lost."),
         missed => {
             format!("Webhook {keep} missed {} that the other carried, so check it first.", count(missed, "change"))
