@@ -43,7 +43,8 @@ pub struct Fingerprint {
     pub ruling: Option<Box<Ruling>>,
 
     pub arrival: Option<Arrival>,
-    /// Its arrival; without one, that of the delivery written before it.
+    /// Its arrival, less a little where that keeps ties in order; without one, that of the delivery
+    /// written before it.
     pub order: Time,
     pub answer: Answer,
     pub witness: Witness,

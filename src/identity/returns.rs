@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::{Evidence, Fingerprint, Sameness};
-use crate::time::SECOND;
+use crate::time::{MINUTE, SECOND};
 
 /// How many changes to the same state, on each side of one, it could be mistaken for.
 const NEAREST: usize = 16;
@@ -33,7 +33,9 @@ struct Snapshot<'a> {
 
 impl Snapshot<'_> {
     fn surely_precedes(&self, next: &Snapshot) -> bool {
-        self.d.modified < next.d.modified || !(next.late || self.d.other_registration(next.d))
+        // Records of one second in two files stand in the order in which the files were read.
+        let tied = self.d.arrival.is_some() && self.d.order == next.d.order && self.d.place.file != next.d.place.file;
+        self.d.modified < next.d.modified || !(next.late || tied || self.d.other_registration(next.d))
     }
 }
 
@@ -84,14 +86,29 @@ impl<'a> Returns<'a> {
         near.copied().filter(move |other| *other != change)
     }
 
-    /// Whether the resource was surely in another state between two deliveries of alike changes.
-    pub fn are_apart(&self, a: usize, b: usize) -> bool {
+    /// Whether a delivery is surely of another visit to the state than `sent`, which is one of `copies`.
+    pub fn is_apart(&self, at: usize, sent: usize, mut copies: impl Iterator<Item = usize>) -> bool {
+        // Copies may have been paired wrongly, but only with ones that came at about the same time.
+        let [own, other] = [at, sent].map(|at| &self.line[self.places[&at]]);
+        let long_after = sent < at && !own.late && !other.late && is_long(own.d, other.d);
+        self.has_state_between(sent, at) || (long_after && copies.any(|copy| self.has_state_between(copy, at)))
+    }
+
+    fn has_state_between(&self, a: usize, b: usize) -> bool {
         let (a, b) = (self.places[&a], self.places[&b]);
         let [first, between @ .., last] = &self.line[a.min(b)..=a.max(b)] else { return false };
-        between.iter().any(|other| {
-            (other.d.content != first.d.content && other.d.topic == first.d.topic)
-                && first.surely_precedes(other)
-                && other.surely_precedes(last)
-        })
+        between.iter().filter(|other| other.d.content != first.d.content && other.d.topic == first.d.topic).any(
+            |other| {
+                // A modified time that is seen to stand still leaves only arrivals to go by.
+                let by_arrival = || !last.late && is_long(first.d, other.d) && is_long(other.d, last.d);
+                let stands_still = first.d.modified == other.d.modified;
+                first.surely_precedes(other) && (other.surely_precedes(last) || (stands_still && by_arrival()))
+            },
+        )
     }
+}
+
+/// Longer than one webhook lags behind another.
+fn is_long(a: &Fingerprint, b: &Fingerprint) -> bool {
+    a.gap(b).is_some_and(|gap| gap > MINUTE)
 }

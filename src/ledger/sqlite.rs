@@ -18,6 +18,9 @@ use super::database::{Access, Cell, Database, EachRow, Fault, Row, damaged};
 const APPLICATION_ID: i64 = 0x484b_534c;
 const NOT_A_LEDGER: &str = "it is not a hooksleuth ledger. It was not changed; choose another path with --ledger";
 
+/// In pages.
+const NEARLY_EMPTY: u32 = 64;
+
 pub struct Sqlite {
     connection: Connection,
     patience: Duration,
@@ -61,6 +64,10 @@ impl Sqlite {
         Ok(Sqlite { connection, patience, runs, lock: None, loading: false })
     }
 
+    fn pages(&self) -> Result<u32> {
+        self.connection.pragma_query_value(None, "page_count", |row| row.get(0)).map_err(fault)
+    }
+
     fn end_load(&mut self) {
         if std::mem::take(&mut self.loading) {
             // If this fails, whoever opens the ledger next does it.
@@ -100,10 +107,12 @@ impl ToSql for Cell<'_> {
 
 impl Database for Sqlite {
     fn begin(&mut self, access: Access) -> Result<()> {
-        // The write-ahead log has each new page written twice. Leaving it fails while others have the
-        // ledger open, and either journal is as safe.
-        self.loading =
-            access == Access::Load && self.runs.is_some() && self.script("PRAGMA journal_mode = DELETE").is_ok();
+        // The write-ahead log has each new page written twice. The other journal is as safe, but shuts
+        // readers out, so it is for a ledger with next to nothing to read, that nobody else has open.
+        self.loading = access == Access::Load
+            && self.runs.is_some()
+            && self.pages()? < NEARLY_EMPTY
+            && self.script("PRAGMA journal_mode = DELETE").is_ok();
         self.run(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])
     }
 
@@ -159,7 +168,7 @@ impl Database for Sqlite {
 
     fn prepare(&mut self) -> Result<()> {
         // An empty file has nothing to roll back to, and a journal on disk would cost three syncs.
-        if self.connection.pragma_query_value(None, "page_count", |row| row.get::<_, i64>(0)).map_err(fault)? == 0 {
+        if self.pages()? == 0 {
             // It fails if another process has just begun the ledger.
             let _ = self.script("PRAGMA journal_mode = MEMORY");
         }

@@ -88,7 +88,7 @@ fn check(seed: u64, shuffled: bool) {
         let listing = files.iter().map(|file| file.iter().map(line).join("\n")).join("\n--\n");
         let context = format!("seed {seed}, order {id}: true {changes:?}, sent {sent:?}, {held} held\n{listing}");
         if !sent.iter().all_unique() {
-            // The one case that no evidence shows in time, as the last test here demonstrates.
+            // The one case that no evidence shows in time; a test below demonstrates it.
             assert!(!clock_moves && resend_comes_first(&files), "a change went twice; {context}");
             let admission = format!("This evidence shows that order.updated:{id}:");
             assert!(said.contains(&admission), "a change went twice, and no run said so; {context}");
@@ -157,4 +157,37 @@ fn a_resend_that_reads_just_like_a_return_is_owned_up_to_once_its_original_is_se
     assert!(report["warnings"][0].as_str().unwrap().contains("are one change. Each was sent"), "{report}");
     assert_eq!(report["groups"][0]["reason"], "overtaken");
     assert_eq!(replayed(&[&[original], &later]).0, "ab");
+}
+
+#[test]
+fn a_modified_time_that_stands_still_for_long_lets_a_return_go_by_arrival() {
+    let (a, b) = (save(1, 0.0, "a", 0.0), save(2, 3600.0, "b", 0.0));
+    // The first webhook's queue made one delivery of the last two changes.
+    let coalesced = [a.clone(), save(2, 0.1, "a", 0.0), b, save(2, 3605.0, "a", 0.0), save(1, 3609.0, "a", 0.0)];
+    let replaced = [a, save(1, 3600.0, "b", 0.0), save(2, 90_000.0, "a", 0.0)];
+    assert_eq!([replayed(&[&coalesced]).0, replayed(&[&replaced]).0], ["aba", "aba"]);
+}
+
+#[test]
+fn logs_of_whole_seconds_keep_their_own_order_whichever_is_read_first() {
+    let [early, b, a, again] =
+        [(1.0, "a"), (10.2, "b"), (10.6, "a"), (13.0, "a")].map(|(at, status)| save(1, at, status, at));
+    let first_a = save(1, 10.1, "a", 10.0);
+    for (first, second, one_run, two_runs) in [
+        (vec![&a, &again], vec![&b, &a, &again], "ba", "a"),
+        (vec![&a], vec![&early, &b, &a], "aba", "a"),
+        // The two logs prove that there were three requests, but not which came last.
+        (vec![&first_a, &b], vec![&b, &a], "ab", "ab"),
+        (vec![&a, &again], vec![&early, &b], "aba", "ab"),
+    ] {
+        for (runs, expected) in [(&["1.log 2.log"][..], one_run), (&["1.log", "2.log"], two_runs)] {
+            let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+            sandbox.write("1.log", first.iter().map(|d| d.logged(true)).join(""));
+            sandbox.write("2.log", second.iter().map(|d| d.logged(true)).join(""));
+            runs.iter().for_each(|paths| drop(sandbox.run(&format!("replay {paths} --to {}", receiver.url))));
+            assert_eq!(receiver.orders().concat().replace("1 ", ""), expected, "{runs:?} {first:?}");
+            let held = sandbox.rows("ledger list --state held").len();
+            assert_eq!(expected.len() + held, if one_run == "ba" { 2 } else { 3 });
+        }
+    }
 }

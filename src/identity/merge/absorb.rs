@@ -49,7 +49,7 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
     };
     let timed = std::cmp::min_by_key(&before, other, timing);
     kept.arrival = timed.arrival;
-    kept.order = kept.at().unwrap_or(before.order);
+    kept.order = kept.at().filter(|at| Some(*at) != before.at()).unwrap_or(before.order);
     kept.answer = combine(timed.answer, if std::ptr::eq(timed, other) { before.answer } else { other.answer });
     kept.witness = match (before.witness, other.witness) {
         (Witness::Listener, _) | (_, Witness::Listener) => Witness::Listener,

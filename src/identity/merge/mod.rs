@@ -2,6 +2,7 @@
 
 mod absorb;
 mod pairing;
+mod ties;
 
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -33,7 +34,8 @@ struct Pool {
 
 impl Pool {
     fn add(&mut self, mut capture: Vec<Fingerprint>) {
-        let partners = if self.records.is_empty() { vec![None; capture.len()] } else { self.pair(&mut capture) };
+        let mut partners = if self.records.is_empty() { vec![None; capture.len()] } else { self.pair(&mut capture) };
+        ties::settle(&mut self.records, &mut capture, &mut partners);
         let known = |(record, partner): (&Fingerprint, &Option<usize>)| {
             record.at().or(partner.map(|at| self.records[at].order))
         };
@@ -42,7 +44,7 @@ impl Pool {
         let first_new = self.records.len();
         let mut partners = partners.into_iter();
         capture.retain_mut(|record| {
-            record.order = record.at().unwrap_or(before);
+            record.order = if record.arrival.is_some() { record.order } else { before };
             let partner = partners.next().flatten();
             if let Some(at) = partner {
                 absorb(&mut self.records[at], record);
@@ -62,15 +64,14 @@ impl Pool {
     /// How far a capture's clock is ahead, in microseconds, if most of its signed requests agree.
     fn offset(&self, capture: &[Fingerprint]) -> Option<i64> {
         let offset = |record: &Fingerprint| {
-            let (twin, _) = self.links[*self.chains.get(
-                &Pass::SignatureAndDelivery
-                    .key(record)
-                    .filter(|key| self.chains.contains_key(key))
-                    .or(Pass::Signature.key(record))?,
-            )? as usize];
-            Some(record.at()?.0 - self.records[twin as usize].at()?.0)
+            let mut keys =
+                [Pass::SignatureAndDelivery, Pass::Signature].into_iter().filter_map(|pass| pass.key(record));
+            let (twin, _) = self.links[*keys.find_map(|key| self.chains.get(&key))? as usize];
+            Some((twin, record.at()?.0 - self.records[twin as usize].at()?.0))
         };
-        let offsets = capture.iter().filter_map(offset).sorted_unstable().collect_vec();
+        // Two identical requests are one witness.
+        let offsets = capture.iter().filter_map(offset).unique_by(|(twin, _)| *twin);
+        let offsets = offsets.map(|(_, offset)| offset).sorted_unstable().collect_vec();
         let median = *offsets.get(offsets.len() / 2)?;
         let agreeing = offsets.iter().filter(|offset| Time(**offset).distance(Time(median)) <= TOLERANCE).count();
         (agreeing > 1 && agreeing * 2 > offsets.len()).then_some(median)

@@ -8,6 +8,9 @@ use crate::delivery::{Text, Witness};
 use crate::identity::{Doubt, Keyed};
 use crate::ledger::{Entry, Event, Ordering, Reason, State};
 
+/// How many copies of a change are searched for proof that another is not the same.
+const COPIES: usize = 8;
+
 impl<'a> Work<'a> {
     /// Why sending might do harm, where the evidence cannot tell.
     pub(super) fn hold(&mut self, change: usize, entry: &Entry, keyed: &Keyed) -> Result<Option<(Reason, String)>> {
@@ -47,7 +50,9 @@ impl<'a> Work<'a> {
             let operations = self.own(other).into_iter().map(|id| &self.operations[&id]);
             let mut going = operations.filter(|operation| operation.standing.taken || operation.standing.is_queued());
             going.any(|operation| {
-                self.member(other, operation.entry.delivery).is_some_and(|sent| !self.returns.are_apart(sent, at))
+                self.member(other, operation.entry.delivery).is_some_and(|sent| {
+                    !self.returns.is_apart(at, sent, self.evidence.changes[other].members().take(COPIES))
+                })
             })
         })
     }

@@ -1,0 +1,77 @@
+//! Keeps the order in which each capture has one resource's snapshots of one second.
+//!
+//! Many logs have whole seconds, and so do modified times. The order written is then all that tells
+//! which state came last, and a second capture must not lose it by being read second.
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use crate::identity::{Fingerprint, Sameness, quick_hash};
+
+fn moment(d: &Fingerprint) -> Option<u64> {
+    let at = d.at().filter(|_| d.sameness == Sameness::Snapshot)?;
+    Some(quick_hash((d.shop(), &d.kind, &d.resource, at)))
+}
+
+/// Where a record stands: among the known ones, or in the new capture.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Spot {
+    Known(usize),
+    New(usize),
+}
+
+/// Call it before the records are merged, while a new record's `order` is still its time.
+pub fn settle(known: &mut [Fingerprint], capture: &mut [Fingerprint], partners: &mut [Option<usize>]) {
+    let anchored = (0..capture.len()).filter(|at| partners[*at].is_some()).filter_map(|at| moment(&capture[at]));
+    let mut moments: HashMap<u64, [Vec<usize>; 2]> = anchored.map(|moment| (moment, Default::default())).collect();
+    if moments.is_empty() {
+        return;
+    }
+    for (side, records) in [&*known, &*capture].into_iter().enumerate() {
+        for (at, record) in records.iter().enumerate() {
+            moment(record).and_then(|moment| moments.get_mut(&moment)).into_iter().for_each(|both| both[side].push(at));
+        }
+    }
+    for [mut old, new] in moments.into_values().filter(|[_, new]| new.len() > 1) {
+        old.sort_by_key(|at| known[*at].order);
+        let places: HashMap<usize, usize> = old.iter().copied().zip(0..).collect();
+        let (mut merged, mut waiting, mut done) = (Vec::new(), Vec::new(), 0);
+        let mut anchor = None;
+        for at in new {
+            match partners[at].map(|partner| places.get(&partner)) {
+                None => waiting.push(Spot::New(at)),
+                Some(Some(&place)) if place >= done => {
+                    merged.extend(old[done..place].iter().map(|at| Spot::Known(*at)).chain(waiting.drain(..)));
+                    merged.push(Spot::Known(old[place]));
+                    (done, anchor) = (place + 1, Some(at));
+                }
+                // A, B in one log and B, A in another of its kind are three requests.
+                Some(Some(&place))
+                    if known[old[place]].witness == capture[at].witness
+                        && anchor.is_some_and(|anchor| is_in_turn(&capture[anchor], &capture[at])) =>
+                {
+                    (partners[at], capture[at].ambiguous) = (None, true);
+                    waiting.push(Spot::New(at));
+                }
+                Some(_) => {}
+            }
+        }
+        merged.extend(old[done..].iter().map(|at| Spot::Known(*at)).chain(waiting));
+        if merged.iter().tuple_windows().any(|pair| matches!(pair, (Spot::New(_), Spot::Known(_)))) {
+            // Counted back from the time itself, so that what a later capture adds still comes last.
+            for (spot, back) in merged.into_iter().rev().zip(0..) {
+                let record = match spot {
+                    Spot::Known(at) => &mut known[at],
+                    Spot::New(at) => &mut capture[at],
+                };
+                record.order.0 = record.at().unwrap_or_default().0 - back;
+                record.improved |= record.row.is_some();
+            }
+        }
+    }
+}
+
+/// One webhook sends one request at a time, so every log has them in the same order.
+fn is_in_turn(a: &Fingerprint, b: &Fingerprint) -> bool {
+    a.registration.is_some() && a.registration == b.registration && a.content != b.content
+}
