@@ -12,7 +12,7 @@ use clap::{Parser, ValueEnum};
 use evidence::Traffic;
 use measure::{Scratch, free_port};
 
-const RUNS: usize = 3;
+const RUNS: usize = 5;
 const QUICK_RUNS: usize = 51;
 
 #[derive(Parser)]
@@ -171,6 +171,12 @@ fn small(scratch: &Scratch) -> Result<()> {
         let own =
             scratch.time(QUICK_RUNS, &format!("hooksleuth {command} a.jsonl --secret env:SECRET --ledger new.db"))?;
         row(&format!("`{command}`, 12 mixed"), own, "`--version`", start, start.seconds / own.seconds);
+    }
+    scratch.output("hooksleuth replay a.jsonl --ledger old.db")?;
+    for command in ["import a.jsonl", "replay a.jsonl", "ledger list"] {
+        let own = scratch.time(QUICK_RUNS, &format!("hooksleuth {command} --secret env:SECRET --ledger old.db"))?;
+        let work = format!("`{}`, a ledger that has them", command.trim_end_matches(" a.jsonl"));
+        row(&work, own, "`--version`", start, start.seconds / own.seconds);
     }
     Ok(())
 }

@@ -91,8 +91,9 @@ impl Calendar {
     fn spelled(&self, original: &str) -> Result<Option<Timestamp>, TimeError> {
         let text = tidy(original);
         let with = |date: &str| {
-            CLOCKS.iter().flat_map(|clock| ZONES.map(|zone| (clock, zone))).find_map(|(clock, zone)| {
-                let parts = BrokenDownTime::parse(format!("{date}{clock}{zone}"), &text).ok()?;
+            BrokenDownTime::parse_prefix(date, &text).ok()?;
+            CLOCKS.into_iter().flat_map(|clock| ZONES.map(|zone| [date, clock, zone])).find_map(|format| {
+                let parts = BrokenDownTime::parse(format.concat(), &text).ok()?;
                 let datetime = parts.to_datetime().ok().filter(|d| d.year() >= 1970)?;
                 parts.to_timestamp().ok().or_else(|| self.local(datetime))
             })

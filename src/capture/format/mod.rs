@@ -56,7 +56,7 @@ pub fn read(stream: Stream, sink: &mut Sink) {
 
 fn dispatch(stream: &mut dyn Read, sink: &mut Sink) -> io::Result<()> {
     let mut input = text::decode(stream);
-    let mut head = Vec::new();
+    let mut head = Vec::with_capacity(frame::BATCH / 4);
     // What came before a break in the stream is still read.
     let filled = input.by_ref().take(HEAD as u64).read_to_end(&mut head);
     if frame::first_lines(&head).next().is_none() && head.len() < HEAD {

@@ -67,9 +67,9 @@ fn double_quoted<'a>(mut rest: &'a [u8], word: &mut Vec<u8>, expanded: &mut bool
 /// Decodes the escapes of `$'…'` up to `close`, or to the end of the text if there is none.
 pub fn ansi_c<'a>(mut rest: &'a [u8], close: Option<u8>, word: &mut Vec<u8>) -> Option<&'a [u8]> {
     let number = |text: &'a [u8], radix: u32, most: usize| {
-        let length = text.iter().take(most).take_while(|b| char::from(**b).is_digit(radix)).count();
-        let value = u32::from_str_radix(str::from_utf8(&text[..length]).ok()?, radix).ok()?;
-        Some((value, &text[length..]))
+        let digits = text.iter().take(most).map_while(|b| char::from(*b).to_digit(radix));
+        let (value, length) = digits.fold((0, 0), |(value, length), digit| (value * radix + digit, length + 1));
+        (length > 0).then(|| (value, &text[length..]))
     };
     loop {
         let (byte, after) = match rest {

@@ -167,13 +167,13 @@ impl<'d> Record<'d> {
             .flat_headers
             .iter()
             .any(|(name, _)| addressed || !name.eq_ignore_ascii_case("user-agent") && !name.starts_with("content-"));
-        let body = self.slots[Field::Body as usize].is_some_and(|(rank, body)| {
+        let is_body = |(rank, body): (u8, Value)| {
             rank == 0 || body.key().eq_ignore_ascii_case(b"body") || guess::field(body) == Some(Field::Body)
-        });
+        };
         self.get(Field::Headers).or(self.get(Field::BodyBase64)).is_some()
             || flat
-            || body
             || (addressed && self.has_body())
+            || self.slots[Field::Body as usize].is_some_and(is_body)
     }
 
     pub fn has_only_body(&self) -> bool {
