@@ -81,8 +81,12 @@ pub fn lines(
 
 /// Lines without the white space around them.
 pub fn split_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    split(text, b'\n')
+}
+
+pub fn split(text: &[u8], line_end: u8) -> impl Iterator<Item = &[u8]> {
     let mut start = 0;
-    memchr::memchr_iter(b'\n', text)
+    memchr::memchr_iter(line_end, text)
         .chain([text.len()])
         .map(move |end| text[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
 }

@@ -301,6 +301,7 @@ fn nginx_line(d: &Delivery) -> String {
 #[test]
 fn nginx_logs() {
     assert_reads(lines(nginx_line), "--log-format layout", Keeps::TimesAndAnswers);
+    assert_reads(lines(nginx_line).replace('\n', "\r"), "--log-format layout", Keeps::TimesAndAnswers);
     let as_json = |d: &Delivery| {
         let mut record = json!({ "msec": EPOCH + d.at.unwrap() as i64, "uri": "/hooks", "status": d.status.unwrap().to_string(), "http_svix_id": "", "request_body": d.body });
         d.headers

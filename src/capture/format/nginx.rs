@@ -126,6 +126,10 @@ pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
     let format =
         options.log_format.clone().filter(fits).or_else(|| COMBINED.parse().ok().map(Arc::new).filter(fits))?;
     Some(Box::new(move |input, sink| {
-        frame::lines(input, sink, move |line, spot, harvest| format.read(line, spot, harvest))
+        // nginx escapes a carriage return in a value, so a bare one is an editor's line end.
+        let end = if format.escape == Escape::None { b'\n' } else { b'\r' };
+        frame::lines(input, sink, move |text, spot, harvest| {
+            frame::split(text, end).filter(|line| !line.is_empty()).for_each(|line| format.read(line, spot, harvest))
+        })
     }))
 }
