@@ -6,7 +6,6 @@ use itertools::Itertools;
 use sha2::{Digest, Sha256};
 use smallvec::SmallVec;
 
-use crate::delivery::Text;
 use crate::time::Time;
 
 pub const HIDDEN: &str = "***";
@@ -21,19 +20,14 @@ pub fn is_stand_in(value: &str) -> bool {
     value.starts_with(HIDDEN)
 }
 
-/// The lower-case words of a field's name, in any convention.
-fn words(name: &str) -> SmallVec<[Text; 4]> {
-    let (mut words, mut start, mut after_lower) = (SmallVec::new(), 0, false);
-    for (at, c) in name.char_indices().chain([(name.len(), ' ')]) {
-        let is_gap = !c.is_alphanumeric();
-        if is_gap || (after_lower && c.is_uppercase()) {
-            words.extend((start < at).then(|| Text::from(&name[start..at])));
-            start = if is_gap { at + c.len_utf8() } else { at };
-        }
-        after_lower = c.is_lowercase();
-    }
-    words.iter_mut().for_each(|word: &mut Text| word.make_ascii_lowercase());
-    words
+/// The words of a field's name, in any convention.
+fn words(name: &str) -> impl Iterator<Item = &[u8]> {
+    let parts = name.as_bytes().split(|b| b.is_ascii() && !b.is_ascii_alphanumeric());
+    parts.flat_map(|part| part.chunk_by(|a, b| !(a.is_ascii_lowercase() && b.is_ascii_uppercase())))
+}
+
+fn is_one_of(word: &[u8], known: &[&str]) -> bool {
+    known.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
 }
 
 /// Whether a header or query parameter of this name grants access.
@@ -77,7 +71,7 @@ pub fn is_personal<S: AsRef<str>>(path: &[S]) -> bool {
     ];
     path.iter().map(AsRef::as_ref).any(|step| {
         matches!(step, "shipping" | "order_key" | "payment_url" | "From" | "To" | "from" | "to")
-            || words(step).iter().any(|word| MARKS.contains(&word.as_str()))
+            || words(step).any(|word| is_one_of(word, &MARKS))
     })
 }
 
@@ -134,17 +128,20 @@ pub fn is_plain<S: AsRef<str>>(path: &[S], value: &str) -> bool {
         return false;
     }
     let mut names = path.iter().map(AsRef::as_ref).filter(|step| step.parse::<usize>().is_err());
-    let words = words(names.next_back().unwrap_or_default());
+    let words: SmallVec<[_; 4]> = words(names.next_back().unwrap_or_default()).collect();
     // Anyone can put anything under these.
     let is_custom =
         names.any(|step| ["meta", "custom", "user", "buyer", "payer"].iter().any(|start| step.starts_with(start)));
-    let fits = match words.iter().map(Text::as_str).collect::<SmallVec<[_; 4]>>()[..] {
-        ["id"] => true,
+    let fits = match words[..] {
+        [only] if is_one_of(only, &["id"]) => true,
         _ if is_custom => false,
-        [thing, "id" | "ids"] | [_, thing @ "api", "id"] => OF_THINGS.contains(&thing) || thing == "related",
-        [.., last] if NUMBERS.contains(&last) => value.parse::<f64>().is_ok(),
-        [.., last] if TIMES.contains(&last) => value.parse::<f64>().is_ok() || Time::parse(value).is_some(),
-        [.., last] => WORDS.contains(&last),
+        [thing, last] if is_one_of(last, &["id", "ids"]) => {
+            is_one_of(thing, &OF_THINGS) || is_one_of(thing, &["related"])
+        }
+        [_, thing, last] if is_one_of(thing, &["api"]) && is_one_of(last, &["id"]) => true,
+        [.., last] if is_one_of(last, &NUMBERS) => value.parse::<f64>().is_ok(),
+        [.., last] if is_one_of(last, &TIMES) => value.parse::<f64>().is_ok() || Time::parse(value).is_some(),
+        [.., last] => is_one_of(last, &WORDS),
         [] => false,
     };
     fits && !is_personal(path)

@@ -95,6 +95,8 @@ impl Scratch {
             }
             self.seconds(line)
         };
+        // Evidence that is still on its way to the disk would slow down every sync.
+        self.seconds("sync")?;
         run(&format!("time -f %M -o peak {line}"))?;
         let peak_megabytes = std::fs::read_to_string(self.path("peak"))?.trim().parse::<f64>()? / 1000.0;
         let mut times = (0..runs).map(|_| run(line)).collect::<Result<Vec<_>>>()?;
