@@ -4,16 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::database::cells;
-use super::{Access, Event, Lane, Ledger, Operation, Ordering, RunId, State, TargetId};
-
-/// What a resource's queue holds.
-pub enum Turn {
-    Empty,
-    /// Another run is sending for this resource, or is about to.
-    Busy,
-    /// Its oldest operation, and the id of the one after that.
-    Next(Box<Operation>, Option<i64>),
-}
+use super::{Access, Event, Lane, Ledger, Operation, RunId, TargetId};
 
 impl Ledger {
     /// This process's run, which is started if need be. Call it inside a plan.
@@ -77,52 +68,12 @@ impl Ledger {
         self.database.all(sql, &cells![target], |row| row.next())
     }
 
-    pub fn next_in(&mut self, target: TargetId, lane: Lane) -> Result<Turn> {
-        let sql = "SELECT *, (SELECT run FROM claims WHERE target = ?1 AND lane = ?2) FROM operations
-            WHERE target = ?1 AND lane = ?2 AND queued = 1 ORDER BY modified, arrived, written LIMIT 2";
-        loop {
-            let mut queue = self
-                .database
-                .all(sql, &cells![target, lane], |row| Ok((Operation::read(row)?, row.next::<Option<RunId>>()?)))?
-                .into_iter();
-            let Some((mut first, claimant)) = queue.next() else { return Ok(Turn::Empty) };
-            let in_flight = claimant.is_some() || first.state() == State::Processing;
-            if in_flight || !self.database.lock_unchanged(first.id, first.steps)? {
-                return Ok(Turn::Busy);
-            }
-            match first.standing.released_by.filter(|run| Some(*run) != self.run) {
-                None => {
-                    return Ok(Turn::Next(first.into(), queue.next().map(|(second, _)| second.id)));
-                }
-                Some(run) if self.database.is_alive(run)? => return Ok(Turn::Busy),
-                Some(_) => drop(self.apply(&mut first, Event::Withdraw, None)?),
-            }
-        }
-    }
-
     /// Drops a release that a run which has ended did not use.
     pub fn withdraw_if_dead(&mut self, operation: &mut Operation) -> Result<()> {
         if !self.dead_runs(operation.standing.released_by.into_iter())?.is_empty() {
             self.apply(operation, Event::Withdraw, None)?;
         }
         Ok(())
-    }
-
-    /// Whether a newer operation of the same stream is taken or, in sync mode, on its way.
-    pub fn is_overtaken(&mut self, operation: &Operation) -> Result<bool> {
-        const TAKEN: &str = "SELECT id FROM operations WHERE ordering <> 'free' AND taken = 1 AND released_by IS NULL
-            AND target = ?1 AND lane = ?2 AND stream = ?3 AND (modified, arrived, written) > (?4, ?5, ?6) LIMIT 1";
-        const QUEUED: &str = "SELECT id FROM operations WHERE ordering = 'sync' AND queued = 1
-            AND target = ?1 AND lane = ?2 AND stream = ?3 AND (modified, arrived, written) > (?4, ?5, ?6) LIMIT 1";
-        let (entry, position) = (&operation.entry, operation.entry.position);
-        let newer =
-            cells![operation.target, entry.lane, entry.stream, position.modified, position.arrived, position.written];
-        let mut exists = |sql| anyhow::Ok(self.database.one::<i64>(sql, &newer)?.is_some());
-        Ok(match entry.ordering {
-            Ordering::Free => false,
-            Ordering::Snapshot => exists(TAKEN)?,
-            Ordering::Sync => exists(QUEUED)? || exists(TAKEN)?,
-        })
     }
 
     pub fn claim(&mut self, operation: &mut Operation, run: RunId) -> Result<()> {

@@ -49,8 +49,9 @@ pub trait Database: Send {
         Ok(())
     }
 
-    /// Takes an operation's row for this transaction, unless another has it, or has changed it.
-    fn lock_unchanged(&mut self, operation: i64, steps: u32) -> Result<bool>;
+    /// Takes operations' rows, each by id and number of steps, for this transaction. Returns those that
+    /// another has, or has changed.
+    fn lock_unchanged(&mut self, operations: &[(i64, u32)]) -> Result<Vec<i64>>;
 
     /// 0 for an empty database; an error for one that is not a ledger.
     fn version(&mut self) -> Result<i64>;

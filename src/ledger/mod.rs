@@ -8,6 +8,7 @@ mod copy;
 mod database;
 mod deliveries;
 mod delivery_row;
+mod fronts;
 mod keys;
 mod operations;
 mod postgres;
@@ -25,8 +26,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 pub use carried::Carried;
-pub use claims::Turn;
 pub use database::Access;
+pub use fronts::{Front, Turn};
 pub use operations::{Entry, Lane, Operation, Ordering, Step};
 pub use prune::Pruned;
 pub use state::{Event, Outcome, Reason, Resolution, RunId, Standing, State};

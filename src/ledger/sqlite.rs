@@ -138,7 +138,7 @@ impl Database for Sqlite {
         let width = statement.column_count();
         let mut rows = statement.query(rusqlite::params_from_iter(cells)).map_err(fault)?;
         while let Some(row) = rows.next().map_err(fault)? {
-            let mut cells = SmallVec::<[Cell; 48]>::new();
+            let mut cells = SmallVec::<[Cell; 80]>::new();
             for column in 0..width {
                 cells.push(match row.get_ref_unwrap(column) {
                     ValueRef::Null => Cell::Null,
@@ -154,8 +154,8 @@ impl Database for Sqlite {
     }
 
     /// A write transaction already has the whole file.
-    fn lock_unchanged(&mut self, _: i64, _: u32) -> Result<bool> {
-        Ok(true)
+    fn lock_unchanged(&mut self, _: &[(i64, u32)]) -> Result<Vec<i64>> {
+        Ok(Vec::new())
     }
 
     fn version(&mut self) -> Result<i64> {

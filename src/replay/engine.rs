@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use tokio::runtime::Handle;
 
 use super::pace::{self, Limits, Pace, Stop};
@@ -16,7 +17,9 @@ use super::queue::Queue;
 use super::{Attempt, Destination, Shell, Target, Trust, command, outgoing};
 use crate::delivery::{Fidelity, Request};
 use crate::identity::{Fingerprint, Lifecycle};
-use crate::ledger::{Access, Event, Lane, Ledger, Operation, Ordering, Outcome, Reason, RunId, State, TargetId, Turn};
+use crate::ledger::{
+    Access, Event, Front, Lane, Ledger, Operation, Ordering, Outcome, Reason, RunId, State, TargetId, Turn,
+};
 use crate::provider::Providers;
 use crate::shelf::Bodies;
 use crate::time::Time;
@@ -232,69 +235,88 @@ impl<'a> Engine<'a> {
             return Ok(());
         }
         self.pace.paused_until = self.pace.paused_until.max(ledger.paused_until(self.target)?.unwrap_or_default());
-        let now = Time::now();
-        while self.in_flight() + claimed.len() < self.pace.width()
-            && self.pace.opens_at() <= now
-            && self.pace.stop(now).is_none()
-        {
-            let Some((first, lane)) = self.queue.take(now) else { break };
-            taken.push((first, lane));
-            loop {
-                let (mut operation, next) = match ledger.next_in(self.target, lane)? {
-                    Turn::Next(operation, next) => (*operation, next),
-                    Turn::Busy => break self.queue.defer(lane, first, now.plus(POLL)),
-                    Turn::Empty => break self.queue.leave(lane),
-                };
-                let wait = operation.not_before.filter(|until| *until > now);
-                let too_long = wait
-                    .filter(|until| !self.policy.limits.persistent && *until > now.plus(self.policy.limits.max_wait));
-                if self.budgets.get(&operation.id) == Some(&0) || too_long.is_some() {
-                    self.paused_until = self.paused_until.max(too_long);
-                    self.abandoned.insert(lane);
-                    break self.queue.leave(lane);
+        let (now, mut round) = (Time::now(), Vec::<(i64, Lane)>::new());
+        while self.pace.opens_at() <= now && self.pace.stop(now).is_none() {
+            let room = self.pace.width().saturating_sub(self.in_flight() + claimed.len()).min(self.pace.at_once());
+            while round.len() < room
+                && let Some((first, lane)) = self.queue.take(now)
+            {
+                taken.push((first, lane));
+                // After a turn that failed, the queue can hold a lane twice.
+                round.extend(round.iter().all(|(_, other)| *other != lane).then_some((first, lane)));
+            }
+            if round.is_empty() {
+                break;
+            }
+            let lanes = round.iter().map(|(_, lane)| *lane).collect_vec();
+            let turns = ledger.fronts(self.target, &lanes, self.policy.providers)?;
+            for ((first, lane), turn) in std::mem::take(&mut round).into_iter().zip(turns) {
+                match turn {
+                    Turn::Empty => self.queue.leave(lane),
+                    Turn::Busy => self.queue.defer(lane, first, now.plus(POLL)),
+                    Turn::Again => round.push((first, lane)),
+                    Turn::Next(front) if self.puts_off(&front.operation, now) => {}
+                    Turn::Next(mut front) => match self.ready(ledger, &mut front, now)? {
+                        Some(request) => claimed.push(self.claim_one(ledger, *front, request, run, now)?),
+                        None => {
+                            notices.push(Notice { operation: front.operation, attempt: None });
+                            round.push((first, lane));
+                        }
+                    },
                 }
-                if let Some(until) = wait {
-                    break self.queue.defer(lane, operation.id, until);
-                }
-                let Some((delivery, request)) = self.ready(ledger, &mut operation, now)? else {
-                    notices.push(Notice { operation, attempt: None });
-                    continue;
-                };
-                // A person's release is for one attempt.
-                if operation.standing.released_by.is_some()
-                    && !(self.policy.idempotent && operation.state() == State::Uncertain)
-                {
-                    self.budgets.insert(operation.id, 1);
-                }
-                ledger.claim(&mut operation, run)?;
-                self.queue.fly(lane, next);
-                self.pace.start(now);
-                break claimed.push(Claimed { operation, delivery, request });
             }
         }
         Ok(())
     }
 
+    /// Whether an operation has to wait, or to be left for another run.
+    fn puts_off(&mut self, operation: &Operation, now: Time) -> bool {
+        let (lane, limits) = (operation.entry.lane, self.policy.limits);
+        let wait = operation.not_before.filter(|until| *until > now);
+        let too_long = wait.filter(|until| !limits.persistent && *until > now.plus(limits.max_wait));
+        if self.budgets.get(&operation.id) == Some(&0) || too_long.is_some() {
+            self.paused_until = self.paused_until.max(too_long);
+            self.abandoned.insert(lane);
+            self.queue.leave(lane);
+            return true;
+        }
+        wait.inspect(|until| self.queue.defer(lane, operation.id, *until)).is_some()
+    }
+
     /// What to send. `None` if the operation was held or ignored instead.
-    fn ready(
-        &self,
-        ledger: &mut Ledger,
-        operation: &mut Operation,
-        now: Time,
-    ) -> Result<Option<(Fingerprint, Request)>> {
-        let delivery = ledger.delivery_of(operation, self.policy.providers)?;
-        if self.policy.turn_away(ledger, operation, &delivery, now)? {
+    fn ready(&self, ledger: &mut Ledger, front: &mut Front, now: Time) -> Result<Option<Request>> {
+        if self.policy.turn_away(ledger, front, now)? {
             return Ok(None);
         }
-        let request = ledger.request(delivery.slot)?;
+        let Front { operation, delivery, .. } = front;
         let endpoint =
             if let Destination::Http(endpoint) = &self.policy.target.destination { Some(endpoint) } else { None };
-        let request = request.ok_or((Reason::NoBody, "pruned".to_owned()));
-        match request.and_then(|request| outgoing::prepare(request, &delivery, operation, endpoint, self.policy.trust))
-        {
-            Ok(request) => Ok(Some((delivery, request))),
+        let request = ledger.request(delivery.slot)?.ok_or((Reason::NoBody, "pruned".to_owned()));
+        match request.and_then(|request| outgoing::prepare(request, delivery, operation, endpoint, self.policy.trust)) {
+            Ok(request) => Ok(Some(request)),
             Err((reason, detail)) => ledger.apply(operation, Event::Hold(reason), Some(&detail)).map(|_| None),
         }
+    }
+
+    fn claim_one(
+        &mut self,
+        ledger: &mut Ledger,
+        front: Front,
+        request: Request,
+        run: RunId,
+        now: Time,
+    ) -> Result<Claimed> {
+        let Front { mut operation, delivery, next, .. } = front;
+        // A person's release is for one attempt.
+        if operation.standing.released_by.is_some()
+            && !(self.policy.idempotent && operation.state() == State::Uncertain)
+        {
+            self.budgets.insert(operation.id, 1);
+        }
+        ledger.claim(&mut operation, run)?;
+        self.queue.fly(operation.entry.lane, next);
+        self.pace.start(now);
+        Ok(Claimed { operation, delivery, request })
     }
 
     fn start(&self, Claimed { operation, delivery, request }: Claimed, run: RunId) {
@@ -335,22 +357,15 @@ impl<'a> Engine<'a> {
 
 impl Policy<'_> {
     /// The last checks, made just before each attempt. Says whether one took the operation off the queue.
-    pub fn turn_away(
-        &self,
-        ledger: &mut Ledger,
-        operation: &mut Operation,
-        delivery: &Fingerprint,
-        now: Time,
-    ) -> Result<bool> {
+    pub fn turn_away(&self, ledger: &mut Ledger, front: &mut Front, now: Time) -> Result<bool> {
+        let Front { operation, delivery, overtaken, .. } = front;
         let released = operation.standing.released_by.is_some();
         let overruled = released && operation.standing.reason == Some(Reason::OlderSnapshot);
         let born = delivery.at().unwrap_or(operation.planned_at);
         let event = match operation.entry.ordering {
             _ if delivery.body == Fidelity::Absent => Event::Hold(Reason::NoBody),
-            Ordering::Sync if ledger.is_overtaken(operation)? => Event::Ignore(Reason::Superseded),
-            Ordering::Snapshot if self.hold_older && !overruled && ledger.is_overtaken(operation)? => {
-                Event::Hold(Reason::OlderSnapshot)
-            }
+            Ordering::Sync if *overtaken => Event::Ignore(Reason::Superseded),
+            Ordering::Snapshot if self.hold_older && !overruled && *overtaken => Event::Hold(Reason::OlderSnapshot),
             _ if !released && self.limits.max_age.is_some_and(|age| born.plus(age) < now) => Event::Expire,
             _ => return Ok(false),
         };

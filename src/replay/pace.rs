@@ -64,6 +64,11 @@ impl Pace {
         }
     }
 
+    /// How many may start before [`Pace::opens_at`] is asked again.
+    pub fn at_once(&self) -> usize {
+        if self.limits.rate.is_some() { 1 } else { usize::MAX }
+    }
+
     pub fn opens_at(&self) -> Time {
         self.next_start.max(self.paused_until)
     }

@@ -170,17 +170,23 @@ impl Replay<'_> {
     fn apply_locally(&self, ledger: &mut Ledger, selection: Selection) -> Result<Summary> {
         let (plan, mut summary) = self.prepare(ledger, selection)?;
         let now = Time::now();
-        for (lane, _) in lanes(&plan) {
-            while let Turn::Next(mut operation, next) = ledger.next_in(plan.target, lane)? {
-                let delivery = ledger.delivery_of(&operation, self.policy.providers)?;
-                let sent = !self.policy.turn_away(ledger, &mut operation, &delivery, now)?;
-                if sent {
-                    ledger.apply(&mut operation, Event::Claim, None)?;
-                    ledger.apply(&mut operation, Event::Finish(Outcome::Accepted), Some("applied to the ledger"))?;
-                }
-                summary.note(&operation, sent.then_some(Outcome::Accepted));
-                if next.is_none() {
-                    break;
+        for lanes in &lanes(&plan).map(|(lane, _)| lane).chunks(256) {
+            let mut open = lanes.collect_vec();
+            while !open.is_empty() {
+                let turns = ledger.fronts(plan.target, &open, self.policy.providers)?;
+                for (lane, turn) in std::mem::take(&mut open).into_iter().zip(turns) {
+                    let Turn::Next(mut front) = turn else {
+                        open.extend(matches!(turn, Turn::Again).then_some(lane));
+                        continue;
+                    };
+                    let sent = !self.policy.turn_away(ledger, &mut front, now)?;
+                    if sent {
+                        ledger.apply(&mut front.operation, Event::Claim, None)?;
+                        let applied = Event::Finish(Outcome::Accepted);
+                        ledger.apply(&mut front.operation, applied, Some("applied to the ledger"))?;
+                    }
+                    summary.note(&front.operation, sent.then_some(Outcome::Accepted));
+                    open.extend(front.next.map(|_| lane));
                 }
             }
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use bytes::BytesMut;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::runtime::Runtime;
 use tokio_postgres::error::SqlState;
@@ -196,9 +196,12 @@ impl Database for Postgres {
         self.check(done)?
     }
 
-    fn lock_unchanged(&mut self, operation: i64, steps: u32) -> Result<bool> {
+    fn lock_unchanged(&mut self, operations: &[(i64, u32)]) -> Result<Vec<i64>> {
         let sql = "SELECT id FROM operations WHERE id = ?1 AND steps = ?2 FOR UPDATE SKIP LOCKED";
-        Ok(self.number(sql, &cells![operation, steps])?.is_some())
+        let mut contended: HashSet<i64> = operations.iter().map(|(id, _)| *id).collect();
+        let mut sets = operations.iter().map(|(id, steps)| cells![*id, *steps].into());
+        self.query_many(sql, &mut sets, &mut |row| row.next().map(|id| _ = contended.remove(&id)))?;
+        Ok(contended.into_iter().collect())
     }
 
     fn version(&mut self) -> Result<i64> {

@@ -1,0 +1,79 @@
+//! What is first in each resource's queue, with all that deciding on it takes.
+//!
+//! Many queues are asked at once, since a round trip for each would bound a run by the database's
+//! distance, however wide it is.
+
+use anyhow::Result;
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::database::cells;
+use super::delivery_row::Reader;
+use super::{Event, Lane, Ledger, Operation, RunId, State, TargetId};
+use crate::identity::Fingerprint;
+use crate::provider::Providers;
+
+pub struct Front {
+    pub operation: Operation,
+    pub delivery: Fingerprint,
+    /// The id of the operation after it.
+    pub next: Option<i64>,
+    /// A newer operation of its stream is taken or, in sync mode, on its way.
+    pub overtaken: bool,
+}
+
+pub enum Turn {
+    Empty,
+    /// Another run is sending for this resource, or is about to.
+    Busy,
+    /// Its first operation has just left the queue.
+    Again,
+    Next(Box<Front>),
+}
+
+/// Without the plus signs, SQLite would search by the modified time alone.
+const FRONT: &str = "SELECT p.*, d.*, o.*,
+    (SELECT run FROM claims WHERE target = ?1 AND lane = ?2),
+    (SELECT id FROM operations WHERE target = ?1 AND lane = ?2 AND queued = 1
+        ORDER BY modified, arrived, written LIMIT 1 OFFSET 1),
+    CASE WHEN p.ordering <> 'free' THEN
+        (SELECT id FROM operations WHERE ordering <> 'free' AND taken = 1 AND released_by IS NULL
+        AND target = ?1 AND lane = ?2 AND stream = p.stream
+        AND (modified, arrived, written) > (+p.modified, +p.arrived, +p.written) LIMIT 1) END,
+    CASE WHEN p.ordering = 'sync' THEN
+        (SELECT id FROM operations WHERE ordering = 'sync' AND queued = 1
+        AND target = ?1 AND lane = ?2 AND stream = p.stream
+        AND (modified, arrived, written) > (+p.modified, +p.arrived, +p.written) LIMIT 1) END
+    FROM (SELECT * FROM operations WHERE target = ?1 AND lane = ?2 AND queued = 1
+        ORDER BY modified, arrived, written LIMIT 1) p
+    LEFT JOIN deliveries d ON d.id = p.delivery LEFT JOIN origins o ON o.origin = d.origin";
+
+impl Ledger {
+    /// A turn for each lane. No lane may be named twice.
+    pub fn fronts(&mut self, target: TargetId, lanes: &[Lane], providers: &Providers) -> Result<Vec<Turn>> {
+        let (mut reader, mut found) = (Reader::new(providers), HashMap::default());
+        let mut sets = lanes.iter().map(|lane| cells![target, *lane].into());
+        self.database.query_many(FRONT, &mut sets, &mut |row| {
+            let (operation, delivery) = (Operation::read(row)?, reader.read(row)?);
+            let (claimant, next) = (row.next::<Option<RunId>>()?, row.next()?);
+            let overtaken = row.next::<Option<i64>>()?.or(row.next()?).is_some();
+            let (lane, free) = (operation.entry.lane, claimant.is_none() && operation.state() != State::Processing);
+            found.insert(lane, free.then(|| Box::new(Front { operation, delivery, next, overtaken })));
+            Ok(())
+        })?;
+        let wanted = found.values().flatten().map(|front| (front.operation.id, front.operation.steps)).collect_vec();
+        let contended = self.database.lock_unchanged(&wanted)?;
+        let turn = |lane: &Lane| {
+            let Some(front) = found.remove(lane) else { return Ok(Turn::Empty) };
+            let Some(mut front) = front.filter(|front| !contended.contains(&front.operation.id)) else {
+                return Ok(Turn::Busy);
+            };
+            Ok(match front.operation.standing.released_by.filter(|run| Some(*run) != self.run) {
+                None => Turn::Next(front),
+                Some(run) if self.database.is_alive(run)? => Turn::Busy,
+                Some(_) => self.apply(&mut front.operation, Event::Withdraw, None).map(|_| Turn::Again)?,
+            })
+        };
+        lanes.iter().map(turn).collect()
+    }
+}
