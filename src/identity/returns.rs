@@ -97,14 +97,9 @@ impl<'a> Returns<'a> {
     fn has_state_between(&self, a: usize, b: usize) -> bool {
         let (a, b) = (self.places[&a], self.places[&b]);
         let [first, between @ .., last] = &self.line[a.min(b)..=a.max(b)] else { return false };
-        between.iter().filter(|other| other.d.content != first.d.content && other.d.topic == first.d.topic).any(
-            |other| {
-                // A modified time that is seen to stand still leaves only arrivals to go by.
-                let by_arrival = || !last.late && is_long(first.d, other.d) && is_long(other.d, last.d);
-                let stands_still = first.d.modified == other.d.modified;
-                first.surely_precedes(other) && (other.surely_precedes(last) || (stands_still && by_arrival()))
-            },
-        )
+        let mut others =
+            between.iter().filter(|other| other.d.content != first.d.content && other.d.topic == first.d.topic);
+        others.any(|other| first.surely_precedes(other) && other.surely_precedes(last))
     }
 }
 

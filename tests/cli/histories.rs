@@ -160,12 +160,14 @@ fn a_resend_that_reads_just_like_a_return_is_owned_up_to_once_its_original_is_se
 }
 
 #[test]
-fn a_modified_time_that_stands_still_for_long_lets_a_return_go_by_arrival() {
+fn arrivals_long_apart_prove_a_return_only_through_a_webhook_that_saw_the_state_between() {
     let (a, b) = (save(1, 0.0, "a", 0.0), save(2, 3600.0, "b", 0.0));
     // The first webhook's queue made one delivery of the last two changes.
     let coalesced = [a.clone(), save(2, 0.1, "a", 0.0), b, save(2, 3605.0, "a", 0.0), save(1, 3609.0, "a", 0.0)];
-    let replaced = [a, save(1, 3600.0, "b", 0.0), save(2, 90_000.0, "a", 0.0)];
-    assert_eq!([replayed(&[&coalesced]).0, replayed(&[&replaced]).0], ["aba", "aba"]);
+    assert_eq!(replayed(&[&coalesced]).0, "aba");
+    // The last may be the second webhook's copy of the first change, sent again.
+    let (sent, report) = replayed(&[&[a, save(1, 3600.0, "b", 0.0), save(2, 90_000.0, "a", 0.0)]]);
+    assert_eq!((&*sent, &report["groups"][0]["reason"]), ("ab", &json!("undecided")), "{report}");
 }
 
 #[test]
