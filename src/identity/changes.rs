@@ -36,6 +36,8 @@ pub enum Doubt {
     Return,
     /// It equals an earlier request of a sender that has no event ids.
     EqualBytes,
+    /// It equals a later one, which the target has had.
+    EqualToLater,
     /// It lacks its source or topic, and several fit.
     Scope,
     /// Another capture may hold the same request.
@@ -48,6 +50,7 @@ impl Doubt {
             Doubt::ThereAndBack => "a return to an earlier state within one second looks just like a resend",
             Doubt::Return => "it may be a return to an earlier state, or a late copy of that state",
             Doubt::EqualBytes => "the body equals an earlier request's, and no event id tells them apart",
+            Doubt::EqualToLater => "the target has had a later request with this body, which may have been its retry",
             Doubt::Scope => "the source or topic was not captured, and several fit",
             Doubt::Capture => "another capture has a request that may be this one",
         }

@@ -4,9 +4,10 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Change, Fingerprint, Keyed, Position, Role, Rules, Ruling, Sameness, Subject, adopt, changes, key};
+use super::{Change, Doubt, Fingerprint, Keyed, Position, Role, Rules, Ruling, Sameness, Subject, adopt, changes, key};
 use crate::delivery::{Text, Witness};
 use crate::provider::{Cause, Verdict};
 use crate::shelf::Bodies;
@@ -92,6 +93,18 @@ impl Evidence {
 
     pub fn first(&self, change: usize) -> &Fingerprint {
         &self.deliveries[self.changes[change].first()]
+    }
+
+    /// Sets of changes, oldest first, that have equal bytes and no id to tell them apart.
+    pub fn equal_requests(&self) -> impl Iterator<Item = Vec<usize>> {
+        let is_equal = |change: &usize| self.changes[*change].doubt == Some(Doubt::EqualBytes);
+        let histories = self.histories.iter().filter(move |history| (*history).clone().any(|change| is_equal(&change)));
+        let sets = histories.flat_map(|history| {
+            let requests =
+                history.clone().filter(|change| matches!(self.first(*change).sameness, Sameness::Request(_)));
+            requests.into_group_map_by(|change| (&self.first(*change).topic, self.first(*change).content)).into_values()
+        });
+        sets.filter(|changes| changes.len() > 1)
     }
 
     /// Of the given deliveries, the oldest of those that are best preserved and verified.

@@ -21,7 +21,7 @@ pub use http::{Endpoint, HttpOptions};
 pub use outcome::Attempt;
 pub use outgoing::address;
 pub use pace::{Limits, Stop};
-pub use plan::{Fate, Plan, Planner};
+pub use plan::{Doubled, Fate, Plan, Planner};
 pub use reconcile::{Verdict, ask, consult};
 pub use run::{Replay, Resend, Selection};
 pub use signals::Signals;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::{Fate, Plan, Planner, Stop};
+use super::{Doubled, Fate, Plan, Planner, Stop};
 use crate::delivery::Text;
 use crate::identity::{self, Evidence, Fingerprint, Sameness};
 use crate::ledger::{Ledger, Operation, Outcome, Reason, State};
@@ -60,7 +60,7 @@ pub struct Summary {
     pub refused_changes: usize,
     pub unfolded: usize,
     pub effects_unmatched: bool,
-    pub doubled: Vec<Vec<Text>>,
+    pub doubled: Vec<Doubled>,
     pub folded_changes: usize,
     pub folds: Vec<Fold>,
     /// Providers that may yet send some of these again by themselves.

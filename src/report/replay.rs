@@ -9,7 +9,7 @@ use super::table::Fit;
 use super::{Page, Table};
 use crate::ledger::{Reason, State};
 use crate::mask;
-use crate::replay::{Group, Resend, Stop, Summary, Tally};
+use crate::replay::{Doubled, Group, Resend, Stop, Summary, Tally};
 use crate::text::{capitalise, count, list, shell_word};
 
 pub struct Report<'a> {
@@ -228,8 +228,14 @@ impl Report<'_> {
                 (if self.is_plan { "would send" } else { "sent" }, count(besides.len(), "more operation"));
             format!("It also {verb} {operations}, which this evidence shows to be a real change: {}.", list(besides))
         });
-        let doubled = self.summary.doubled.iter().take(5).map(|keys| {
-            format!("This evidence shows that {} are one change. Each was sent, so check the target.", list(keys))
+        let doubled = self.summary.doubled.iter().take(5).map(|doubled| match doubled {
+            Doubled::Surely(keys) => {
+                format!("This evidence shows that {} are one change. Each was sent, so check the target.", list(keys))
+            }
+            Doubled::Maybe(key, doubt) => format!(
+                "This evidence shows that {key} may be a repeat: {}. It was sent, so check the target.",
+                doubt.explain()
+            ),
         });
         let unmatched = "No row of --effects is about these operations, so it kept nothing back. Check its keys.";
         stop.into_iter()

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::support::deliveries::{orders, payment, ping, shopify};
+use crate::support::deliveries::{orders, payment, ping, plain, shopify};
 use crate::support::*;
 
 struct Incident(Sandbox);
@@ -172,6 +172,10 @@ fn lost() {
         ..event.clone().at(60.0).stripe_signed(SECRET).header("Content-Length", "300")
     };
     shows(&[event.answered(500), unlogged], &["likely lost"]);
+    // With no event id, equal bytes may be a retry, but only if they come afterwards.
+    let request = |at, status| plain(at, &[], "{}").answered(status);
+    shows(&[request(0.0, 429), request(60.0, 200)], &["unknown lost"]).says("If that was a retry");
+    shows(&[request(0.0, 200), request(60.0, 429)], &["proven lost"]);
 }
 
 #[test]

@@ -160,6 +160,15 @@ fn a_resend_that_reads_just_like_a_return_is_owned_up_to_once_its_original_is_se
 }
 
 #[test]
+fn a_sent_return_that_later_evidence_puts_in_doubt_is_owned_up_to() {
+    let [first, a, b] = [(0.0, "a"), (12.1, "a"), (12.3, "b")].map(|(at, status)| save(1, at, status, 0.0));
+    let again = save(1, 14.0, "b", 0.0);
+    let (sent, report) = replayed(&[&[first, again.clone(), a.clone().at(700.0)], &[a, b, again]]);
+    assert_eq!(sent, "aba");
+    assert!(report["warnings"][0].as_str().unwrap().contains("may be a repeat"), "{report}");
+}
+
+#[test]
 fn arrivals_long_apart_prove_a_return_only_through_a_webhook_that_saw_the_state_between() {
     let (a, b) = (save(1, 0.0, "a", 0.0), save(2, 3600.0, "b", 0.0));
     // The first webhook's queue made one delivery of the last two changes.

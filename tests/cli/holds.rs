@@ -102,6 +102,25 @@ fn equal_bytes_from_an_unknown_sender_are_held_unless_a_key_decides() {
 }
 
 #[test]
+fn equal_bytes_are_held_also_where_the_target_has_had_the_later_request() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let [first, second] = [0.0, 300.0].map(|at| plain(at, &[], "{}"));
+    let replay = |code, options: &str| sandbox.json(code, &format!("replay {options} --to {}", receiver.url));
+    sandbox.capture("first.jsonl", [&first]);
+    sandbox.capture("second.jsonl", [&second]);
+    assert_eq!(replay(0, "second.jsonl")["sent"], 1);
+    assert_eq!(replay(5, "first.jsonl")["groups"][0]["reason"], "undecided");
+    assert_eq!(replay(0, "first.jsonl --resend held")["sent"], 1);
+
+    let answered = |status| [first.clone().answered(429), second.clone().answered(status)].map(|d| d.to(&receiver.url));
+    for (status, sent) in [(200, 0), (429, 1)] {
+        sandbox.capture("both.jsonl", &answered(status));
+        let report = replay(5, &format!("both.jsonl --ledger {status}.db"));
+        assert_eq!((&report["sent"], &report["states"]["held"]), (&json!(sent), &json!(1)));
+    }
+}
+
+#[test]
 fn a_receiver_left_behind_by_late_evidence_is_reported() {
     let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
     let all = [(1, 0.1, "on-hold"), (1, 0.3, "processing"), (2, 0.5, "on-hold"), (2, 0.7, "processing")]

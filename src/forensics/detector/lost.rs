@@ -11,6 +11,9 @@ use crate::identity::{Fingerprint, Role, Sameness};
 use crate::provider::{Fact, Retries};
 use crate::text::{count, list, shell_word};
 
+const ECHOED: &str =
+    "It acknowledged the same body later. If that was a retry, nothing is lost; the sender's log would tell.";
+
 pub fn detect(case: &Case) -> Vec<Finding> {
     let evidence = case.evidence;
     let (mut lost, mut only_listed) = (Vec::new(), Vec::new());
@@ -29,7 +32,9 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         }
     }
     lost.sort_by_key(|d| d.n);
-    let unacknowledged = grouped(lost.into_iter(), |d| route(d)).map(|(_, lost)| unacknowledged(case, &lost));
+    let echoed = if lost.is_empty() { HashSet::default() } else { echoed(case) };
+    let unacknowledged = grouped(lost.into_iter(), |d| (route(d), echoed.contains(&d.n)))
+        .map(|((_, echoed), lost)| unacknowledged(case, &lost, echoed));
     unacknowledged
         .chain(
             grouped(only_listed.into_iter(), |d| d.provider.name.as_str())
@@ -38,8 +43,21 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         .collect()
 }
 
+/// The numbers of deliveries whose bytes their receiver acknowledged later, perhaps in a retry.
+fn echoed(case: &Case) -> HashSet<u32> {
+    let mut echoed = HashSet::default();
+    for changes in case.evidence.equal_requests() {
+        let mut took = HashSet::default();
+        for d in changes.iter().rev().flat_map(|change| case.evidence.copies(*change)) {
+            echoed.extend((took.contains(&d.receiver) && d.provider.sending.retries != Retries::Never).then_some(d.n));
+            took.extend(d.answer.acknowledged().then_some(&d.receiver));
+        }
+    }
+    echoed
+}
+
 /// `lost` holds the last attempt at each change.
-fn unacknowledged(case: &Case, lost: &[&Fingerprint]) -> Finding {
+fn unacknowledged(case: &Case, lost: &[&Fingerprint], echoed: bool) -> Finding {
     let (first, provider) = (lost[0], lost[0].provider);
     let (name, sending) = (provider.title(), &provider.sending);
     let answers = lost
@@ -71,6 +89,7 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint]) -> Finding {
         });
     // An access log also has the failed requests of people and bots.
     let confidence = match sending.retries {
+        _ if echoed => Confidence::Unknown,
         Retries::Unknown if opaque => Confidence::Unknown,
         Retries::Automatic if another_chance && opaque => Confidence::Unknown,
         _ => Confidence::proven_if(!another_chance),
@@ -107,7 +126,7 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint]) -> Finding {
             when(first, numbers(lost.iter().copied())),
             list(answers)
         ))
-        .says(fate)
+        .says(if echoed { ECHOED.to_owned() } else { fate })
         .says_if((!silent.is_empty()).then(|| {
             format!(
                 "{name} counts {} as success and follows no redirect, so its own log shows no failure.",

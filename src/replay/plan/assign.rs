@@ -34,7 +34,7 @@ impl<'a> Work<'a> {
         let is_clear = |at: &usize| !self.may_repeat(change, *at);
         let clear = || evidence.best_of(evidence.changes[change].members().filter(admitted).filter(is_clear));
         let d = &evidence.deliveries[Some(best).filter(is_clear).or_else(clear).unwrap_or(best)];
-        self.note_if_doubled(&own);
+        self.note_if_doubled(change, &own);
         let ruling = match &d.ruling {
             Some(ruling) => Some((**ruling).clone()),
             None if planner.rules.is_empty() => None,

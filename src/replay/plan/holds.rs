@@ -3,10 +3,10 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{Work, keys, row};
+use super::{Doubled, Work, keys, row};
 use crate::delivery::{Text, Witness};
 use crate::identity::{Doubt, Keyed};
-use crate::ledger::{Entry, Event, Ordering, Reason, State};
+use crate::ledger::{Entry, Event, Operation, Ordering, Reason, State};
 
 /// How many copies of a change are searched for proof that another is not the same.
 const COPIES: usize = 8;
@@ -18,7 +18,8 @@ impl<'a> Work<'a> {
         let at = self.member(change, entry.delivery).unwrap_or(evidence.changes[change].first());
         let d = &evidence.deliveries[at];
         let declared = matches!(keyed, Keyed::Key(_));
-        let doubt = evidence.changes[change].doubt.or_else(|| self.may_repeat(change, at).then_some(Doubt::Return));
+        let doubt = evidence.changes[change].doubt.or(self.echoed.contains(&change).then_some(Doubt::EqualToLater));
+        let doubt = doubt.or_else(|| self.may_repeat(change, at).then_some(Doubt::Return));
         let doubt = doubt.filter(|doubt| !declared || *doubt == Doubt::Scope);
         // A run that bounded the outage may have queued it already.
         let only_listed = evidence.copies(change).all(|d| d.witness == Witness::EventList)
@@ -44,6 +45,18 @@ impl<'a> Work<'a> {
         }
     }
 
+    /// Of equal requests only the oldest goes unasked, and not even that if the target has had a later one.
+    pub(super) fn find_echoed(&mut self) {
+        let begun = |operation: &Operation| {
+            operation.standing.taken || (operation.standing.is_queued() && operation.attempts > 0)
+        };
+        let had = |change: &usize| {
+            self.earlier(*change).is_some() || self.own(*change).iter().any(|id| begun(&self.operations[id]))
+        };
+        let sets = self.evidence.equal_requests();
+        self.echoed = sets.filter(|changes| changes[1..].iter().any(had)).map(|changes| changes[0]).collect();
+    }
+
     /// Whether a delivery may be of the same change as one that the target has had, or will get.
     pub(super) fn may_repeat(&self, change: usize, at: usize) -> bool {
         self.returns.alike(change).any(|other| {
@@ -62,13 +75,17 @@ impl<'a> Work<'a> {
         self.evidence.changes[change].members().find(|at| row(&self.evidence.deliveries[*at]) == delivery)
     }
 
-    pub(super) fn note_if_doubled(&mut self, own: &[i64]) {
-        let sent = own
-            .iter()
-            .map(|id| &self.operations[id])
-            .filter(|operation| operation.standing.taken && operation.attempts > 0);
-        if sent.clone().count() > 1 {
-            self.doubled.push(sent.map(|operation| operation.key.clone()).collect());
+    /// Evidence that comes late can show that what was sent was a repeat, or may have been.
+    pub(super) fn note_if_doubled(&mut self, change: usize, own: &[i64]) {
+        let own = own.iter().map(|id| &self.operations[id]);
+        let sent = own.filter(|operation| operation.standing.taken && operation.attempts > 0).collect_vec();
+        let doubt = self.evidence.changes[change].doubt.filter(|_| self.evidence.declared_key(change).is_none());
+        match (&sent[..], doubt) {
+            ([_, _, ..], _) => self.doubled.push(Doubled::Surely(sent.iter().map(|sent| sent.key.clone()).collect())),
+            ([only], Some(doubt @ Doubt::ThereAndBack)) if !only.decided => {
+                self.doubled.push(Doubled::Maybe(only.key.clone(), doubt))
+            }
+            _ => {}
         }
     }
 

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Target, Trust};
 use crate::capture::Effect;
 use crate::delivery::Text;
-use crate::identity::{Evidence, Filter, Fingerprint, Position, Returns, Role, Rules};
+use crate::identity::{Doubt, Evidence, Filter, Fingerprint, Position, Returns, Role, Rules};
 use crate::ledger::{Carried, Entry, Event, Lane, Ledger, Operation, Outcome, Reason, TargetId};
 use crate::provider::{Providers, Verdict};
 use captured::Earlier;
@@ -65,8 +65,16 @@ pub struct Plan {
     pub unfolded: usize,
     /// A table of effects was given, and none of its rows is about these operations.
     pub effects_unmatched: bool,
-    /// The keys of operations that were each sent, and that later evidence shows to be one change.
-    pub doubled: Vec<Vec<Text>>,
+    pub doubled: Vec<Doubled>,
+}
+
+/// What later evidence shows of operations that were sent, by their keys.
+#[derive(Clone)]
+pub enum Doubled {
+    /// They are one change.
+    Surely(Vec<Text>),
+    /// It would have been held.
+    Maybe(Text, Doubt),
 }
 
 impl Planner<'_> {
@@ -101,9 +109,11 @@ impl Planner<'_> {
             taken_nearby: HashMap::default(),
             live_providers: HashSet::default(),
             returns: if self.live { Returns::default() } else { Returns::of(evidence) },
+            echoed: HashSet::default(),
             doubled: Vec::new(),
         };
         work.load()?;
+        work.find_echoed();
         let changes = (0..evidence.changes.len()).sorted_by_cached_key(|change| evidence.position(*change));
         let splits = work.histories_that_grew();
         for change in changes {
@@ -164,7 +174,9 @@ struct Work<'a> {
     taken_nearby: HashMap<i64, Text>,
     live_providers: HashSet<&'a str>,
     returns: Returns<'a>,
-    doubled: Vec<Vec<Text>>,
+    /// Changes whose bytes the target has had in a later request.
+    echoed: HashSet<usize>,
+    doubled: Vec<Doubled>,
 }
 
 fn row(d: &Fingerprint) -> i64 {
