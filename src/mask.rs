@@ -26,8 +26,14 @@ fn words(name: &str) -> impl Iterator<Item = &[u8]> {
     parts.flat_map(|part| part.chunk_by(|a, b| !(a.is_ascii_lowercase() && b.is_ascii_uppercase())))
 }
 
+/// `known` is in lower case. Inlined, the search becomes a few comparisons with constants.
+#[inline(always)]
 fn is_one_of(word: &[u8], known: &[&str]) -> bool {
-    known.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+    let initial = word.first().map(u8::to_ascii_lowercase);
+    known
+        .iter()
+        .map(|known| known.as_bytes())
+        .any(|known| known.first().copied() == initial && word.eq_ignore_ascii_case(known))
 }
 
 /// Whether a header or query parameter of this name grants access.

@@ -8,6 +8,8 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use tempfile::SpooledTempFile;
+use zstd::bulk::Compressor;
+use zstd::zstd_safe::CParameter;
 
 use crate::delivery::Request;
 
@@ -63,11 +65,18 @@ impl Packer {
 
     pub fn finish(self) -> io::Result<Vec<u8>> {
         thread_local! {
-            static COMPRESSOR: std::cell::RefCell<zstd::bulk::Compressor<'static>> =
-                zstd::bulk::Compressor::new(1).expect("level 1 exists").into();
+            static COMPRESSOR: std::cell::RefCell<Compressor<'static>> = compressor().expect("valid settings").into();
         }
         COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(&self.bytes))
     }
+}
+
+/// On JSON, longer matches and a smaller table are both faster and smaller than level 1 as it comes.
+fn compressor() -> io::Result<Compressor<'static>> {
+    let mut compressor = Compressor::new(1)?;
+    compressor.set_parameter(CParameter::MinMatch(7))?;
+    compressor.set_parameter(CParameter::HashLog(13))?;
+    Ok(compressor)
 }
 
 pub struct Block {

@@ -31,12 +31,8 @@ impl Filter {
         self.since.is_some() && self.until.is_some()
     }
 
-    pub fn selects_resource(&self, resource: Option<&str>) -> bool {
-        admits(&self.resources, resource, |wanted, id| wanted == id)
-    }
-
     pub fn selects(&self, d: &Fingerprint) -> bool {
-        self.selects_resource(d.resource.as_deref())
+        admits(&self.resources, d.resource.as_deref(), |wanted, id| wanted == id)
             && admits(&self.topics, d.topic.as_deref(), |wanted, topic| glob(wanted.as_bytes(), topic.as_bytes()))
             && self.selects_route(&d.provider.name, d.source.as_deref(), d.registration.as_deref(), &d.receiver)
             && self.since.is_none_or(|since| d.at().is_some_and(|at| at >= since))

@@ -39,14 +39,11 @@ pub trait Database: Send {
     fn rollback(&mut self);
     /// May be held back until the next query or the commit, which then reports its failure.
     fn run(&mut self, sql: &str, cells: &[Cell]) -> Result<()>;
-    fn query(&mut self, sql: &str, cells: &[Cell], each: EachRow) -> Result<()>;
-
     /// One query for many sets of parameters.
-    fn query_many(&mut self, sql: &str, sets: &mut dyn Iterator<Item = Vec<Cell>>, each: EachRow) -> Result<()> {
-        for cells in sets {
-            self.query(sql, &cells, each)?;
-        }
-        Ok(())
+    fn query_many(&mut self, sql: &str, sets: &mut dyn Iterator<Item = Vec<Cell>>, each: EachRow) -> Result<()>;
+
+    fn query(&mut self, sql: &str, cells: &[Cell], each: EachRow) -> Result<()> {
+        self.query_many(sql, &mut [cells.to_vec()].into_iter(), each)
     }
 
     /// Takes operations' rows, each by id and number of steps, for this transaction. Returns those that

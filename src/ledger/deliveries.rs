@@ -55,7 +55,6 @@ impl Ledger {
         providers: &Providers,
     ) -> Result<()> {
         if !filter.is_empty() {
-            operations.retain(|operation| filter.selects_resource(operation.entry.resource.as_deref()));
             let deliveries = self.deliveries(providers, operations.iter().map(|operation| operation.entry.delivery))?;
             let selected: HashSet<_> = deliveries.iter().filter(|d| filter.selects(d)).map(|d| d.row).collect();
             operations.retain(|operation| selected.contains(&Some(operation.entry.delivery)));
@@ -194,14 +193,19 @@ impl Ledger {
     fn add_deliveries(&mut self, deliveries: &[&Fingerprint]) -> Result<()> {
         let first_origin = self.database.one::<i64>("SELECT max(origin) FROM origins", &[])?.unwrap_or_default() + 1;
         let (mut origins, now) = (HashMap::default(), Time::now());
+        let (mut origin, mut last) = (0, None);
         for deliveries in deliveries.chunks(256) {
             let subjects = deliveries.iter().map(|d| d.subject()).collect_vec();
             let mut rows = Vec::with_capacity(deliveries.len() * COLUMNS);
             for (d, subject) in deliveries.iter().zip(&subjects) {
                 let next = first_origin + origins.len() as i64;
-                let origin = *origins.entry(origin_cells(d)).or_insert(next);
+                let shared = origin_cells(d);
+                // Most are like the one before, and comparing is quicker than hashing.
+                if last.as_ref().is_none_or(|last| *last != shared) {
+                    (origin, last) = (*origins.entry(shared).or_insert(next), Some(shared));
+                }
                 if origin == next {
-                    let row = [&cells![origin][..], &origin_cells(d)].concat();
+                    let row = [&cells![origin][..], &shared].concat();
                     self.database.insert("origins", row.len(), &row)?;
                 }
                 rows.extend(own_cells(d, origin, subject, now));

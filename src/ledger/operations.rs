@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use itertools::Itertools;
 use strum::{EnumString, IntoStaticStr};
 
 use super::database::{Cell, Row, cells, placeholders, word};
@@ -230,14 +231,31 @@ impl Ledger {
         })
     }
 
-    pub fn all_operations(&mut self, target: Option<TargetId>) -> Result<Vec<Operation>> {
-        self.operations_after(target, 0)
+    /// Oldest first. With no resources named, those of any.
+    pub fn find_operations(
+        &mut self,
+        target: Option<TargetId>,
+        resources: &[String],
+        wanted: impl Fn(&Operation) -> bool,
+    ) -> Result<Vec<Operation>> {
+        let (low, high) = target.map_or((0, i64::MAX), |target| (target.0, target.0));
+        let about = if resources.is_empty() {
+            String::new()
+        } else {
+            format!("resource IN ({}) AND", vec!["?"; resources.len()].join(","))
+        };
+        let sql = format!("SELECT * FROM operations WHERE {about} target + 0 BETWEEN ? AND ? ORDER BY id");
+        let cells = resources.iter().map(|resource| Cell::Text(resource)).chain(cells![low, high]).collect_vec();
+        let mut found = Vec::new();
+        self.database.query(&sql, &cells, &mut |row| {
+            Operation::read(row).map(|operation| found.extend(Some(operation).filter(&wanted)))
+        })?;
+        Ok(found)
     }
 
-    pub fn operations_after(&mut self, target: Option<TargetId>, id: i64) -> Result<Vec<Operation>> {
-        let (low, high) = target.map_or((0, i64::MAX), |target| (target.0, target.0));
-        let sql = "SELECT * FROM operations WHERE id > ?1 AND target + 0 BETWEEN ?2 AND ?3 ORDER BY id";
-        self.database.all(sql, &cells![id, low, high], Operation::read)
+    pub fn operations_after(&mut self, target: TargetId, id: i64) -> Result<Vec<Operation>> {
+        let sql = "SELECT * FROM operations WHERE id > ?1 AND target + 0 = ?2 ORDER BY id";
+        self.database.all(sql, &cells![id, target], Operation::read)
     }
 
     pub fn operations(&mut self, ids: impl Iterator<Item = i64>) -> Result<Vec<Operation>> {

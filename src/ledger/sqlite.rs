@@ -29,6 +29,8 @@ pub struct Sqlite {
     lock: Option<(File, PathBuf)>,
     /// It has left the write-ahead log for this transaction.
     loading: bool,
+    /// In KiB, once set.
+    cache: u32,
 }
 
 impl Sqlite {
@@ -61,7 +63,7 @@ impl Sqlite {
         // Otherwise a statement that could use a partial index is compiled again each time that it runs.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map_err(fault)?;
         connection.set_prepared_statement_cache_capacity(64);
-        Ok(Sqlite { connection, patience, runs, lock: None, loading: false })
+        Ok(Sqlite { connection, patience, runs, lock: None, loading: false, cache: 0 })
     }
 
     fn pages(&self) -> Result<u32> {
@@ -105,6 +107,16 @@ impl ToSql for Cell<'_> {
     }
 }
 
+fn read_cell(value: ValueRef) -> Result<Cell> {
+    Ok(match value {
+        ValueRef::Null => Cell::Null,
+        ValueRef::Integer(number) => Cell::Integer(number),
+        ValueRef::Text(text) => Cell::Text(str::from_utf8(text).map_err(|_| damaged())?),
+        ValueRef::Blob(bytes) => Cell::Blob(bytes),
+        ValueRef::Real(_) => return Err(damaged()),
+    })
+}
+
 impl Database for Sqlite {
     fn begin(&mut self, access: Access) -> Result<()> {
         // The write-ahead log has each new page written twice. The other journal is as safe, but shuts
@@ -113,6 +125,11 @@ impl Database for Sqlite {
             && self.runs.is_some()
             && self.pages()? < NEARLY_EMPTY
             && self.script("PRAGMA journal_mode = DELETE").is_ok();
+        // A commit may walk the whole cache, and claims make many small commits.
+        let cache = if access == Access::Work { 2 << 10 } else { 32 << 10 };
+        if access != Access::Read && std::mem::replace(&mut self.cache, cache) != cache {
+            self.script(&format!("PRAGMA cache_size = -{cache}"))?;
+        }
         self.run(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])
     }
 
@@ -133,22 +150,20 @@ impl Database for Sqlite {
         statement.execute(rusqlite::params_from_iter(cells)).map(drop).map_err(fault)
     }
 
-    fn query(&mut self, sql: &str, cells: &[Cell], each: EachRow) -> Result<()> {
+    fn query_many(&mut self, sql: &str, sets: &mut dyn Iterator<Item = Vec<Cell>>, each: EachRow) -> Result<()> {
+        let mut sets = sets.peekable();
+        let Some(_) = sets.peek() else { return Ok(()) };
         let mut statement = self.connection.prepare_cached(sql).map_err(fault)?;
         let width = statement.column_count();
-        let mut rows = statement.query(rusqlite::params_from_iter(cells)).map_err(fault)?;
-        while let Some(row) = rows.next().map_err(fault)? {
-            let mut cells = SmallVec::<[Cell; 80]>::new();
-            for column in 0..width {
-                cells.push(match row.get_ref_unwrap(column) {
-                    ValueRef::Null => Cell::Null,
-                    ValueRef::Integer(number) => Cell::Integer(number),
-                    ValueRef::Text(text) => Cell::Text(str::from_utf8(text).map_err(|_| damaged())?),
-                    ValueRef::Blob(bytes) => Cell::Blob(bytes),
-                    ValueRef::Real(_) => return Err(damaged()),
-                });
+        for cells in sets {
+            let mut rows = statement.query(rusqlite::params_from_iter(cells)).map_err(fault)?;
+            while let Some(row) = rows.next().map_err(fault)? {
+                let mut cells = SmallVec::<[Cell; 80]>::new();
+                for column in 0..width {
+                    cells.push(read_cell(row.get_ref_unwrap(column))?);
+                }
+                each(&mut Row(cells.iter()))?;
             }
-            each(&mut Row(cells.iter()))?;
         }
         Ok(())
     }
@@ -184,7 +199,7 @@ impl Database for Sqlite {
         // rows keeps a journal of its own, which need not be a file; a throwaway ledger is such a file.
         let temporary = if self.runs.is_some() { "MEMORY" } else { "FILE" };
         self.script(&format!(
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -32768; PRAGMA temp_store = {temporary};
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = {temporary};
             PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864"
         ))
     }

@@ -67,7 +67,7 @@ pub fn consult(
     let Some(first) = uncertain.first() else { return Ok(Vec::new()) };
     // A row may be the effect of another operation of the same resource.
     let lanes: foldhash::HashSet<_> = uncertain.iter().map(|operation| operation.entry.lane).collect();
-    let mut related = ledger.all_operations(Some(first.target))?;
+    let mut related = ledger.operations_after(first.target, 0)?;
     related.retain(|operation| operation.standing.taken && lanes.contains(&operation.entry.lane));
     let deliveries = ledger.deliveries(providers, related.iter().map(|operation| operation.entry.delivery))?;
     let deliveries: HashMap<_, _> = deliveries.iter().map(|d| (d.row, d)).collect();

@@ -134,7 +134,7 @@ impl Replay<'_> {
         let Some(target) = ledger.find_target(&self.policy.target.name)? else {
             return Ok(Plan::default());
         };
-        let mut operations = ledger.all_operations(Some(target))?;
+        let mut operations = ledger.find_operations(Some(target), &self.planner.filter.resources, |_| true)?;
         ledger.retain_selected(&mut operations, self.planner.filter, self.planner.providers)?;
         for operation in &mut operations {
             // Whether this run's secrets serve is found out just before the attempt.

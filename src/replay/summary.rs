@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet, HashSetExt};
 use itertools::Itertools;
 
 use super::{Doubled, Fate, Plan, Planner, Stop};
@@ -82,6 +82,8 @@ impl Summary {
         let mut summary = Summary {
             operations,
             fates,
+            attempted: HashSet::with_capacity(plan.operations.len()),
+            sent: HashSet::with_capacity(plan.operations.len()),
             refused_changes: plan.refused_changes,
             unfolded: plan.unfolded,
             effects_unmatched: plan.effects_unmatched,

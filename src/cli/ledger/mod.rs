@@ -86,8 +86,7 @@ impl Open<'_> {
                     usage(format!("the ledger has no target {name}; it has {}", list(targets.values().sorted())))
                 })
             });
-            let mut operations = ledger.all_operations(target.transpose()?)?;
-            operations.retain(wanted);
+            let mut operations = ledger.find_operations(target.transpose()?, &filter.resources, wanted)?;
             ledger.retain_selected(&mut operations, &filter, providers)?;
             Ok((operations, targets))
         })

@@ -169,10 +169,6 @@ impl Database for Postgres {
         if large || self.held_back.len() >= 4 * PIPELINE { self.flush() } else { Ok(()) }
     }
 
-    fn query(&mut self, sql: &str, cells: &[Cell], each: EachRow) -> Result<()> {
-        self.query_many(sql, &mut [cells.to_vec()].into_iter(), each)
-    }
-
     fn query_many(&mut self, sql: &str, sets: &mut dyn Iterator<Item = Vec<Cell>>, each: EachRow) -> Result<()> {
         let statement = self.statement(sql)?;
         self.flush()?;

@@ -75,7 +75,7 @@ impl<'a> Work<'a> {
     pub(super) fn heed_evidence(&mut self) -> Result<()> {
         let evidence = self.evidence;
         let mut changes_of = HashMap::<i64, Vec<usize>>::default();
-        for change in 0..evidence.changes.len() {
+        for change in (0..evidence.changes.len()).filter(|change| self.earlier(*change).is_some()) {
             let by_key = || {
                 let scope = evidence.first(change).scope();
                 self.keyed

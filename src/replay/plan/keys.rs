@@ -24,7 +24,7 @@ pub fn apply_to_planned(
     providers: &Providers,
 ) -> Result<()> {
     let known = ledger.ruled_up_to(target, digest)?;
-    for operations in ledger.operations_after(Some(target), known)?.chunks(4096) {
+    for operations in ledger.operations_after(target, known)?.chunks(4096) {
         let sent = ledger.deliveries(providers, operations.iter().map(|operation| operation.entry.delivery))?;
         let sent: HashMap<_, _> = sent.iter().map(|d| (d.row, d)).collect();
         for operation in operations {

@@ -26,6 +26,7 @@ pub fn write(
     prepare: impl Fn(usize, &mut Request) + Sync,
 ) -> Result<()> {
     const AT_ONCE: usize = 512;
+    const PIECE_BYTES: usize = 48 << 10;
     out.write_all(format.opening().as_bytes())?;
     for chunk in selected.chunks(AT_ONCE) {
         let fetch = |at: &usize| {
@@ -43,7 +44,8 @@ pub fn write(
             }
             std::io::Result::Ok(text)
         };
-        let texts = parallel::map(requests.chunks_mut(32).collect(), render);
+        let bytes: usize = requests.iter().map(|(_, request)| request.body.len()).sum();
+        let texts = parallel::map(requests.chunks_mut(chunk.len().div_ceil(1 + bytes / PIECE_BYTES)).collect(), render);
         texts.into_iter().try_for_each(|text| out.write_all(&text?))?;
     }
     Ok(out.write_all(format.closing().as_bytes())?)

@@ -26,8 +26,8 @@ impl Pseudonyms {
     }
 
     /// `needed` are the paths that the provider and the rules read. They stay, unless personal.
-    pub fn body(&self, body: &[u8], needed: &[Path]) -> Vec<u8> {
-        let Some(document) = Document::body(body) else {
+    pub fn body(&self, body: &[u8], document: Option<&Document>, needed: &[Path]) -> Vec<u8> {
+        let Some(document) = document else {
             return if body.is_empty() { Vec::new() } else { self.text(body).into() };
         };
         let root = document.root();

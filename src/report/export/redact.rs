@@ -85,9 +85,9 @@ impl<'a> Redactor<'a> {
             .filter_map(|(name, value)| Some((name, self.header(provider, name, value)?)))
             .collect();
         request.url = self.url(d, &original);
-        request.body = self.pseudonyms.body(&original.body, needed).into();
+        request.body = self.pseudonyms.body(&original.body, document.as_ref(), needed).into();
         if let Some(payload) = provider.unwrap(view) {
-            provider.wrap(request, &self.pseudonyms.body(&payload, needed));
+            provider.wrap(request, &self.pseudonyms.body(&payload, Document::body(&payload).as_ref(), needed));
         }
 
         let (params, signed_at) = (&self.keys.params, provider.signed_at(view).or(d.at()).unwrap_or(Time(0)));
