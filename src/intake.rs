@@ -12,7 +12,7 @@ use crate::delivery::{Delivery, Request, Stated};
 use crate::identity::{self, Filter, Fingerprint, Fingerprinter};
 use crate::ledger::Ledger;
 use crate::parallel;
-use crate::provider::{Harmless, Providers, Tokens};
+use crate::provider::{Harmless, Tokens};
 use crate::shelf::{Bodies, Packer, Shelf, Slot};
 
 /// Which requests are put on the shelf. The others are dropped once fingerprinted.
@@ -68,15 +68,14 @@ impl Intake {
         })
     }
 
-    /// Merges the captures with their relatives in the ledger, and stores what is new. Returns them
+    /// Merges the captures with their `known` relatives, and stores what is new. Returns them
     /// all, and how many were new. Call it inside a plan.
     pub fn store(
+        known: Vec<Fingerprint>,
         captures: Vec<Vec<Fingerprint>>,
         shelf: &Shelf,
         ledger: &mut Ledger,
-        providers: &Providers,
     ) -> Result<(Vec<Fingerprint>, usize)> {
-        let known = ledger.relatives(providers, captures.iter().flatten())?;
         let mut deliveries = identity::merge(known, captures, ledger.latest_arrival()?);
         let added = ledger.store(&mut deliveries, |block| Ok(shelf.packed(block)?))?;
         Ok((deliveries, added))

@@ -93,25 +93,6 @@ impl Input {
         Ok((intake, exit))
     }
 
-    /// The ledger's deliveries: all of them, or with `--resource`, those of that resource.
-    pub fn read_ledger(
-        &self,
-        ledger: &mut Ledger,
-        session: &Session,
-        fingerprinter: &Fingerprinter,
-    ) -> Result<Vec<Fingerprint>> {
-        ledger.transaction(Access::Read, |ledger| {
-            let mut deliveries = match &self.filters.resource[..] {
-                [] => ledger.all_deliveries(&session.providers)?,
-                resources => ledger.deliveries_about(&session.providers, resources)?,
-            };
-            if !session.keys.secrets.is_empty() {
-                intake::reexamine(&mut deliveries, ledger, fingerprinter, &session.tokens)?;
-            }
-            Ok(deliveries)
-        })
-    }
-
     pub fn load(&self, mut session: Session, needs: Needs, diagnose: Diagnose) -> Result<(Loaded, Store)> {
         session.use_key(self.key.as_ref());
         let filter = self.filter(&session)?;
@@ -119,7 +100,7 @@ impl Input {
         (fingerprinter.reveal, fingerprinter.diagnose) = (session.reveal, diagnose);
         let (mut evidence, mut store, listed, exit) = if self.paths.is_empty() {
             let mut ledger = session.required_ledger()?;
-            let mut evidence = Evidence::new(self.read_ledger(&mut ledger, &session, &fingerprinter)?);
+            let mut evidence = Evidence::new(read_ledger(&mut ledger, &filter.resources, &session, &fingerprinter)?);
             if !filter.resources.is_empty() {
                 ledger.transaction(Access::Read, |ledger| ledger.number(&mut evidence.deliveries))?;
             }
@@ -156,6 +137,25 @@ impl Input {
         let arguments = format!("{paths}{}{key}{}", self.reading.as_given(), session.options()).trim_start().to_owned();
         Ok((Loaded { session, evidence, filter, listed, arguments, exit }, store))
     }
+}
+
+/// The ledger's deliveries: those of these resources, or with none named, all.
+pub fn read_ledger(
+    ledger: &mut Ledger,
+    resources: &[String],
+    session: &Session,
+    fingerprinter: &Fingerprinter,
+) -> Result<Vec<Fingerprint>> {
+    ledger.transaction(Access::Read, |ledger| {
+        let mut deliveries = match resources {
+            [] => ledger.all_deliveries(&session.providers)?,
+            _ => ledger.deliveries_about(&session.providers, resources)?,
+        };
+        if !session.keys.secrets.is_empty() {
+            intake::reexamine(&mut deliveries, ledger, fingerprinter, &session.tokens)?;
+        }
+        Ok(deliveries)
+    })
 }
 
 /// A verdict on no evidence would only mislead.

@@ -42,7 +42,8 @@ impl Arguments {
         let read: usize = intake.captures.iter().map(Vec::len).sum();
         let (deliveries, added) = ledger.transaction(Access::to_store(read), |ledger| {
             ledger.store_registrations(&intake.registrations)?;
-            Intake::store(intake.captures, &intake.shelf, ledger, &session.providers)
+            let known = ledger.relatives(&session.providers, intake.captures.iter().flatten())?;
+            Intake::store(known, intake.captures, &intake.shelf, ledger)
         })?;
         // As in `Loaded::finish`.
         std::mem::forget(deliveries);

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::evidence::Input;
+use super::evidence::{Input, read_ledger};
 use super::output::{self, Format, say};
 use super::session::Session;
 use super::target::Sending;
@@ -100,6 +100,7 @@ impl Arguments {
             filter: &filter,
             effects: &effects,
             captured_answers: !self.fresh,
+            listening: false,
             live: false,
         };
         let replay = Replay { planner, policy, resend: &self.resend, reasons: &self.reasons };
@@ -113,7 +114,8 @@ impl Arguments {
         let shelf;
         let selection = match &mut ledger {
             Some(ledger) if self.from_ledger => {
-                let mut deliveries = self.input.read_ledger(ledger, session, &session.fingerprinter())?;
+                let resources = if rules.spans_resources() { &[][..] } else { &filter.resources };
+                let mut deliveries = read_ledger(ledger, resources, session, &session.fingerprinter())?;
                 deliveries.iter_mut().for_each(|d| d.given = Some(d.signature.verdict));
                 Selection::Stored(deliveries)
             }

@@ -38,6 +38,10 @@ pub enum Doubt {
     EqualBytes,
     /// It equals a later one, which the target has had.
     EqualToLater,
+    /// It or a look-alike lacks a name that would tell them apart.
+    Unnamed,
+    /// The target has had its bytes under a signature that no given secret verifies.
+    LikeForged,
     /// It lacks its source or topic, and several fit.
     Scope,
     /// Another capture may hold the same request.
@@ -51,6 +55,10 @@ impl Doubt {
             Doubt::Return => "it may be a return to an earlier state, or a late copy of that state",
             Doubt::EqualBytes => "the body equals an earlier request's, and no event id tells them apart",
             Doubt::EqualToLater => "the target has had a later request with this body, which may have been its retry",
+            Doubt::Unnamed => {
+                "another may repeat or replace it, but one of the two has lost the headers that would tell"
+            }
+            Doubt::LikeForged => "the target has had this body, with a signature that no given secret verifies",
             Doubt::Scope => "the source or topic was not captured, and several fit",
             Doubt::Capture => "another capture has a request that may be this one",
         }

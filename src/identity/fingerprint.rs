@@ -8,7 +8,7 @@ use strum::{EnumString, IntoStaticStr};
 use super::Ruling;
 use crate::delivery::{Answer, Arrival, Fidelity, Place, Text, Witness};
 use crate::document::glob;
-use crate::provider::{Cause, Names, Provider, Verdict};
+use crate::provider::{Cause, Names, Provider, Providers, Verdict};
 use crate::receiver::{Receiver, bare_source};
 use crate::shelf::Slot;
 use crate::time::Time;
@@ -150,8 +150,12 @@ impl Fingerprint {
 
     /// Provider, source and mode: the space within which ids and keys mean anything.
     pub fn scope(&self) -> String {
+        self.scope_with(self.shop())
+    }
+
+    pub fn scope_with(&self, shop: Option<&str>) -> String {
         let mode = if self.test { "test" } else { "live" };
-        [&self.provider.name, mode, self.shop().unwrap_or_default()].join(" ")
+        [&self.provider.name, mode, shop.unwrap_or_default()].join(" ")
     }
 
     pub fn sender(&self) -> Sender<'_> {
@@ -203,6 +207,17 @@ impl Fingerprint {
 
     pub fn lacks_topic(&self) -> bool {
         self.role == Role::Event && self.topic.is_none() && !self.provider.identity.topic.0.is_empty()
+    }
+
+    /// How many of the names that tell changes apart the evidence has lost.
+    pub fn lacking(&self) -> usize {
+        let event = matches!(self.sameness, Sameness::Request(_)) && !self.provider.identity.event.0.is_empty();
+        let lacks = [self.lacks_source(), self.lacks_topic(), event];
+        if self.provider == Providers::unknown() {
+            lacks.len() + 1
+        } else {
+            lacks.into_iter().filter(|lacks| *lacks).count()
+        }
     }
 
     /// What the ledger files it under, and finds its relatives by.

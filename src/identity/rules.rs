@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use super::key::{self, look_up};
 use super::{Fingerprint, KeyTemplate, Lifecycle};
 use crate::delivery::{Request, Text};
-use crate::template::{Condition, Location, View};
+use crate::template::{Condition, Location, Variable, View};
 
 #[derive(Debug, Default)]
 pub struct Rules {
@@ -98,6 +98,13 @@ impl Rules {
 
     pub fn key_locations(&self) -> impl Iterator<Item = &Location> {
         self.operations.iter().flat_map(|rule| &rule.key).flat_map(KeyTemplate::locations)
+    }
+
+    /// Whether changes of different resources may come to one key.
+    pub fn spans_resources(&self) -> bool {
+        let is_own = |location: &Location| matches!(location, Location::Variable(Variable::Resource | Variable::Event));
+        let once = self.operations.iter().filter(|rule| rule.mode == Mode::Once);
+        once.flat_map(|rule| &rule.key).any(|key| !key.locations().any(is_own))
     }
 
     pub fn needs_request(&self) -> bool {

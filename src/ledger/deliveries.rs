@@ -7,12 +7,13 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::database::{Cell, cells, damaged};
+use super::database::{Cell, cells, damaged, word};
 use super::delivery_row::{COLUMNS, Reader, change_hash, origin_cells, own_cells};
 use super::{Ledger, Operation};
-use crate::delivery::{Request, Text};
+use crate::delivery::{Request, Text, Witness};
 use crate::identity::{Filter, Fingerprint, Role, Sameness};
 use crate::provider::Providers;
+use crate::receiver::Receiver;
 use crate::shelf::{Bodies, Slot};
 use crate::time::Time;
 
@@ -68,6 +69,12 @@ impl Ledger {
 
     pub fn latest_arrival(&mut self) -> Result<Time> {
         Ok(self.database.one("SELECT max(sorted_at) FROM deliveries", &[])?.unwrap_or_default())
+    }
+
+    /// Where the deliveries went that did not come through `listen`.
+    pub fn captured_receivers(&mut self) -> Result<Vec<Receiver>> {
+        let sql = "SELECT DISTINCT receiver FROM origins WHERE witness <> ?1";
+        self.database.all(sql, &cells![word(Witness::Listener)], |row| Ok(Receiver::stored(row.next()?)))
     }
 
     /// Everything about these resources, in the order written.

@@ -12,6 +12,10 @@ use crate::delivery::Text;
 use crate::identity::Position;
 use crate::time::Time;
 
+/// A target's operations that go no further without a person.
+const STUCK: &str =
+    "FROM operations WHERE target = ?1 AND (state = 'uncertain' OR state = 'held' OR state = 'terminal_failed')";
+
 /// A resource, as a hash. Its operations go one at a time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Lane(pub i64);
@@ -278,11 +282,13 @@ impl Ledger {
         Ok(self.database.all(sql, &cells![target, lane], read)?.pop())
     }
 
-    /// How many operations are uncertain, held or failed for good.
     pub fn count_stuck(&mut self, target: TargetId) -> Result<Vec<(State, u32)>> {
-        let sql = "SELECT state, count(*) FROM operations WHERE target = ?1 
-            AND (state = 'uncertain' OR state = 'held' OR state = 'terminal_failed') GROUP BY state";
-        self.database.all(sql, &cells![target], |row| Ok((row.word()?, row.next()?)))
+        let sql = format!("SELECT state, count(*) {STUCK} GROUP BY state");
+        self.database.all(&sql, &cells![target], |row| Ok((row.word()?, row.next()?)))
+    }
+
+    pub fn stuck_deliveries(&mut self, target: TargetId) -> Result<Vec<i64>> {
+        self.database.all(&format!("SELECT delivery {STUCK}"), &cells![target], |row| row.next())
     }
 }
 
@@ -299,6 +305,7 @@ fn name(event: Event) -> &'static str {
         Event::Withdraw => "release unused",
         Event::Witness(Outcome::Succeeded, _) => "effect found",
         Event::Witness(..) => "captured",
+        Event::Retract => "retract",
         Event::Resolve(_) => "resolve",
     }
 }

@@ -8,7 +8,7 @@ use super::database::{Access, Database};
 const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 
 /// Every table that holds something to keep, for `ledger copy`.
-pub const TABLES: [&str; 12] = [
+pub const TABLES: [&str; 13] = [
     "blocks",
     "origins",
     "deliveries",
@@ -18,6 +18,7 @@ pub const TABLES: [&str; 12] = [
     "targets",
     "operations",
     "carried",
+    "heeded",
     "history",
     "aliases",
     "rulings",

@@ -129,6 +129,14 @@ CREATE TABLE carried (
 ) WITHOUT ROWID;
 CREATE INDEX carried_by_operation ON carried (operation);
 
+-- The captured answers that have been applied to an operation.
+CREATE TABLE heeded (
+  operation INTEGER NOT NULL,
+  delivery INTEGER NOT NULL,
+  answer TEXT NOT NULL,
+  PRIMARY KEY (operation, delivery)
+) WITHOUT ROWID;
+
 -- What is in flight. The key lets one operation of a resource go at a time.
 CREATE TABLE claims (
   target INTEGER NOT NULL,

@@ -157,6 +157,8 @@ pub enum Event {
     Withdraw,
     /// The evidence shows an attempt that this ledger did not make.
     Witness(Outcome, Reason),
+    /// The captured answer that it rests on turns out to be another operation's.
+    Retract,
     Resolve(Resolution),
 }
 
@@ -221,6 +223,7 @@ impl Standing {
             (Accepted | Ignored, Event::Witness(..)) => None,
             (_, Event::Witness(Outcome::Accepted, reason)) => to(Accepted, Some(reason), true),
             (_, Event::Witness(Outcome::Uncertain, reason)) if unsent => to(Uncertain, Some(reason), true),
+            (_, Event::Retract) if self.reason == Some(Reason::CapturedAnswer) => to(Received, None, false),
 
             (_, Event::Resolve(Resolution::Done)) => to(Succeeded, Some(Reason::Resolved), true),
             (_, Event::Resolve(Resolution::Absent)) => to(Received, Some(Reason::Resolved), false),
@@ -254,6 +257,7 @@ mod tests {
             Event::Requeue,
             Event::Release(RunId(1)),
             Event::Withdraw,
+            Event::Retract,
         ];
         events.extend(outcomes.map(Event::Finish));
         events.extend(outcomes.map(|outcome| Event::Witness(outcome, Reason::CapturedAnswer)));
@@ -283,7 +287,7 @@ mod tests {
                     Event::Withdraw => permitted = false,
                     Event::RunDied | Event::Finish(Outcome::Uncertain) | Event::Witness(Outcome::Uncertain, _) => (may_have_had_effect, unknown) = (true, true),
                     Event::Finish(Outcome::Accepted | Outcome::Succeeded) | Event::Witness(..) | Event::Resolve(Resolution::Done) => (may_have_had_effect, unknown) = (true, false),
-                    Event::Resolve(Resolution::Absent) => (may_have_had_effect, unknown) = (false, false),
+                    Event::Resolve(Resolution::Absent) | Event::Retract => (may_have_had_effect, unknown) = (false, false),
                     Event::Resolve(Resolution::Abandoned) => unknown = false,
                     _ => {}
                 }

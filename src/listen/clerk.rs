@@ -156,7 +156,17 @@ impl<'l> Clerk<'l> {
 
 fn planner(Settings { rules, providers, trust, .. }: Settings, target: &Target) -> Planner<'_> {
     static ALL: LazyLock<Filter> = LazyLock::new(Filter::default);
-    Planner { target, rules, providers, trust, filter: &ALL, effects: &[], captured_answers: false, live: true }
+    Planner {
+        target,
+        rules,
+        providers,
+        trust,
+        filter: &ALL,
+        effects: &[],
+        captured_answers: true,
+        listening: true,
+        live: true,
+    }
 }
 
 /// Stores the arrivals, and plans them if there is a target. Returns what is now to be sent.

@@ -114,7 +114,8 @@ impl Replay<'_> {
         let first_new = ledger.next_delivery_row()?;
         let deliveries = match selection {
             Selection::Captures(captures, shelf) => {
-                Some(Intake::store(captures, shelf, ledger, self.planner.providers)?.0)
+                let known = self.planner.relatives(ledger, captures.iter().flatten())?;
+                Some(Intake::store(known, captures, shelf, ledger)?.0)
             }
             Selection::Stored(deliveries) => Some(deliveries),
             Selection::Resume => None,

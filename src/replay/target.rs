@@ -27,6 +27,14 @@ impl Target {
         }
     }
 
+    pub fn is(&self, receiver: &Receiver) -> bool {
+        self.receiver() == Some(receiver) || self.same_as.contains(receiver)
+    }
+
+    pub fn may_be(&self, receiver: &Receiver) -> bool {
+        self.is(receiver) || self.receiver().is_some_and(|own| receiver.may_be(own))
+    }
+
     /// Whether a mistake here could cost someone money.
     pub fn is_beyond_loopback(&self) -> bool {
         match &self.destination {

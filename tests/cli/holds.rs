@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::support::deliveries::{orders, payment, plain};
+use crate::support::deliveries::{base64, orders, payment, plain, time};
 use crate::support::*;
 
 #[test]
@@ -118,6 +118,62 @@ fn equal_bytes_are_held_also_where_the_target_has_had_the_later_request() {
         let report = replay(5, &format!("both.jsonl --ledger {status}.db"));
         assert_eq!((&report["sent"], &report["states"]["held"]), (&json!(sent), &json!(1)));
     }
+}
+
+#[test]
+fn a_refused_attempt_does_not_exempt_from_a_later_hold() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::scripted(&[Reply::Status(429)]));
+    sandbox.capture("a", [&plain(0.0, &[], "{}").to(&receiver.url).answered(429)]);
+    // Two answers show two requests, however close their times.
+    sandbox.capture("b", [&plain(3.0, &[], "{}").to(&receiver.url)]);
+    sandbox.expect(4, &format!("replay a --max-attempts 1 --to {}", receiver.url));
+    sandbox.expect(0, "import b");
+    sandbox.expect(5, &format!("replay --from-ledger --to {}", receiver.url));
+    assert_eq!((sandbox.states(), receiver.count()), (vec!["held".to_owned(), "accepted".to_owned()], 1));
+}
+
+#[test]
+fn a_change_is_held_if_the_target_has_had_its_bytes_under_another_signature() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let rotated = woo(1, 0.0, order(1, "processing", 0.0)).header("X-WC-Webhook-Signature", &base64([7; 32]));
+    sandbox
+        .capture("a", &[rotated, woo(2, 0.1, order(1, "processing", 0.0)), woo(1, 9.0, order(2, "processing", 9.0))]);
+    sandbox.expect(0, &format!("replay a --to {}", receiver.url));
+    sandbox
+        .expect(5, &format!("replay a --secret env:SECRET --to {}", receiver.url))
+        .says("the target has had this body");
+    assert_eq!(receiver.count(), 2);
+}
+
+#[test]
+fn a_record_without_headers_is_the_full_one_or_waits_beside_it() {
+    let full = github("guid-1", "7", 0.0);
+    for (at, code) in [(0.0, 0), (600.0, 5)] {
+        for files in [["bare", "full"], ["full", "bare"]] {
+            let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+            sandbox.capture("full", [&full]);
+            sandbox.write("bare", json!({ "received_at": time(at), "url": full.url, "body": full.body }).to_string());
+            for (code, file) in [0, code].into_iter().zip(files) {
+                sandbox.expect(code, &format!("replay {file} --provider github --to {}", receiver.url));
+            }
+            assert_eq!(receiver.count(), 1);
+        }
+    }
+}
+
+#[test]
+fn a_key_taken_without_its_source_is_not_sent_again_once_a_second_shop_appears() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let elsewhere =
+        |id| woo(1, 200.0, order(id, "elsewhere", 200.0)).header("X-WC-Webhook-Source", "https://other.example.com/");
+    sandbox.capture("a", [&woo(1, 0.0, order(1, "pending", 0.0)).without("X-WC-Webhook-Source")]);
+    sandbox.capture("b", [&woo(1, 90.0, order(1, "processing", 90.0))]);
+    sandbox.capture("c", [&elsewhere(2)]);
+    sandbox.capture("d", [&elsewhere(1)]);
+    for (code, selection) in [(0, "a"), (0, "b"), (0, "c"), (0, "--from-ledger"), (5, "d")] {
+        sandbox.expect(code, &format!("replay {selection} --key 'ship:{{resource}}' --to {}", receiver.url));
+    }
+    assert_eq!(receiver.orders(), ["1 pending", "2 elsewhere"]);
 }
 
 #[test]

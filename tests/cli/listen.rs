@@ -10,7 +10,7 @@ use rustix::process::Signal;
 
 use crate::crashes::{assert_once_or_uncertain, holding_receiver};
 use crate::on_both;
-use crate::support::deliveries::{orders, payment, ping};
+use crate::support::deliveries::{orders, payment, ping, plain};
 use crate::support::*;
 
 pub struct Listener {
@@ -57,6 +57,19 @@ pub fn wait_until_settled(sandbox: &Sandbox) {
     wait_until("all is forwarded", || {
         sandbox.rows("ledger list --state received,processing,retryable_failed").is_empty()
     });
+}
+
+#[test]
+fn a_restart_holds_none_of_what_is_queued() {
+    let (sandbox, port) = (Sandbox::new(), free_port());
+    let options = format!("--trust-unverified --to http://127.0.0.1:{port}/replayed");
+    let listener = Listener::start(&sandbox, &options);
+    assert_eq!([0.0, 1.0].map(|at| plain(at, &[], "id=tr_1").post(listener.port)), [Some(200); 2]);
+    listener.stop();
+    let receiver = Receiver::start(port, None, std::sync::Arc::new(|_, _| Reply::Status(200)));
+    let _listener = Listener::start(&sandbox, &options);
+    wait_until_settled(&sandbox);
+    assert_eq!(receiver.count(), 2);
 }
 
 on_both! {

@@ -5,6 +5,7 @@ mod support;
 
 mod answers;
 mod bad_input;
+mod captured;
 mod changes;
 mod crashes;
 mod docs;

@@ -41,6 +41,41 @@ on_both! {
         assert_eq!(receiver.orders()[2..], ["1 processing"]);
     }
 
+    fn what_the_rules_made_of_a_change_outlasts_its_body(sandbox) {
+        let receiver = Receiver::accepting();
+        let replay = |selection: &str| format!("replay {selection} --config rules.toml --to {}", receiver.url);
+        let rule = "[[operation]]\nwhen = { 'body.status' = 'completed' }\nkey = 'close:{resource}'";
+        let lifecycle = "[lifecycle]\nstatus = '{body.status}'\nallow = { processing = ['completed'], completed = ['refunded'] }";
+        sandbox.write("rules.toml", format!("{rule}\n{lifecycle}"));
+        let changes = history(&["completed", "completed", "processing", "refunded"]);
+        sandbox.capture("a.jsonl", &changes[..2]);
+        sandbox.capture("b.jsonl", &changes[2..]);
+        sandbox.expect(0, &replay("a.jsonl"));
+        sandbox.expect(0, "ledger prune --older-than 1d");
+        sandbox.expect(0, &replay("b.jsonl")).says("completed to processing");
+        sandbox.expect(0, &replay("--from-ledger"));
+        assert_eq!(receiver.orders(), ["1 completed", "1 refunded"]);
+    }
+
+    fn a_superseded_change_goes_once_it_turns_out_to_be_the_newest(sandbox) {
+        let receiver = Receiver::accepting();
+        sandbox.write("rules.toml", "[[operation]]\nmode = 'sync'");
+        sandbox.capture("late.jsonl", &[github("new", "1", 100.0), github("old", "1", 200.0)]);
+        sandbox.capture("early.jsonl", &[github("old", "1", 0.0)]);
+        for file in ["late", "early", "late"] {
+            sandbox.expect(0, &format!("replay {file}.jsonl --config rules.toml --to {}", receiver.url));
+        }
+        assert_eq!(receiver.got().iter().map(|request| request.header("x-github-delivery").unwrap()).collect_vec(), ["old", "new"]);
+    }
+
+    fn in_sync_mode_an_older_change_without_its_topic_waits(sandbox) {
+        sandbox.write("rules.toml", "[[operation]]\nmode = 'sync'");
+        let other = |guid, at| github(guid, "1", at).altered("a/b", guid);
+        sandbox.capture("a.jsonl", &[other("old", 0.0).without("X-GitHub-Event"), other("new", 100.0)]);
+        sandbox.expect(5, "replay a.jsonl --config rules.toml");
+        assert_eq!(sandbox.states(), ["held", "accepted"]);
+    }
+
     fn leaving_the_key_out_says_what_it_releases(sandbox) {
         sandbox.capture("a.jsonl", &history(&["processing", "processing"]));
         sandbox.expect(0, "replay a.jsonl --key 'ship:{resource}'");

@@ -7,7 +7,7 @@ use crate::identity::Fingerprint;
 pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
     let before = kept.clone();
     let quality = |record: &Fingerprint| {
-        let gaps = [&record.source, &record.registration, &record.delivery, &record.topic]
+        let gaps = [&record.source, &record.registration, &record.delivery, &record.event, &record.topic]
             .iter()
             .filter(|id| id.is_none())
             .count();

@@ -39,7 +39,9 @@ impl Pass {
             (Pass::SignatureAndDelivery, _) => quick_hash((digest?, record.delivery.as_ref()?)),
             (Pass::Signature, _) => digest?,
             (Pass::Event, Sameness::Event(event)) => event,
-            (Pass::Content, Sameness::Snapshot | Sameness::Request(_)) => quick_hash((record.content, record.modified)),
+            (Pass::Content, Sameness::Snapshot) => quick_hash((record.content, record.modified)),
+            // An event's id and time may have been in headers that one record has lost.
+            (Pass::Content, _) if record.body.is_whole() => record.content,
             _ => return None,
         };
         Some(quick_hash((self, &record.provider.name, shared)))
@@ -197,10 +199,15 @@ fn facts_agree(pass: Pass, a: &Fingerprint, b: &Fingerprint) -> bool {
         || b.receiver.may_be(&a.receiver)
         || ((hop(a) || hop(b)) && (named || pass <= Pass::Signature));
     let forged = [a, b].iter().any(|record| record.signature.verdict == Verdict::Invalid);
-    agree(a.signature.digest, b.signature.digest)
+    let event = |record: &Fingerprint| Some(record.sameness).filter(|sameness| matches!(sameness, Sameness::Event(_)));
+    // A proxy that gives up answers for itself. Otherwise two answers show two requests.
+    let answer = |record: &Fingerprint| record.answer.status.filter(|status| *status < 499);
+    (a.sameness != Sameness::Request(None) || b.sameness != a.sameness || agree(answer(a), answer(b)))
+        && agree(a.signature.digest, b.signature.digest)
         && agree(a.delivery.as_ref(), b.delivery.as_ref())
         && agree(a.registration.as_ref(), b.registration.as_ref())
         && agree(a.event.as_ref(), b.event.as_ref())
+        && (pass != Pass::Content || (agree(a.modified, b.modified) && agree(event(a), event(b))))
         && agree(a.shop(), b.shop())
         && agree(a.resource.as_ref(), b.resource.as_ref())
         && agree(exact(a), exact(b))

@@ -2,13 +2,11 @@
 
 use anyhow::Result;
 use foldhash::HashSet;
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::captured::Earlier;
 use super::transitions::Judged;
-use super::{Work, row};
+use super::{Work, order, row};
 use crate::identity::{Fingerprint, Keyed, Sameness};
-use crate::ledger::{Carried, Entry, Event, Operation, Ordering, Outcome, Reason, Standing, State};
+use crate::ledger::{Carried, Earlier, Entry, Event, Operation, Ordering, Reason, Standing, State};
 use crate::shelf::Bodies;
 
 impl<'a> Work<'a> {
@@ -22,7 +20,7 @@ impl<'a> Work<'a> {
             planner.trust.admits(d) || (d.given.is_none() && carried(d).is_some())
         };
         let Some(best) = evidence.best_of(evidence.changes[change].members().filter(admitted)) else {
-            let taken = !self.own(change).is_empty() || self.earlier(change) == Some(Earlier::Here(Outcome::Accepted));
+            let taken = !self.own(change).is_empty() || self.earlier(change) == Some(Earlier::Accepted);
             self.refused_changes += usize::from(wanted && !taken);
             return Ok(());
         };
@@ -40,17 +38,18 @@ impl<'a> Work<'a> {
             None if planner.rules.is_empty() => None,
             None => planner.rules.judge_stored(d, self.ledger.request(d.slot)?),
         };
+        // Its body is pruned, so what the rules once made of it stands.
+        if let Some(carried) = self.as_planned(change).filter(|_| ruling.is_none() && !planner.rules.is_empty()) {
+            self.assigned[change] = relevant.then_some(carried);
+            return Ok(());
+        }
         let ruling = ruling.unwrap_or_default();
-        let (ordering, stream) = match (&ruling.keyed, d.sameness) {
-            (Keyed::Sync(stream), _) => (Ordering::Sync, stream.as_str()),
-            (_, Sameness::Snapshot) => (Ordering::Snapshot, d.topic.as_deref().unwrap_or_default()),
-            _ => (Ordering::Free, ""),
-        };
+        let (ordering, stream) = order::stream(d, &ruling.keyed);
         let entry = Entry {
             resource: d.resource.clone(),
             delivery: row(d),
             lane: self.lane(change),
-            stream: xxh3_64(stream.as_bytes()),
+            stream,
             ordering,
             status: ruling.status,
             position: evidence.position(change),
@@ -66,6 +65,7 @@ impl<'a> Work<'a> {
             (judged, keyed) => self.place(change, entry, own, keyed, judged == Judged::Legal)?,
         };
         self.assigned[change] = Some(carried);
+        self.revive_if_newest(change, carried.operation)?;
         for d in evidence.copies(change) {
             let current = self.carried.get(&row(d)).copied();
             let sender = |carried: Carried| {
@@ -81,6 +81,25 @@ impl<'a> Work<'a> {
             }
         }
         Ok(())
+    }
+
+    /// What earlier runs made of a change.
+    fn as_planned(&self, change: usize) -> Option<Carried> {
+        let own = self.own(change).first().map(|&operation| Carried { operation, folded: false });
+        let mut carriers = self.evidence.copies(change).filter_map(|d| self.carried.get(&row(d)).copied());
+        own.or_else(|| carriers.find(|carried| carried.folded))
+    }
+
+    /// The operation that stands for a change, also one that this run does not plan.
+    pub(super) fn operation_of(&mut self, change: usize) -> Result<Option<i64>> {
+        let evidence = self.evidence;
+        let mut candidates = Vec::from_iter(self.assigned[change].map(|carried| carried.operation));
+        if let Some(key) = evidence.declared_key(change) {
+            candidates.extend(self.with_key(key, change)?);
+        }
+        let planned = self.as_planned(change).filter(|carried| !carried.folded || evidence.ruling(change).is_none());
+        let mut candidates = candidates.into_iter().chain(planned.map(|carried| carried.operation));
+        Ok(candidates.find(|id| self.operations[id].standing.reason != Some(Reason::Folded)))
     }
 
     /// Finds the one operation that stands for a change, or makes it.
@@ -104,7 +123,8 @@ impl<'a> Work<'a> {
         let rank = |operation: &Operation| {
             let underway = operation.standing.taken || operation.state() == State::Processing;
             let dismissed = operation.state() == State::Ignored && operation.standing.reason != Some(Reason::Abandoned);
-            (!underway, dismissed, operation.attempts == 0, operation.entry.position)
+            let position = if own.contains(&operation.id) { entry.position } else { operation.entry.position };
+            (!underway, dismissed, operation.attempts == 0, position)
         };
         let keeper = candidates.iter().map(|id| &self.operations[id]).min_by_key(|operation| rank(operation));
         // A change that the lifecycle now allows goes under its rule's key, and not its own.
@@ -202,7 +222,9 @@ impl<'a> Work<'a> {
         if (curable && hold.is_none()) || (untouched && revived) {
             self.apply(id, Event::Requeue, None)?;
         }
-        if untouched && (self.operations[&id].state() == State::Received || curable) {
+        // An attempt that was refused is no reason to send what has since become doubtful.
+        let operation = &self.operations[&id];
+        if !taken && !operation.decided && (operation.state().is_sendable() || curable) {
             self.set_hold(id, hold)?;
         }
         Ok(false)

@@ -1,24 +1,18 @@
 //! Captured answers are earlier attempts, which the target has already had.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::{Work, row};
 use crate::delivery::Witness;
-use crate::identity::{Fingerprint, Join, Subject};
-use crate::ledger::{Carried, Event, Outcome, Reason, State, TargetId};
+use crate::identity::Fingerprint;
+use crate::ledger::{Carried, Earlier, Event, Outcome, Reason, State, TargetId};
 use crate::provider::Verdict;
 use crate::receiver::Receiver;
 use crate::replay::{Target, outcome};
-
-/// What the evidence shows of an operation at one target, weakest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Earlier {
-    /// A receiver that may be this one took it, or may have.
-    Maybe,
-    Here(Outcome),
-}
 
 fn earlier(d: &Fingerprint, target: &Target) -> Option<Earlier> {
     if matches!(d.witness, Witness::EventList | Witness::Listener) {
@@ -30,29 +24,35 @@ fn earlier(d: &Fingerprint, target: &Target) -> Option<Earlier> {
     // capture is a developer's fixture, made to be sent.
     let arrived = (named || target.is_beyond_loopback()).then_some(Outcome::Uncertain).filter(|_| receiver.is_known());
     let outcome = outcome::of_answer(&d.answer).or(arrived).filter(|outcome| *outcome >= Outcome::Uncertain)?;
-    if named || target.receiver() == Some(&receiver) {
-        Some(Earlier::Here(outcome))
-    } else {
-        target.receiver().filter(|own| receiver.may_be(own)).map(|_| Earlier::Maybe)
+    match outcome {
+        _ if !target.is(&receiver) => target.may_be(&receiver).then_some(Earlier::Nearby),
+        Outcome::Uncertain => Some(Earlier::Uncertain),
+        _ => Some(Earlier::Accepted),
     }
 }
 
 impl<'a> Work<'a> {
+    /// To a listener only a 2xx counts: after any other answer, the receiver would get a retry anyway.
+    pub(super) fn answer(&self, d: &Fingerprint) -> Option<Earlier> {
+        let planner = self.planner;
+        let earlier = planner.captured_answers.then(|| earlier(d, planner.target))?;
+        earlier.filter(|earlier| !planner.listening || *earlier == Earlier::Accepted)
+    }
+
     /// The strongest sign that the target has had a change already.
     pub(super) fn earlier(&self, change: usize) -> Option<Earlier> {
         self.answers(change).map(|(earlier, _)| earlier).max()
     }
 
-    pub(super) fn answers(&self, change: usize) -> impl Iterator<Item = (Earlier, &'a Fingerprint)> {
-        let (evidence, planner) = (self.evidence, self.planner);
-        let sound =
-            evidence.copies(change).filter(|d| d.signature.verdict != Verdict::Invalid).map(|d| d.content).next();
+    fn answers(&self, change: usize) -> impl Iterator<Item = (Earlier, &'a Fingerprint)> {
+        let copies = self.evidence.copies(change);
+        let sound = copies.clone().find(|d| d.signature.verdict != Verdict::Invalid);
         // What a forgery was answered says nothing of the real change, unless it said the same.
-        let copies = evidence.copies(change).filter(move |d| {
-            planner.captured_answers
-                && (d.signature.verdict != Verdict::Invalid || sound.is_none_or(|content| content == d.content))
-        });
-        copies.filter_map(|d| Some((earlier(d, planner.target)?, d)))
+        copies
+            .filter(move |d| {
+                d.signature.verdict != Verdict::Invalid || sound.is_none_or(|sound| sound.content == d.content)
+            })
+            .filter_map(|d| Some((self.answer(d)?, d)))
     }
 
     /// A URL with a new token is a new target to the ledger, but most likely the same receiver.
@@ -70,80 +70,77 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    /// Applies captured answers and the table of effects. Every change of an operation counts,
-    /// whether the filters select it or not.
-    pub(super) fn heed_evidence(&mut self) -> Result<()> {
+    /// Every change of an operation counts, whether the filters select it or not.
+    pub(super) fn heed_answers(&mut self) -> Result<()> {
         let evidence = self.evidence;
-        let mut changes_of = HashMap::<i64, Vec<usize>>::default();
-        for change in (0..evidence.changes.len()).filter(|change| self.earlier(*change).is_some()) {
-            let by_key = || {
-                let scope = evidence.first(change).scope();
-                self.keyed
-                    .get(evidence.declared_key(change)?)?
-                    .iter()
-                    .copied()
-                    .find(|id| self.operations[id].scope == scope)
-            };
-            if let Some(id) = self.assigned[change].map(|carried| carried.operation).or_else(by_key) {
-                changes_of.entry(id).or_default().push(change);
+        let answered = (0..evidence.changes.len()).filter(|change| self.earlier(*change).is_some()).collect_vec();
+        self.look_up(answered.iter().filter_map(|change| evidence.declared_key(*change)).cloned().collect())?;
+        let mut answers = BTreeMap::<i64, Vec<(Earlier, &Fingerprint)>>::new();
+        for change in answered {
+            if let Some(id) = self.operation_of(change)? {
+                answers.entry(id).or_default().extend(self.answers(change));
             }
         }
-        let changes_of = changes_of.into_iter().sorted_unstable().collect_vec();
-        for (id, changes) in &changes_of {
-            // Once a person has settled it, only what they cannot have known counts.
-            let decided = self.operations[id].decided || self.operations[id].attempts > 0;
-            let answers = changes.iter().flat_map(|change| self.answers(*change));
-            let is_news = |d: &Fingerprint| !decided || row(d) >= self.first_new || d.improved;
-            match answers
-                .filter(|(earlier, d)| {
-                    is_news(d) || (!self.operations[id].decided && *earlier == Earlier::Here(Outcome::Accepted))
-                })
-                .max_by_key(|(earlier, _)| *earlier)
-            {
-                Some((Earlier::Here(outcome), d)) => {
-                    let note = if d.answer.is_known() {
-                        format!("answered {} in {}", d.answer, d.place)
-                    } else {
-                        format!("no answer on record in {}", d.place)
-                    };
-                    self.apply(*id, Event::Witness(outcome, Reason::CapturedAnswer), Some(&note))?;
-                }
-                Some((Earlier::Maybe, d))
-                    if self.operations[id].state().is_sendable()
-                        || self.operations[id].standing.reason.is_some_and(Reason::is_curable) =>
-                {
-                    self.apply(*id, Event::Hold(Reason::MaybeThisReceiver), Some(d.receiver.as_str()))?;
-                }
-                _ => {}
-            }
-        }
-        if self.planner.effects.is_empty() {
-            return Ok(());
-        }
-        let operations = evidence.operations(false);
-        let subjects: Vec<Subject> = evidence.subjects(&operations, self.planner.rules);
-        let join = Join::new(&subjects, self.planner.effects);
-        self.effects_unmatched = !join.is_joined();
-        for (at, found) in operations.iter().enumerate() {
-            let Some(id) =
-                found.changes.iter().find_map(|change| self.assigned[*change]).map(|carried| carried.operation)
-            else {
+        let heeded = self.ledger.heeded(answers.keys().copied().filter(|id| *id < self.first_id))?;
+        for (id, mut answers) in answers {
+            // An answer would change nothing now, and must still count later.
+            if matches!(self.operations[&id].state(), State::Ignored | State::Processing) {
                 continue;
+            }
+            answers.retain(|(earlier, d)| Some(earlier) > heeded.get(&id).and_then(|heeded| heeded.get(&row(d))));
+            answers.iter().try_for_each(|(earlier, d)| self.ledger.heed(id, row(d), *earlier))?;
+            let Some((earlier, d)) = answers.into_iter().max_by_key(|(earlier, _)| *earlier) else { continue };
+            let note = match earlier {
+                Earlier::Nearby => d.receiver.to_string(),
+                _ if d.answer.is_known() => format!("answered {} in {}", d.answer, d.place),
+                _ => format!("no answer on record in {}", d.place),
             };
-            let operation = self.operations.get_mut(&id).expect("it was loaded");
-            match join.effects[at].first() {
-                _ if join.unclear[at] && operation.state().is_sendable() && !operation.decided => {
-                    self.apply(id, Event::Hold(Reason::EffectUnclear), None)?
+            self.witness(id, earlier, Some(&note))?;
+        }
+        Ok(())
+    }
+
+    fn witness(&mut self, id: i64, earlier: Earlier, note: Option<&str>) -> Result<()> {
+        let standing = self.operations[&id].standing;
+        let event = match earlier {
+            Earlier::Accepted => Event::Witness(Outcome::Accepted, Reason::CapturedAnswer),
+            Earlier::Uncertain => Event::Witness(Outcome::Uncertain, Reason::CapturedAnswer),
+            Earlier::Nearby if standing.state.is_sendable() || standing.reason.is_some_and(Reason::is_curable) => {
+                Event::Hold(Reason::MaybeThisReceiver)
+            }
+            Earlier::Nearby => return Ok(()),
+        };
+        self.apply(id, event, note)
+    }
+
+    /// An operation may count as done by the answer to a change that a finer key has since parted from it.
+    pub(super) fn retract_answers(&mut self) -> Result<()> {
+        let evidence = self.evidence;
+        let witnessed = |change: usize| {
+            let operation = &self.operations[&self.assigned[change].filter(|carried| !carried.folded)?.operation];
+            let open = operation.standing.reason == Some(Reason::CapturedAnswer) && !operation.decided;
+            (open && evidence.copies(change).any(|d| self.planner.wants(d))).then_some((change, operation.id))
+        };
+        let witnessed = (0..evidence.changes.len()).filter_map(witnessed).collect_vec();
+        let mut heeded = self.ledger.heeded(witnessed.iter().map(|(_, id)| *id))?;
+        let changes = evidence.deliveries.iter().enumerate().filter(|_| !heeded.is_empty());
+        let changes: HashMap<_, _> = changes.filter_map(|(at, d)| Some((row(d), evidence.change_of(at)?))).collect();
+        for (change, id) in witnessed {
+            // What came of this ledger's own attempts was overwritten by the answer.
+            let (mut left, mut lost) = ((self.operations[&id].attempts > 0).then_some(Earlier::Uncertain), None);
+            for (delivery, earlier) in heeded.remove(&id).unwrap_or_default() {
+                match changes.get(&delivery) {
+                    Some(&other) if other != change && self.operation_of(other)? != Some(id) => {
+                        self.ledger.unheed(id, delivery)?;
+                        lost = lost.max(Some(earlier));
+                    }
+                    _ => left = left.max(Some(earlier)),
                 }
-                Some(effect)
-                    if !join.unclear[at]
-                        && operation.state() != State::Succeeded
-                        && operation.state() != State::Processing =>
-                {
-                    operation.external_id = effect.external_id.clone();
-                    self.apply(id, Event::Witness(Outcome::Succeeded, Reason::Effects), None)?;
-                }
-                _ => {}
+            }
+            if lost > left {
+                self.apply(id, Event::Retract, Some("the answer was to a change of another operation"))?;
+                self.assign(change, false)?;
+                left.map_or(Ok(()), |earlier| self.witness(id, earlier, None))?;
             }
         }
         Ok(())

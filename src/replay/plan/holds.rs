@@ -6,10 +6,7 @@ use itertools::Itertools;
 use super::{Doubled, Work, keys, row};
 use crate::delivery::{Text, Witness};
 use crate::identity::{Doubt, Keyed};
-use crate::ledger::{Entry, Event, Operation, Ordering, Reason, State};
-
-/// How many copies of a change are searched for proof that another is not the same.
-const COPIES: usize = 8;
+use crate::ledger::{Entry, Event, Reason};
 
 impl<'a> Work<'a> {
     /// Why sending might do harm, where the evidence cannot tell.
@@ -18,12 +15,12 @@ impl<'a> Work<'a> {
         let at = self.member(change, entry.delivery).unwrap_or(evidence.changes[change].first());
         let d = &evidence.deliveries[at];
         let declared = matches!(keyed, Keyed::Key(_));
-        let doubt = evidence.changes[change].doubt.or(self.echoed.contains(&change).then_some(Doubt::EqualToLater));
-        let doubt = doubt.or_else(|| self.may_repeat(change, at).then_some(Doubt::Return));
-        let doubt = doubt.filter(|doubt| !declared || *doubt == Doubt::Scope);
+        let doubt = evidence.changes[change].doubt.or_else(|| self.may_repeat(change, at).then_some(Doubt::Return));
+        let doubt = doubt.filter(|doubt| !declared || *doubt == Doubt::Scope).or(self.doubts.get(&change).copied());
+        let doubt = doubt.or(self.is_taken_without_source(change, keyed).then_some(Doubt::Unnamed));
+        let is_queued = self.own(change).iter().any(|id| self.operations[id].standing.is_queued());
         // A run that bounded the outage may have queued it already.
-        let only_listed = evidence.copies(change).all(|d| d.witness == Witness::EventList)
-            && !self.own(change).iter().any(|id| self.operations[id].standing.is_queued());
+        let only_listed = evidence.copies(change).all(|d| d.witness == Witness::EventList) && !is_queued;
         let nearby = evidence.copies(change).find_map(|d| self.taken_nearby.get(&row(d))).map(Text::to_string);
         let held = |reason, detail: &str| Ok(Some((reason, detail.to_owned())));
         match (keyed, doubt) {
@@ -35,7 +32,7 @@ impl<'a> Work<'a> {
                 held(Reason::Pruned, "")
             }
             _ if nearby.is_some() => Ok(nearby.map(|other| (Reason::MaybeThisReceiver, other))),
-            _ if planner.live => Ok(None),
+            _ if planner.live || (planner.listening && is_queued) => Ok(None),
             _ if d.test && self.live_providers.contains(d.provider.name.as_str()) => held(Reason::TestEvent, ""),
             (_, Some(doubt)) => held(Reason::Undecided, doubt.explain()),
             _ if only_listed && planner.target.is_beyond_loopback() && !planner.filter.is_bounded_in_time() => {
@@ -45,33 +42,8 @@ impl<'a> Work<'a> {
         }
     }
 
-    /// Of equal requests only the oldest goes unasked, and not even that if the target has had a later one.
-    pub(super) fn find_echoed(&mut self) {
-        let begun = |operation: &Operation| {
-            operation.standing.taken || (operation.standing.is_queued() && operation.attempts > 0)
-        };
-        let had = |change: &usize| {
-            self.earlier(*change).is_some() || self.own(*change).iter().any(|id| begun(&self.operations[id]))
-        };
-        let sets = self.evidence.equal_requests();
-        self.echoed = sets.filter(|changes| changes[1..].iter().any(had)).map(|changes| changes[0]).collect();
-    }
-
-    /// Whether a delivery may be of the same change as one that the target has had, or will get.
-    pub(super) fn may_repeat(&self, change: usize, at: usize) -> bool {
-        self.returns.alike(change).any(|other| {
-            let operations = self.own(other).into_iter().map(|id| &self.operations[&id]);
-            let mut going = operations.filter(|operation| operation.standing.taken || operation.standing.is_queued());
-            going.any(|operation| {
-                self.member(other, operation.entry.delivery).is_some_and(|sent| {
-                    !self.returns.is_apart(at, sent, self.evidence.changes[other].members().take(COPIES))
-                })
-            })
-        })
-    }
-
     /// The one of a change's deliveries that has this row.
-    fn member(&self, change: usize, delivery: i64) -> Option<usize> {
+    pub(super) fn member(&self, change: usize, delivery: i64) -> Option<usize> {
         self.evidence.changes[change].members().find(|at| row(&self.evidence.deliveries[*at]) == delivery)
     }
 
@@ -93,57 +65,5 @@ impl<'a> Work<'a> {
         hold.map_or(Ok(()), |(reason, detail)| {
             self.apply(id, Event::Hold(reason), Some(&*detail).filter(|detail| !detail.is_empty()))
         })
-    }
-
-    /// Evidence that comes late can show that a snapshot was sent after a newer one, which has left
-    /// the target behind. Sending the newer one again is for a person to decide.
-    pub(super) fn find_overtaken(&mut self) -> Result<()> {
-        for history in self
-            .evidence
-            .histories
-            .iter()
-            .filter(|history| history.len() > 1 && self.first_id > 1)
-            .cloned()
-            .collect_vec()
-        {
-            let sent = history.flat_map(|change| self.own(change).into_iter().map(move |id| (change, id)));
-            let snapshots = sent
-                .map(|(change, id)| (change, &self.operations[&id]))
-                .filter(|(_, operation)| operation.entry.ordering != Ordering::Free);
-            let mut found = Vec::new();
-            for stream in snapshots
-                .filter(|(_, operation)| operation.state() != State::Ignored)
-                .into_group_map_by(|(_, operation)| operation.entry.stream)
-                .into_values()
-            {
-                let newest = stream
-                    .iter()
-                    .max_by_key(|(change, operation)| (*change, operation.standing.taken, operation.sent_at));
-                let last_sent = stream
-                    .iter()
-                    .filter(|(_, operation)| operation.standing.taken)
-                    .max_by_key(|(_, operation)| operation.sent_at);
-                if let (Some((change, newest)), Some((older, last))) = (newest, last_sent)
-                    && newest.standing.taken
-                    && last.sent_at > newest.sent_at
-                    && !last.decided
-                    && self.evidence.first(*older).content != self.evidence.first(*change).content
-                {
-                    found.push((
-                        *change,
-                        Text::from(format!("{}+after-{}", newest.key, last.id)),
-                        newest.entry.clone(),
-                        last.key.clone(),
-                    ));
-                }
-            }
-            for (change, key, entry, older) in found {
-                if self.with_key(&key, change)?.is_empty() {
-                    let id = self.create(change, key, entry)?;
-                    self.apply(id, Event::Hold(Reason::Overtaken), Some(&format!("overtaken by {older}")))?;
-                }
-            }
-        }
-        Ok(())
     }
 }

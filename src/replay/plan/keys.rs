@@ -3,10 +3,10 @@
 use anyhow::Result;
 use foldhash::HashMap;
 
-use super::Work;
+use super::{Work, row};
 use crate::delivery::Text;
 use crate::identity::{Keyed, Rules};
-use crate::ledger::{Lane, Ledger, TargetId};
+use crate::ledger::{Lane, Ledger, Operation, TargetId};
 use crate::provider::Providers;
 use crate::shelf::Bodies;
 
@@ -60,14 +60,25 @@ impl<'a> Work<'a> {
         if !self.keyed.contains_key(key) {
             self.look_up(vec![key.clone()])?;
         }
+        Ok(self.keyed[key].iter().copied().filter(|id| self.is_in_scope(&self.operations[id], change)).collect())
+    }
+
+    /// One planned before its source was known may have adopted this one's, now or in an earlier run.
+    fn is_in_scope(&self, operation: &Operation, change: usize) -> bool {
+        let carries = |d| self.carried.get(&row(d)).is_some_and(|carried| carried.operation == operation.id);
+        operation.scope == self.evidence.first(change).scope()
+            || (operation.entry.lane == self.lane(change) && self.carried.contains_key(&operation.entry.delivery))
+            || self.evidence.copies(change).any(carries)
+    }
+
+    /// Whether the target took this key for a change that may be of this source, or of another.
+    pub(super) fn is_taken_without_source(&self, change: usize, keyed: &Keyed) -> bool {
+        let Keyed::Key(key) = keyed else { return false };
         let d = self.evidence.first(change);
-        let in_scope = |id: &i64| {
-            let operation = &self.operations[id];
-            // One planned before its source was known has since adopted this one's.
-            operation.scope == d.scope()
-                || (operation.entry.lane == self.lane(change) && self.carried.contains_key(&operation.entry.delivery))
-        };
-        Ok(self.keyed[key].iter().copied().filter(in_scope).collect())
+        let same_key = self.keyed.get(key).into_iter().flatten().map(|id| &self.operations[id]);
+        same_key
+            .filter(|operation| operation.standing.taken && d.provider.always_names_source())
+            .any(|operation| operation.scope == d.scope_with(None) && !self.is_in_scope(operation, change))
     }
 
     /// The change's default key, or a variant where a regrouping has left that to another change.

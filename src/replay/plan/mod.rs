@@ -5,8 +5,11 @@
 
 mod assign;
 mod captured;
+mod doubts;
+mod effects;
 mod holds;
 mod keys;
+mod order;
 mod transitions;
 
 use anyhow::Result;
@@ -18,9 +21,8 @@ use super::{Target, Trust};
 use crate::capture::Effect;
 use crate::delivery::Text;
 use crate::identity::{Doubt, Evidence, Filter, Fingerprint, Position, Returns, Role, Rules};
-use crate::ledger::{Carried, Entry, Event, Lane, Ledger, Operation, Outcome, Reason, TargetId};
+use crate::ledger::{Carried, Earlier, Entry, Event, Lane, Ledger, Operation, Reason, TargetId};
 use crate::provider::{Providers, Verdict};
-use captured::Earlier;
 
 pub struct Planner<'a> {
     pub target: &'a Target,
@@ -31,8 +33,9 @@ pub struct Planner<'a> {
     pub effects: &'a [Effect],
     /// Captured answers count as earlier attempts.
     pub captured_answers: bool,
-    /// The requests have only just arrived, and the receiver would have got them anyway. The
-    /// evidence then holds only the recent past.
+    /// It plans for `listen`, whose requests the receiver would have got anyway.
+    pub listening: bool,
+    /// The requests have only just arrived, and the evidence holds only the recent past.
     pub live: bool,
 }
 
@@ -109,19 +112,25 @@ impl Planner<'_> {
             taken_nearby: HashMap::default(),
             live_providers: HashSet::default(),
             returns: if self.live { Returns::default() } else { Returns::of(evidence) },
-            echoed: HashSet::default(),
+            doubts: HashMap::default(),
             doubled: Vec::new(),
         };
         work.load()?;
-        work.find_echoed();
+        if !self.live {
+            work.find_doubts();
+        }
         let changes = (0..evidence.changes.len()).sorted_by_cached_key(|change| evidence.position(*change));
         let splits = work.histories_that_grew();
         for change in changes {
             work.assign(change, splits[change])?;
         }
         if !self.live {
-            work.heed_evidence()?;
-            work.find_overtaken()?;
+            work.retract_answers()?;
+        }
+        work.heed_answers()?;
+        work.heed_effects()?;
+        if !self.live {
+            work.keep_order()?;
         }
         if !self.rules.operations.is_empty() {
             work.ledger.set_ruled_up_to(target, &digest, work.next_id - 1)?;
@@ -133,14 +142,30 @@ impl Planner<'_> {
     pub fn review_queue(&self, ledger: &mut Ledger) -> Result<()> {
         let Some(target) = ledger.find_target(&self.target.name)? else { return Ok(()) };
         let rows: HashSet<i64> = ledger.queued_deliveries(target)?.into_iter().collect();
-        if rows.is_empty() {
+        // These are not planned again, but an answer imported since may settle them.
+        let stuck = if self.listening { Vec::new() } else { ledger.stuck_deliveries(target)? };
+        if rows.is_empty() && stuck.is_empty() {
             return Ok(());
         }
-        let queued = ledger.deliveries(self.providers, rows.iter().copied())?;
-        let mut deliveries = ledger.relatives(self.providers, queued.iter())?;
+        let open = ledger.deliveries(self.providers, rows.iter().copied().chain(stuck))?;
+        let mut deliveries = self.relatives(ledger, open.iter())?;
         deliveries.iter_mut().filter(|d| rows.contains(&row(d))).for_each(|d| d.given = Some(d.signature.verdict));
         let first_new = ledger.next_delivery_row()?;
         Planner { live: false, ..*self }.plan(ledger, &mut Evidence::new(deliveries), first_new).map(drop)
+    }
+
+    /// The stored deliveries that bear on planning `given`.
+    pub fn relatives<'d>(
+        &self,
+        ledger: &mut Ledger,
+        given: impl Iterator<Item = &'d Fingerprint> + Clone,
+    ) -> Result<Vec<Fingerprint>> {
+        // The answer to any change may have used up a key that resources share.
+        let spans = self.rules.spans_resources() && self.captured_answers && !self.listening;
+        match spans && ledger.captured_receivers()?.iter().any(|receiver| self.target.may_be(receiver)) {
+            true => ledger.all_deliveries(self.providers),
+            false => ledger.relatives(self.providers, given),
+        }
     }
 
     fn wants(&self, d: &Fingerprint) -> bool {
@@ -174,8 +199,8 @@ struct Work<'a> {
     taken_nearby: HashMap<i64, Text>,
     live_providers: HashSet<&'a str>,
     returns: Returns<'a>,
-    /// Changes whose bytes the target has had in a later request.
-    echoed: HashSet<usize>,
+    /// By change: those that only this target's past casts.
+    doubts: HashMap<usize, Doubt>,
     doubled: Vec<Doubled>,
 }
 
@@ -280,8 +305,7 @@ impl<'a> Work<'a> {
                     false => Fate::Copy(operation),
                 },
                 Some((change, None))
-                    if d.signature.verdict != Verdict::Invalid
-                        && self.earlier(change) == Some(Earlier::Here(Outcome::Accepted)) =>
+                    if d.signature.verdict != Verdict::Invalid && self.earlier(change) == Some(Earlier::Accepted) =>
                 {
                     Fate::AlreadyTaken
                 }

@@ -1,0 +1,112 @@
+//! Keeps a target from being turned back, or left behind, where only the evidence shows the danger.
+//! The order among operations alone is judged just before each attempt.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use foldhash::HashSet;
+use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Work;
+use crate::delivery::Text;
+use crate::identity::{Fingerprint, Keyed, Sameness};
+use crate::ledger::{Earlier, Event, Ordering, Reason, State};
+
+/// What a newer change means for this one, and which changes count as that.
+pub(super) fn stream(d: &Fingerprint, keyed: &Keyed) -> (Ordering, u64) {
+    let (ordering, stream) = match (keyed, d.sameness) {
+        (Keyed::Sync(stream), _) => (Ordering::Sync, stream.as_str()),
+        (_, Sameness::Snapshot) => (Ordering::Snapshot, d.topic.as_deref().unwrap_or_default()),
+        _ => (Ordering::Free, ""),
+    };
+    (ordering, xxh3_64(stream.as_bytes()))
+}
+
+impl Work<'_> {
+    fn stream_of(&self, change: usize) -> (Ordering, u64) {
+        let keyed = self.evidence.ruling(change).map_or(&Keyed::Unmatched, |ruling| &ruling.keyed);
+        stream(&self.evidence.deliveries[self.evidence.best(change)], keyed)
+    }
+
+    /// Later evidence can show that what superseded a change was a late copy of an older one.
+    pub(super) fn revive_if_newest(&mut self, change: usize, id: i64) -> Result<()> {
+        if self.operations[&id].standing.reason != Some(Reason::Superseded) || self.planner.live {
+            return Ok(());
+        }
+        let (histories, own) = (&self.evidence.histories, self.stream_of(change));
+        let mut newer = change + 1..histories[histories.partition_point(|history| history.end <= change)].end;
+        if own.0 == Ordering::Sync && !newer.any(|newer| self.stream_of(newer) == own) {
+            self.apply(id, Event::Requeue, None)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn keep_order(&mut self) -> Result<()> {
+        for history in self.evidence.histories.iter().filter(|history| history.len() > 1) {
+            if history.clone().any(|change| self.earlier(change).is_some()) {
+                self.stop_older(history.clone())?;
+            }
+            if self.first_id > 1 {
+                self.find_overtaken(history.clone())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The target may have had a newer change that no operation sends, such as one that a filter leaves out.
+    fn stop_older(&mut self, history: Range<usize>) -> Result<()> {
+        let mut had = HashSet::default();
+        for change in history.rev() {
+            let own = self.own(change);
+            if own.is_empty() && self.earlier(change) > Some(Earlier::Nearby) {
+                // A person may have found that the answer meant nothing.
+                let counts = self.operation_of(change)?.is_none_or(|id| self.operations[&id].standing.taken);
+                had.extend(counts.then(|| self.stream_of(change).1));
+            }
+            for id in own {
+                let operation = &self.operations[&id];
+                let event = match operation.entry.ordering {
+                    _ if !operation.state().is_sendable() || !had.contains(&operation.entry.stream) => continue,
+                    Ordering::Snapshot if !self.planner.listening => Event::Hold(Reason::OlderSnapshot),
+                    Ordering::Sync => Event::Ignore(Reason::Superseded),
+                    _ => continue,
+                };
+                self.apply(id, event, None)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Evidence that comes late can show that a snapshot was sent after a newer one, which has left
+    /// the target behind. Sending the newer one again is for a person to decide.
+    fn find_overtaken(&mut self, history: Range<usize>) -> Result<()> {
+        let sent = history.flat_map(|change| self.own(change).into_iter().map(move |id| (change, id)));
+        let snapshots = sent
+            .map(|(change, id)| (change, &self.operations[&id]))
+            .filter(|(_, operation)| operation.entry.ordering != Ordering::Free && operation.state() != State::Ignored);
+        let mut found = Vec::new();
+        for stream in snapshots.into_group_map_by(|(_, operation)| operation.entry.stream).into_values() {
+            let newest =
+                stream.iter().max_by_key(|(change, operation)| (*change, operation.standing.taken, operation.sent_at));
+            let taken = stream.iter().filter(|(_, operation)| operation.standing.taken);
+            if let (Some((change, newest)), Some((older, last))) =
+                (newest, taken.max_by_key(|(_, operation)| operation.sent_at))
+                && newest.standing.taken
+                && last.sent_at > newest.sent_at
+                && !last.decided
+                && self.evidence.first(*older).content != self.evidence.first(*change).content
+            {
+                let key = Text::from(format!("{}+after-{}", newest.key, last.id));
+                found.push((*change, key, newest.entry.clone(), last.key.clone()));
+            }
+        }
+        for (change, key, entry, older) in found {
+            if self.with_key(&key, change)?.is_empty() {
+                let id = self.create(change, key, entry)?;
+                self.apply(id, Event::Hold(Reason::Overtaken), Some(&format!("overtaken by {older}")))?;
+            }
+        }
+        Ok(())
+    }
+}
