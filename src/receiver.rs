@@ -73,6 +73,10 @@ impl Receiver {
         !self.0.is_empty()
     }
 
+    pub fn has_host(&self) -> bool {
+        !self.parts().0.is_empty()
+    }
+
     /// Host and port, and path.
     fn parts(&self) -> (&str, &str) {
         let location = self.0.split('?').next().unwrap_or_default();

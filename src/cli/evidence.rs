@@ -130,7 +130,7 @@ impl Input {
                 exit,
             )
         };
-        store.with_bodies(|bodies| evidence.complete_rulings(&session.rules, bodies))?;
+        store.with_bodies(|bodies| evidence.complete_rulings(&session.rules, bodies, |_| true))?;
         let paths = self.paths.iter().map(|path| format!(" {}", shell_word(&path.to_string_lossy())));
         let paths = if self.paths.len() > 4 { " PATH…".to_owned() } else { paths.collect() };
         let key = self.key.iter().map(|key| format!(" --key {}", shell_word(&key.to_string()))).collect::<String>();

@@ -23,6 +23,8 @@ pub struct Score {
     pub changes_dropped: usize,
     /// Deliveries that lack a field of the key, and so are never stopped.
     pub without_key: usize,
+    /// Deliveries taken as stopped, although no times show whether the key had expired.
+    pub without_time: usize,
     /// A repeat that passed, after the delivery that it repeats.
     pub repeat: Option<(u32, u32)>,
     /// A real change that was dropped, after the delivery that took its key.
@@ -35,6 +37,7 @@ impl Trial<'_> {
             repeats_passed: sum.repeats_passed + score.repeats_passed,
             changes_dropped: sum.changes_dropped + score.changes_dropped,
             without_key: sum.without_key + score.without_key,
+            without_time: sum.without_time + score.without_time,
             repeat: sum.repeat.or(score.repeat),
             dropped: sum.dropped.or(score.dropped),
         })
@@ -42,7 +45,7 @@ impl Trial<'_> {
 
     pub fn passes(&self) -> bool {
         let total = self.total();
-        total.repeats_passed + total.changes_dropped + total.without_key == 0
+        total.repeats_passed + total.changes_dropped + total.without_key + total.without_time == 0
     }
 }
 
@@ -100,6 +103,7 @@ impl<'a> Trials<'a> {
             if let Some(key) = key {
                 let holder = taken.entry((&d.receiver, key)).or_insert(d);
                 if holder.n != d.n && ttl.zip(holder.gap(d)).is_none_or(|(ttl, gap)| gap < ttl) {
+                    score.without_time += usize::from(ttl.is_some() && holder.gap(d).is_none());
                     stopped.push((d, operation, holder.n));
                     continue;
                 }

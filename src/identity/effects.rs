@@ -118,6 +118,15 @@ impl<'e> Join<'e> {
         for (latest, row) in spare {
             self.effects[without.pop().unwrap_or(latest)].push(row);
         }
+        // A row from before the first is its effect only if its key allows the resource no other.
+        let first = &subjects[candidates[0]];
+        let is_early = |row: &&Effect| row.at.zip(first.at).is_some_and(|(done, asked)| done.plus(MINUTE) < asked);
+        let once = rows[0]
+            .resource
+            .as_deref()
+            .is_some_and(|id| first.names[0].split(':').skip_while(|part| *part != id).count() == 1);
+        self.unclear[candidates[0]] |=
+            !once && !self.effects[candidates[0]].is_empty() && self.effects[candidates[0]].iter().all(is_early);
         if !without.is_empty() && !rows.iter().all(follows_one) {
             eligible.iter().for_each(|at| self.unclear[*at] = true);
         }

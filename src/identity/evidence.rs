@@ -70,8 +70,13 @@ impl Evidence {
     }
 
     /// Applies the rules to the deliveries that learnt a fact after they were first judged.
-    pub fn complete_rulings(&mut self, rules: &Rules, bodies: &mut dyn Bodies) -> anyhow::Result<()> {
-        for d in self.deliveries.iter_mut().filter(|d| d.ruling.is_none() && !rules.is_empty()) {
+    pub fn complete_rulings(
+        &mut self,
+        rules: &Rules,
+        bodies: &mut dyn Bodies,
+        needed: impl Fn(&Fingerprint) -> bool,
+    ) -> anyhow::Result<()> {
+        for d in self.deliveries.iter_mut().filter(|d| d.ruling.is_none() && !rules.is_empty() && needed(d)) {
             let request = bodies.request(d.slot.filter(|_| rules.needs_request()))?;
             d.ruling = rules.judge_stored(d, request).map(Box::new);
         }

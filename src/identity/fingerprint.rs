@@ -181,6 +181,8 @@ impl Fingerprint {
     pub fn other_registration(&self, other: &Fingerprint) -> bool {
         match (&self.registration, &other.registration) {
             (Some(mine), Some(theirs)) => mine != theirs,
+            // A listener may stand in front of the other's receiver.
+            _ if (self.witness == Witness::Listener) != (other.witness == Witness::Listener) => false,
             _ => self.receiver.is_known() && other.receiver.is_known() && self.receiver != other.receiver,
         }
     }

@@ -4,14 +4,15 @@
 //! distance, however wide it is.
 
 use anyhow::Result;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::database::cells;
 use super::delivery_row::Reader;
 use super::{Event, Lane, Ledger, Operation, RunId, State, TargetId};
-use crate::identity::Fingerprint;
+use crate::identity::{Fingerprint, Position};
 use crate::provider::Providers;
+use crate::time::Time;
 
 pub struct Front {
     pub operation: Operation,
@@ -26,16 +27,36 @@ pub enum Turn {
     Empty,
     /// Another run is sending for this resource, or is about to.
     Busy,
-    /// Its first operation has just left the queue.
+    /// Its first operation has just left the queue, or was passed over.
     Again,
     Next(Box<Front>),
+}
+
+/// The queued operations that a run may take. By default, all.
+#[derive(Default)]
+pub struct Reach {
+    only: Option<HashSet<i64>>,
+    /// In each lane, the last that was passed over.
+    passed: HashMap<Lane, Position>,
+}
+
+impl Reach {
+    pub fn only(operations: &[Operation]) -> Reach {
+        Reach { only: Some(operations.iter().map(|operation| operation.id).collect()), ..Reach::default() }
+    }
+
+    fn passes_over(&mut self, operation: &Operation) -> bool {
+        let outside = self.only.as_ref().is_some_and(|only| !only.contains(&operation.id));
+        self.passed.extend(outside.then_some((operation.entry.lane, operation.entry.position)));
+        outside
+    }
 }
 
 /// Without the plus signs, SQLite would search by the modified time alone.
 const FRONT: &str = "SELECT p.*, d.*, o.*,
     (SELECT run FROM claims WHERE target = ?1 AND lane = ?2),
     (SELECT id FROM operations WHERE target = ?1 AND lane = ?2 AND queued = 1
-        ORDER BY modified, arrived, written LIMIT 1 OFFSET 1),
+        AND (modified, arrived, written) > (?3, ?4, ?5) ORDER BY modified, arrived, written LIMIT 1 OFFSET 1),
     CASE WHEN p.ordering <> 'free' THEN
         (SELECT id FROM operations WHERE ordering <> 'free' AND taken = 1 AND released_by IS NULL
         AND target = ?1 AND lane = ?2 AND stream = p.stream
@@ -45,14 +66,24 @@ const FRONT: &str = "SELECT p.*, d.*, o.*,
         AND target = ?1 AND lane = ?2 AND stream = p.stream
         AND (modified, arrived, written) > (+p.modified, +p.arrived, +p.written) LIMIT 1) END
     FROM (SELECT * FROM operations WHERE target = ?1 AND lane = ?2 AND queued = 1
-        ORDER BY modified, arrived, written LIMIT 1) p
+        AND (modified, arrived, written) > (?3, ?4, ?5) ORDER BY modified, arrived, written LIMIT 1) p
     LEFT JOIN deliveries d ON d.id = p.delivery LEFT JOIN origins o ON o.origin = d.origin";
 
 impl Ledger {
     /// A turn for each lane. No lane may be named twice.
-    pub fn fronts(&mut self, target: TargetId, lanes: &[Lane], providers: &Providers) -> Result<Vec<Turn>> {
+    pub fn fronts(
+        &mut self,
+        target: TargetId,
+        lanes: &[Lane],
+        reach: &mut Reach,
+        providers: &Providers,
+    ) -> Result<Vec<Turn>> {
         let (mut reader, mut found) = (Reader::new(providers), HashMap::default());
-        let mut sets = lanes.iter().map(|lane| cells![target, *lane].into());
+        let start = Position { modified: Time(i64::MIN), ..Position::default() };
+        let mut sets = lanes.iter().map(|lane| {
+            let after = reach.passed.get(lane).unwrap_or(&start);
+            cells![target, *lane, after.modified, after.arrived, after.written].into()
+        });
         self.database.query_many(FRONT, &mut sets, &mut |row| {
             let (operation, delivery) = (Operation::read(row)?, reader.read(row)?);
             let (claimant, next) = (row.next::<Option<RunId>>()?, row.next()?);
@@ -69,6 +100,7 @@ impl Ledger {
                 return Ok(Turn::Busy);
             };
             Ok(match front.operation.standing.released_by.filter(|run| Some(*run) != self.run) {
+                _ if reach.passes_over(&front.operation) => Turn::Again,
                 None => Turn::Next(front),
                 Some(run) if self.database.is_alive(run)? => Turn::Busy,
                 Some(_) => self.apply(&mut front.operation, Event::Withdraw, None).map(|_| Turn::Again)?,

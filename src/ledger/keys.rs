@@ -34,6 +34,10 @@ impl Ledger {
         Ok(found)
     }
 
+    pub fn aliases_of(&mut self, operation: i64) -> Result<Vec<Text>> {
+        self.database.all("SELECT key FROM aliases WHERE operation = ?1", &cells![operation], |row| row.next())
+    }
+
     pub fn add_alias(&mut self, operation: &Operation, rules: &str, key: &str) -> Result<()> {
         let alias = cells![key, operation.target, operation.scope.as_str(), rules, operation.id];
         self.database.run("INSERT INTO aliases VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING", &alias)

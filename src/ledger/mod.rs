@@ -28,7 +28,7 @@ use anyhow::{Context, Result};
 
 pub use carried::Carried;
 pub use database::Access;
-pub use fronts::{Front, Turn};
+pub use fronts::{Front, Reach, Turn};
 pub use heeded::Earlier;
 pub use operations::{Entry, Lane, Operation, Ordering, Step};
 pub use prune::Pruned;

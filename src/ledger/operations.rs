@@ -271,15 +271,15 @@ impl Ledger {
         Ok(found)
     }
 
-    /// The newest status in the lifecycle that a target has had, or will get.
-    pub fn last_status(&mut self, target: TargetId, lane: Lane) -> Result<Option<(Position, Text)>> {
+    /// The newest status in the lifecycle that a target has had, or unless `taken_only`, will get.
+    pub fn last_status(&mut self, target: TargetId, lane: Lane, taken_only: bool) -> Result<Option<(Position, Text)>> {
         let sql = "SELECT modified, arrived, written, status FROM operations
-            WHERE target = ?1 AND lane = ?2 AND status IS NOT NULL AND state <> 'ignored'
+            WHERE target = ?1 AND lane = ?2 AND status IS NOT NULL AND state <> 'ignored' AND taken >= ?3
             ORDER BY modified DESC, arrived DESC, written DESC LIMIT 1";
         let read = |row: &mut Row| {
             Ok((Position { modified: row.next()?, arrived: row.next()?, written: row.next()? }, row.next()?))
         };
-        Ok(self.database.all(sql, &cells![target, lane], read)?.pop())
+        Ok(self.database.all(sql, &cells![target, lane, taken_only], read)?.pop())
     }
 
     pub fn count_stuck(&mut self, target: TargetId) -> Result<Vec<(State, u32)>> {

@@ -168,6 +168,7 @@ CREATE TABLE aliases (
   operation INTEGER NOT NULL,
   PRIMARY KEY (key, target, scope, rules, operation)
 ) WITHOUT ROWID;
+CREATE INDEX aliases_by_operation ON aliases (operation);
 CREATE TABLE rulings (
   target INTEGER NOT NULL,
   rules TEXT NOT NULL,

@@ -157,7 +157,7 @@ pub enum Event {
     Withdraw,
     /// The evidence shows an attempt that this ledger did not make.
     Witness(Outcome, Reason),
-    /// The captured answer that it rests on turns out to be another operation's.
+    /// The captured answer or effect that it rests on turns out to be another operation's.
     Retract,
     Resolve(Resolution),
 }
@@ -223,7 +223,9 @@ impl Standing {
             (Accepted | Ignored, Event::Witness(..)) => None,
             (_, Event::Witness(Outcome::Accepted, reason)) => to(Accepted, Some(reason), true),
             (_, Event::Witness(Outcome::Uncertain, reason)) if unsent => to(Uncertain, Some(reason), true),
-            (_, Event::Retract) if self.reason == Some(Reason::CapturedAnswer) => to(Received, None, false),
+            (_, Event::Retract) if matches!(self.reason, Some(Reason::CapturedAnswer | Reason::Effects)) => {
+                to(Received, None, false)
+            }
 
             (_, Event::Resolve(Resolution::Done)) => to(Succeeded, Some(Reason::Resolved), true),
             (_, Event::Resolve(Resolution::Absent)) => to(Received, Some(Reason::Resolved), false),

@@ -18,7 +18,7 @@ use super::{Attempt, Destination, Shell, Target, Trust, command, outgoing};
 use crate::delivery::{Fidelity, Request};
 use crate::identity::{Fingerprint, Lifecycle};
 use crate::ledger::{
-    Access, Event, Front, Lane, Ledger, Operation, Ordering, Outcome, Reason, RunId, State, TargetId, Turn,
+    Access, Event, Front, Lane, Ledger, Operation, Ordering, Outcome, Reach, Reason, RunId, State, TargetId, Turn,
 };
 use crate::provider::Providers;
 use crate::shelf::Bodies;
@@ -66,6 +66,7 @@ pub struct Engine<'a> {
     target: TargetId,
     runtime: Handle,
     report: Arc<dyn Fn(Finished) + Send + Sync>,
+    pub reach: Reach,
     queue: Queue,
     pace: Pace,
     /// In flight, or back but not yet recorded.
@@ -87,13 +88,14 @@ impl<'a> Engine<'a> {
         runtime: Handle,
         report: impl Fn(Finished) + Send + Sync + 'static,
     ) -> Engine<'a> {
-        let (queue, results, budgets, abandoned) = Default::default();
+        let (reach, queue, results, budgets, abandoned) = Default::default();
         let (report, pace) = (Arc::new(report), Pace::new(policy.limits));
         Engine {
             policy,
             target,
             runtime,
             report,
+            reach,
             queue,
             pace,
             open: 0,
@@ -249,7 +251,7 @@ impl<'a> Engine<'a> {
                 break;
             }
             let lanes = round.iter().map(|(_, lane)| *lane).collect_vec();
-            let turns = ledger.fronts(self.target, &lanes, self.policy.providers)?;
+            let turns = ledger.fronts(self.target, &lanes, &mut self.reach, self.policy.providers)?;
             for ((first, lane), turn) in std::mem::take(&mut round).into_iter().zip(turns) {
                 match turn {
                     Turn::Empty => self.queue.leave(lane),

@@ -1,16 +1,20 @@
 //! Settles uncertain operations by asking the system that would have the effect.
 
 use anyhow::Result;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::{Shell, command};
 use crate::capture::Effect;
 use crate::delivery::Text;
-use crate::identity::{Join, Subject};
-use crate::ledger::{Access, Event, Ledger, Operation, Resolution};
+use crate::identity::{Fingerprint, Join, Subject};
+use crate::ledger::{Access, Event, Ledger, Operation, Resolution, State};
 use crate::provider::Providers;
 use crate::shelf::Bodies;
+use crate::time::Time;
+
+/// How many settled operations are looked for in a table, to learn how its rows name them.
+const SAMPLE: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -57,6 +61,46 @@ pub fn ask(shell: &Shell, ledger: &mut Ledger, operation: &Operation, providers:
     })
 }
 
+/// What an operation's row would look like.
+struct Trace {
+    /// Its key, its keys under other rules, and the ids of its events.
+    names: Vec<Text>,
+    /// A rule gave it its key.
+    declared: bool,
+    /// Each time that the target may have acted on it.
+    times: Vec<Option<Time>>,
+}
+
+impl Trace {
+    fn of(operation: &Operation, ledger: &mut Ledger, providers: &Providers) -> Result<Trace> {
+        let answered = ledger.heeded([operation.id].into_iter())?.into_values().next().unwrap_or_default();
+        let rows = ledger
+            .carried_by(operation.id)?
+            .into_keys()
+            .chain(answered.keys().copied())
+            .chain([operation.entry.delivery]);
+        let deliveries = ledger.deliveries(providers, rows)?;
+        let own = deliveries.iter().find(|d| d.row == Some(operation.entry.delivery));
+        let topic = own.and_then(|d| d.topic.as_ref());
+
+        let history = ledger.history(operation.id)?;
+        let since_refused =
+            history.iter().rev().take_while(|step| !step.state.is_sendable() && step.state != State::TerminalFailed);
+        let attempts = since_refused.filter(|step| step.state == State::Processing).map(|step| Some(step.at));
+        let captured = deliveries.iter().filter(|d| d.row.is_some_and(|row| answered.contains_key(&row)));
+        let mut times = attempts.chain(captured.map(Fingerprint::at)).collect_vec();
+        if times.is_empty() {
+            times.push(own.and_then(Fingerprint::at));
+        }
+        let keys = [operation.key.clone()].into_iter().chain(ledger.aliases_of(operation.id)?);
+        Ok(Trace {
+            names: keys.chain(deliveries.iter().filter_map(|d| d.event.clone())).collect(),
+            declared: topic.is_some_and(|topic| !operation.key.starts_with(&format!("{topic}:"))),
+            times,
+        })
+    }
+}
+
 /// What a table of effects says of each of `uncertain`, which are of one target.
 pub fn consult(
     effects: &[Effect],
@@ -66,24 +110,30 @@ pub fn consult(
 ) -> Result<Vec<Verdict>> {
     let Some(first) = uncertain.first() else { return Ok(Vec::new()) };
     // A row may be the effect of another operation of the same resource.
-    let lanes: foldhash::HashSet<_> = uncertain.iter().map(|operation| operation.entry.lane).collect();
-    let mut related = ledger.operations_after(first.target, 0)?;
-    related.retain(|operation| operation.standing.taken && lanes.contains(&operation.entry.lane));
-    let deliveries = ledger.deliveries(providers, related.iter().map(|operation| operation.entry.delivery))?;
-    let deliveries: HashMap<_, _> = deliveries.iter().map(|d| (d.row, d)).collect();
-    let is_declared = |operation: &Operation| {
-        let topic = deliveries.get(&Some(operation.entry.delivery)).and_then(|d| d.topic.as_deref());
-        topic.is_some_and(|topic| !operation.key.starts_with(&format!("{topic}:")))
+    let lanes: HashSet<_> = uncertain.iter().map(|operation| operation.entry.lane).collect();
+    let taken = ledger.find_operations(Some(first.target), &[], |operation| operation.standing.taken)?;
+    let (mut related, others): (Vec<_>, Vec<_>) =
+        taken.into_iter().partition(|operation| lanes.contains(&operation.entry.lane));
+    // A missing row means something only in a table that has rows for some of this target's operations.
+    let listed: HashSet<_> =
+        effects.iter().flat_map(|effect| [&effect.key, &effect.resource]).flatten().map(Text::as_str).collect();
+    let is_listed = |operation: &Operation| {
+        let mut names = operation
+            .key
+            .rsplit(':')
+            .take(1)
+            .chain([operation.key.as_str()])
+            .chain(operation.entry.resource.as_deref());
+        names.any(|name| listed.contains(name))
     };
-    let has_rules = related.iter().any(is_declared);
-    let subjects = related.iter().map(|operation| {
-        let d = deliveries.get(&Some(operation.entry.delivery));
-        Subject {
-            names: [operation.key.as_str()].into_iter().chain(d.and_then(|d| d.event.as_deref())).collect(),
-            resource: operation.entry.resource.as_deref().filter(|_| !has_rules || is_declared(operation)),
-            scope: operation.scope.to_string(),
-            at: operation.sent_at.or(d.and_then(|d| d.at())),
-        }
+    related.extend(others.into_iter().filter(is_listed).take(SAMPLE));
+    let traces: Vec<_> = related.iter().map(|operation| Trace::of(operation, ledger, providers)).try_collect()?;
+    let has_rules = traces.iter().any(|trace| trace.declared);
+    let subjects = related.iter().zip(&traces).map(|(operation, trace)| Subject {
+        names: trace.names.iter().map(Text::as_str).collect(),
+        resource: operation.entry.resource.as_deref().filter(|_| !has_rules || trace.declared),
+        scope: operation.scope.to_string(),
+        at: trace.times.iter().flatten().min().copied(),
     });
     let subjects = subjects.collect_vec();
     let join = Join::new(&subjects, effects);
@@ -94,7 +144,10 @@ pub fn consult(
             unknown("its resource has rows, but nothing says that they are this operation's")
         }
         Some((_, Some(effect))) => Verdict::Done(effect.external_id.clone()),
-        Some((at, None)) if join.covers(subjects[at].at) && join.can_name(&subjects[at]) => Verdict::Absent,
+        Some((at, None)) if !join.can_name(&subjects[at]) => {
+            unknown("no row names an operation as this one could be named")
+        }
+        Some((at, None)) if traces[at].times.iter().all(|time| join.covers(*time)) => Verdict::Absent,
         _ => unknown("the file has no row for it, and does not cover the time when it was sent"),
     };
     Ok(uncertain.iter().map(verdict).collect())

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::{Destination, Engine, Finished, Notice, Plan, Planner, Policy, Signals, Stop, Summary};
 use crate::identity::{Evidence, Fingerprint};
 use crate::intake::Intake;
-use crate::ledger::{Access, Event, Lane, Ledger, Operation, Outcome, Reason, State, Turn};
+use crate::ledger::{Access, Event, Lane, Ledger, Operation, Outcome, Reach, Reason, State, Turn};
 use crate::shelf::Shelf;
 use crate::time::Time;
 
@@ -167,14 +167,19 @@ impl Replay<'_> {
         Ok(())
     }
 
+    /// With no filter, what earlier runs left in a resource's queue goes too, and keeps its order.
+    fn reach(&self, plan: &Plan) -> Reach {
+        if self.planner.filter.is_empty() { Reach::default() } else { Reach::only(&plan.operations) }
+    }
+
     /// Takes each resource's queue in order, as though every attempt were accepted.
     fn apply_locally(&self, ledger: &mut Ledger, selection: Selection) -> Result<Summary> {
         let (plan, mut summary) = self.prepare(ledger, selection)?;
-        let now = Time::now();
+        let (now, mut reach) = (Time::now(), self.reach(&plan));
         for lanes in &lanes(&plan).map(|(lane, _)| lane).chunks(256) {
             let mut open = lanes.collect_vec();
             while !open.is_empty() {
-                let turns = ledger.fronts(plan.target, &open, self.policy.providers)?;
+                let turns = ledger.fronts(plan.target, &open, &mut reach, self.policy.providers)?;
                 for (lane, turn) in std::mem::take(&mut open).into_iter().zip(turns) {
                     let Turn::Next(mut front) = turn else {
                         open.extend(matches!(turn, Turn::Again).then_some(lane));
@@ -202,6 +207,7 @@ impl Replay<'_> {
         let mut engine = Engine::new(self.policy, plan.target, runtime.handle().clone(), move |finished| {
             drop(sender.send(Message::Finished(finished.into())))
         });
+        engine.reach = self.reach(plan);
         lanes(plan).for_each(|(lane, operation)| engine.add(lane, operation));
 
         let (mut failure, mut checked) = (None, Instant::now());

@@ -32,7 +32,7 @@ impl Target {
     }
 
     pub fn may_be(&self, receiver: &Receiver) -> bool {
-        self.is(receiver) || self.receiver().is_some_and(|own| receiver.may_be(own))
+        self.receiver().into_iter().chain(&self.same_as).any(|own| receiver.may_be(own))
     }
 
     /// Whether a mistake here could cost someone money.

@@ -21,12 +21,13 @@ struct Row<'a> {
     repeats_passed: usize,
     changes_dropped: usize,
     without_key: usize,
+    without_time: usize,
     repeat_example: Option<(u32, u32)>,
     dropped_example: Option<(u32, u32)>,
 }
 
 fn row<'a>(trial: &Trial, receiver: Option<&'a str>, score: Score) -> Row<'a> {
-    let Score { repeats_passed, changes_dropped, without_key, repeat, dropped } = score;
+    let Score { repeats_passed, changes_dropped, without_key, without_time, repeat, dropped } = score;
     Row {
         key: trial.key.to_string(),
         ttl: trial.ttl.map(|ttl| ttl.as_secs()),
@@ -34,6 +35,7 @@ fn row<'a>(trial: &Trial, receiver: Option<&'a str>, score: Score) -> Row<'a> {
         repeats_passed,
         changes_dropped,
         without_key,
+        without_time,
         repeat_example: repeat,
         dropped_example: dropped,
     }
@@ -77,11 +79,13 @@ pub fn page(trials: &Trials, results: &[Trial]) -> Page {
             let dropped = score.dropped.map_or("0".to_owned(), |(holder, lost)| {
                 format!("{} ({lost} is taken for {holder})", score.changes_dropped)
             });
-            table.add([
-                name(trial),
-                if score.without_key > 0 { format!("{repeats}; {} lack the key", score.without_key) } else { repeats },
-                dropped,
-            ]);
+            let caveats = [
+                (score.without_key, "lack the key"),
+                (score.without_time, "more if it had expired, which no time shows"),
+            ];
+            let caveats =
+                caveats.into_iter().filter(|(count, _)| *count > 0).map(|(count, words)| format!("{count} {words}"));
+            table.add([name(trial), [repeats].into_iter().chain(caveats).join("; "), dropped]);
         }
         page.heading(format!("At {receiver}"));
         page.table(table);

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::listen::{Listener, wait_until_settled};
 use crate::on_both;
-use crate::support::deliveries::{orders, payment, time};
+use crate::support::deliveries::{orders, payment, plain, time};
 use crate::support::*;
 
 const SYNC: &str = "[[operation]]\nmode = 'sync'";
@@ -124,6 +124,48 @@ fn a_listener_heeds_an_imported_2xx_and_no_other_answer() {
     assert_eq!(known.map(|d| d.post(listener.port)), [Some(200); 2]);
     wait_until_settled(&sandbox);
     assert_eq!(events(&receiver), ["evt_2"]);
+}
+
+#[test]
+fn a_listener_heeds_an_imported_key_but_not_equal_bytes() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let notice = Delivery { at: None, ..plain(0.0, &[], r#"{"id":2,"status":"notice"}"#) };
+    let [shipped, edited] = [(0.0, "shipped"), (9.0, "edited")].map(|(at, status)| woo(1, at, order(1, status, at)));
+    sandbox.capture("a", &[notice.clone(), shipped].map(|d| d.to(&receiver.url)));
+    sandbox.write("rules.toml", "[[operation]]\nwhen = { topic = 'order.updated' }\nkey = 'ship:{resource}'");
+    sandbox.expect(0, "import a");
+    let listener = Listener::start(&sandbox, &format!("--trust-unverified --config rules.toml --to {}", receiver.url));
+    assert_eq!([edited, notice].map(|d| d.post(listener.port)), [Some(200); 2]);
+    wait_until_settled(&sandbox);
+    assert_eq!(receiver.orders(), ["2 notice"]);
+}
+
+#[test]
+fn an_answer_counts_although_the_lifecycle_ignores_its_change() {
+    let receiver = Receiver::accepting();
+    let lifecycle = "[lifecycle]\nstatus = '{body.status}'\nallow = { paid = ['packed'], packed = ['shipped'], shipped = ['returned'] }";
+    let steps = [(0.0, "paid", 429), (100.0, "shipped", 200), (200.0, "returned", 429)];
+    let changes = steps.map(|(at, status, answer)| woo(1, at, order(1, status, at)).to(&receiver.url).answered(answer));
+    for (rule, count, states) in [
+        ("", 3, &["held", "ignored", "accepted"][..]),
+        ("[[operation]]\nkey = 'k:{resource}'", 2, &["accepted", "ignored"]),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("rules.toml", format!("{rule}\n{lifecycle}"));
+        sandbox.capture("a", &changes[..count]);
+        sandbox.run(&format!("replay a --config rules.toml --to {}", receiver.url));
+        assert_eq!(sandbox.states(), states);
+    }
+    assert_eq!(receiver.orders(), ["1 returned"]);
+}
+
+#[test]
+fn a_near_spelling_of_another_name_for_the_target_holds() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let urls = ["https://erp.example.com/in?v=2", "/in", "https://crm.example.com/in"];
+    sandbox.capture("a", &urls.iter().zip(1..).map(|(url, id)| event(&receiver, id, id, 200).to(url)).collect_vec());
+    sandbox.expect(5, &format!("replay a --same-as https://erp.example.com/in --to {}", receiver.url));
+    assert_eq!(events(&receiver), ["evt_3"]);
 }
 
 /// Events with retries are dealt into overlapping files, and each is imported, or replayed in part or whole.

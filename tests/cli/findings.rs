@@ -172,6 +172,8 @@ fn lost() {
         ..event.clone().at(60.0).stripe_signed(SECRET).header("Content-Length", "300")
     };
     shows(&[event.answered(500), unlogged], &["likely lost"]);
+    let failed = from(1, 1, 1.0).answered(500);
+    shows(&[failed.clone(), failed.at(60.0).to("/hooks").answered(200)], &["unknown lost"]).says("by which host");
     // With no event id, equal bytes may be a retry, but only if they come afterwards.
     let request = |at, status| plain(at, &[], "{}").answered(status);
     shows(&[request(0.0, 429), request(60.0, 200)], &["unknown lost"]).says("If that was a retry");
@@ -248,6 +250,27 @@ fn an_effect_is_missing_only_where_the_table_could_have_shown_it() {
         [payment("evt_1", 0.0, "pi_1", "1"), payment("evt_2", 5.0, "pi_2", "2"), payment("evt_3", 9.0, "pi_3", "3")];
     let table = "id,event_id,processing_status,created_at\n1,evt_1,FAILED,1773482400\n2,evt_1,DONE,1773482401\n3,evt_2,PENDING,1773482405\n4,evt_3,DONE,1773482409\n";
     incident(&events).with("events.csv", table).shows("--effects events.csv", &["proven missing-effect"]).says("pi_2.");
+}
+
+#[test]
+fn a_delivery_without_its_body_may_be_a_missing_step() {
+    let [first, between, last] =
+        [(0.0, "a"), (50.0, "b"), (100.0, "c")].map(|(at, status)| woo(1, at, order(1, status, at)));
+    let rules = "[lifecycle]\nstatus = '{body.status}'\nallow = { a = ['b'], b = ['c'] }";
+    let incident = incident(&[first, last]).with("rules.toml", rules).with("b.log", between.logged(false));
+    incident.shows("--config rules.toml", &["proven illegal-transition"]);
+    incident.shows("b.log --config rules.toml", &["likely illegal-transition"]);
+}
+
+#[test]
+fn an_expiry_is_not_passed_on_evidence_without_times() {
+    let untimed = Delivery { at: None, ..payment("evt_1", 0.0, "pi_1", "1") };
+    let sandbox = incident(&[untimed.clone(), untimed]).0;
+    let report = sandbox.json(0, "keys a.jsonl --ttl 1h");
+    for key in report["keys"].as_array().unwrap().iter().filter(|key| key["key"] == "{event}") {
+        assert_eq!(key["without_time"], u8::from(key["ttl"] == 3600), "{key}");
+    }
+    sandbox.expect(0, "keys a.jsonl --ttl 1h").says("1 more if");
 }
 
 #[test]

@@ -188,25 +188,3 @@ fn a_receiver_left_behind_by_late_evidence_is_reported() {
     sandbox.expect(0, &format!("replay all.jsonl --resend held --to {}", receiver.url));
     assert_eq!(receiver.orders(), ["1 processing", "1 on-hold", "1 processing"]);
 }
-
-#[test]
-fn operations_found_among_the_effects_are_not_sent() {
-    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
-    sandbox.capture("a.jsonl", &orders(3));
-    sandbox.write("done.csv", "order_id,shipment_id,status\n1,SHIP-1,DONE\n2,,FAILED\n");
-    sandbox.expect(0, &format!("replay a.jsonl --effects done.csv --concurrency 1 --to {}", receiver.url));
-    assert_eq!(receiver.orders(), ["2 processing", "3 processing"]);
-    assert_eq!(column(&sandbox.rows("ledger list --state succeeded"), "external_id"), ["SHIP-1"]);
-}
-
-#[test]
-fn one_effect_for_two_changes_is_credited_to_neither() {
-    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
-    sandbox.capture("a.jsonl", &[woo(1, 0.0, order(1, "pending", 0.0)), woo(1, 9.0, order(1, "processing", 9.0))]);
-    sandbox.write("done.csv", "order_id,shipment_id\n1,SHIP-1\n");
-    sandbox.expect(5, &format!("replay a.jsonl --effects done.csv --to {}", receiver.url));
-    assert_eq!(
-        (receiver.count(), column(&sandbox.rows("ledger list"), "reason")),
-        (0, vec!["effect-unclear".to_owned(); 2])
-    );
-}

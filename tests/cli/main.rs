@@ -10,6 +10,7 @@ mod changes;
 mod crashes;
 mod docs;
 mod drill;
+mod effects;
 mod export;
 mod findings;
 mod formats;

@@ -76,6 +76,32 @@ on_both! {
         assert_eq!(sandbox.states(), ["held", "accepted"]);
     }
 
+    fn a_filter_leaves_the_rest_of_a_resources_queue(sandbox) {
+        let receiver = Receiver::scripted(&[Reply::Status(429)]);
+        let replay = |options: &str| format!("replay {options} --max-attempts 1 --to {}", receiver.url);
+        let topics = history(&["created", "updated", "deleted"]).into_iter().zip(["order.created", "order.updated", "order.deleted"]);
+        let second = history(&["created", "updated"]).remove(1).header("X-WC-Webhook-ID", "2");
+        sandbox.capture("a.jsonl", &topics.map(|(d, topic)| d.topic(topic)).chain([second]).collect_vec());
+        sandbox.expect(4, &replay("a.jsonl"));
+        sandbox.expect(0, &replay("a.jsonl --registration 2"));
+        sandbox.expect(0, &replay("--topic order.created"));
+        assert_eq!(receiver.orders()[1..], ["1 updated", "1 created"]);
+        assert_eq!(receiver.got()[1].header("x-wc-webhook-id"), Some("2"));
+        assert_eq!(sandbox.states(), ["accepted", "accepted", "received"]);
+    }
+
+    fn a_status_that_is_only_queued_does_not_rule_out_earlier_ones(sandbox) {
+        let receiver = Receiver::scripted(&[Reply::Status(429)]);
+        let replay = |file: &str| format!("replay {file} --config rules.toml --max-attempts 1 --to {}", receiver.url);
+        sandbox.write("rules.toml", "[lifecycle]\nstatus = '{body.data.object.status}'\nallow = { open = ['paid'] }");
+        for (at, status) in [(0.0, "open"), (9.0, "paid")] {
+            sandbox.capture(status, [&stripe(status, "invoice.updated", at, json!({ "id": "in_1", "status": status }))]);
+        }
+        sandbox.expect(4, &replay("paid"));
+        sandbox.expect(0, &replay("open"));
+        assert_eq!(receiver.got()[1..].iter().map(|request| request.json()["id"].clone()).collect_vec(), ["open", "paid"]);
+    }
+
     fn leaving_the_key_out_says_what_it_releases(sandbox) {
         sandbox.capture("a.jsonl", &history(&["processing", "processing"]));
         sandbox.expect(0, "replay a.jsonl --key 'ship:{resource}'");

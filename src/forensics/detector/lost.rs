@@ -13,6 +13,8 @@ use crate::text::{count, list, shell_word};
 
 const ECHOED: &str =
     "It acknowledged the same body later. If that was a retry, nothing is lost; the sender's log would tell.";
+const UNPLACED: &str =
+    "A copy was acknowledged, but its record does not say by which host; a log with whole URLs would tell.";
 
 pub fn detect(case: &Case) -> Vec<Finding> {
     let evidence = case.evidence;
@@ -33,8 +35,17 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     }
     lost.sort_by_key(|d| d.n);
     let echoed = if lost.is_empty() { HashSet::default() } else { echoed(case) };
-    let unacknowledged = grouped(lost.into_iter(), |d| (route(d), echoed.contains(&d.n)))
-        .map(|((_, echoed), lost)| unacknowledged(case, &lost, echoed));
+    let doubt = |d: &Fingerprint| {
+        let mut copies = evidence
+            .change_of(evidence.deliveries.partition_point(|other| other.n < d.n))
+            .into_iter()
+            .flat_map(|change| evidence.copies(change));
+        let unplaced = copies
+            .any(|copy| copy.answer.acknowledged() && !copy.receiver.has_host() && copy.receiver.may_be(&d.receiver));
+        echoed.contains(&d.n).then_some(ECHOED).or(unplaced.then_some(UNPLACED))
+    };
+    let unacknowledged = grouped(lost.into_iter(), |d| (route(d), doubt(d)))
+        .map(|((_, doubt), lost)| unacknowledged(case, &lost, doubt));
     unacknowledged
         .chain(
             grouped(only_listed.into_iter(), |d| d.provider.name.as_str())
@@ -57,7 +68,7 @@ fn echoed(case: &Case) -> HashSet<u32> {
 }
 
 /// `lost` holds the last attempt at each change.
-fn unacknowledged(case: &Case, lost: &[&Fingerprint], echoed: bool) -> Finding {
+fn unacknowledged(case: &Case, lost: &[&Fingerprint], doubt: Option<&str>) -> Finding {
     let (first, provider) = (lost[0], lost[0].provider);
     let (name, sending) = (provider.title(), &provider.sending);
     let answers = lost
@@ -89,7 +100,7 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint], echoed: bool) -> Finding {
         });
     // An access log also has the failed requests of people and bots.
     let confidence = match sending.retries {
-        _ if echoed => Confidence::Unknown,
+        _ if doubt.is_some() => Confidence::Unknown,
         Retries::Unknown if opaque => Confidence::Unknown,
         Retries::Automatic if another_chance && opaque => Confidence::Unknown,
         _ => Confidence::proven_if(!another_chance),
@@ -126,7 +137,7 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint], echoed: bool) -> Finding {
             when(first, numbers(lost.iter().copied())),
             list(answers)
         ))
-        .says(if echoed { ECHOED.to_owned() } else { fate })
+        .says(doubt.map_or(fate, str::to_owned))
         .says_if((!silent.is_empty()).then(|| {
             format!(
                 "{name} counts {} as success and follows no redirect, so its own log shows no failure.",

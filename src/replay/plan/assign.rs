@@ -19,7 +19,14 @@ impl<'a> Work<'a> {
             let d = &evidence.deliveries[*at];
             planner.trust.admits(d) || (d.given.is_none() && carried(d).is_some())
         };
-        let Some(best) = evidence.best_of(evidence.changes[change].members().filter(admitted)) else {
+        // Of equally good copies, one that the filters select goes.
+        let members = |selected| {
+            evidence.changes[change]
+                .members()
+                .filter(move |at| planner.filter.selects(&evidence.deliveries[*at]) == selected)
+        };
+        let sendable = || members(true).chain(members(false)).filter(admitted);
+        let Some(best) = evidence.best_of(sendable()) else {
             let taken = !self.own(change).is_empty() || self.earlier(change) == Some(Earlier::Accepted);
             self.refused_changes += usize::from(wanted && !taken);
             return Ok(());
@@ -30,7 +37,7 @@ impl<'a> Work<'a> {
             return Ok(());
         }
         let is_clear = |at: &usize| !self.may_repeat(change, *at);
-        let clear = || evidence.best_of(evidence.changes[change].members().filter(admitted).filter(is_clear));
+        let clear = || evidence.best_of(sendable().filter(is_clear));
         let d = &evidence.deliveries[Some(best).filter(is_clear).or_else(clear).unwrap_or(best)];
         self.note_if_doubled(change, &own);
         let ruling = match &d.ruling {
@@ -55,7 +62,7 @@ impl<'a> Work<'a> {
             position: evidence.position(change),
         };
         let settled = evidence.copies(change).any(|d| self.carried.contains_key(&row(d)));
-        let judged = self.judge_transition(&entry, &own, settled)?;
+        let judged = self.judge_transition(change, &entry, &own, settled)?;
         if !relevant {
             return Ok(());
         }
@@ -99,7 +106,8 @@ impl<'a> Work<'a> {
         }
         let planned = self.as_planned(change).filter(|carried| !carried.folded || evidence.ruling(change).is_none());
         let mut candidates = candidates.into_iter().chain(planned.map(|carried| carried.operation));
-        Ok(candidates.find(|id| self.operations[id].standing.reason != Some(Reason::Folded)))
+        Ok(candidates
+            .find(|id| !matches!(self.operations[id].standing.reason, Some(Reason::Folded | Reason::Lifecycle))))
     }
 
     /// Finds the one operation that stands for a change, or makes it.
@@ -175,6 +183,17 @@ impl<'a> Work<'a> {
         Ok(Carried { operation: id, folded })
     }
 
+    /// For an operation that is about to send another change than it did.
+    fn fold_all(&mut self, id: i64) -> Result<()> {
+        self.ledger.fold_all(id)?;
+        for delivery in self.ledger.carried_by(id)?.into_keys() {
+            let assigned = self.change_of_row(delivery).and_then(|change| self.assigned[change].as_mut());
+            let both = self.carried.get_mut(&delivery).into_iter().chain(assigned);
+            both.filter(|carried| carried.operation == id).for_each(|carried| carried.folded = true);
+        }
+        Ok(())
+    }
+
     /// Brings an operation in line with what is now known. Says whether it sends another change.
     pub(super) fn revise(
         &mut self,
@@ -211,12 +230,10 @@ impl<'a> Work<'a> {
                 operation.entry.status.clone(),
             );
         }
-        if replaces {
-            self.ledger.fold_all(id)?;
-            let refolded = self.carried.values_mut().chain(self.assigned.iter_mut().flatten());
-            refolded.filter(|carried| carried.operation == id).for_each(|carried| carried.folded = true);
-        }
         self.ledger.move_operation(operation, entry)?;
+        if replaces {
+            self.fold_all(id)?;
+        }
         let curable = state == State::Held && reason.is_some_and(Reason::is_curable);
         let revived = state == State::Ignored && (reason == Some(Reason::Folded) || (refused && (legal || replaces)));
         if (curable && hold.is_none()) || (untouched && revived) {

@@ -123,14 +123,12 @@ impl<'a> Work<'a> {
         };
         let witnessed = (0..evidence.changes.len()).filter_map(witnessed).collect_vec();
         let mut heeded = self.ledger.heeded(witnessed.iter().map(|(_, id)| *id))?;
-        let changes = evidence.deliveries.iter().enumerate().filter(|_| !heeded.is_empty());
-        let changes: HashMap<_, _> = changes.filter_map(|(at, d)| Some((row(d), evidence.change_of(at)?))).collect();
         for (change, id) in witnessed {
             // What came of this ledger's own attempts was overwritten by the answer.
             let (mut left, mut lost) = ((self.operations[&id].attempts > 0).then_some(Earlier::Uncertain), None);
             for (delivery, earlier) in heeded.remove(&id).unwrap_or_default() {
-                match changes.get(&delivery) {
-                    Some(&other) if other != change && self.operation_of(other)? != Some(id) => {
+                match self.change_of_row(delivery) {
+                    Some(other) if other != change && self.operation_of(other)? != Some(id) => {
                         self.ledger.unheed(id, delivery)?;
                         lost = lost.max(Some(earlier));
                     }

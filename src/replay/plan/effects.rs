@@ -1,6 +1,7 @@
 //! What a table of effects shows to be done is not sent.
 
 use anyhow::Result;
+use foldhash::HashSet;
 
 use super::Work;
 use crate::identity::Join;
@@ -13,16 +14,36 @@ impl Work<'_> {
             return Ok(());
         }
         let operations = evidence.operations(false);
-        let subjects = evidence.subjects(&operations, self.planner.rules);
+        let mut planned = Vec::new();
+        for found in &operations {
+            let change = found.changes.iter().find(|change| self.assigned[**change].is_some());
+            let id = change.map(|change| self.operation_of(*change)).transpose()?.flatten();
+            planned.push(id.map(|id| (id, self.operations[&id].key.clone())));
+        }
+        let mut subjects = evidence.subjects(&operations, self.planner.rules);
+        // The ledger may know an operation by the key that earlier rules gave it.
+        subjects
+            .iter_mut()
+            .zip(&planned)
+            .for_each(|(subject, planned)| subject.names.extend(planned.iter().map(|(_, key)| key.as_str())));
         let join = Join::new(&subjects, self.planner.effects);
         self.effects_unmatched = !join.is_joined();
+        let credited: HashSet<_> =
+            join.effects.iter().flatten().filter_map(|effect| effect.external_id.as_ref()).collect();
         for (at, found) in operations.iter().enumerate() {
-            let Some(change) = found.changes.iter().find(|change| self.assigned[**change].is_some()) else { continue };
-            let Some(id) = self.operation_of(*change)? else { continue };
+            self.effected.extend(found.changes.first().filter(|_| !join.unclear[at] && !join.effects[at].is_empty()));
+            let Some((id, _)) = planned[at] else { continue };
             let operation = self.operations.get_mut(&id).expect("it was loaded");
+            let is_credited = operation.external_id.as_ref().is_some_and(|id| credited.contains(id));
             match (join.unclear[at], join.effects[at].first(), operation.state()) {
                 (true, _, state) if state.is_sendable() && !operation.decided => {
                     self.apply(id, Event::Hold(Reason::EffectUnclear), None)?
+                }
+                // Under other keys its row turns out to be another operation's.
+                (_, None, State::Succeeded) if is_credited && operation.standing.reason == Some(Reason::Effects) => {
+                    operation.external_id = None;
+                    self.apply(id, Event::Retract, Some("its row is another operation's"))?;
+                    self.apply(id, Event::Hold(Reason::EffectUnclear), None)?;
                 }
                 (_, _, State::Succeeded | State::Processing) => {}
                 (false, Some(effect), _) => {

@@ -12,6 +12,9 @@ mod keys;
 mod order;
 mod transitions;
 
+use std::cell::OnceCell;
+use std::ops::Range;
+
 use anyhow::Result;
 use foldhash::{HashMap, HashMapExt, HashSet};
 use itertools::Itertools;
@@ -19,7 +22,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Target, Trust};
 use crate::capture::Effect;
-use crate::delivery::Text;
+use crate::delivery::{Text, Witness};
 use crate::identity::{Doubt, Evidence, Filter, Fingerprint, Position, Returns, Role, Rules};
 use crate::ledger::{Carried, Earlier, Entry, Event, Lane, Ledger, Operation, Reason, TargetId};
 use crate::provider::{Providers, Verdict};
@@ -89,9 +92,8 @@ impl Planner<'_> {
         if !self.rules.operations.is_empty() && next_id > 1 {
             keys::apply_to_planned(ledger, target, self.rules, &digest, self.providers)?;
         }
-        if !self.live {
-            evidence.complete_rulings(self.rules, ledger)?;
-        }
+        // What a listener has planned keeps its key, and needs no body read again.
+        evidence.complete_rulings(self.rules, ledger, |d| !self.live || d.witness != Witness::Listener)?;
         let mut work = Work {
             planner: self,
             digest: &digest,
@@ -113,6 +115,8 @@ impl Planner<'_> {
             live_providers: HashSet::default(),
             returns: if self.live { Returns::default() } else { Returns::of(evidence) },
             doubts: HashMap::default(),
+            effected: HashSet::default(),
+            changes_by_row: OnceCell::new(),
             doubled: Vec::new(),
         };
         work.load()?;
@@ -201,6 +205,9 @@ struct Work<'a> {
     returns: Returns<'a>,
     /// By change: those that only this target's past casts.
     doubts: HashMap<usize, Doubt>,
+    /// Changes that the table of effects shows to be done.
+    effected: HashSet<usize>,
+    changes_by_row: OnceCell<HashMap<i64, usize>>,
     doubled: Vec<Doubled>,
 }
 
@@ -255,6 +262,17 @@ impl<'a> Work<'a> {
             grew[from.unwrap_or(history.end)..history.end].fill(true);
         }
         grew
+    }
+
+    fn history_of(&self, change: usize) -> &'a Range<usize> {
+        let histories = &self.evidence.histories;
+        &histories[histories.partition_point(|history| history.end <= change)]
+    }
+
+    fn change_of_row(&self, delivery: i64) -> Option<usize> {
+        let changes = (0..self.evidence.changes.len())
+            .flat_map(|change| self.evidence.copies(change).map(move |d| (row(d), change)));
+        self.changes_by_row.get_or_init(|| changes.collect()).get(&delivery).copied()
     }
 
     fn lane(&self, change: usize) -> Lane {
@@ -314,21 +332,19 @@ impl<'a> Work<'a> {
         let given = evidence.deliveries.iter().enumerate().filter(|(_, d)| d.given.is_some());
         let fates = given.map(|(at, d)| (at, fate(at, d))).collect_vec();
         let of_given = fates.iter().filter_map(|(_, fate)| fate.operation());
-        let overtaken = self
-            .operations
-            .values()
-            .filter(|operation| operation.standing.reason == Some(Reason::Overtaken))
-            .map(|operation| operation.id);
-        let revived = self
-            .assigned
-            .iter()
-            .flatten()
-            .map(|carried| carried.operation)
-            .filter(|id| self.operations[id].standing.is_queued());
+        let is_selected = |id: &i64| {
+            let change = || self.change_of_row(self.operations[id].entry.delivery);
+            planner.filter.is_empty()
+                || change().is_some_and(|change| evidence.copies(change).any(|d| planner.filter.selects(d)))
+        };
+        let overtaken =
+            self.operations.values().filter(|operation| operation.standing.reason == Some(Reason::Overtaken));
+        let assigned = self.assigned.iter().flatten().map(|carried| carried.operation);
+        let revived = assigned.filter(|id| self.operations[id].standing.is_queued());
+        let besides = revived.chain(self.first_id..self.next_id).filter(is_selected);
         let ids = of_given
-            .chain(overtaken)
-            .chain(revived)
-            .chain(self.first_id..self.next_id)
+            .chain(overtaken.map(|operation| operation.id))
+            .chain(besides)
             .sorted_unstable()
             .dedup()
             .collect_vec();

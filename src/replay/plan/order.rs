@@ -34,8 +34,7 @@ impl Work<'_> {
         if self.operations[&id].standing.reason != Some(Reason::Superseded) || self.planner.live {
             return Ok(());
         }
-        let (histories, own) = (&self.evidence.histories, self.stream_of(change));
-        let mut newer = change + 1..histories[histories.partition_point(|history| history.end <= change)].end;
+        let (own, mut newer) = (self.stream_of(change), change + 1..self.history_of(change).end);
         if own.0 == Ordering::Sync && !newer.any(|newer| self.stream_of(newer) == own) {
             self.apply(id, Event::Requeue, None)?;
         }
@@ -44,7 +43,7 @@ impl Work<'_> {
 
     pub(super) fn keep_order(&mut self) -> Result<()> {
         for history in self.evidence.histories.iter().filter(|history| history.len() > 1) {
-            if history.clone().any(|change| self.earlier(change).is_some()) {
+            if history.clone().any(|change| self.shows_taken(change)) {
                 self.stop_older(history.clone())?;
             }
             if self.first_id > 1 {
@@ -54,12 +53,16 @@ impl Work<'_> {
         Ok(())
     }
 
+    fn shows_taken(&self, change: usize) -> bool {
+        self.earlier(change) > Some(Earlier::Nearby) || self.effected.contains(&change)
+    }
+
     /// The target may have had a newer change that no operation sends, such as one that a filter leaves out.
     fn stop_older(&mut self, history: Range<usize>) -> Result<()> {
         let mut had = HashSet::default();
         for change in history.rev() {
             let own = self.own(change);
-            if own.is_empty() && self.earlier(change) > Some(Earlier::Nearby) {
+            if self.shows_taken(change) && own.iter().all(|id| self.operations[id].state() == State::Ignored) {
                 // A person may have found that the answer meant nothing.
                 let counts = self.operation_of(change)?.is_none_or(|id| self.operations[&id].standing.taken);
                 had.extend(counts.then(|| self.stream_of(change).1));
