@@ -1466,7 +1466,7 @@ _hooksleuth() {
                     return 0
                     ;;
                 --reason)
-                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver event-list-only undecided test-event no-body missing-key unverified cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver event-list-only undecided test-event no-body missing-key unverified invalid cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
                     return 0
                     ;;
                 --target)
@@ -2010,7 +2010,7 @@ _hooksleuth() {
                     return 0
                     ;;
                 --reason)
-                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver event-list-only undecided test-event no-body missing-key unverified cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver event-list-only undecided test-event no-body missing-key unverified invalid cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
                     return 0
                     ;;
                 --same-as)

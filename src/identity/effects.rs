@@ -18,6 +18,8 @@ pub struct Subject<'a> {
     pub names: Vec<&'a str>,
     /// `None` for an operation that only its key or event id can name.
     pub resource: Option<&'a str>,
+    /// The resources of the changes that a rule folds into it.
+    pub folded: Vec<&'a str>,
     /// Provider, source and mode, which a table does not name.
     pub scope: String,
     pub at: Option<Time>,
@@ -33,6 +35,11 @@ pub struct Join<'e> {
     keyed: bool,
     /// Some row has a resource that is one of ours, and no key that is.
     by_resource: bool,
+}
+
+/// A key without its ids.
+fn shape(key: &str) -> Vec<Option<&str>> {
+    key.split(':').map(|part| Some(part).filter(|part| !part.contains(|c: char| c.is_ascii_digit()))).collect()
 }
 
 impl<'e> Join<'e> {
@@ -52,13 +59,20 @@ impl<'e> Join<'e> {
             subject.names.iter().unique().for_each(|name| by_name.entry(name).or_default().push(at));
             // A payment's key may end in the order's id, which is what the table knows it by.
             let in_key = subject.names.first().and_then(|key| key.rsplit(':').next()).filter(|id| listed.contains(id));
-            let resource = subject.resource.map(|own| in_key.filter(|_| !listed.contains(own)).unwrap_or(own));
+            let other = subject.folded.iter().copied().find(|id| listed.contains(id)).or(in_key);
+            let resource = subject.resource.map(|own| other.filter(|_| !listed.contains(own)).unwrap_or(own));
             resource.into_iter().for_each(|resource| by_resource.entry(resource).or_default().0.push(at));
         }
         // One row exported twice is still one effect.
         let done = rows.iter().enumerate().filter(|(_, row)| row.done != Some(false));
         let distinct = done.unique_by(|(at, row)| (&row.key, &row.resource, row.external_id.as_ref().ok_or(*at)));
-        let keyed = rows.iter().any(|row| row.key.as_deref().is_some_and(|key| by_name.contains_key(key)));
+        let shapes: HashSet<_> = subjects.iter().map(|subject| shape(subject.names[0])).collect();
+        // The table may have no row for any operation at hand, and still name each as the rules do.
+        let is_ours = |row: &Effect, key: &str| {
+            let names_resource = row.resource.as_ref().is_some_and(|id| key.split(':').skip(1).contains(&id.as_str()));
+            by_name.contains_key(key) || (names_resource && shapes.contains(&shape(key)))
+        };
+        let keyed = rows.iter().any(|row| row.key.as_deref().is_some_and(|key| is_ours(row, key)));
         (join.keyed, join.by_resource) = (
             keyed,
             rows.iter().any(|row| {

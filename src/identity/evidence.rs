@@ -213,6 +213,10 @@ impl Evidence {
                     .resource
                     .as_deref()
                     .filter(|_| operation.declared || !rules.declares_keys()),
+                folded: operation.changes[1..]
+                    .iter()
+                    .filter_map(|change| self.first(*change).resource.as_deref())
+                    .collect(),
                 scope: self.first(operation.changes[0]).scope(),
                 at: copies().filter_map(Fingerprint::at).min(),
             }

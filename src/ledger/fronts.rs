@@ -58,7 +58,8 @@ const FRONT: &str = "SELECT p.*, d.*, o.*,
     (SELECT id FROM operations WHERE target = ?1 AND lane = ?2 AND queued = 1
         AND (modified, arrived, written) > (?3, ?4, ?5) ORDER BY modified, arrived, written LIMIT 1 OFFSET 1),
     CASE WHEN p.ordering <> 'free' THEN
-        (SELECT id FROM operations WHERE ordering <> 'free' AND taken = 1 AND released_by IS NULL
+        (SELECT id FROM operations WHERE ordering <> 'free' AND taken = 1
+        AND (released_by IS NULL OR (p.released_by IS NULL AND ?6 = CAST(1 AS BIGINT)))
         AND target = ?1 AND lane = ?2 AND stream = p.stream
         AND (modified, arrived, written) > (+p.modified, +p.arrived, +p.written) LIMIT 1) END,
     CASE WHEN p.ordering = 'sync' THEN
@@ -70,19 +71,21 @@ const FRONT: &str = "SELECT p.*, d.*, o.*,
     LEFT JOIN deliveries d ON d.id = p.delivery LEFT JOIN origins o ON o.origin = d.origin";
 
 impl Ledger {
-    /// A turn for each lane. No lane may be named twice.
+    /// A turn for each lane. No lane may be named twice. A newer operation that is to be sent again
+    /// overtakes nothing, unless the target `dedupes`, and so would pass over it.
     pub fn fronts(
         &mut self,
         target: TargetId,
         lanes: &[Lane],
         reach: &mut Reach,
+        dedupes: bool,
         providers: &Providers,
     ) -> Result<Vec<Turn>> {
         let (mut reader, mut found) = (Reader::new(providers), HashMap::default());
         let start = Position { modified: Time(i64::MIN), ..Position::default() };
         let mut sets = lanes.iter().map(|lane| {
             let after = reach.passed.get(lane).unwrap_or(&start);
-            cells![target, *lane, after.modified, after.arrived, after.written].into()
+            cells![target, *lane, after.modified, after.arrived, after.written, dedupes].into()
         });
         self.database.query_many(FRONT, &mut sets, &mut |row| {
             let (operation, delivery) = (Operation::read(row)?, reader.read(row)?);

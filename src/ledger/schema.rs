@@ -8,7 +8,7 @@ use super::database::{Access, Database};
 const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 
 /// Every table that holds something to keep, for `ledger copy`.
-pub const TABLES: [&str; 13] = [
+pub const TABLES: [&str; 14] = [
     "blocks",
     "origins",
     "deliveries",
@@ -16,6 +16,7 @@ pub const TABLES: [&str; 13] = [
     "periods",
     "registrations",
     "targets",
+    "addresses",
     "operations",
     "carried",
     "heeded",

@@ -79,6 +79,9 @@ CREATE TABLE registrations (
 
 CREATE TABLE targets (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, paused_until INTEGER);
 
+-- The receivers that a target with a name of its own has been sent to.
+CREATE TABLE addresses (target INTEGER NOT NULL, receiver TEXT NOT NULL, PRIMARY KEY (target, receiver)) WITHOUT ROWID;
+
 CREATE TABLE operations (
   id INTEGER PRIMARY KEY,
   target INTEGER NOT NULL,

@@ -61,6 +61,7 @@ pub enum Reason {
     NoBody,
     MissingKey,
     Unverified,
+    Invalid,
     CannotSign,
     EffectUnclear,
     Pruned,
@@ -91,6 +92,7 @@ impl Reason {
             Reason::NoBody => "its body is truncated or absent",
             Reason::MissingKey => "a field of its key is missing or blank",
             Reason::Unverified => "no given secret verifies it",
+            Reason::Invalid => "a run that had secrets found its signature invalid",
             Reason::CannotSign => "it cannot be signed for this target",
             Reason::EffectUnclear => "the table of effects has a row that may or may not be its effect",
             Reason::Pruned => "the rules changed, and the body that would tell if its key is taken was pruned",
@@ -111,7 +113,7 @@ impl Reason {
     /// Whether better evidence or other options end the hold without a person's word.
     pub fn is_curable(self) -> bool {
         use Reason::*;
-        matches!(self, EventListOnly | Undecided | NoBody | MissingKey | Unverified | CannotSign | Pruned)
+        matches!(self, EventListOnly | Undecided | NoBody | MissingKey | Unverified | Invalid | CannotSign | Pruned)
     }
 }
 

@@ -3,6 +3,7 @@
 use super::Ledger;
 use super::database::cells;
 use crate::delivery::Text;
+use crate::receiver::Receiver;
 use crate::time::Time;
 use anyhow::Result;
 use foldhash::HashMap;
@@ -30,6 +31,20 @@ impl Ledger {
         let id = self.database.next_id("targets")?;
         self.database.run("INSERT INTO targets VALUES (?1, ?2, NULL)", &cells![id, name])?;
         Ok(TargetId(id))
+    }
+
+    /// Adds the receiver that a target has now, and returns all that it has had.
+    pub fn addresses(&mut self, target: TargetId, now: &Receiver) -> Result<Vec<Receiver>> {
+        self.database
+            .run("INSERT INTO addresses VALUES (?1, ?2) ON CONFLICT DO NOTHING", &cells![target, now.as_str()])?;
+        let sql = "SELECT receiver FROM addresses WHERE target = ?1";
+        self.database.all(sql, &cells![target], |row| Ok(Receiver::stored(row.next()?)))
+    }
+
+    /// Whether some operation's scope starts so.
+    pub fn has_scope(&mut self, target: TargetId, start: &str) -> Result<bool> {
+        let sql = "SELECT id FROM operations WHERE target + 0 = ?1 AND substr(scope, 1, length(?2)) = ?2 LIMIT 1";
+        Ok(self.database.one::<i64>(sql, &cells![target, start])?.is_some())
     }
 
     /// The time before which the target asked, with Retry-After, not to be sent anything.

@@ -251,7 +251,8 @@ impl<'a> Engine<'a> {
                 break;
             }
             let lanes = round.iter().map(|(_, lane)| *lane).collect_vec();
-            let turns = ledger.fronts(self.target, &lanes, &mut self.reach, self.policy.providers)?;
+            let turns =
+                ledger.fronts(self.target, &lanes, &mut self.reach, self.policy.idempotent, self.policy.providers)?;
             for ((first, lane), turn) in std::mem::take(&mut round).into_iter().zip(turns) {
                 match turn {
                     Turn::Empty => self.queue.leave(lane),
@@ -334,6 +335,10 @@ impl<'a> Engine<'a> {
             let variables = || command::variables(&operation, &delivery);
             let refusal = match (&system_of_record, &operation.entry.status) {
                 (Some((lifecycle, shell)), Some(status)) => match shell.ask(&variables(), request.body.clone()).await {
+                    Ok(current) if current.is_empty() => Some(Attempt::new(
+                        Outcome::Retryable,
+                        "not sent, since the lifecycle's current command printed no status",
+                    )),
                     Ok(current) if lifecycle.allows(&current, status) => None,
                     Ok(current) => Some(Attempt {
                         outcome: None,
@@ -364,11 +369,13 @@ impl Policy<'_> {
         let released = operation.standing.released_by.is_some();
         let overruled = released && operation.standing.reason == Some(Reason::OlderSnapshot);
         let born = delivery.at().unwrap_or(operation.planned_at);
+        let too_old = self.limits.max_age.is_some_and(|age| born.plus(age) < now);
         let event = match operation.entry.ordering {
             _ if delivery.body == Fidelity::Absent => Event::Hold(Reason::NoBody),
             Ordering::Sync if *overtaken => Event::Ignore(Reason::Superseded),
             Ordering::Snapshot if self.hold_older && !overruled && *overtaken => Event::Hold(Reason::OlderSnapshot),
-            _ if !released && self.limits.max_age.is_some_and(|age| born.plus(age) < now) => Event::Expire,
+            _ if too_old && !released => Event::Expire,
+            _ if too_old && self.idempotent && operation.state() == State::Uncertain => Event::Withdraw,
             _ => return Ok(false),
         };
         anyhow::ensure!(

@@ -1,6 +1,7 @@
 //! Applies each operation once: the one engine behind `replay` and `listen`.
 
 mod command;
+mod consult;
 mod engine;
 mod http;
 mod outcome;
@@ -16,13 +17,14 @@ mod target;
 mod trust;
 
 pub use command::Shell;
+pub use consult::consult;
 pub use engine::{Engine, Finished, Notice, Policy};
 pub use http::{Endpoint, HttpOptions};
 pub use outcome::Attempt;
 pub use outgoing::address;
 pub use pace::{Limits, Stop};
 pub use plan::{Doubled, Fate, Plan, Planner};
-pub use reconcile::{Verdict, ask, consult};
+pub use reconcile::{Verdict, ask};
 pub use run::{Replay, Resend, Selection};
 pub use signals::Signals;
 pub use summary::{Fold, Group, Summary, Tally};

@@ -8,7 +8,7 @@ use crate::delivery::Request;
 use crate::document::Document;
 use crate::identity::Fingerprint;
 use crate::ledger::{Operation, Reason};
-use crate::provider::Stamp;
+use crate::provider::{Stamp, Verdict};
 use crate::template::View;
 use crate::time::Time;
 
@@ -35,7 +35,8 @@ pub fn prepare(
         let body = Document::body(&request.body).filter(|_| !keys.secrets.is_empty());
         let check = provider.verify(View::new(&request, body.as_ref()), keys, None, None);
         if !trust.admits_verdict(d.signature.verdict.min(check.verdict)) {
-            return Err((Reason::Unverified, format!("its signature is {}", check.verdict)));
+            let reason = if check.verdict == Verdict::Invalid { Reason::Invalid } else { Reason::Unverified };
+            return Err((reason, format!("its signature is {}", check.verdict)));
         }
         let named = || keys.secrets.iter().find(|secret| Some(&secret.name) == d.signature.secret.as_ref());
         matched = check.secret.map(|index| &keys.secrets[index]).or_else(named);

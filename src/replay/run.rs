@@ -83,15 +83,25 @@ impl Replay<'_> {
         if matches!(self.policy.target.destination, Destination::Local) && !asks {
             return ledger.transaction(access, |ledger| self.apply_locally(ledger, selection));
         }
-        let (plan, mut summary) = ledger.transaction(access, |ledger| self.prepare(ledger, selection))?;
+        let (mut plan, mut summary, evidence) = ledger.transaction(access, |ledger| self.prepare(ledger, selection))?;
+        let mut evidence = evidence.filter(|_| asks);
         let queued = plan.operations.iter().filter(|operation| operation.standing.is_queued()).count();
-        if queued > 0 {
+        while lanes(&plan).next().is_some() {
+            let mut declined = false;
             summary.stop = self.send(ledger, &plan, &mut |notices| {
                 progress(queued, notices);
-                notices.iter().for_each(|notice| {
-                    summary.note(&notice.operation, notice.attempt.as_ref().and_then(|attempt| attempt.outcome))
-                });
+                for Notice { operation, attempt } in notices {
+                    declined |= attempt.is_some() && operation.state() == State::Ignored;
+                    summary.note(operation, attempt.as_ref().and_then(|attempt| attempt.outcome));
+                }
             })?;
+            // A change that the system of record declined may have kept a key, or a turn, from another.
+            let Some(evidence) = evidence.as_mut().filter(|_| declined && summary.stop.is_none()) else { break };
+            plan = ledger.transaction(Access::Plan, |ledger| {
+                let first_new = ledger.next_delivery_row()?;
+                self.planner.plan(ledger, evidence, first_new)
+            })?;
+            plan.operations.retain(|operation| !summary.attempted.contains(&operation.id));
         }
         // Other runs may have done some of the work, and this one's unused releases end with it.
         let open = summary.open_operations().collect_vec();
@@ -109,7 +119,7 @@ impl Replay<'_> {
         Ok(summary)
     }
 
-    fn prepare(&self, ledger: &mut Ledger, selection: Selection) -> Result<(Plan, Summary)> {
+    fn prepare(&self, ledger: &mut Ledger, selection: Selection) -> Result<(Plan, Summary, Option<Evidence>)> {
         ledger.recover()?;
         let first_new = ledger.next_delivery_row()?;
         let deliveries = match selection {
@@ -127,7 +137,7 @@ impl Replay<'_> {
         };
         self.release(ledger, &mut plan.operations)?;
         let summary = Summary::new(ledger, &plan, evidence.as_ref(), &self.planner)?;
-        Ok((plan, summary))
+        Ok((plan, summary, evidence))
     }
 
     fn planned_earlier(&self, ledger: &mut Ledger) -> Result<Plan> {
@@ -139,8 +149,10 @@ impl Replay<'_> {
         ledger.retain_selected(&mut operations, self.planner.filter, self.planner.providers)?;
         for operation in &mut operations {
             // Whether this run's secrets serve is found out just before the attempt.
-            if operation.state() == State::Held
-                && matches!(operation.standing.reason, Some(Reason::Unverified | Reason::CannotSign))
+            if let Some(reason @ (Reason::Unverified | Reason::Invalid | Reason::CannotSign)) =
+                operation.standing.reason
+                && operation.state() == State::Held
+                && self.policy.trust.may_cure(reason)
             {
                 ledger.apply(operation, Event::Requeue, None)?;
             }
@@ -174,12 +186,13 @@ impl Replay<'_> {
 
     /// Takes each resource's queue in order, as though every attempt were accepted.
     fn apply_locally(&self, ledger: &mut Ledger, selection: Selection) -> Result<Summary> {
-        let (plan, mut summary) = self.prepare(ledger, selection)?;
+        let (plan, mut summary, _) = self.prepare(ledger, selection)?;
         let (now, mut reach) = (Time::now(), self.reach(&plan));
         for lanes in &lanes(&plan).map(|(lane, _)| lane).chunks(256) {
             let mut open = lanes.collect_vec();
             while !open.is_empty() {
-                let turns = ledger.fronts(plan.target, &open, &mut reach, self.policy.providers)?;
+                let turns =
+                    ledger.fronts(plan.target, &open, &mut reach, self.policy.idempotent, self.policy.providers)?;
                 for (lane, turn) in std::mem::take(&mut open).into_iter().zip(turns) {
                     let Turn::Next(mut front) = turn else {
                         open.extend(matches!(turn, Turn::Again).then_some(lane));

@@ -1,6 +1,7 @@
 //! Which deliveries may go out, given their signatures.
 
 use crate::identity::Fingerprint;
+use crate::ledger::Reason;
 use crate::provider::{Keys, Tokens, Verdict};
 use crate::secret::Secret;
 
@@ -17,6 +18,12 @@ impl Trust<'_> {
     pub fn admits(&self, d: &Fingerprint) -> bool {
         let checked_now = d.given.filter(|_| !self.keys.secrets.is_empty());
         self.admits_verdict(checked_now.unwrap_or(d.signature.verdict))
+    }
+
+    /// Whether this run may take up an operation that was held for this reason. One that was found
+    /// invalid is signed only after another check.
+    pub fn may_cure(&self, reason: Reason) -> bool {
+        reason.is_curable() && (reason != Reason::Invalid || self.sign_with.is_none() || !self.keys.secrets.is_empty())
     }
 
     pub fn admits_verdict(&self, verdict: Verdict) -> bool {

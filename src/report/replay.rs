@@ -137,6 +137,9 @@ impl Report<'_> {
             (State::Held, Some(Reason::Unverified | Reason::CannotSign)) => {
                 ("replay again with the right --secret, or with --trust-unverified.", Vec::new())
             }
+            (State::Held, Some(Reason::Invalid)) => {
+                ("replay again with the right --secret, or abandon what is forged.", Vec::new())
+            }
             (State::Held, Some(Reason::MaybeThisReceiver)) => (
                 "if it is this receiver, replay again with --same-as and its URL. If it is another:",
                 Vec::from_iter(resend),

@@ -1,7 +1,7 @@
 //! Tables of effects: which operation a row settles, and when a missing row means absent.
 
 use crate::on_both;
-use crate::support::deliveries::{orders, payment, time};
+use crate::support::deliveries::{EPOCH, orders, payment, time};
 use crate::support::*;
 
 fn table(column: &str, rows: &[(&str, f64)]) -> String {
@@ -64,6 +64,67 @@ fn a_newer_snapshot_that_is_done_holds_an_older_one_that_a_filter_selects() {
     sandbox.capture("a", &[parcel(1, 0.0), parcel(2, 5000.0)]);
     sandbox.write("done.csv", table("order_id", &[("1", 5005.0)]));
     sandbox.expect(5, &format!("replay a --effects done.csv --until {}", time(10.0))).says("older-snapshot");
+}
+
+#[test]
+fn a_row_with_another_operations_key_settles_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a", &orders(1));
+    sandbox.write("done.csv", "key,order_id,external_id\ninvoice:1,1,I1\nship:2,2,S2\n");
+    assert_eq!(sandbox.json(0, "replay a --key 'ship:{resource}' --effects done.csv")["sent"], 1);
+}
+
+#[test]
+fn the_row_of_the_ledgers_own_attempt_settles_no_later_change() {
+    let sandbox = Sandbox::new();
+    let now = (jiff::Timestamp::now().as_second() - EPOCH) as f64;
+    sandbox.capture("a", [&parcel(1, now - 3600.0)]);
+    sandbox.capture("b", [&parcel(2, now - 600.0)]);
+    sandbox.write("done.csv", table("order_id", &[("1", now + 500.0)]));
+    sandbox.expect(0, "replay a");
+    sandbox.expect(5, "replay b --effects done.csv");
+    assert_ne!(sandbox.states()[1], "succeeded");
+}
+
+#[test]
+fn an_operation_is_absent_only_if_no_row_may_be_its_own() {
+    let receiver = Receiver::accepting();
+    let paid = |id: u32, at, intent, order, status| {
+        payment(&format!("evt_{id}"), at, intent, order).to(&receiver.url).answered(status)
+    };
+    let deliveries = [
+        paid(1, 0.0, "pi_1", "1", 200),
+        paid(2, 100.0, "pi_2", "2", 429),
+        paid(3, 101.0, "pi_3", "2", 500),
+        paid(4, 900.0, "pi_3", "3", 200),
+    ];
+    let row = |intent: &str, at: f64, status: &str| format!("{intent},R{at},{},{status}\n", time(at));
+    for (rows, expected) in [
+        (row("pi_2", 102.0, "failed"), "received"),
+        (row("pi_2", 102.0, "pending"), "uncertain"),
+        // The row names the resource of a change that the key folds.
+        (row("pi_3", 102.0, "done"), "succeeded"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.capture("a", &deliveries[..3]);
+        sandbox
+            .expect(5, &format!("replay a --key 'pay:{{body.data.object.metadata.order_id}}' --to {}", receiver.url));
+        sandbox.write(
+            "done.csv",
+            format!(
+                "resource,external_id,time,status\n{}{rows}{}",
+                row("pi_1", 1.0, "done"),
+                row("pi_9", 999.0, "done")
+            ),
+        );
+        sandbox.expect(0, "ledger reconcile --effects done.csv");
+        assert_eq!(sandbox.states()[1], expected);
+    }
+    let sandbox = Sandbox::new();
+    sandbox.capture("a", &deliveries[2..]);
+    sandbox.expect(5, &format!("replay a --to {}", receiver.url));
+    sandbox.write("done.csv", table("resource", &[("pi_0", 0.0), ("pi_3", 901.0), ("pi_3", 920.0)]));
+    sandbox.expect(0, "ledger reconcile --effects done.csv").says("1 still uncertain");
 }
 
 on_both! {

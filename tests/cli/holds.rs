@@ -185,6 +185,7 @@ fn a_receiver_left_behind_by_late_evidence_is_reported() {
     sandbox.capture("all.jsonl", &all);
     sandbox.expect(0, &format!("replay middle.jsonl --to {}", receiver.url));
     sandbox.expect(5, &format!("replay all.jsonl --to {}", receiver.url)).says("--reason overtaken");
+    sandbox.expect(4, &format!("replay all.jsonl --resource 2 --resend held --to {}", receiver.url));
     sandbox.expect(0, &format!("replay all.jsonl --resend held --to {}", receiver.url));
     assert_eq!(receiver.orders(), ["1 processing", "1 on-hold", "1 processing"]);
 }

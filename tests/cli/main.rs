@@ -21,6 +21,7 @@ mod listen;
 mod postgres;
 mod replay;
 mod reports;
+mod reruns;
 mod rules;
 mod services;
 mod signatures;

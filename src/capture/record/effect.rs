@@ -18,23 +18,15 @@ pub struct Effect {
     /// False for a row of an events table that is pending or failed, which still shows the period.
     /// `None` for a status that could mean either, such as "processing" or "cancelled".
     pub done: Option<bool>,
+    /// Not done, but it may yet be.
+    pub pending: bool,
 }
 
+const PENDING: [&str; 3] = ["pending", "queued", "retry"];
+
 fn is_done(status: &str) -> Option<bool> {
-    const NOT_DONE: [&str; 12] = [
-        "pending",
-        "fail",
-        "error",
-        "queued",
-        "retry",
-        "skipped",
-        "duplicate",
-        "ignored",
-        "rejected",
-        "dead",
-        "notsent",
-        "unsent",
-    ];
+    const NOT_DONE: [&str; 9] =
+        ["fail", "error", "skipped", "duplicate", "ignored", "rejected", "dead", "notsent", "unsent"];
     const DONE: [&str; 20] = [
         "done",
         "ok",
@@ -57,7 +49,11 @@ fn is_done(status: &str) -> Option<bool> {
         "charged",
         "refunded",
     ];
-    DONE.contains(&status).then_some(true).or(NOT_DONE.iter().any(|word| status.contains(word)).then_some(false))
+    DONE.contains(&status).then_some(true).or(NOT_DONE
+        .iter()
+        .chain(&PENDING)
+        .any(|word| status.contains(word))
+        .then_some(false))
 }
 
 pub fn read(row: Value, spot: Spot, harvest: &mut Harvest) -> bool {
@@ -80,13 +76,15 @@ pub fn read(row: Value, spot: Spot, harvest: &mut Harvest) -> bool {
     if key.is_none() && resource.is_none() {
         return false;
     }
+    let status = record.bytes(Field::Status).map(field::normal);
     match request::arrival(&record, None, harvest.options) {
         Ok(arrival) => harvest.effects.push(Effect {
             key,
             resource,
             external_id: text(Field::ExternalId),
             at: arrival.map(|arrival| arrival.at),
-            done: record.bytes(Field::Status).map_or(Some(true), |status| is_done(&field::normal(status))),
+            done: status.as_ref().map_or(Some(true), |status| is_done(status)),
+            pending: status.is_some_and(|status| PENDING.iter().any(|word| status.contains(word))),
         }),
         Err(error) => harvest.problem(spot, error),
     }

@@ -205,16 +205,13 @@ impl<'a> Work<'a> {
     ) -> Result<bool> {
         let operation = self.operations.get_mut(&id).expect("it was loaded");
         let Standing { state, reason, taken, .. } = operation.standing;
-        let untouched = operation.attempts == 0 && !taken && !operation.decided && state != State::Processing;
-        let refused = untouched && reason == Some(Reason::Lifecycle);
-        // An operation sends its oldest change, and never one that the lifecycle refused.
-        let replaces = !is_own
-            && untouched
-            && if refused {
-                entry.position > operation.entry.position
-            } else {
-                entry.position < operation.entry.position
-            };
+        let open = !taken && !operation.decided && state != State::Processing;
+        let (refused, discredited) = (open && reason == Some(Reason::Lifecycle), self.discredited.remove(&id));
+        let untouched = discredited || refused || (open && operation.attempts == 0);
+        // An operation sends its oldest change, and never one that is forged or that the lifecycle refused.
+        let is_due =
+            if refused { entry.position > operation.entry.position } else { entry.position < operation.entry.position };
+        let replaces = !is_own && untouched && (is_due || discredited);
         if !is_own && !replaces {
             return Ok(true);
         }
@@ -234,7 +231,8 @@ impl<'a> Work<'a> {
         if replaces {
             self.fold_all(id)?;
         }
-        let curable = state == State::Held && reason.is_some_and(Reason::is_curable);
+        let curable =
+            state == State::Held && reason.is_some_and(|reason| discredited || self.planner.trust.may_cure(reason));
         let revived = state == State::Ignored && (reason == Some(Reason::Folded) || (refused && (legal || replaces)));
         if (curable && hold.is_none()) || (untouched && revived) {
             self.apply(id, Event::Requeue, None)?;

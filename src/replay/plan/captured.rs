@@ -14,7 +14,7 @@ use crate::provider::Verdict;
 use crate::receiver::Receiver;
 use crate::replay::{Target, outcome};
 
-fn earlier(d: &Fingerprint, target: &Target) -> Option<Earlier> {
+fn earlier(d: &Fingerprint, target: &Target, addresses: &[Receiver]) -> Option<Earlier> {
     if matches!(d.witness, Witness::EventList | Witness::Listener) {
         return None;
     }
@@ -25,7 +25,9 @@ fn earlier(d: &Fingerprint, target: &Target) -> Option<Earlier> {
     let arrived = (named || target.is_beyond_loopback()).then_some(Outcome::Uncertain).filter(|_| receiver.is_known());
     let outcome = outcome::of_answer(&d.answer).or(arrived).filter(|outcome| *outcome >= Outcome::Uncertain)?;
     match outcome {
-        _ if !target.is(&receiver) => target.may_be(&receiver).then_some(Earlier::Nearby),
+        _ if !target.is(&receiver) && !addresses.contains(&receiver) => {
+            target.may_be(&receiver).then_some(Earlier::Nearby)
+        }
         Outcome::Uncertain => Some(Earlier::Uncertain),
         _ => Some(Earlier::Accepted),
     }
@@ -35,7 +37,7 @@ impl<'a> Work<'a> {
     /// To a listener only a 2xx counts: after any other answer, the receiver would get a retry anyway.
     pub(super) fn answer(&self, d: &Fingerprint) -> Option<Earlier> {
         let planner = self.planner;
-        let earlier = planner.captured_answers.then(|| earlier(d, planner.target))?;
+        let earlier = planner.captured_answers.then(|| earlier(d, planner.target, &self.addresses))?;
         earlier.filter(|earlier| !planner.listening || *earlier == Earlier::Accepted)
     }
 

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use super::Work;
 use crate::identity::Join;
-use crate::ledger::{Event, Outcome, Reason, State};
+use crate::ledger::{Event, Operation, Outcome, Reason, State};
 
 impl Work<'_> {
     pub(super) fn heed_effects(&mut self) -> Result<()> {
@@ -17,22 +17,23 @@ impl Work<'_> {
         let mut planned = Vec::new();
         for found in &operations {
             let change = found.changes.iter().find(|change| self.assigned[**change].is_some());
-            let id = change.map(|change| self.operation_of(*change)).transpose()?.flatten();
-            planned.push(id.map(|id| (id, self.operations[&id].key.clone())));
+            let id = self.operation_of(*change.unwrap_or(&found.changes[0]))?;
+            planned.push(id.map(|id| (self.operations[&id].clone(), change.is_some())));
         }
         let mut subjects = evidence.subjects(&operations, self.planner.rules);
-        // The ledger may know an operation by the key that earlier rules gave it.
-        subjects
-            .iter_mut()
-            .zip(&planned)
-            .for_each(|(subject, planned)| subject.names.extend(planned.iter().map(|(_, key)| key.as_str())));
+        // The ledger may know an operation by the key that earlier rules gave it, and may have sent it itself.
+        for (subject, planned) in subjects.iter_mut().zip(&planned) {
+            let Some((operation, _)) = planned else { continue };
+            subject.names.push(&operation.key);
+            subject.at = operation.sent_at.filter(|_| operation.standing.taken).or(subject.at);
+        }
         let join = Join::new(&subjects, self.planner.effects);
         self.effects_unmatched = !join.is_joined();
         let credited: HashSet<_> =
             join.effects.iter().flatten().filter_map(|effect| effect.external_id.as_ref()).collect();
         for (at, found) in operations.iter().enumerate() {
             self.effected.extend(found.changes.first().filter(|_| !join.unclear[at] && !join.effects[at].is_empty()));
-            let Some((id, _)) = planned[at] else { continue };
+            let Some((Operation { id, .. }, true)) = planned[at] else { continue };
             let operation = self.operations.get_mut(&id).expect("it was loaded");
             let is_credited = operation.external_id.as_ref().is_some_and(|id| credited.contains(id));
             match (join.unclear[at], join.effects[at].first(), operation.state()) {

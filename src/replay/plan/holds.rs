@@ -7,6 +7,7 @@ use super::{Doubled, Work, keys, row};
 use crate::delivery::{Text, Witness};
 use crate::identity::{Doubt, Keyed};
 use crate::ledger::{Entry, Event, Reason};
+use crate::provider::Verdict;
 
 impl<'a> Work<'a> {
     /// Why sending might do harm, where the evidence cannot tell.
@@ -40,6 +41,25 @@ impl<'a> Work<'a> {
             }
             _ => Ok(None),
         }
+    }
+
+    /// A forgery must neither keep a key from the real change, nor supersede it.
+    pub(super) fn hold_discredited(&mut self) -> Result<()> {
+        let evidence = self.evidence;
+        for d in
+            evidence.deliveries.iter().filter(|d| d.given == Some(Verdict::Invalid) && !d.signature.verdict.matched())
+        {
+            let Some(operation) = self.carried.get(&row(d)).map(|carried| &self.operations[&carried.operation]) else {
+                continue;
+            };
+            let (id, waits) =
+                (operation.id, operation.state().is_sendable() || operation.standing.reason == Some(Reason::Invalid));
+            if waits && operation.entry.delivery == row(d) && !self.planner.trust.admits(d) {
+                self.apply(id, Event::Hold(Reason::Invalid), None)?;
+                self.discredited.insert(id);
+            }
+        }
+        Ok(())
     }
 
     /// The one of a change's deliveries that has this row.

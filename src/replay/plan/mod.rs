@@ -7,6 +7,7 @@ mod assign;
 mod captured;
 mod doubts;
 mod effects;
+mod fates;
 mod holds;
 mod keys;
 mod order;
@@ -20,12 +21,15 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use fates::{Doubled, Fate, Plan};
+
 use super::{Target, Trust};
 use crate::capture::Effect;
 use crate::delivery::{Text, Witness};
 use crate::identity::{Doubt, Evidence, Filter, Fingerprint, Position, Returns, Role, Rules};
-use crate::ledger::{Carried, Earlier, Entry, Event, Lane, Ledger, Operation, Reason, TargetId};
-use crate::provider::{Providers, Verdict};
+use crate::ledger::{Carried, Entry, Event, Lane, Ledger, Operation, TargetId};
+use crate::provider::Providers;
+use crate::receiver::Receiver;
 
 pub struct Planner<'a> {
     pub target: &'a Target,
@@ -42,47 +46,6 @@ pub struct Planner<'a> {
     pub live: bool,
 }
 
-/// What became of a delivery that this run was given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
-    NotSelected,
-    NotAnEvent,
-    Refused,
-    /// Not to be sent for its signature, but the target has it anyway.
-    AlreadyTaken,
-    /// The operation sends this delivery.
-    Sends(i64),
-    /// The operation sends another copy of its change.
-    Copy(i64),
-    /// A rule's key puts its change under an operation that sends another.
-    Folded(i64),
-}
-
-#[derive(Default)]
-pub struct Plan {
-    pub target: TargetId,
-    /// The operations that the given deliveries come to.
-    pub operations: Vec<Operation>,
-    /// By index in the evidence.
-    pub fates: Vec<(usize, Fate)>,
-    /// Changes of which every delivery was refused.
-    pub refused_changes: usize,
-    /// Changes that earlier rules folded, and that this run's send.
-    pub unfolded: usize,
-    /// A table of effects was given, and none of its rows is about these operations.
-    pub effects_unmatched: bool,
-    pub doubled: Vec<Doubled>,
-}
-
-/// What later evidence shows of operations that were sent, by their keys.
-#[derive(Clone)]
-pub enum Doubled {
-    /// They are one change.
-    Surely(Vec<Text>),
-    /// It would have been held.
-    Maybe(Text, Doubt),
-}
-
 impl Planner<'_> {
     /// Call it inside a plan, with the evidence stored and grouped together with its relatives.
     /// Rows from `first_new` on are new to the ledger.
@@ -94,12 +57,16 @@ impl Planner<'_> {
         }
         // What a listener has planned keeps its key, and needs no body read again.
         evidence.complete_rulings(self.rules, ledger, |d| !self.live || d.witness != Witness::Listener)?;
+        let named = self.target.receiver().filter(|receiver| receiver.as_str() != self.target.name);
+        let addresses = named.map(|receiver| ledger.addresses(target, receiver)).transpose()?.unwrap_or_default();
         let mut work = Work {
             planner: self,
             digest: &digest,
             evidence,
             ledger,
             target,
+            addresses,
+            discredited: HashSet::default(),
             first_new,
             first_id: next_id,
             next_id,
@@ -122,6 +89,7 @@ impl Planner<'_> {
         work.load()?;
         if !self.live {
             work.find_doubts();
+            work.hold_discredited()?;
         }
         let changes = (0..evidence.changes.len()).sorted_by_cached_key(|change| evidence.position(*change));
         let splits = work.histories_that_grew();
@@ -184,6 +152,10 @@ struct Work<'a> {
     evidence: &'a Evidence,
     ledger: &'a mut Ledger,
     target: TargetId,
+    /// Every receiver that the target has had.
+    addresses: Vec<Receiver>,
+    /// Operations that were planned with no secret, for a delivery that is now known to be invalid.
+    discredited: HashSet<i64>,
     first_new: i64,
     first_id: i64,
     next_id: i64,
@@ -225,6 +197,12 @@ impl<'a> Work<'a> {
         self.live_providers = live.map(|d| d.provider.name.as_str()).collect();
         if self.first_id == 1 {
             return Ok(());
+        }
+        let tests =
+            evidence.deliveries.iter().filter(|d| d.test && !planner.live && planner.target.is_beyond_loopback());
+        for d in tests.unique_by(|d| &d.provider.name) {
+            let live = Fingerprint { test: false, ..d.clone() }.scope_with(None);
+            self.live_providers.extend(self.ledger.has_scope(self.target, &live)?.then_some(d.provider.name.as_str()));
         }
         let stored = evidence.deliveries.iter().map(row).filter(|row| *row < self.first_new);
         let (carriers, elsewhere): (Vec<_>, _) =
@@ -309,56 +287,5 @@ impl<'a> Work<'a> {
 
     fn apply(&mut self, id: i64, event: Event, note: Option<&str>) -> Result<()> {
         self.ledger.apply(self.operations.get_mut(&id).expect("it was loaded"), event, note).map(drop)
-    }
-
-    fn finish(mut self) -> Plan {
-        let (evidence, planner) = (self.evidence, self.planner);
-        let fate =
-            |at: usize, d: &Fingerprint| match evidence.change_of(at).map(|change| (change, self.assigned[change])) {
-                _ if !planner.filter.selects(d) => Fate::NotSelected,
-                _ if d.role != Role::Event => Fate::NotAnEvent,
-                Some((_, Some(Carried { operation, folded }))) if planner.trust.admits(d) => match folded {
-                    true => Fate::Folded(operation),
-                    false if self.operations[&operation].entry.delivery == row(d) => Fate::Sends(operation),
-                    false => Fate::Copy(operation),
-                },
-                Some((change, None))
-                    if d.signature.verdict != Verdict::Invalid && self.earlier(change) == Some(Earlier::Accepted) =>
-                {
-                    Fate::AlreadyTaken
-                }
-                _ => Fate::Refused,
-            };
-        let given = evidence.deliveries.iter().enumerate().filter(|(_, d)| d.given.is_some());
-        let fates = given.map(|(at, d)| (at, fate(at, d))).collect_vec();
-        let of_given = fates.iter().filter_map(|(_, fate)| fate.operation());
-        let is_selected = |id: &i64| {
-            let change = || self.change_of_row(self.operations[id].entry.delivery);
-            planner.filter.is_empty()
-                || change().is_some_and(|change| evidence.copies(change).any(|d| planner.filter.selects(d)))
-        };
-        let overtaken =
-            self.operations.values().filter(|operation| operation.standing.reason == Some(Reason::Overtaken));
-        let assigned = self.assigned.iter().flatten().map(|carried| carried.operation);
-        let revived = assigned.filter(|id| self.operations[id].standing.is_queued());
-        let besides = revived.chain(self.first_id..self.next_id).filter(is_selected);
-        let ids = of_given
-            .chain(overtaken.map(|operation| operation.id))
-            .chain(besides)
-            .sorted_unstable()
-            .dedup()
-            .collect_vec();
-        let operations = ids.iter().filter_map(|id| self.operations.remove(id)).collect();
-        let Work { target, refused_changes, unfolded, effects_unmatched, doubled, .. } = self;
-        Plan { target, operations, fates, refused_changes, unfolded, effects_unmatched, doubled }
-    }
-}
-
-impl Fate {
-    pub fn operation(self) -> Option<i64> {
-        match self {
-            Fate::Sends(id) | Fate::Copy(id) | Fate::Folded(id) => Some(id),
-            _ => None,
-        }
     }
 }

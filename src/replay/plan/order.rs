@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use foldhash::HashSet;
+use foldhash::HashMap;
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -29,13 +29,18 @@ impl Work<'_> {
         stream(&self.evidence.deliveries[self.evidence.best(change)], keyed)
     }
 
-    /// Later evidence can show that what superseded a change was a late copy of an older one.
+    /// Later evidence can show that what superseded a change was a late copy of an older one, and
+    /// the system of record can decline it.
     pub(super) fn revive_if_newest(&mut self, change: usize, id: i64) -> Result<()> {
         if self.operations[&id].standing.reason != Some(Reason::Superseded) || self.planner.live {
             return Ok(());
         }
         let (own, mut newer) = (self.stream_of(change), change + 1..self.history_of(change).end);
-        if own.0 == Ordering::Sync && !newer.any(|newer| self.stream_of(newer) == own) {
+        let declined = |change| {
+            !self.shows_taken(change)
+                && self.own(change).iter().any(|id| self.operations[id].standing.reason == Some(Reason::Lifecycle))
+        };
+        if own.0 == Ordering::Sync && !newer.any(|newer| self.stream_of(newer) == own && !declined(newer)) {
             self.apply(id, Event::Requeue, None)?;
         }
         Ok(())
@@ -59,20 +64,26 @@ impl Work<'_> {
 
     /// The target may have had a newer change that no operation sends, such as one that a filter leaves out.
     fn stop_older(&mut self, history: Range<usize>) -> Result<()> {
-        let mut had = HashSet::default();
+        // For each stream: whether the target surely had one.
+        let mut had = HashMap::<u64, bool>::default();
         for change in history.rev() {
             let own = self.own(change);
             if self.shows_taken(change) && own.iter().all(|id| self.operations[id].state() == State::Ignored) {
                 // A person may have found that the answer meant nothing.
                 let counts = self.operation_of(change)?.is_none_or(|id| self.operations[&id].standing.taken);
-                had.extend(counts.then(|| self.stream_of(change).1));
+                if counts {
+                    *had.entry(self.stream_of(change).1).or_default() |=
+                        self.earlier(change) != Some(Earlier::Uncertain);
+                }
             }
             for id in own {
                 let operation = &self.operations[&id];
-                let event = match operation.entry.ordering {
-                    _ if !operation.state().is_sendable() || !had.contains(&operation.entry.stream) => continue,
-                    Ordering::Snapshot if !self.planner.listening => Event::Hold(Reason::OlderSnapshot),
-                    Ordering::Sync => Event::Ignore(Reason::Superseded),
+                let event = match (operation.entry.ordering, had.get(&operation.entry.stream)) {
+                    _ if !operation.state().is_sendable() => continue,
+                    (Ordering::Sync, Some(true)) => Event::Ignore(Reason::Superseded),
+                    (Ordering::Snapshot | Ordering::Sync, Some(_)) if !self.planner.listening => {
+                        Event::Hold(Reason::OlderSnapshot)
+                    }
                     _ => continue,
                 };
                 self.apply(id, event, None)?;

@@ -40,13 +40,16 @@ impl<'a> Work<'a> {
         let moved_to = acknowledged.and_then(|before| self.evidence.ruling(before)?.status.as_ref());
         let last = self.statuses.entry(entry.lane).or_default();
         let is_newest = last.as_ref().is_none_or(|(position, _)| *position < entry.position);
-        let went_out = own
-            .iter()
-            .map(|id| &self.operations[id])
-            .any(|operation| operation.attempts > 0 || operation.standing.taken);
+        let mut own = own.iter().map(|id| &self.operations[id]);
+        // A filter may have let a newer change pass one that was queued.
+        let passed = !is_newest
+            && !self.planner.live
+            && own.clone().any(|operation| operation.state().is_sendable() && !operation.decided);
+        let went_out = !passed && own.any(|operation| operation.attempts > 0 || operation.standing.taken);
         // An old snapshot is held for a person instead.
-        let is_past = !is_newest && (planned || (entry.ordering == Ordering::Snapshot && !self.planner.live));
-        let follows = is_newest && moved_to.is_some_and(|from| from != status && lifecycle.allows(from, status));
+        let is_past =
+            !is_newest && ((planned && !passed) || (entry.ordering == Ordering::Snapshot && !self.planner.live));
+        let follows = is_newest && moved_to.is_some_and(|from| lifecycle.allows(from, status));
         match last {
             _ if is_past => return Ok(Judged::Unjudged),
             Some((_, from)) if !went_out && !lifecycle.allows(from, status) && !follows => {

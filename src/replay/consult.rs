@@ -1,0 +1,127 @@
+//! What a table of effects says of uncertain operations.
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::reconcile::Verdict;
+use crate::capture::Effect;
+use crate::delivery::Text;
+use crate::identity::{Fingerprint, Join, Subject};
+use crate::ledger::{Ledger, Operation, State};
+use crate::provider::Providers;
+use crate::time::Time;
+
+/// How many settled operations are looked for in a table, to learn how its rows name them.
+const SAMPLE: usize = 16;
+
+/// What an operation's row would look like.
+struct Trace {
+    /// Its key, its keys under other rules, and the ids of its events.
+    names: Vec<Text>,
+    resources: Vec<Text>,
+    /// A rule gave it its key.
+    declared: bool,
+    /// Each time that the target may have acted on it.
+    times: Vec<Option<Time>>,
+}
+
+impl Trace {
+    fn of(operation: &Operation, ledger: &mut Ledger, providers: &Providers) -> Result<Trace> {
+        let answered = ledger.heeded([operation.id].into_iter())?.into_values().next().unwrap_or_default();
+        let rows = ledger
+            .carried_by(operation.id)?
+            .into_keys()
+            .chain(answered.keys().copied())
+            .chain([operation.entry.delivery]);
+        let deliveries = ledger.deliveries(providers, rows)?;
+        let own = deliveries.iter().find(|d| d.row == Some(operation.entry.delivery));
+        let topic = own.and_then(|d| d.topic.as_ref());
+
+        let history = ledger.history(operation.id)?;
+        let since_refused =
+            history.iter().rev().take_while(|step| !step.state.is_sendable() && step.state != State::TerminalFailed);
+        let attempts = since_refused.filter(|step| step.state == State::Processing).map(|step| Some(step.at));
+        let captured = deliveries.iter().filter(|d| d.row.is_some_and(|row| answered.contains_key(&row)));
+        let mut times = attempts.chain(captured.map(Fingerprint::at)).collect_vec();
+        if times.is_empty() {
+            times.push(own.and_then(Fingerprint::at));
+        }
+        let keys = [operation.key.clone()].into_iter().chain(ledger.aliases_of(operation.id)?);
+        Ok(Trace {
+            names: keys.chain(deliveries.iter().filter_map(|d| d.event.clone())).collect(),
+            resources: deliveries.iter().filter_map(|d| d.resource.clone()).collect(),
+            declared: topic.is_some_and(|topic| !operation.key.starts_with(&format!("{topic}:"))),
+            times,
+        })
+    }
+}
+
+fn names(effect: &Effect) -> impl Iterator<Item = &str> {
+    [&effect.key, &effect.resource].into_iter().flatten().map(Text::as_str)
+}
+
+/// What a table of effects says of each of `uncertain`, which are of one target.
+pub fn consult(
+    effects: &[Effect],
+    ledger: &mut Ledger,
+    uncertain: &[Operation],
+    providers: &Providers,
+) -> Result<Vec<Verdict>> {
+    let Some(first) = uncertain.first() else { return Ok(Vec::new()) };
+    // A row may be the effect of another operation of the same resource.
+    let lanes: HashSet<_> = uncertain.iter().map(|operation| operation.entry.lane).collect();
+    let taken = ledger.find_operations(Some(first.target), &[], |operation| operation.standing.taken)?;
+    let (mut related, others): (Vec<_>, Vec<_>) =
+        taken.into_iter().partition(|operation| lanes.contains(&operation.entry.lane));
+    // A missing row means something only in a table that has rows for some of this target's operations.
+    let listed: HashSet<_> = effects.iter().flat_map(names).collect();
+    let is_listed = |operation: &Operation| {
+        let mut names = operation
+            .key
+            .rsplit(':')
+            .take(1)
+            .chain([operation.key.as_str()])
+            .chain(operation.entry.resource.as_deref());
+        names.any(|name| listed.contains(name))
+    };
+    related.extend(others.into_iter().filter(is_listed).take(SAMPLE));
+    let traces: Vec<_> = related.iter().map(|operation| Trace::of(operation, ledger, providers)).try_collect()?;
+    let has_rules = traces.iter().any(|trace| trace.declared);
+    let subjects = related.iter().zip(&traces).map(|(operation, trace)| Subject {
+        names: trace.names.iter().map(Text::as_str).collect(),
+        resource: operation.entry.resource.as_deref().filter(|_| !has_rules || trace.declared),
+        folded: trace.resources.iter().map(Text::as_str).collect(),
+        scope: operation.scope.to_string(),
+        at: trace.times.iter().flatten().min().copied(),
+    });
+    let subjects = subjects.collect_vec();
+    let join = Join::new(&subjects, effects);
+    let places: HashMap<i64, usize> = related.iter().enumerate().map(|(at, operation)| (operation.id, at)).collect();
+    let pending: HashSet<_> = effects.iter().filter(|effect| effect.pending).flat_map(names).collect();
+    let doubled = related.iter().zip(&join.effects).filter(|(_, effects)| effects.len() > 1);
+    let doubled: HashSet<_> = doubled.map(|(operation, _)| operation.entry.lane).collect();
+    // A table of a rule's keys says nothing of what no rule matches, unless it also names events.
+    let names_events = effects.iter().flat_map(|effect| &effect.key).any(|key| !key.contains(':'));
+    let unknown = |why: &str| Verdict::Unknown(why.to_owned());
+    let verdict = |operation: &Operation| {
+        let Some(&at) = places.get(&operation.id) else { return unknown("another run changed it meanwhile") };
+        let (subject, trace) = (&subjects[at], &traces[at]);
+        match join.effects[at].first() {
+            _ if join.unclear[at] => unknown("its resource has rows, but nothing says that they are this operation's"),
+            Some(effect) => Verdict::Done(effect.external_id.clone()),
+            None if doubled.contains(&operation.entry.lane) => {
+                unknown("another operation of its resource has a row too many, which may be this one's")
+            }
+            None if trace.names.iter().chain(&trace.resources).any(|name| pending.contains(name.as_str())) => {
+                unknown("its row is still pending")
+            }
+            None if !join.can_name(subject) || (has_rules && !trace.declared && !names_events) => {
+                unknown("no row names an operation as this one could be named")
+            }
+            None if trace.times.iter().all(|time| join.covers(*time)) => Verdict::Absent,
+            None => unknown("the file has no row for it, and does not cover the time when it was sent"),
+        }
+    };
+    Ok(uncertain.iter().map(verdict).collect())
+}
