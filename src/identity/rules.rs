@@ -100,11 +100,15 @@ impl Rules {
         self.operations.iter().flat_map(|rule| &rule.key).flat_map(KeyTemplate::locations)
     }
 
-    /// Whether changes of different resources may come to one key.
     pub fn spans_resources(&self) -> bool {
+        self.shared_keys().next().is_some()
+    }
+
+    /// The templates by which changes of different resources may come to one key.
+    pub fn shared_keys(&self) -> impl Iterator<Item = &KeyTemplate> {
         let is_own = |location: &Location| matches!(location, Location::Variable(Variable::Resource | Variable::Event));
         let once = self.operations.iter().filter(|rule| rule.mode == Mode::Once);
-        once.flat_map(|rule| &rule.key).any(|key| !key.locations().any(is_own))
+        once.flat_map(|rule| &rule.key).filter(move |key| !key.locations().any(is_own))
     }
 
     pub fn needs_request(&self) -> bool {

@@ -1,10 +1,12 @@
 //! Finds operations by key, also by the keys that other rules would give them.
 
-use super::Ledger;
-use super::database::cells;
-use super::{Operation, TargetId};
-use crate::delivery::Text;
 use anyhow::Result;
+use itertools::Itertools;
+
+use super::database::{Row, cells, damaged};
+use super::{Ledger, Operation, TargetId};
+use crate::delivery::Text;
+use crate::identity::{KeyTemplate, Rules};
 
 impl Ledger {
     /// In every target and scope.
@@ -49,9 +51,17 @@ impl Ledger {
         Ok(self.database.one(sql, &cells![target, rules])?.unwrap_or_default())
     }
 
-    pub fn set_ruled_up_to(&mut self, target: TargetId, rules: &str, operation: i64) -> Result<()> {
+    pub fn set_ruled_up_to(&mut self, target: TargetId, rules: &Rules, digest: &str, operation: i64) -> Result<()> {
+        let shared = serde_json::to_string(&rules.shared_keys().map(ToString::to_string).collect_vec())?;
         let sql =
-            "INSERT INTO rulings VALUES (?1, ?2, ?3) ON CONFLICT (target, rules) DO UPDATE SET last_operation = ?3";
-        self.database.run(sql, &cells![target, rules, operation])
+            "INSERT INTO rulings VALUES (?1, ?2, ?3, ?4) ON CONFLICT (target, rules) DO UPDATE SET last_operation = ?4";
+        self.database.run(sql, &cells![target, digest, shared.as_str(), operation])
+    }
+
+    /// The templates that span resources, of the target's other rules.
+    pub fn other_shared_keys(&mut self, target: TargetId, rules: &str) -> Result<Vec<KeyTemplate>> {
+        let sql = "SELECT shared_keys FROM rulings WHERE target = ?1 AND rules <> ?2";
+        let read = |row: &mut Row| serde_json::from_str::<Vec<KeyTemplate>>(row.text()?).map_err(|_| damaged());
+        Ok(self.database.all(sql, &cells![target, rules], read)?.into_iter().flatten().unique().collect())
     }
 }

@@ -162,7 +162,7 @@ CREATE TABLE history (
 ) WITHOUT ROWID;
 
 -- The keys that a set of rules gives to operations planned under other rules, and how far that
--- has been worked out.
+-- has been worked out. shared_keys: a JSON list of its templates that span resources.
 CREATE TABLE aliases (
   key TEXT NOT NULL,
   target INTEGER NOT NULL,
@@ -175,6 +175,7 @@ CREATE INDEX aliases_by_operation ON aliases (operation);
 CREATE TABLE rulings (
   target INTEGER NOT NULL,
   rules TEXT NOT NULL,
+  shared_keys TEXT NOT NULL,
   last_operation INTEGER NOT NULL,
   PRIMARY KEY (target, rules)
 ) WITHOUT ROWID;

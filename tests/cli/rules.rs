@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::on_both;
-use crate::support::deliveries::{orders, plain};
+use crate::support::deliveries::{orders, payment, plain};
 use crate::support::*;
 
 fn history(statuses: &[&str]) -> Vec<Delivery> {
@@ -16,6 +16,17 @@ fn history(statuses: &[&str]) -> Vec<Delivery> {
 }
 
 on_both! {
+    fn renaming_a_key_that_resources_share_pays_nothing_twice_after_a_prune(sandbox) {
+        let receiver = Receiver::accepting();
+        let replay = |key: &str| format!("replay a.jsonl --key '{key}:{{body.data.object.metadata.order_id}}' --to {}", receiver.url);
+        sandbox.capture("a.jsonl", &[payment("evt_1", 0.0, "pi_1", "9")]);
+        sandbox.expect(0, &replay("pay"));
+        sandbox.expect(0, "ledger prune --older-than 0s");
+        sandbox.capture("a.jsonl", &[payment("evt_2", 60.0, "pi_2", "9"), payment("evt_3", 70.0, "pi_3", "10")]);
+        sandbox.expect(5, &replay("paid")).says("was pruned").says("paid:9");
+        assert_eq!(receiver.got().iter().map(|request| request.json()["id"].clone()).collect_vec(), ["evt_1", "evt_3"]);
+    }
+
     fn renaming_a_key_ships_nothing_twice_and_a_finer_one_releases_the_folded(sandbox) {
         let receiver = Receiver::accepting();
         let replay = |file: &str, key: &str| format!("replay {file}.jsonl --key '{key}' --to {}", receiver.url);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{Doubled, Work, keys, row};
+use super::{Doubled, Work, row};
 use crate::delivery::{Text, Witness};
 use crate::identity::{Doubt, Keyed};
 use crate::ledger::{Entry, Event, Reason};
@@ -29,9 +29,7 @@ impl<'a> Work<'a> {
                 held(Reason::NoBody, if d.body.is_whole() { "pruned" } else { d.body.into() })
             }
             (Keyed::Missing(field), _) => held(Reason::MissingKey, field),
-            _ if declared && !self.with_key(&keys::pruned_marker(entry.lane).into(), change)?.is_empty() => {
-                held(Reason::Pruned, "")
-            }
+            _ if declared && self.may_be_pruned(change, d)? => held(Reason::Pruned, ""),
             _ if nearby.is_some() => Ok(nearby.map(|other| (Reason::MaybeThisReceiver, other))),
             _ if planner.live || (planner.listening && is_queued) => Ok(None),
             _ if d.test && self.live_providers.contains(d.provider.name.as_str()) => held(Reason::TestEvent, ""),

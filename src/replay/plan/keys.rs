@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::{Work, row};
 use crate::delivery::Text;
-use crate::identity::{Keyed, Rules};
+use crate::identity::{Fingerprint, Keyed, Rules};
 use crate::ledger::{Lane, Ledger, Operation, TargetId};
 use crate::provider::Providers;
 use crate::shelf::Bodies;
@@ -61,6 +62,27 @@ impl<'a> Work<'a> {
             self.look_up(vec![key.clone()])?;
         }
         Ok(self.keyed[key].iter().copied().filter(|id| self.is_in_scope(&self.operations[id], change)).collect())
+    }
+
+    /// Whether the change may have the key of an operation that was taken and then pruned: one of its
+    /// own resource, or one that earlier rules would have joined it to.
+    pub(super) fn may_be_pruned(&mut self, change: usize, d: &Fingerprint) -> Result<bool> {
+        if !self.with_key(&pruned_marker(self.lane(change)).into(), change)?.is_empty() {
+            return Ok(true);
+        }
+        let can_differ = !self.earlier_keys.is_empty() && self.planner.rules.needs_request();
+        let Some(request) = self.ledger.request(d.slot.filter(|_| can_differ))? else { return Ok(false) };
+        let keys = d.provider.with_payload(&request, |view| {
+            self.earlier_keys.iter().filter_map(|template| template.render(d, Some(view)).ok()).collect_vec()
+        });
+        for key in keys {
+            for id in self.with_key(&key, change)? {
+                if self.with_key(&pruned_marker(self.operations[&id].entry.lane).into(), change)?.contains(&id) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 
     /// One planned before its source was known may have adopted this one's, now or in an earlier run.

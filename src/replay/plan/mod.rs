@@ -26,7 +26,7 @@ pub use fates::{Doubled, Fate, Plan};
 use super::{Target, Trust};
 use crate::capture::Effect;
 use crate::delivery::{Text, Witness};
-use crate::identity::{Doubt, Evidence, Filter, Fingerprint, Position, Returns, Role, Rules};
+use crate::identity::{Doubt, Evidence, Filter, Fingerprint, KeyTemplate, Position, Returns, Role, Rules};
 use crate::ledger::{Carried, Entry, Event, Lane, Ledger, Operation, TargetId};
 use crate::provider::Providers;
 use crate::receiver::Receiver;
@@ -52,8 +52,10 @@ impl Planner<'_> {
     pub fn plan(&self, ledger: &mut Ledger, evidence: &mut Evidence, first_new: i64) -> Result<Plan> {
         let target = ledger.target(&self.target.name)?;
         let (next_id, digest) = (ledger.next_operation_id()?, self.rules.digest());
+        let mut earlier_keys = Vec::new();
         if !self.rules.operations.is_empty() && next_id > 1 {
             keys::apply_to_planned(ledger, target, self.rules, &digest, self.providers)?;
+            earlier_keys = ledger.other_shared_keys(target, &digest)?;
         }
         // What a listener has planned keeps its key, and needs no body read again.
         evidence.complete_rulings(self.rules, ledger, |d| !self.live || d.witness != Witness::Listener)?;
@@ -62,6 +64,7 @@ impl Planner<'_> {
         let mut work = Work {
             planner: self,
             digest: &digest,
+            earlier_keys: &earlier_keys,
             evidence,
             ledger,
             target,
@@ -105,7 +108,7 @@ impl Planner<'_> {
             work.keep_order()?;
         }
         if !self.rules.operations.is_empty() {
-            work.ledger.set_ruled_up_to(target, &digest, work.next_id - 1)?;
+            work.ledger.set_ruled_up_to(target, self.rules, &digest, work.next_id - 1)?;
         }
         Ok(work.finish())
     }
@@ -149,6 +152,8 @@ struct Work<'a> {
     planner: &'a Planner<'a>,
     /// Of the planner's rules.
     digest: &'a str,
+    /// The templates by which earlier rules joined changes of different resources.
+    earlier_keys: &'a [KeyTemplate],
     evidence: &'a Evidence,
     ledger: &'a mut Ledger,
     target: TargetId,
