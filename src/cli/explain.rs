@@ -6,7 +6,6 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use itertools::Itertools;
-use serde_json::json;
 use strum::VariantNames;
 
 use super::Exit;
@@ -16,6 +15,7 @@ use super::session::Session;
 use crate::forensics::{Finding, Kind, Verdict};
 use crate::identity::Diagnose;
 use crate::ledger::{Access, Ledger};
+use crate::report::explain::WithTimeline;
 use crate::report::trail::Trail;
 use crate::report::{self, Page, timeline};
 
@@ -69,8 +69,7 @@ impl Arguments {
 
         let (mut moments, mut trails) = (Vec::new(), Vec::new());
         if has_timeline {
-            moments =
-                store.with_bodies(|bodies| timeline::moments(&case, loaded.selected().into_iter(), bodies, reveal))?;
+            moments = store.with_bodies(|bodies| timeline::moments(&case, &loaded.selected(), bodies, reveal))?;
             trails = trails_of(&loaded, &mut store)?;
         }
         let mut extra = Page::default();
@@ -80,9 +79,12 @@ impl Arguments {
         }
         match format {
             Format::Json if has_timeline => {
-                let mut whole = report::explain::json(&verdict);
-                (whole["timeline"], whole["operations"]) = (json!(moments), trails.iter().map(Trail::json).collect());
-                output::print_json(&whole)?;
+                let operations = trails.iter().map(Trail::json).collect();
+                output::print_json(&WithTimeline {
+                    verdict: report::explain::json(&verdict),
+                    timeline: &moments,
+                    operations,
+                })?;
             }
             Format::Json => output::print_json(&report::explain::json(&verdict))?,
             Format::Html => {

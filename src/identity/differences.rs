@@ -1,21 +1,34 @@
 //! The fields in which two deliveries' bodies differ.
 
 use super::Fingerprint;
+use crate::delivery::Request;
 use crate::document::Difference;
+use crate::provider::Provider;
 use crate::shelf::Bodies;
 
-/// `None` where either body is missing, or is neither JSON nor a form.
+/// Two deliveries' requests, fetched so that any thread can compare them.
+pub struct Pair([(&'static Provider, Request); 2]);
+
+impl Pair {
+    /// `None` where either is missing.
+    pub fn fetch(bodies: &mut dyn Bodies, before: &Fingerprint, after: &Fingerprint) -> anyhow::Result<Option<Pair>> {
+        let requests = bodies.request(before.slot)?.zip(bodies.request(after.slot)?);
+        Ok(requests.map(|(a, b)| Pair([(before.provider, a), (after.provider, b)])))
+    }
+
+    /// `None` where either body is neither JSON nor a form.
+    pub fn differences(&self) -> Option<Vec<Difference>> {
+        let [(before, a), (after, b)] = &self.0;
+        before.with_payload(a, |a| after.with_payload(b, |b| Some(after.volatile.differences(a.body?, b.body?))))
+    }
+}
+
 pub fn differences(
     bodies: &mut dyn Bodies,
     before: &Fingerprint,
     after: &Fingerprint,
 ) -> anyhow::Result<Option<Vec<Difference>>> {
-    let (Some(a), Some(b)) = (bodies.request(before.slot)?, bodies.request(after.slot)?) else {
-        return Ok(None);
-    };
-    Ok(before.provider.with_payload(&a, |a| {
-        after.provider.with_payload(&b, |b| Some(after.provider.volatile.differences(a.body?, b.body?)))
-    }))
+    Ok(Pair::fetch(bodies, before, after)?.and_then(|pair| pair.differences()))
 }
 
 /// The paths of the differences that matter.

@@ -16,7 +16,7 @@ mod rules;
 mod snapshots;
 
 pub use changes::{Change, Doubt, Position};
-pub use differences::{changed_fields, differences};
+pub use differences::{Pair, changed_fields, differences};
 pub use effects::{Join, Subject};
 pub use evidence::{Evidence, Operation};
 pub use filter::Filter;

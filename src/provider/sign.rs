@@ -93,10 +93,18 @@ impl Provider {
         self.schemes.iter().any(|scheme| scheme.algorithm.public().is_none())
     }
 
+    /// The body parsed, if a signature reads any field of it. Most read only its bytes.
+    pub fn signed_fields<'b>(&self, body: &'b [u8]) -> Option<Document<'b>> {
+        let is_field = |location: &Location| {
+            matches!(location, Location::Body(_) | Location::Item(_) | Location::Variable(Variable::SortedForm))
+        };
+        self.signature_locations().any(is_field).then(|| Document::body(body))?
+    }
+
     /// Replaces every signature that the request carries, or adds the provider's usual one.
     pub fn sign(&self, request: &mut Request, stamp: Stamp) -> Result<(), SignError> {
         let body = request.body.clone();
-        let document = Document::body(&body);
+        let document = self.signed_fields(&body);
         let view = View::new(request, document.as_ref());
         let shared = |scheme: &&Scheme| scheme.algorithm.public().is_none();
         let mut schemes = self.schemes_used(view).into_iter().filter(shared).collect_vec();
@@ -122,7 +130,7 @@ impl Provider {
     /// Signs again where the signature names a time or a URL, and leaves all others as they are.
     pub fn renew(&self, request: &mut Request, stamp: Stamp) -> Result<(), SignError> {
         let body = request.body.clone();
-        let used = self.schemes_used(View::new(request, Document::body(&body).as_ref()));
+        let used = self.schemes_used(View::new(request, self.signed_fields(&body).as_ref()));
         let renewable = used.into_iter().find(|scheme| {
             scheme.expires() && scheme.algorithm.public().is_none() && scheme.key.key(stamp.secret.expose()).is_some()
         });
@@ -148,7 +156,7 @@ impl Provider {
             write(request, &field.location, &hex::encode(Sha256::digest(&request.body)))?;
         }
         let unsigned = request.clone();
-        let document = Document::body(&unsigned.body);
+        let document = self.signed_fields(&unsigned.body);
         let parts = self.signed_parts(scheme, View::new(&unsigned, document.as_ref()));
         if parts.is_empty() {
             return Err(SignError::Missing(scheme.carrier.location.clone()));

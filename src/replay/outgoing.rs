@@ -5,7 +5,6 @@ use uuid::Uuid;
 
 use super::{Endpoint, Trust};
 use crate::delivery::Request;
-use crate::document::Document;
 use crate::identity::Fingerprint;
 use crate::ledger::{Operation, Reason};
 use crate::provider::{Stamp, Verdict};
@@ -32,7 +31,7 @@ pub fn prepare(
     // It may have been planned by a run that had no secret.
     let mut matched = None;
     if !d.signature.verdict.matched() || (provider.signature_expires() && trust.sign_with.is_none()) {
-        let body = Document::body(&request.body).filter(|_| !keys.secrets.is_empty());
+        let body = provider.signed_fields(&request.body);
         let check = provider.verify(View::new(&request, body.as_ref()), keys, None, None);
         if !trust.admits_verdict(d.signature.verdict.min(check.verdict)) {
             let reason = if check.verdict == Verdict::Invalid { Reason::Invalid } else { Reason::Unverified };

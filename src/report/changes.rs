@@ -4,31 +4,38 @@ use serde::Serialize;
 
 use super::Table;
 use super::table::{Fit, shorten};
+use crate::delivery::Text;
 use crate::document::Difference;
 use crate::mask;
 
 #[derive(Serialize)]
 pub struct Changed {
-    pub field: String,
+    pub field: Text,
     /// `None` where the field is absent.
-    pub before: Option<String>,
-    pub after: Option<String>,
+    pub before: Option<Text>,
+    pub after: Option<Text>,
     pub volatile: bool,
 }
 
 pub fn masked(differences: Vec<Difference>, reveal: bool) -> Vec<Changed> {
     let one = |Difference { path, before, after, volatile }| {
-        let value = |value: Option<String>| {
-            value.map(|value| if reveal || mask::is_plain(&path, &value) { value } else { mask::HIDDEN.to_owned() })
-        };
+        let value =
+            |value: Option<String>| {
+                value.map(|value| {
+                    if reveal || mask::is_plain(&path, &value) { value.as_str().into() } else { mask::HIDDEN.into() }
+                })
+            };
         Changed {
-            field: if reveal { path.join(".") } else { mask::path(&path) },
+            field: if reveal { path.join(".") } else { mask::path(&path) }.as_str().into(),
             before: value(before),
             after: value(after),
             volatile,
         }
     };
-    differences.into_iter().map(one).collect()
+    // Collecting would keep the larger list that came in.
+    let mut changed = Vec::with_capacity(differences.len());
+    changed.extend(differences.into_iter().map(one));
+    changed
 }
 
 fn shown(value: Option<&str>) -> &str {
@@ -47,7 +54,7 @@ pub fn in_brief(changed: &[Changed]) -> String {
         (Some(before), Some(after)) if at == 0 && before != after => {
             format!("{} ({} → {})", changed.field, shorten(shown(Some(before)), 24), shorten(shown(Some(after)), 24))
         }
-        _ => changed.field.clone(),
+        _ => changed.field.to_string(),
     };
     crate::text::list(real.into_iter().enumerate().map(one))
 }

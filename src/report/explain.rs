@@ -1,9 +1,11 @@
 //! The verdict.
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Page;
 use super::page::Item;
+use super::timeline::Moment;
 use crate::forensics::{Confidence, Finding, Verdict};
 
 pub(super) fn item(finding: &Finding) -> Item {
@@ -51,4 +53,13 @@ pub fn json(verdict: &Verdict) -> Value {
         "findings": findings_json(&verdict.findings),
         "notes": verdict.notes,
     })
+}
+
+/// A timeline can be long, so it is written as it is and never made a `Value`.
+#[derive(Serialize)]
+pub struct WithTimeline<'a> {
+    #[serde(flatten)]
+    pub verdict: Value,
+    pub timeline: &'a [Moment<'a>],
+    pub operations: Vec<Value>,
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use compact_str::ToCompactString;
 use foldhash::HashMap;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::changes::{self, Changed};
@@ -11,7 +12,8 @@ use super::table::Fit;
 use super::{Page, Table};
 use crate::delivery::Text;
 use crate::forensics::{Case, Relation};
-use crate::identity::{self, Fingerprint};
+use crate::identity::{Fingerprint, Pair};
+use crate::parallel;
 use crate::shelf::Bodies;
 
 #[derive(Serialize)]
@@ -27,22 +29,24 @@ pub struct Moment<'a> {
 
 pub fn moments<'a>(
     case: &Case<'a>,
-    selected: impl Iterator<Item = usize>,
+    selected: &[usize],
     bodies: &mut dyn Bodies,
     reveal: bool,
 ) -> Result<Vec<Moment<'a>>> {
+    const AT_ONCE: usize = 512;
     let evidence = case.evidence;
     let mut before = HashMap::default();
     for history in evidence.histories.iter().filter(|history| (*history).clone().any(|change| case.is_selected(change)))
     {
         before.extend(history.clone().skip(1).map(|change| (change, change - 1)));
     }
-    let moment = |at: usize| {
-        let (d, change) = (&evidence.deliveries[at], evidence.change_of(at));
-        let earlier = change.filter(|_| case.relations[at] == Relation::First).and_then(|change| before.get(&change));
-        let earlier = earlier.map(|change| &evidence.deliveries[evidence.best(*change)]);
-        let changed = earlier.map(|earlier| identity::differences(bodies, earlier, d)).transpose()?.flatten();
-        let relation = match (earlier, change.and_then(|change| evidence.changes[change].doubt)) {
+    let earlier = |at: usize| {
+        let change = evidence.change_of(at).filter(|_| case.relations[at] == Relation::First)?;
+        Some(&evidence.deliveries[evidence.best(*before.get(&change)?)])
+    };
+    let moment = |(at, pair): &(usize, Option<Pair>)| {
+        let (at, d, change) = (*at, &evidence.deliveries[*at], evidence.change_of(*at));
+        let relation = match (earlier(at), change.and_then(|change| evidence.changes[change].doubt)) {
             _ if evidence.is_forged(at) => "not a change: its signature is invalid".to_owned(),
             (_, Some(doubt)) if case.relations[at] == Relation::First => {
                 format!("new or a repeat: {}", doubt.explain())
@@ -50,21 +54,25 @@ pub fn moments<'a>(
             (None, _) if case.relations[at] == Relation::First => "the first change".to_owned(),
             _ => case.relations[at].describe(evidence),
         };
-        Ok(Moment {
-            row: fingerprint::row(evidence, at),
-            relation,
-            changed: changed.map(|found| changes::masked(found, reveal)),
-            delivery: d,
-        })
+        let changed = pair.as_ref().and_then(Pair::differences).map(|found| changes::masked(found, reveal));
+        Moment { row: fingerprint::row(evidence, at), relation, changed, delivery: d }
     };
-    selected.map(moment).collect()
+    let mut moments = Vec::with_capacity(selected.len());
+    for chunk in selected.chunks(AT_ONCE) {
+        let fetch = |&at: &usize| {
+            let pair = earlier(at).map(|earlier| Pair::fetch(bodies, earlier, &evidence.deliveries[at]));
+            Ok((at, pair.transpose()?.flatten()))
+        };
+        let pairs = chunk.iter().map(fetch).collect::<Result<Vec<_>>>()?;
+        let pieces = parallel::map(pairs.chunks(32).collect(), |pairs| pairs.iter().map(moment).collect_vec());
+        moments.extend(pieces.into_iter().flatten());
+    }
+    Ok(moments)
 }
 
 pub fn table(moments: &[Moment]) -> (Table, String) {
     let clock = Clock::new(moments.iter().map(|moment| moment.delivery));
-    let several = !itertools::Itertools::all_equal(
-        &mut moments.iter().map(|moment| (&moment.delivery.resource, &moment.delivery.kind, moment.delivery.shop())),
-    );
+    let several = !moments.iter().map(|Moment { delivery: d, .. }| (&d.resource, &d.kind, d.shop())).all_equal();
     let mut table = Table::new([
         ("#", Fit::Whole),
         ("time", Fit::Drop),

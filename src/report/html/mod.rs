@@ -49,7 +49,7 @@ pub fn render(case: &Case, verdict: &Verdict, extra: Page, bodies: &mut dyn Bodi
     rest.0.extend(extra.0);
 
     let new = shown.iter().copied().filter(|at| case.relations[*at] == Relation::First);
-    let moments = timeline::moments(case, new, bodies, reveal)?;
+    let moments = timeline::moments(case, &new.collect::<Vec<_>>(), bodies, reveal)?;
     let differing = moments.iter().filter_map(|moment| {
         Some((
             moment.delivery,
