@@ -276,6 +276,7 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--yes', '--yes', [CompletionResultType]::ParameterName, 'Do not ask before sending')
             [CompletionResult]::new('--from-ledger', '--from-ledger', [CompletionResultType]::ParameterName, 'Replay the evidence that the ledger holds')
             [CompletionResult]::new('--fresh', '--fresh', [CompletionResultType]::ParameterName, 'For CI: use a throwaway ledger, and ignore the answers in the evidence')
+            [CompletionResult]::new('--unpause', '--unpause', [CompletionResultType]::ParameterName, 'Try at once, although the target told an earlier run to wait')
             [CompletionResult]::new('--trust-unverified', '--trust-unverified', [CompletionResultType]::ParameterName, 'Also send what is unsigned or cannot be verified; never what is invalid')
             [CompletionResult]::new('--idempotent-target', '--idempotent-target', [CompletionResultType]::ParameterName, 'The target dedupes by itself, so an attempt whose result is unknown may be made again')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')

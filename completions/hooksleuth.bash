@@ -1999,7 +1999,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__replay)
-            opts="-y -H -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --max-attempts --max-wait --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-y -H -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --secret --param --config --ledger --lock-timeout --json --reveal --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

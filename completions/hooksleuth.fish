@@ -329,6 +329,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l dry-run
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s y -l yes -d 'Do not ask before sending'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l from-ledger -d 'Replay the evidence that the ledger holds'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l fresh -d 'For CI: use a throwaway ledger, and ignore the answers in the evidence'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l unpause -d 'Try at once, although the target told an earlier run to wait'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l trust-unverified -d 'Also send what is unsigned or cannot be verified; never what is invalid'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l idempotent-target -d 'The target dedupes by itself, so an attempt whose result is unknown may be made again'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l json -d 'Short for --format json'

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::identity::{Lifecycle, Rule};
 use crate::provider::Provider;
@@ -12,7 +12,7 @@ use crate::provider::Provider;
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub secrets: Vec<toml::Spanned<String>>,
-    #[serde(rename = "operation")]
+    #[serde(rename = "operation", deserialize_with = "each_at_its_line")]
     pub operations: Vec<Rule>,
     pub lifecycle: Option<Lifecycle>,
     #[serde(rename = "provider")]
@@ -40,6 +40,13 @@ impl Config {
     pub fn line_of(&self, secret: &toml::Spanned<String>) -> usize {
         line(&self.text, secret.span().start)
     }
+}
+
+/// Without a wrapper, toml places an error about a whole element at the start of the list.
+fn each_at_its_line<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<Rule>, D::Error> {
+    #[derive(Deserialize)]
+    struct Placed(Rule);
+    Ok(Vec::<Placed>::deserialize(list)?.into_iter().map(|placed| placed.0).collect())
 }
 
 fn line(text: &str, offset: usize) -> usize {

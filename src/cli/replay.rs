@@ -69,6 +69,9 @@ pub struct Arguments {
     /// The longest Retry-After to sit out; after a longer one the run stops
     #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = time::duration)]
     max_wait: Duration,
+    /// Try at once, although the target told an earlier run to wait
+    #[arg(long)]
+    unpause: bool,
     #[arg(long, default_value = "table", value_parser = output::formats(output::DOCUMENT))]
     format: Format,
     #[command(flatten)]
@@ -103,7 +106,14 @@ impl Arguments {
             listening: false,
             live: false,
         };
-        let replay = Replay { planner, policy, resend: &self.resend, reasons: &self.reasons };
+        let replay = Replay {
+            planner,
+            policy,
+            resend: &self.resend,
+            reasons: &self.reasons,
+            unpause: self.unpause,
+            interrupted,
+        };
 
         // A ledger is created only once something is really to be done.
         let mut ledger = match self.fresh {
@@ -134,9 +144,19 @@ impl Arguments {
             }
         };
 
-        let (again, ledger_option) = (rerun::command(), session.ledger_option());
+        // Standard input cannot be read again, but the ledger has what it held.
+        let resumes =
+            self.input.paths == [PathBuf::from("-")] && !self.dry_run && !self.fresh && self.effects.is_none();
+        let (again, ledger_option) = (rerun::command(resumes), session.ledger_option());
         let print = |summary: &Summary, is_plan: bool, to_stderr: bool| {
-            let report = Report { summary, target: &target.name, is_plan, again: &again, ledger: &ledger_option };
+            let report = Report {
+                summary,
+                target: &target.name,
+                is_plan,
+                is_fresh: self.fresh,
+                again: &again,
+                ledger: &ledger_option,
+            };
             match format {
                 _ if to_stderr => Ok(report.page().write_text(&mut io::stderr(), Terminal::of(&io::stderr()))?),
                 Format::Json => output::print_json(&report.json()),
@@ -181,6 +201,18 @@ impl Arguments {
         // As in `Loaded::finish`.
         std::mem::forget(summary);
         exit
+    }
+}
+
+fn interrupted(in_flight: usize) {
+    if in_flight > 0 {
+        say(
+            "note",
+            &format!(
+                "waiting for {} in flight; a second Ctrl-C leaves the result uncertain",
+                count(in_flight, "attempt")
+            ),
+        );
     }
 }
 

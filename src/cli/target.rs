@@ -132,6 +132,10 @@ impl Sending {
             (Some(_), _, Some("local" | "")) | (_, Some(_), Some("local" | "")) => {
                 return Err(usage("choose another --target name: `local` is the ledger's own"));
             }
+            // The shell would exit with 0, and so every operation would count as done.
+            (_, Some(command), _) if command.trim().is_empty() => {
+                return Err(usage("--exec is empty; is a variable unset?"));
+            }
             (Some(url), _, name) => {
                 let endpoint = self.http.endpoint(url, self.external_id.as_deref())?;
                 let name = name.map_or_else(|| endpoint.receiver().to_string(), target_name);

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
 use crate::delivery::Text;
 use crate::template::{Condition, Found, Location, Template};
@@ -12,10 +13,20 @@ use crate::template::{Condition, Found, Location, Template};
 pub struct Lifecycle {
     #[serde(default)]
     when: Condition,
+    #[serde(deserialize_with = "with_a_field")]
     status: Template,
     allow: BTreeMap<Text, Vec<Text>>,
     /// A command that prints the resource's status in the system of record.
     pub current: Option<String>,
+}
+
+/// Fixed text would make every status the same, and so allow everything.
+fn with_a_field<'de, D: Deserializer<'de>>(text: D) -> Result<Template, D::Error> {
+    let template = Template::deserialize(text)?;
+    let names_field = template.fields().next().is_some();
+    names_field
+        .then_some(template)
+        .ok_or_else(|| D::Error::custom("the status names no field; write one in braces, such as {body.status}"))
 }
 
 impl Lifecycle {

@@ -59,7 +59,7 @@ const FRONT: &str = "SELECT p.*, d.*, o.*,
         AND (modified, arrived, written) > (?3, ?4, ?5) ORDER BY modified, arrived, written LIMIT 1 OFFSET 1),
     CASE WHEN p.ordering <> 'free' THEN
         (SELECT id FROM operations WHERE ordering <> 'free' AND taken = 1
-        AND (released_by IS NULL OR (p.released_by IS NULL AND ?6 = CAST(1 AS BIGINT)))
+        AND (released_by IS NULL OR ?6 = CAST(1 AS BIGINT))
         AND target = ?1 AND lane = ?2 AND stream = p.stream
         AND (modified, arrived, written) > (+p.modified, +p.arrived, +p.written) LIMIT 1) END,
     CASE WHEN p.ordering = 'sync' THEN

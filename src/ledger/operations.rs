@@ -199,7 +199,9 @@ impl Ledger {
             Event::Release(_) => operation.decided = true,
             _ => {}
         }
-        if standing.state != operation.standing.state || standing.reason != operation.standing.reason {
+        let reworded =
+            standing.reason != operation.standing.reason && (standing.state != State::Uncertain || note.is_some());
+        if standing.state != operation.standing.state || reworded {
             operation.detail = note.map(Text::from);
         }
         operation.standing = standing;

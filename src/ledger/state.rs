@@ -204,8 +204,10 @@ impl Standing {
             (Processing, Event::RunDied) => to(Uncertain, Some(Reason::RunDied), true),
             (Processing, _) => None,
 
-            // An unknown result stays visible, so such an operation only loses its release.
-            (Uncertain, Event::Hold(_) | Event::Ignore(_)) if waiting => to(Uncertain, self.reason, true),
+            // An unknown result stays visible, so such an operation only loses its release, and says why.
+            (Uncertain, Event::Hold(reason) | Event::Ignore(reason @ Reason::Superseded)) if waiting => {
+                to(Uncertain, Some(reason), true)
+            }
             (_, Event::Hold(reason)) if waiting || self.state == Held => to(Held, Some(reason), self.taken),
             (_, Event::Ignore(_)) if waiting && self.taken => to(self.state, self.reason, true),
             (_, Event::Ignore(reason)) if unsent && self.reason != Some(Reason::Abandoned) => {

@@ -33,10 +33,13 @@ impl Ledger {
         Ok(TargetId(id))
     }
 
-    /// Adds the receiver that a target has now, and returns all that it has had.
-    pub fn addresses(&mut self, target: TargetId, now: &Receiver) -> Result<Vec<Receiver>> {
+    pub fn add_address(&mut self, target: TargetId, receiver: &Receiver) -> Result<()> {
         self.database
-            .run("INSERT INTO addresses VALUES (?1, ?2) ON CONFLICT DO NOTHING", &cells![target, now.as_str()])?;
+            .run("INSERT INTO addresses VALUES (?1, ?2) ON CONFLICT DO NOTHING", &cells![target, receiver.as_str()])
+    }
+
+    /// The receivers that a target with a name of its own has had.
+    pub fn addresses(&mut self, target: TargetId) -> Result<Vec<Receiver>> {
         let sql = "SELECT receiver FROM addresses WHERE target = ?1";
         self.database.all(sql, &cells![target], |row| Ok(Receiver::stored(row.next()?)))
     }
@@ -55,5 +58,11 @@ impl Ledger {
     pub fn pause(&mut self, target: TargetId, until: Time) -> Result<()> {
         let sql = "UPDATE targets SET paused_until = ?2 WHERE id = ?1 AND coalesce(paused_until, 0) < ?2";
         self.database.run(sql, &cells![target, until])
+    }
+
+    pub fn unpause(&mut self, target: TargetId) -> Result<()> {
+        self.database.run("UPDATE targets SET paused_until = NULL WHERE id = ?1", &cells![target])?;
+        let sql = "UPDATE operations SET not_before = NULL WHERE target + 0 = ?1 AND not_before IS NOT NULL";
+        self.database.run(sql, &cells![target])
     }
 }

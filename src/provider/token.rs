@@ -24,12 +24,24 @@ pub struct Harmless(HashSet<(&'static str, Text)>);
 impl Harmless {
     fn has(&mut self, provider: &'static Provider, name: &str) -> bool {
         let header = (provider.name.as_str(), name.into());
-        self.0.contains(&header) || (!provider.is_credential_header(name) && self.0.insert(header))
+        self.0.contains(&header) || (!provider.is_credential_header(name) && !holds_url(name) && self.0.insert(header))
     }
 }
 
+/// A proxy may repeat the request's URL, token and all.
+fn holds_url(header: &str) -> bool {
+    ["referer", "x-original-url", "x-original-uri", "x-forwarded-uri", "x-rewrite-url", "x-envoy-original-path"]
+        .iter()
+        .any(|name| header.eq_ignore_ascii_case(name))
+}
+
+fn map_query(url: &str, replace: impl Fn(&str, &str) -> Option<String>) -> String {
+    url.split_once('?')
+        .map_or_else(|| url.to_owned(), |(base, query)| format!("{base}?{}", mask::query(query, replace)))
+}
+
 impl Provider {
-    fn is_token_header(&self, name: &str) -> bool {
+    pub fn is_token_header(&self, name: &str) -> bool {
         self.schemes.iter().any(|scheme| {
             scheme.algorithm == Algorithm::Token
                 && matches!(&scheme.carrier.location, Location::Header(own) if own.eq_ignore_ascii_case(name))
@@ -46,20 +58,17 @@ impl Provider {
 impl Tokens {
     /// Leaves the request fit to be stored.
     pub fn mask(&self, provider: &'static Provider, request: &mut Request, harmless: &mut Harmless) {
+        let mask_url = |url: &str| {
+            map_query(&mask::without_password(url), |name, value| mask::is_credential(name).then(|| self.hide(value)))
+        };
         if request.url.contains(['@', '?']) {
-            let url = mask::without_password(&request.url);
-            request.url = match url.split_once('?') {
-                Some((base, query)) => {
-                    let hide = |name: &str, value: &str| mask::is_credential(name).then(|| self.hide(value));
-                    format!("{base}?{}", mask::query(query, hide))
-                }
-                None => url.into_owned(),
-            };
+            request.url = mask_url(&request.url);
         }
         if !request.headers.iter().all(|(name, _)| harmless.has(provider, name)) {
-            let masked = request.headers.iter().map(|(name, value)| match provider.is_credential_header(name) {
-                true => (name, self.hide(value)),
-                false => (name, value.to_owned()),
+            let masked = request.headers.iter().map(|(name, value)| match name {
+                _ if provider.is_credential_header(name) => (name, self.hide(value)),
+                _ if holds_url(name) => (name, mask_url(value)),
+                _ => (name, value.to_owned()),
             });
             request.headers = masked.collect();
         }
@@ -78,10 +87,11 @@ impl Tokens {
     }
 
     /// Puts back what this process or the given secrets know, and drops the other masked headers.
-    /// Returns the name of the provider's own token header if it stays unknown.
-    pub fn restore(&self, provider: &Provider, request: &mut Request, keys: &Keys) -> Option<String> {
-        if !request.url.contains(mask::HIDDEN) && !request.headers.iter().any(|(_, value)| mask::is_stand_in(value)) {
-            return None;
+    /// Returns the names of those that stay unknown. The provider's own token stays, as a bare mask.
+    pub fn restore(&self, provider: &Provider, request: &mut Request, keys: &Keys) -> Vec<String> {
+        let is_masked = |(name, value)| mask::is_stand_in(value) || (holds_url(name) && value.contains(mask::HIDDEN));
+        if !request.url.contains(mask::HIDDEN) && !request.headers.iter().any(is_masked) {
+            return Vec::new();
         }
         let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let original = |value: &str| {
@@ -89,17 +99,17 @@ impl Tokens {
             let given = secrets.find(|secret| mask::stand_in(secret) == value);
             given.map(|secret| String::from_utf8_lossy(secret).into_owned()).or_else(|| known.get(value).cloned())
         };
-        if let Some((base, query)) = request.url.split_once('?') {
-            request.url = format!("{base}?{}", mask::query(query, |_, value| original(value)));
-        }
-        let mut unknown = None;
+        let restore_url = |url: &str| map_query(url, |_, value| original(value));
+        request.url = restore_url(&request.url);
+        let mut unknown = Vec::new();
         let restored = request.headers.iter().filter_map(|(name, value)| {
-            let value = if mask::is_stand_in(value) { original(value) } else { Some(value.to_owned()) };
-            if value.is_none() && provider.is_token_header(name) {
-                unknown = Some(name.to_owned());
-                return Some((name, mask::HIDDEN.to_owned()));
-            }
-            Some((name, value?))
+            let value = match value {
+                _ if mask::is_stand_in(value) => original(value),
+                _ if holds_url(name) => Some(restore_url(value)),
+                _ => Some(value.to_owned()),
+            };
+            unknown.extend(value.is_none().then(|| name.to_owned()));
+            Some((name, value.or_else(|| provider.is_token_header(name).then(|| mask::HIDDEN.to_owned()))?))
         });
         request.headers = restored.collect();
         unknown

@@ -1,7 +1,7 @@
 //! Runs the user's command through the shell. Payload text goes in only by stdin and variables.
 
 use std::process::Stdio;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -57,6 +57,37 @@ fn could_be_id(line: &str) -> bool {
     (1..=200).contains(&line.len()) && !line.contains(['{', '<', '"', '@', '&'])
 }
 
+/// The process groups of the commands that are running.
+fn running() -> MutexGuard<'static, Vec<u32>> {
+    static RUNNING: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A command's place among those running.
+struct Listed(Option<u32>);
+
+impl Listed {
+    fn spawn(command: &mut Command) -> std::io::Result<(Child, Listed)> {
+        let (mut running, child) = (running(), command.spawn()?);
+        let listed = Listed(child.id());
+        running.extend(listed.0);
+        Ok((child, listed))
+    }
+}
+
+impl Drop for Listed {
+    fn drop(&mut self) {
+        running().retain(|group| Some(*group) != self.0);
+    }
+}
+
+fn kill_group(_group: u32) {
+    #[cfg(unix)]
+    if let Some(group) = rustix::process::Pid::from_raw(_group as i32) {
+        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+    }
+}
+
 impl Shell {
     /// In a process group of its own: Ctrl-C lets it finish, and [`Shell::kill`] gets its children.
     pub fn prepare(&self) -> Command {
@@ -69,18 +100,22 @@ impl Shell {
     }
 
     pub async fn kill(child: &mut Child) {
-        #[cfg(unix)]
-        if let Some(group) = child.id().and_then(|id| rustix::process::Pid::from_raw(id as i32)) {
-            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-        }
+        child.id().into_iter().for_each(kill_group);
         let _ = child.kill().await;
+    }
+
+    /// Ends the process, and its commands first: nothing else would hold them to their timeout.
+    pub fn exit(code: i32) -> ! {
+        let running = running();
+        running.iter().copied().for_each(kill_group);
+        std::process::exit(code)
     }
 
     pub async fn run(&self, variables: &Variables, input: Bytes) -> Ended {
         let mut command = self.prepare();
         command.envs(variables.iter().map(|(name, value)| (name, value))).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut child = match command.spawn() {
-            Ok(child) => child,
+        let (mut child, _listed) = match Listed::spawn(&mut command) {
+            Ok(spawned) => spawned,
             Err(error) => return Ended::NotStarted(error),
         };
         let (mut stdin, mut stdout) =

@@ -13,7 +13,7 @@ use itertools::Itertools;
 use tokio::runtime::Handle;
 
 use super::pace::{self, Limits, Pace, Stop};
-use super::queue::Queue;
+use super::queue::{Queue, rank};
 use super::{Attempt, Destination, Shell, Target, Trust, command, outgoing};
 use crate::delivery::{Fidelity, Request};
 use crate::identity::{Fingerprint, Lifecycle};
@@ -190,7 +190,7 @@ impl<'a> Engine<'a> {
         self.queue.land(lane);
         // Its run lost the ledger, so it is uncertain by now, and no longer ours to settle.
         if finished.run != run {
-            self.queue.add(lane, operation.id);
+            self.queue.add(lane, rank(&operation));
             return Ok(None);
         }
         let now = Time::now();
@@ -220,7 +220,7 @@ impl<'a> Engine<'a> {
             ledger.apply(&mut operation, Event::Release(run), Some("--idempotent-target"))?;
         }
         if operation.standing.is_queued() {
-            self.queue.add(lane, operation.id);
+            self.queue.add(lane, rank(&operation));
         }
         Ok(Some(Notice { operation, attempt: Some(attempt) }))
     }
@@ -283,7 +283,7 @@ impl<'a> Engine<'a> {
             self.queue.leave(lane);
             return true;
         }
-        wait.inspect(|until| self.queue.defer(lane, operation.id, *until)).is_some()
+        wait.inspect(|until| self.queue.defer(lane, rank(operation), *until)).is_some()
     }
 
     /// What to send. `None` if the operation was held or ignored instead.
@@ -363,6 +363,10 @@ impl<'a> Engine<'a> {
 }
 
 impl Policy<'_> {
+    pub fn asks_system_of_record(&self) -> bool {
+        self.lifecycle.is_some_and(|lifecycle| lifecycle.current.is_some())
+    }
+
     /// The last checks, made just before each attempt. Says whether one took the operation off the queue.
     pub fn turn_away(&self, ledger: &mut Ledger, front: &mut Front, now: Time) -> Result<bool> {
         let Front { operation, delivery, overtaken, .. } = front;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
+use itertools::Itertools;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, Method, Response, Url};
 
@@ -13,6 +14,7 @@ use super::outcome::{self, Attempt};
 use crate::delivery::{Request, Text};
 use crate::document::{self, Document};
 use crate::ledger::Outcome;
+use crate::mask;
 use crate::receiver::Receiver;
 use crate::time;
 
@@ -93,7 +95,7 @@ impl Endpoint {
             builder = builder.tls_certs_only([]);
         }
         let HttpOptions { headers, timeout, external_id, .. } = options;
-        let (client, text) = (builder.build()?, crate::mask::without_password(text).into_owned());
+        let (client, text) = (builder.build()?, mask::without_password(text).into_owned());
         Ok(Endpoint(Inner { client, text, url, receiver, headers, timeout, external_id }.into()))
     }
 
@@ -118,9 +120,19 @@ impl Endpoint {
         }
         headers.extend(inner.headers.clone());
         let method = Method::from_bytes(request.method.as_bytes()).unwrap_or(Method::POST);
+        let masked = request.headers.iter().filter(|(_, value)| *value == mask::HIDDEN).map(|(name, _)| name);
+        let lacking =
+            masked.filter(|name| !headers.contains_key(*name) && !name.eq_ignore_ascii_case("cookie")).join(", ");
         let body = request.compressed.unwrap_or(request.body);
         match inner.client.request(method, url).headers(headers).body(body).send().await {
-            Ok(response) => self.judge(response).await,
+            Ok(response) => {
+                let mut attempt = self.judge(response).await;
+                if matches!(attempt.status, Some(401 | 403)) && !lacking.is_empty() {
+                    attempt.detail =
+                        format!("{}; the ledger keeps {lacking} masked, so add it with -H", attempt.detail);
+                }
+                attempt
+            }
             Err(error) => self.failure(&error),
         }
     }
@@ -171,7 +183,7 @@ fn wire_headers(request: &Request) -> HeaderMap {
             || connection.split(',').any(|named| named.trim().eq_ignore_ascii_case(name.as_str()))
     };
     // A line break in a captured value must never become a header of its own.
-    let sound = request.headers.iter().filter_map(|(name, value)| {
+    let sound = request.headers.iter().filter(|(_, value)| *value != mask::HIDDEN).filter_map(|(name, value)| {
         Some((HeaderName::try_from(name).ok()?, HeaderValue::from_bytes(value.as_bytes()).ok()?))
     });
     let mut headers = HeaderMap::with_capacity(16);

@@ -7,6 +7,7 @@ use super::{Endpoint, Trust};
 use crate::delivery::Request;
 use crate::identity::Fingerprint;
 use crate::ledger::{Operation, Reason};
+use crate::mask;
 use crate::provider::{Stamp, Verdict};
 use crate::template::View;
 use crate::time::Time;
@@ -27,7 +28,8 @@ pub fn prepare(
     trust: Trust,
 ) -> Result<Request, (Reason, String)> {
     let (provider, keys) = (d.provider, trust.keys);
-    let lost_token = trust.tokens.restore(provider, &mut request, keys);
+    let lost = trust.tokens.restore(provider, &mut request, keys);
+    let lost_token = lost.iter().find(|name| provider.is_token_header(name));
     // It may have been planned by a run that had no secret.
     let mut matched = None;
     if !d.signature.verdict.matched() || (provider.signature_expires() && trust.sign_with.is_none()) {
@@ -43,6 +45,8 @@ pub fn prepare(
     let Some(endpoint) = endpoint else { return Ok(request) };
 
     address(&mut request, d, endpoint);
+    // Masked headers are never sent, but they may explain a refusal.
+    lost.iter().for_each(|name| request.headers.set(name, mask::HIDDEN));
     if request.headers.get("idempotency-key").is_none() {
         request.headers.push("Idempotency-Key", &idempotency_key(operation));
     }

@@ -5,12 +5,18 @@ use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
 
-use crate::ledger::Lane;
+use crate::ledger::{Lane, Operation};
 use crate::time::Time;
+
+/// The least tried go first, so that a few which always fail cannot stop every run; then the oldest.
+/// An operation's id is its rank until it has been tried.
+pub fn rank(operation: &Operation) -> i64 {
+    operation.id + (i64::from(operation.attempts.min(1 << 14)) << 48)
+}
 
 #[derive(Default)]
 pub struct Queue {
-    /// By the id of the operation whose turn it is, so that the oldest goes first.
+    /// By the rank of the operation whose turn it is.
     ready: BinaryHeap<Reverse<(i64, Lane)>>,
     waiting: BinaryHeap<Reverse<(Time, i64, Lane)>>,
     /// Every lane that is ready, waiting or in flight, and for one in flight, what is next in it.
@@ -18,23 +24,21 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn add(&mut self, lane: Lane, operation: i64) {
+    pub fn add(&mut self, lane: Lane, rank: i64) {
         match self.known.get_mut(&lane) {
-            Some(next) => *next = next.or(Some(operation)),
+            Some(next) => *next = next.or(Some(rank)),
             None => {
                 self.known.insert(lane, None);
-                self.ready.push(Reverse((operation, lane)));
+                self.ready.push(Reverse((rank, lane)));
             }
         }
     }
 
     /// The lane must then be given to `leave`, `defer` or `fly`.
     pub fn take(&mut self, now: Time) -> Option<(i64, Lane)> {
-        while let Some(Reverse((_, operation, lane))) =
-            self.waiting.peek().copied().filter(|Reverse((at, ..))| *at <= now)
-        {
+        while let Some(Reverse((_, rank, lane))) = self.waiting.peek().copied().filter(|Reverse((at, ..))| *at <= now) {
             self.waiting.pop();
-            self.ready.push(Reverse((operation, lane)));
+            self.ready.push(Reverse((rank, lane)));
         }
         self.ready.pop().map(|Reverse(next)| next)
     }
@@ -43,8 +47,8 @@ impl Queue {
         self.known.remove(&lane);
     }
 
-    pub fn defer(&mut self, lane: Lane, operation: i64, until: Time) {
-        self.waiting.push(Reverse((until, operation, lane)));
+    pub fn defer(&mut self, lane: Lane, rank: i64, until: Time) {
+        self.waiting.push(Reverse((until, rank, lane)));
     }
 
     pub fn fly(&mut self, lane: Lane, next: Option<i64>) {

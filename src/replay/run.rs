@@ -7,37 +7,15 @@ use anyhow::Result;
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::{Destination, Engine, Finished, Notice, Plan, Planner, Policy, Signals, Stop, Summary};
+use super::{Destination, Engine, Finished, Notice, Plan, Planner, Policy, Resend, Signals, Stop, Summary, queue};
 use crate::identity::{Evidence, Fingerprint};
 use crate::intake::Intake;
-use crate::ledger::{Access, Event, Lane, Ledger, Operation, Outcome, Reach, Reason, State, Turn};
+use crate::ledger::{Access, Event, Lane, Ledger, Outcome, Reach, Reason, State, Turn};
 use crate::shelf::Shelf;
 use crate::time::Time;
 
 /// How often the claims of other runs are checked for ones whose run has died.
 const RECOVERY: Duration = Duration::from_millis(250);
-
-/// A group of operations that a person may release for one attempt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, clap::ValueEnum)]
-#[strum(serialize_all = "lowercase")]
-pub enum Resend {
-    Failed,
-    Uncertain,
-    Held,
-    Accepted,
-}
-
-impl Resend {
-    pub fn of(state: State) -> Option<Resend> {
-        match state {
-            State::TerminalFailed => Some(Resend::Failed),
-            State::Uncertain => Some(Resend::Uncertain),
-            State::Held => Some(Resend::Held),
-            State::Accepted => Some(Resend::Accepted),
-            _ => None,
-        }
-    }
-}
 
 /// What a run is about.
 #[derive(Clone)]
@@ -55,6 +33,10 @@ pub struct Replay<'a> {
     pub resend: &'a [Resend],
     /// Narrows `resend`.
     pub reasons: &'a [Reason],
+    /// Forget a Retry-After that an earlier run got.
+    pub unpause: bool,
+    /// Hears of the first Ctrl-C, with how many attempts are in flight.
+    pub interrupted: fn(usize),
 }
 
 enum Message {
@@ -79,7 +61,7 @@ impl Replay<'_> {
             Selection::Captures(captures, _) => Access::to_store(captures.iter().map(Vec::len).sum()),
             _ => Access::Plan,
         };
-        let asks = self.policy.lifecycle.is_some_and(|lifecycle| lifecycle.current.is_some());
+        let asks = self.policy.asks_system_of_record();
         if matches!(self.policy.target.destination, Destination::Local) && !asks {
             return ledger.transaction(access, |ledger| self.apply_locally(ledger, selection));
         }
@@ -121,6 +103,11 @@ impl Replay<'_> {
 
     fn prepare(&self, ledger: &mut Ledger, selection: Selection) -> Result<(Plan, Summary, Option<Evidence>)> {
         ledger.recover()?;
+        if self.unpause
+            && let Some(target) = ledger.find_target(&self.policy.target.name)?
+        {
+            ledger.unpause(target)?;
+        }
         let first_new = ledger.next_delivery_row()?;
         let deliveries = match selection {
             Selection::Captures(captures, shelf) => {
@@ -160,25 +147,6 @@ impl Replay<'_> {
         Ok(Plan { target, operations, ..Plan::default() })
     }
 
-    fn release(&self, ledger: &mut Ledger, operations: &mut [Operation]) -> Result<()> {
-        for operation in operations {
-            ledger.withdraw_if_dead(operation)?;
-            let group = Resend::of(operation.state()).filter(|group| self.resend.contains(group));
-            let named = self.reasons.is_empty()
-                || operation.standing.reason.is_some_and(|reason| self.reasons.contains(&reason));
-            let note = match group.filter(|_| named) {
-                Some(group) => format!("--resend {group}"),
-                None if self.policy.idempotent && operation.state() == State::Uncertain => {
-                    "--idempotent-target".to_owned()
-                }
-                None => continue,
-            };
-            let run = ledger.start_run()?;
-            ledger.apply(operation, Event::Release(run), Some(&note))?;
-        }
-        Ok(())
-    }
-
     /// With no filter, what earlier runs left in a resource's queue goes too, and keeps its order.
     fn reach(&self, plan: &Plan) -> Reach {
         if self.planner.filter.is_empty() { Reach::default() } else { Reach::only(&plan.operations) }
@@ -188,6 +156,11 @@ impl Replay<'_> {
     fn apply_locally(&self, ledger: &mut Ledger, selection: Selection) -> Result<Summary> {
         let (plan, mut summary, _) = self.prepare(ledger, selection)?;
         let (now, mut reach) = (Time::now(), self.reach(&plan));
+        let paused = ledger.paused_until(plan.target)?.filter(|until| *until > now.plus(self.policy.limits.max_wait));
+        if let Some(until) = paused.filter(|_| lanes(&plan).next().is_some()) {
+            summary.stop = Some(Stop::Paused(until));
+            return Ok(summary);
+        }
         for lanes in &lanes(&plan).map(|(lane, _)| lane).chunks(256) {
             let mut open = lanes.collect_vec();
             while !open.is_empty() {
@@ -221,7 +194,7 @@ impl Replay<'_> {
             drop(sender.send(Message::Finished(finished.into())))
         });
         engine.reach = self.reach(plan);
-        lanes(plan).for_each(|(lane, operation)| engine.add(lane, operation));
+        lanes(plan).for_each(|(lane, rank)| engine.add(lane, rank));
 
         let (mut failure, mut checked) = (None, Instant::now());
         loop {
@@ -244,7 +217,10 @@ impl Replay<'_> {
             for message in inbox.recv_timeout(wait).into_iter().chain(inbox.try_iter()) {
                 match message {
                     Message::Finished(finished) => engine.receive(*finished),
-                    Message::Interrupt => engine.interrupt(),
+                    Message::Interrupt => {
+                        (self.interrupted)(engine.in_flight());
+                        engine.interrupt();
+                    }
                 }
             }
         }
@@ -282,5 +258,5 @@ impl Replay<'_> {
 fn lanes(plan: &Plan) -> impl Iterator<Item = (Lane, i64)> {
     let mut seen = HashSet::default();
     let queued = plan.operations.iter().filter(|operation| operation.standing.is_queued());
-    queued.map(|operation| (operation.entry.lane, operation.id)).filter(move |(lane, _)| seen.insert(*lane))
+    queued.map(|operation| (operation.entry.lane, queue::rank(operation))).filter(move |(lane, _)| seen.insert(*lane))
 }

@@ -17,6 +17,8 @@ pub struct Report<'a> {
     pub target: &'a str,
     /// Nothing was sent: it shows what would be.
     pub is_plan: bool,
+    /// The ledger is gone with the run.
+    pub is_fresh: bool,
     /// The command that was run, less whatever releases operations.
     pub again: &'a str,
     /// The options that name the ledger.
@@ -125,13 +127,25 @@ impl Report<'_> {
         } else {
             format!(" {}", shell_word(&first.key))
         };
+        let resolve = ledger("resolve", &format!(" --as done --note TEXT{key}"));
         let (next, commands) = match (state, reason) {
+            _ if self.is_fresh && *state != State::Held => (
+                "--fresh keeps no record, so there is nothing to settle, and another run sends everything again.",
+                Vec::new(),
+            ),
+            (State::Uncertain, Some(Reason::Superseded)) => {
+                ("it is not sent again; record it as done or abandoned:", vec![resolve])
+            }
+            (State::Uncertain, Some(Reason::OlderSnapshot)) => (
+                "check whether the work was done, and record it. Or send them all again, at the risk of doing it twice and of turning the resource back:",
+                [resolve].into_iter().chain(resend).collect(),
+            ),
             (State::Uncertain, _) if self.is_plan => {
                 ("check whether the work was done. To send them all the same:", Vec::from_iter(resend))
             }
             (State::Uncertain, _) => (
                 "check whether the work was done, and record it as done or absent. Or send them all again, at the risk of doing it twice:",
-                [ledger("resolve", &format!(" --as done --note TEXT{key}"))].into_iter().chain(resend).collect(),
+                [resolve].into_iter().chain(resend).collect(),
             ),
             (State::Held, Some(Reason::NoBody)) => ("replay again with evidence that has the whole body.", Vec::new()),
             (State::Held, Some(Reason::Unverified | Reason::CannotSign)) => {
@@ -210,7 +224,7 @@ impl Report<'_> {
             Stop::Interrupted => "The run was interrupted, and let what was in flight finish.".to_owned(),
             Stop::TargetDown => "The run stopped after ten failed or uncertain attempts in a row.".to_owned(),
             Stop::Paused(until) => format!(
-                "The target asked, with Retry-After, for no requests before {}. Run again then, or raise --max-wait.",
+                "The target asked, with Retry-After, for no requests before {}. Run again then, raise --max-wait, or pass --unpause to try at once.",
                 until.spoken()
             ),
         });

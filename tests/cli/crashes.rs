@@ -109,6 +109,21 @@ fn ctrl_c_lets_what_is_in_flight_finish() {
 }
 
 #[test]
+fn a_second_ctrl_c_leaves_no_command_running() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a.jsonl", &orders(1));
+    let mut run =
+        sandbox.spawn("replay a.jsonl --exec 'touch began; sleep 20; touch shipped' --target erp --yes 3>&1 2> log");
+    wait_until("the command runs", || sandbox.path("began").exists());
+    run.signal(Signal::INT);
+    wait_until("it says what it waits for", || sandbox.read("log").contains("1 attempt in flight"));
+    run.signal(Signal::INT);
+    // The command holds descriptor 3, so this also waits for it.
+    assert_eq!(run.wait().code, 130);
+    assert_eq!((sandbox.states(), sandbox.path("shipped").exists()), (vec!["uncertain".to_owned()], false));
+}
+
+#[test]
 fn a_full_disk_sends_nothing_unrecorded() {
     let mut stopped_midway = false;
     for blocks in [40, 400, 1600] {

@@ -18,6 +18,7 @@ mod histories;
 mod holds;
 mod ledger;
 mod listen;
+mod next_steps;
 mod postgres;
 mod replay;
 mod reports;

@@ -77,6 +77,28 @@ fn what_a_filtered_run_passed_is_judged_by_the_lifecycle_again() {
 }
 
 #[test]
+fn an_order_is_not_shipped_under_one_topic_once_it_is_cancelled_under_another() {
+    for (newer, code, sent) in [("cancelled", 5, 0), ("on-hold", 0, 1)] {
+        for known_from_ledger in [false, true] {
+            let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+            let allow = "allow = { processing = ['cancelled', 'on-hold'], on-hold = ['processing'] }";
+            sandbox.write("rules.toml", format!("[lifecycle]\nstatus = '{{body.status}}'\n{allow}"));
+            let replay = |files| format!("replay {files} --config rules.toml --to {}", receiver.url);
+            sandbox.capture("old", [&save(0.0, "processing").topic("order.created")]);
+            sandbox.capture(
+                "new",
+                [&save(100.0, newer).to(&receiver.url).answered(if known_from_ledger { 404 } else { 200 })],
+            );
+            if known_from_ledger {
+                sandbox.expect(0, &replay("new"));
+            }
+            sandbox.expect(code, &replay(if known_from_ledger { "old" } else { "old new" }));
+            assert_eq!(receiver.count() - usize::from(known_from_ledger), sent, "{newer}");
+        }
+    }
+}
+
+#[test]
 fn retrying_for_an_idempotent_target_obeys_max_age() {
     let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
     sandbox.capture("a", [&save(0.0, "paid").to(&receiver.url).answered(500)]);
@@ -92,6 +114,38 @@ on_both! {
         sandbox.expect(5, &format!("replay new --to {}", receiver.url));
         sandbox.expect(5, &format!("replay old new --idempotent-target --to {}", receiver.url));
         assert_eq!(receiver.orders(), ["1 new", "1 new"]);
+    }
+
+    fn an_older_snapshot_stays_back_when_both_results_are_unknown(sandbox) {
+        let receiver = Receiver::scripted(&[Reply::Status(502), Reply::Status(504)]);
+        sandbox.capture("a", &[save(0.0, "old"), save(100.0, "new")]);
+        sandbox.expect(5, &format!("replay a --to {}", receiver.url));
+        sandbox.expect(5, &format!("replay a --idempotent-target --to {}", receiver.url)).says("a newer state");
+        assert_eq!(receiver.orders(), ["1 old", "1 new", "1 new"]);
+    }
+
+    fn a_key_that_the_receiver_took_under_another_name_is_not_sent_again(sandbox) {
+        let receiver = Receiver::accepting();
+        let url = &receiver.url;
+        let names = [("?token=A", "?token=B"), ("/a", "/a --target added"), ("/b --target dropped", "/b")];
+        sandbox.capture("a", [&save(0.0, "first")]);
+        sandbox.capture("b", &[save(100.0, "again"), woo(1, 100.0, order(2, "other", 100.0))]);
+        for (before, after) in names {
+            sandbox.expect(0, &format!("replay a --key 'ship:{{resource}}' --to {url}{before}"));
+            sandbox.expect(5, &format!("replay b --key 'ship:{{resource}}' --to {url}{after}")).says("--same-as");
+        }
+        sandbox.expect(0, &format!("replay a b --key 'ship:{{resource}}' --to {url}?token=B --same-as {url}?token=A"));
+        sandbox.expect(0, &format!("replay a b --key 'ship:{{resource}}' --to {url}/c --same-as {url}?token=A --same-as {url}?token=B"));
+        assert_eq!(receiver.orders(), ["1 first", "2 other"].repeat(3));
+    }
+
+    fn two_names_for_one_url_are_two_targets(sandbox) {
+        let receiver = Receiver::accepting();
+        sandbox.capture("a", [&save(0.0, "first")]);
+        for name in ["north", "south"] {
+            sandbox.expect(0, &format!("replay a --target {name} --to {}", receiver.url));
+        }
+        assert_eq!(receiver.count(), 2);
     }
 
     fn a_named_target_knows_the_answers_of_its_earlier_url(sandbox) {

@@ -229,6 +229,8 @@ fn a_mistake_in_the_file_is_reported_with_its_line() {
         ("[[operation]]\nkey = 'fixed'\n", 2, "names no field"),
         ("[[operation]]\nkey = '{resource}'\nwhen = { topik = 'x' }\n", 3, "topik"),
         ("\n\n[[operation]]\nwhen = { topic = 'x' }\n", 3, "needs a key"),
+        ("[[operation]]\nmode = 'sync'\n[[operation]]\nwhen = { topic = 'x' }\n", 3, "needs a key"),
+        ("[lifecycle]\nstatus = 'body.status'\nallow = {}\n", 2, "names no field"),
         ("\nsecrets = ['hunter2']\n", 2, "env:NAME"),
         ("secrets = 'hunter2'\n", 1, "list"),
     ] {

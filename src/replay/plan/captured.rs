@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::{Work, row};
 use crate::delivery::Witness;
 use crate::identity::Fingerprint;
-use crate::ledger::{Carried, Earlier, Event, Outcome, Reason, State, TargetId};
+use crate::ledger::{Earlier, Event, Outcome, Reason, State};
 use crate::provider::Verdict;
 use crate::receiver::Receiver;
 use crate::replay::{Target, outcome};
@@ -38,6 +37,7 @@ impl<'a> Work<'a> {
     pub(super) fn answer(&self, d: &Fingerprint) -> Option<Earlier> {
         let planner = self.planner;
         let earlier = planner.captured_answers.then(|| earlier(d, planner.target, &self.addresses))?;
+        let earlier = earlier.max(self.taken_elsewhere.get(&row(d)).map(|(earlier, _)| *earlier));
         earlier.filter(|earlier| !planner.listening || *earlier == Earlier::Accepted)
     }
 
@@ -55,21 +55,6 @@ impl<'a> Work<'a> {
                 d.signature.verdict != Verdict::Invalid || sound.is_none_or(|sound| sound.content == d.content)
             })
             .filter_map(|d| Some((self.answer(d)?, d)))
-    }
-
-    /// A URL with a new token is a new target to the ledger, but most likely the same receiver.
-    pub(super) fn find_taken_nearby(&mut self, mut carriers: Vec<(i64, TargetId, Carried)>) -> Result<()> {
-        let Some(own) = self.planner.target.receiver().filter(|_| !carriers.is_empty()) else { return Ok(()) };
-        let targets = self.ledger.targets()?.into_iter();
-        let nearby: HashMap<_, _> =
-            targets.filter(|(_, name)| Receiver::stored(name.clone()).differs_at_most_in_query(own)).collect();
-        carriers.retain(|(_, target, _)| nearby.contains_key(target));
-        let operations = self.ledger.operations(carriers.iter().map(|(.., carried)| carried.operation).unique())?;
-        let taken: HashSet<_> =
-            operations.iter().filter(|operation| operation.standing.taken).map(|operation| operation.id).collect();
-        carriers.retain(|(.., carried)| taken.contains(&carried.operation));
-        self.taken_nearby = carriers.into_iter().map(|(row, target, _)| (row, nearby[&target].clone())).collect();
-        Ok(())
     }
 
     /// Every change of an operation counts, whether the filters select it or not.
@@ -92,8 +77,10 @@ impl<'a> Work<'a> {
             answers.retain(|(earlier, d)| Some(earlier) > heeded.get(&id).and_then(|heeded| heeded.get(&row(d))));
             answers.iter().try_for_each(|(earlier, d)| self.ledger.heed(id, row(d), *earlier))?;
             let Some((earlier, d)) = answers.into_iter().max_by_key(|(earlier, _)| *earlier) else { continue };
-            let note = match earlier {
-                Earlier::Nearby => d.receiver.to_string(),
+            let sibling = self.taken_elsewhere.get(&row(d)).filter(|(there, _)| *there == earlier);
+            let note = match (sibling, earlier) {
+                (Some((_, name)), _) => format!("sent to {name}"),
+                (_, Earlier::Nearby) => d.receiver.to_string(),
                 _ if d.answer.is_known() => format!("answered {} in {}", d.answer, d.place),
                 _ => format!("no answer on record in {}", d.place),
             };

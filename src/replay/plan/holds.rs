@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::{Doubled, Work, row};
-use crate::delivery::{Text, Witness};
+use crate::delivery::Witness;
 use crate::identity::{Doubt, Keyed};
 use crate::ledger::{Entry, Event, Reason};
 use crate::provider::Verdict;
@@ -22,7 +22,10 @@ impl<'a> Work<'a> {
         let is_queued = self.own(change).iter().any(|id| self.operations[id].standing.is_queued());
         // A run that bounded the outage may have queued it already.
         let only_listed = evidence.copies(change).all(|d| d.witness == Witness::EventList) && !is_queued;
-        let nearby = evidence.copies(change).find_map(|d| self.taken_nearby.get(&row(d))).map(Text::to_string);
+        // Any other run takes this for an answer, once it has heard all that the target said.
+        let nearby =
+            evidence.copies(change).filter(|_| planner.listening).find_map(|d| self.taken_elsewhere.get(&row(d)));
+        let nearby = nearby.map(|(_, name)| format!("sent to {name}"));
         let held = |reason, detail: &str| Ok(Some((reason, detail.to_owned())));
         match (keyed, doubt) {
             _ if !planner.live && (!d.body.is_whole() || d.slot.is_none()) => {
@@ -52,7 +55,8 @@ impl<'a> Work<'a> {
             };
             let (id, waits) =
                 (operation.id, operation.state().is_sendable() || operation.standing.reason == Some(Reason::Invalid));
-            if waits && operation.entry.delivery == row(d) && !self.planner.trust.admits(d) {
+            if waits && !operation.standing.taken && operation.entry.delivery == row(d) && !self.planner.trust.admits(d)
+            {
                 self.apply(id, Event::Hold(Reason::Invalid), None)?;
                 self.discredited.insert(id);
             }

@@ -11,6 +11,7 @@ mod fates;
 mod holds;
 mod keys;
 mod order;
+mod siblings;
 mod transitions;
 
 use std::cell::OnceCell;
@@ -27,7 +28,7 @@ use super::{Target, Trust};
 use crate::capture::Effect;
 use crate::delivery::{Text, Witness};
 use crate::identity::{Doubt, Evidence, Filter, Fingerprint, KeyTemplate, Position, Returns, Role, Rules};
-use crate::ledger::{Carried, Entry, Event, Lane, Ledger, Operation, TargetId};
+use crate::ledger::{Carried, Earlier, Entry, Event, Lane, Ledger, Operation, TargetId};
 use crate::provider::Providers;
 use crate::receiver::Receiver;
 
@@ -60,7 +61,10 @@ impl Planner<'_> {
         // What a listener has planned keeps its key, and needs no body read again.
         evidence.complete_rulings(self.rules, ledger, |d| !self.live || d.witness != Witness::Listener)?;
         let named = self.target.receiver().filter(|receiver| receiver.as_str() != self.target.name);
-        let addresses = named.map(|receiver| ledger.addresses(target, receiver)).transpose()?.unwrap_or_default();
+        let addresses = named
+            .map(|receiver| ledger.add_address(target, receiver).and_then(|()| ledger.addresses(target)))
+            .transpose()?
+            .unwrap_or_default();
         let mut work = Work {
             planner: self,
             digest: &digest,
@@ -81,7 +85,7 @@ impl Planner<'_> {
             refused_changes: 0,
             unfolded: 0,
             effects_unmatched: false,
-            taken_nearby: HashMap::default(),
+            taken_elsewhere: HashMap::default(),
             live_providers: HashSet::default(),
             returns: if self.live { Returns::default() } else { Returns::of(evidence) },
             doubts: HashMap::default(),
@@ -137,7 +141,8 @@ impl Planner<'_> {
     ) -> Result<Vec<Fingerprint>> {
         // The answer to any change may have used up a key that resources share.
         let spans = self.rules.spans_resources() && self.captured_answers && !self.listening;
-        match spans && ledger.captured_receivers()?.iter().any(|receiver| self.target.may_be(receiver)) {
+        let may_be_target = |receiver: &Receiver| self.target.may_be(receiver);
+        match spans && (ledger.captured_receivers()?.iter().any(may_be_target) || !self.siblings(ledger)?.is_empty()) {
             true => ledger.all_deliveries(self.providers),
             false => ledger.relatives(self.providers, given),
         }
@@ -176,8 +181,8 @@ struct Work<'a> {
     refused_changes: usize,
     unfolded: usize,
     effects_unmatched: bool,
-    /// By the delivery's row: another target of the same host and path that took it.
-    taken_nearby: HashMap<i64, Text>,
+    /// By the delivery's row: what a sibling target's taking it counts as here, and that target's name.
+    taken_elsewhere: HashMap<i64, (Earlier, Text)>,
     live_providers: HashSet<&'a str>,
     returns: Returns<'a>,
     /// By change: those that only this target's past casts.
@@ -212,7 +217,7 @@ impl<'a> Work<'a> {
         let stored = evidence.deliveries.iter().map(row).filter(|row| *row < self.first_new);
         let (carriers, elsewhere): (Vec<_>, _) =
             self.ledger.carriers(stored)?.into_iter().partition(|(_, target, _)| *target == self.target);
-        self.find_taken_nearby(elsewhere)?;
+        self.find_taken_elsewhere(elsewhere)?;
         self.carried = carriers.into_iter().map(|(row, _, carried)| (row, carried)).collect();
         let ids = self.carried.values().map(|carried| carried.operation).sorted_unstable().dedup();
         self.operations = self.ledger.operations(ids)?.into_iter().map(|operation| (operation.id, operation)).collect();

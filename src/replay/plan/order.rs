@@ -51,6 +51,7 @@ impl Work<'_> {
             if history.clone().any(|change| self.shows_taken(change)) {
                 self.stop_older(history.clone())?;
             }
+            self.stop_turning_back(history.clone())?;
             if self.first_id > 1 {
                 self.find_overtaken(history.clone())?;
             }
@@ -62,19 +63,19 @@ impl Work<'_> {
         self.earlier(change) > Some(Earlier::Nearby) || self.effected.contains(&change)
     }
 
+    /// A person may have found that the answer meant nothing.
+    fn has_answered(&mut self, change: usize) -> Result<bool> {
+        Ok(self.shows_taken(change) && self.operation_of(change)?.is_none_or(|id| self.operations[&id].standing.taken))
+    }
+
     /// The target may have had a newer change that no operation sends, such as one that a filter leaves out.
     fn stop_older(&mut self, history: Range<usize>) -> Result<()> {
         // For each stream: whether the target surely had one.
         let mut had = HashMap::<u64, bool>::default();
         for change in history.rev() {
             let own = self.own(change);
-            if self.shows_taken(change) && own.iter().all(|id| self.operations[id].state() == State::Ignored) {
-                // A person may have found that the answer meant nothing.
-                let counts = self.operation_of(change)?.is_none_or(|id| self.operations[&id].standing.taken);
-                if counts {
-                    *had.entry(self.stream_of(change).1).or_default() |=
-                        self.earlier(change) != Some(Earlier::Uncertain);
-                }
+            if own.iter().all(|id| self.operations[id].state() == State::Ignored) && self.has_answered(change)? {
+                *had.entry(self.stream_of(change).1).or_default() |= self.earlier(change) != Some(Earlier::Uncertain);
             }
             for id in own {
                 let operation = &self.operations[&id];
@@ -87,6 +88,28 @@ impl Work<'_> {
                     _ => continue,
                 };
                 self.apply(id, event, None)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A newer status of any topic that the target has had, from which the lifecycle has no way back.
+    fn stop_turning_back(&mut self, history: Range<usize>) -> Result<()> {
+        let lifecycle = self.planner.rules.lifecycle.as_ref().filter(|_| !self.planner.listening);
+        let Some(lifecycle) = lifecycle.filter(|lifecycle| lifecycle.current.is_none()) else { return Ok(()) };
+        let mut had = None::<&Text>;
+        for change in history.rev() {
+            let Some(status) = self.evidence.ruling(change).and_then(|ruling| ruling.status.as_ref()) else { continue };
+            let own = self.own(change);
+            if let Some(had) = had.filter(|had| !lifecycle.allows(had, status)) {
+                for id in own {
+                    let operation = &self.operations[&id];
+                    if operation.state().is_sendable() && operation.entry.ordering != Ordering::Sync {
+                        self.apply(id, Event::Hold(Reason::OlderSnapshot), Some(&format!("{had} to {status}")))?;
+                    }
+                }
+            } else if own.iter().any(|id| self.operations[id].standing.taken) || self.has_answered(change)? {
+                had = had.or(Some(status));
             }
         }
         Ok(())
