@@ -30,7 +30,8 @@ use crate::time;
 #[command(mut_arg("paths", |paths| paths.required(true).help("Captures to take as fixtures")))]
 #[command(group = ArgGroup::new("effects").required(true).multiple(true), after_help = "\
 Example:
-  hooksleuth drill incident.jsonl --to http://127.0.0.1:3000/hooks --sign-with env:TEST_SECRET \\
+  hooksleuth drill incident.jsonl --to http://127.0.0.1:3000/hooks \\
+    --sign-with env:TEST_SECRET \\
     --downstream 127.0.0.1:4000 --start 'npm start' --report-junit drill.xml")]
 pub struct Arguments {
     /// The receiver under test

@@ -27,7 +27,8 @@ use crate::report::{self, Page, timeline};
 Examples:
   hooksleuth explain wc-logs/
   hooksleuth explain capture.jsonl --resource 18452
-  hooksleuth explain capture.jsonl --effects shipments.csv --format html > postmortem.html")]
+  hooksleuth explain capture.jsonl --effects shipments.csv \\
+    --format html > postmortem.html")]
 pub struct Arguments {
     /// A table of what was really done (shipments, charges, refunds), to check against the operations
     #[arg(long, value_name = "FILE")]

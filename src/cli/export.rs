@@ -18,7 +18,8 @@ use crate::report::export::{self, Format, Redactor};
 #[derive(Args)]
 #[command(after_help = "\
 Example:
-  hooksleuth export wc-logs/ --resource 18452 --secret env:WC_SECRET > incident.jsonl")]
+  hooksleuth export wc-logs/ --resource 18452 \\
+    --secret env:WC_SECRET > incident.jsonl")]
 pub struct Arguments {
     #[arg(long, default_value = "jsonl")]
     format: Format,
@@ -35,7 +36,7 @@ impl Arguments {
         for (original, secret) in
             secrets.map(|((original, _), secret)| (original, String::from_utf8_lossy(secret.expose()))).unique()
         {
-            say("note", &format!("what {original} signed is now signed with the test secret {secret}"));
+            say("note", &format!("signed with the test secret {secret}, in place of {original}"));
         }
         if matches!(self.format, Format::Http | Format::Curl) {
             let lost = if self.format == Format::Curl { "times or answers" } else { "times" };

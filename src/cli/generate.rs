@@ -11,7 +11,8 @@ use super::{Cli, Exit, output};
 #[derive(Args)]
 #[command(after_help = "\
 Example:
-  hooksleuth completions bash > ~/.local/share/bash-completion/completions/hooksleuth")]
+  hooksleuth completions bash \\
+    > ~/.local/share/bash-completion/completions/hooksleuth")]
 pub struct Completions {
     shell: clap_complete::Shell,
 }

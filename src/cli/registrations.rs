@@ -18,7 +18,8 @@ use crate::report::registrations;
 #[derive(Args)]
 #[command(after_help = "\
 Example:
-  hooksleuth registrations webhooks.json wc-logs/ --fail-on duplicate-registration")]
+  hooksleuth registrations webhooks.json wc-logs/ \\
+    --fail-on duplicate-registration")]
 pub struct Arguments {
     #[command(flatten)]
     fail_on: FailOn,

@@ -30,8 +30,10 @@ use crate::time;
 #[command(mut_arg("paths", |paths| paths.help("Files, folders, or - for standard input")))]
 #[command(after_help = "\
 Examples:
-  hooksleuth replay wc-logs/ --secret env:WC_SECRET --to https://erp.example.com/hooks --dry-run
-  hooksleuth replay capture.jsonl --config rules.toml --target warehouse --exec ./ship.sh")]
+  hooksleuth replay wc-logs/ --secret env:WC_SECRET \\
+    --to https://erp.example.com/hooks --dry-run
+  hooksleuth replay capture.jsonl --config rules.toml \\
+    --target warehouse --exec ./ship.sh")]
 pub struct Arguments {
     /// Show the plan, and change nothing
     #[arg(long)]

@@ -17,7 +17,8 @@ use crate::report::verify;
 #[derive(Args)]
 #[command(after_help = "\
 Example:
-  hooksleuth verify capture.jsonl --secret env:NEW_SECRET --secret env:OLD_SECRET")]
+  hooksleuth verify capture.jsonl --secret env:NEW_SECRET \\
+    --secret env:OLD_SECRET")]
 pub struct Arguments {
     #[arg(long, default_value = "table", value_parser = output::formats(output::ROWS))]
     format: Format,

@@ -2,6 +2,7 @@
 
 mod detector;
 mod finding;
+mod index;
 mod keys;
 mod relation;
 mod routes;
@@ -33,6 +34,7 @@ pub struct Case<'a> {
     pub relations: Vec<Relation>,
     /// By change: the filters select one of its deliveries.
     selected: Vec<bool>,
+    index: index::Index<'a>,
 }
 
 impl<'a> Case<'a> {
@@ -48,6 +50,7 @@ impl<'a> Case<'a> {
             arguments: "",
             relations: relation::relate(evidence),
             selected,
+            index: index::Index::default(),
         }
     }
 

@@ -8,7 +8,7 @@ use crate::identity::{Evidence, Fingerprint, Sameness};
 use crate::provider::{Fact, Retries, Verdict};
 use crate::time::{self, MINUTE, SECOND};
 
-/// How many of a change's latest senders a copy is compared with.
+/// How many of a change's latest senders to one receiver a copy is compared with.
 const SENDERS: usize = 16;
 
 /// Each index is that of the earlier copy.
@@ -153,27 +153,22 @@ pub fn relate(evidence: &Evidence) -> Vec<Relation> {
             relations[only as usize] = Relation::First;
             continue;
         }
+        let is_listed = |at: &u32| deliveries[*at as usize].witness == Witness::EventList;
+        change.deliveries.iter().for_each(|at| relations[*at as usize] = Relation::First);
+        let arrived = change.deliveries.iter().copied().filter(|at| !is_listed(at));
+        let first = arrived.clone().min();
         latest.clear();
-        for at in change.deliveries.iter().copied().sorted_unstable() {
+        for at in arrived.sorted_unstable_by_key(|at| (&deliveries[*at as usize].receiver, *at)) {
             let d = &deliveries[at as usize];
-            if d.witness == Witness::EventList {
-                relations[at as usize] = Relation::First;
-                continue;
-            }
-            let here = || {
-                latest
-                    .iter()
-                    .rev()
-                    .map(|at| (*at, &deliveries[*at as usize]))
-                    .filter(|(_, earlier)| earlier.receiver == d.receiver)
-            };
+            latest.retain(|earlier| deliveries[*earlier as usize].receiver == d.receiver);
+            let here = || latest.iter().rev().map(|at| (*at, &deliveries[*at as usize]));
             let own = here()
                 .filter(|(_, earlier)| proof(earlier, d).is_none())
                 .min_by_key(|(_, earlier)| earlier.signature.secret != d.signature.secret);
             let other = here()
                 .filter_map(|(at, earlier)| Some(Relation::OtherRegistration(at, proof(earlier, d)?)))
                 .next_back();
-            let elsewhere = latest.first().map(|at| Relation::OtherReceiver(*at));
+            let elsewhere = first.filter(|first| *first < at).map(Relation::OtherReceiver);
             relations[at as usize] =
                 own.map(|(at, earlier)| again(at, earlier, d)).or(other).or(elsewhere).unwrap_or(Relation::First);
             let replaced = own.map(|(at, _)| at).or(latest.first().copied().filter(|_| latest.len() == SENDERS));

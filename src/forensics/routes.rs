@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
+use itertools::Itertools;
+
 use super::Case;
 use crate::capture::Registration;
 use crate::delivery::{Text, Witness};
@@ -27,18 +30,21 @@ pub fn routes<'a>(case: &Case<'a>, reveal: bool) -> Vec<Route<'a>> {
     let arrived =
         || case.deliveries().map(|(_, d)| d).filter(|d| d.witness != Witness::EventList && d.role != Role::Other);
     let (pings, others) = (arrived().filter(|d| d.role == Role::Ping), arrived().filter(|d| d.role != Role::Ping));
+    // A ping does not name its source.
+    let mut sourced = HashMap::<Sender, Sender>::default();
+    let sourceless = |sender| Sender { source: None, ..sender };
     for d in others.chain(pings) {
         let own = d.sender();
-        // A ping does not name its source.
-        let known = (d.role == Role::Ping)
-            .then(|| seen.keys().copied().find(|sender| Sender { source: own.source, ..*sender } == own));
-        let sender = known.flatten().unwrap_or(own);
-        let route = seen.entry(sender).or_insert_with(|| Route {
-            provider: sender.provider,
-            source: sender.source,
-            id: sender.registration,
-            receiver: d.receiver.clone(),
-            ..Route::default()
+        let sender = *(d.role == Role::Ping).then(|| sourced.get(&sourceless(own))).flatten().unwrap_or(&own);
+        let route = seen.entry(sender).or_insert_with(|| {
+            sourced.entry(sourceless(sender)).or_insert(sender);
+            Route {
+                provider: sender.provider,
+                source: sender.source,
+                id: sender.registration,
+                receiver: d.receiver.clone(),
+                ..Route::default()
+            }
         });
         if d.role == Role::Ping {
             route.pings += 1;
@@ -49,15 +55,18 @@ pub fn routes<'a>(case: &Case<'a>, reveal: bool) -> Vec<Route<'a>> {
         }
     }
     let mut routes: Vec<Route> = seen.into_values().collect();
+    let mut by_id = (0..routes.len()).into_group_map_by(|at| routes[*at].id);
     for entry in case.listed {
+        let same_id = by_id.entry(Some(&entry.id)).or_default();
         let receiver = if reveal { Receiver::revealed(&entry.url) } else { Receiver::new(&entry.url) };
         let is_entry = |route: &Route| {
             route.id.is_some_and(|id| is_listed_as(entry, route.provider, route.source, id))
                 && route.receiver == receiver
         };
-        let at = match routes.iter().position(is_entry) {
+        let at = match same_id.iter().copied().find(|at| is_entry(&routes[*at])) {
             Some(at) => at,
             None if case.filter.selects_route(&entry.provider, entry.shop(), Some(&entry.id), &receiver) => {
+                same_id.push(routes.len());
                 routes.push(Route {
                     provider: &entry.provider,
                     source: entry.shop(),
@@ -87,10 +96,11 @@ pub(super) fn is_listed_as(entry: &Registration, provider: &str, source: Option<
 /// Whether subscribing to `wanted` brings `topic`: `*` brings all, `issues` brings `issues.opened`,
 /// and `ORDERS_CREATE` is `orders/create`.
 pub(super) fn covers(wanted: &str, topic: &str) -> bool {
-    let plain = |text: &str| text.to_ascii_lowercase().replace('/', "_");
+    let plain =
+        |text: &str| text.chars().map(|c| if c == '/' { '_' } else { c.to_ascii_lowercase() }).collect::<Text>();
     let (wanted, topic) = (plain(wanted), plain(topic));
     crate::document::glob(wanted.as_bytes(), topic.as_bytes())
-        || (!wanted.contains('.') && topic.split('.').next() == Some(&wanted))
+        || (!wanted.contains('.') && topic.split('.').next() == Some(wanted.as_str()))
 }
 
 /// The topics that both lists bring.

@@ -7,6 +7,7 @@ use crate::delivery::Witness;
 use crate::identity::{Fingerprint, Role, Sameness};
 use crate::provider::Verdict as Signature;
 use crate::text::{capitalise, count, list};
+use crate::time::SECOND;
 
 pub struct Verdict {
     pub deliveries: usize,
@@ -76,7 +77,9 @@ fn headline(case: &Case, deliveries: usize, changes: Option<usize>) -> String {
         Some(changes) => {
             format!("{deliveries}{from} carried {}{to}{pings}.", count(changes, "change"))
         }
-        None if touched.is_empty() => format!("{deliveries}{from}, without bodies."),
+        None if !all().any(|d| d.role == Role::Event && d.body.is_whole()) => {
+            format!("{deliveries}{from}, without bodies.")
+        }
         None => format!("{deliveries}{from}, some without bodies, carried changes{to}."),
     }
 }
@@ -86,9 +89,10 @@ fn all_clear(case: &Case, changes: Option<usize>) -> String {
     let answered = case.deliveries().all(|(_, d)| d.answer.is_known());
     match changes {
         _ if case.evidence.deliveries.is_empty() => "Nothing is wrong in the lists: no two active webhooks send one topic to one receiver.",
+        _ if case.deliveries().all(|(_, d)| d.witness == Witness::EventList) => "Cannot tell what repeated or was lost: an event list shows what happened, not what arrived. Add the receiver's or the proxy's log.",
         Some(_) if undecided => "Nothing is shown to be wrong, but see below.",
         Some(_) if answered && !case.repeats().any(|(.., relation)| relation.is_repeat()) => "Nothing is wrong: each change reached each receiver once, and was acknowledged.",
-        Some(_) => "Nothing is wrong in this evidence: no webhook is doubled, and nothing was retried or sent again.",
+        Some(_) => "Nothing is wrong in this evidence: no webhook is doubled, and no retry or resend is shown.",
         None => "Nothing is wrong as far as this evidence can show: no webhook is doubled, and no delivery is known to have failed.",
     }
     .to_owned()
@@ -122,14 +126,30 @@ fn real_changes(case: &Case) -> Option<String> {
     Some(format!("Not duplicates: {who} really changed {times}. Do not dedupe on the {noun} id."))
 }
 
+/// A record with no body, signature or id merges with nothing, although another log may have its request.
+fn has_lookalike(deliveries: &[Fingerprint], at: usize) -> bool {
+    const NEIGHBOURS: usize = 16;
+    let d = &deliveries[at];
+    let is_alike = |other: &Fingerprint| {
+        d.gap(other).is_some_and(|gap| gap <= SECOND)
+            && other.place.file != d.place.file
+            && (other.provider, other.answer.status) == (d.provider, d.answer.status)
+            && (d.receiver.may_be(&other.receiver) || other.receiver.may_be(&d.receiver))
+    };
+    let is_bare = d.sameness == Sameness::Opaque && d.signature.digest.is_none() && d.delivery.is_none();
+    is_bare && deliveries[at.saturating_sub(NEIGHBOURS)..].iter().take(2 * NEIGHBOURS + 1).any(is_alike)
+}
+
 fn blind_spots(case: &Case) -> Vec<String> {
     let evidence = case.evidence;
     let events =
         || case.deliveries().map(|(_, d)| d).filter(|d| d.role == Role::Event && d.witness != Witness::EventList);
     let number = |test: fn(&Fingerprint) -> bool| events().filter(|d| test(d)).count();
     let total = events().count();
-    let some = |number: usize| {
-        if number == total { "The evidence has".to_owned() } else { format!("{} of the deliveries have", number) }
+    let some = |number: usize| match number {
+        _ if number == total => "The evidence has".to_owned(),
+        1 => "For 1 delivery the evidence has".to_owned(),
+        _ => format!("For {number} deliveries the evidence has"),
     };
     let mut notes = Vec::new();
 
@@ -139,10 +159,15 @@ fn blind_spots(case: &Case) -> Vec<String> {
             .sending
             .log_bodies
             .as_ref()
+            .filter(|_| example.witness == Witness::Sender)
             .map(|how| format!("{how} (the log will then hold customer data), or "))
             .unwrap_or_default();
+        let fuller = match example.signature.digest.is_some() || example.event.is_some() {
+            true => "add a capture from the receiver's side: the two are merged",
+            false => "use a capture from the receiver's side in its place",
+        };
         notes.push(format!(
-            "{} no bodies. It shows who sent what topic where, when, and the answer. It cannot show which resources changed, or tell a repeat from a real change. To get the rest, {in_log}add a capture from the receiver's side: the two are merged.",
+            "{} no bodies. It shows who sent what topic where, when, and the answer. It cannot show which resources changed, or tell a repeat from a real change. To get the rest, {in_log}{fuller}.",
             some(number(|d| d.sameness == Sameness::Opaque))
         ));
     }
@@ -155,7 +180,12 @@ fn blind_spots(case: &Case) -> Vec<String> {
             doubt.explain()
         ));
     }
-    let ambiguous = events().filter(|d| d.ambiguous).map(|d| d.n).collect_vec();
+    let ambiguous = case.deliveries().filter(|(at, d)| {
+        d.role == Role::Event
+            && d.witness != Witness::EventList
+            && (d.ambiguous || has_lookalike(&evidence.deliveries, *at))
+    });
+    let ambiguous = ambiguous.map(|(_, d)| d.n).collect_vec();
     if !ambiguous.is_empty() {
         notes.push(format!(
             "{} may also be in another capture, and {} left apart: {}.",

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -19,6 +20,8 @@ pub struct Evidence {
     /// For each resource, its changes, oldest first.
     pub histories: Vec<Range<usize>>,
     change_of: Vec<Option<u32>>,
+    /// By change, once it is asked for.
+    best: Vec<OnceLock<u32>>,
 }
 
 /// Changes that share a key.
@@ -53,7 +56,7 @@ impl Evidence {
         for (number, change) in changes.iter().enumerate() {
             change.members().for_each(|at| change_of[at] = Some(number as u32));
         }
-        Evidence { deliveries, changes, histories, change_of }
+        Evidence { best: vec![OnceLock::new(); changes.len()], deliveries, changes, histories, change_of }
     }
 
     /// The same bytes, both with a signature that holds and with one that does not, point to a second
@@ -130,7 +133,8 @@ impl Evidence {
 
     /// The delivery that stands for a change.
     pub fn best(&self, change: usize) -> usize {
-        self.best_of(self.changes[change].members()).unwrap_or_default()
+        *self.best[change].get_or_init(|| self.best_of(self.changes[change].members()).unwrap_or_default() as u32)
+            as usize
     }
 
     pub fn ruling(&self, change: usize) -> Option<&Ruling> {

@@ -58,8 +58,11 @@ const FRONT: &str = "SELECT p.*, d.*, o.*,
     (SELECT id FROM operations WHERE target = ?1 AND lane = ?2 AND queued = 1
         AND (modified, arrived, written) > (?3, ?4, ?5) ORDER BY modified, arrived, written LIMIT 1 OFFSET 1),
     CASE WHEN p.ordering <> 'free' THEN
-        (SELECT id FROM operations WHERE ordering <> 'free' AND taken = 1
-        AND (released_by IS NULL OR ?6 = CAST(1 AS BIGINT))
+        (SELECT id FROM operations WHERE ordering <> 'free' AND taken = 1 AND queued = 0
+        AND target = ?1 AND lane = ?2 AND stream = p.stream
+        AND (modified, arrived, written) > (+p.modified, +p.arrived, +p.written) LIMIT 1) END,
+    CASE WHEN p.ordering <> 'free' AND ?6 = CAST(1 AS BIGINT) THEN
+        (SELECT id FROM operations WHERE ordering <> 'free' AND taken = 1 AND queued = 1
         AND target = ?1 AND lane = ?2 AND stream = p.stream
         AND (modified, arrived, written) > (+p.modified, +p.arrived, +p.written) LIMIT 1) END,
     CASE WHEN p.ordering = 'sync' THEN
@@ -90,7 +93,7 @@ impl Ledger {
         self.database.query_many(FRONT, &mut sets, &mut |row| {
             let (operation, delivery) = (Operation::read(row)?, reader.read(row)?);
             let (claimant, next) = (row.next::<Option<RunId>>()?, row.next()?);
-            let overtaken = row.next::<Option<i64>>()?.or(row.next()?).is_some();
+            let overtaken = row.next::<Option<i64>>()?.or(row.next()?).or(row.next()?).is_some();
             let (lane, free) = (operation.entry.lane, claimant.is_none() && operation.state() != State::Processing);
             found.insert(lane, free.then(|| Box::new(Front { operation, delivery, next, overtaken })));
             Ok(())

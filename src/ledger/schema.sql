@@ -112,7 +112,7 @@ CREATE TABLE operations (
   UNIQUE (key, target, scope)
 );
 CREATE INDEX operations_queued ON operations (target, lane, modified, arrived, written) WHERE queued = 1;
-CREATE INDEX operations_taken ON operations (target, lane, stream, modified, arrived, written)
+CREATE INDEX operations_taken ON operations (target, lane, stream, queued, modified, arrived, written)
   WHERE ordering <> 'free' AND taken = 1;
 CREATE INDEX operations_synced ON operations (target, lane, stream, modified, arrived, written)
   WHERE ordering = 'sync' AND queued = 1;

@@ -117,7 +117,7 @@ pub fn consult(
                 unknown("its row is still pending")
             }
             None if !join.can_name(subject) || (has_rules && !trace.declared && !names_events) => {
-                unknown("no row names an operation as this one could be named")
+                unknown("the file does not say which operation each row is for; add a column of keys")
             }
             None if trace.times.iter().all(|time| join.covers(*time)) => Verdict::Absent,
             None => unknown("the file has no row for it, and does not cover the time when it was sent"),

@@ -64,7 +64,7 @@ impl Report<'_> {
         let (summary, mut page) = (self.summary, Page::default());
         let operations = count(summary.operations.len(), "operation");
         let read = if summary.resumed {
-            format!("The ledger holds {operations}")
+            format!("{} ledger holds {operations}", if self.is_plan { "the" } else { "The" })
         } else {
             format!("{} came to {operations}", count(summary.deliveries(), "delivery"))
         };
@@ -254,6 +254,8 @@ impl Report<'_> {
                 doubt.explain()
             ),
         });
+        let masked = self.again.contains(mask::HIDDEN)
+            && self.summary.count(|state| !state.is_done() && state != State::Ignored) > 0;
         let unmatched = "No row of --effects is about these operations, so it kept nothing back. Check its keys.";
         stop.into_iter()
             .chain(doubled)
@@ -261,6 +263,7 @@ impl Report<'_> {
             .chain(unfolded)
             .chain(self.summary.effects_unmatched.then(|| unmatched.to_owned()))
             .chain(retrying)
+            .chain(masked.then(|| "Where a command above has ***, put the real credential back.".to_owned()))
             .chain(nothing.then(|| "No change was found in what the paths and filters select.".to_owned()))
             .collect()
     }

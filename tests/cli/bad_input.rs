@@ -58,6 +58,21 @@ fn what_is_not_read_gets_a_refusal_that_lists_what_is() {
 }
 
 #[test]
+fn a_table_drawn_for_the_screen_is_not_half_read() {
+    let sandbox = Sandbox::new();
+    let headers = r#"{"host": "erp.example", "user-agent": "Stripe/1.0", "stripe-signature": "t=1,v1=00"}"#;
+    for (text, remedy) in [
+        (format!("-[ RECORD 1 ]-+---\nheaders | {headers}\npayload | {{\n"), "psql --csv"),
+        (format!("*********** 1. row ***********\nheaders: {headers}\npayload: {{\n"), "mysql --batch"),
+        (format!(" id | headers\n----+---------\n  1 | {headers}\n"), "psql --csv"),
+        (r#"log_format hooks escape=json '{"uri":"$request_uri","status":$status}';"#.to_owned(), "--log-format"),
+    ] {
+        sandbox.write("a.txt", text);
+        sandbox.expect(1, "explain a.txt").says(remedy);
+    }
+}
+
+#[test]
 fn a_folder_skips_and_lists_what_is_no_evidence() {
     let sandbox = Sandbox::new();
     sandbox.capture("case/a.jsonl", &orders(1));

@@ -99,6 +99,10 @@ fn every_command_has_an_example_and_a_manual_page() {
             help.split("Example").nth(1).is_some_and(|examples| examples.contains(&format!("hooksleuth {name} "))),
             "{name}"
         );
+        let examples = |help: &str| help.split("Example").nth(1).map(str::to_owned);
+        let at =
+            |width| Ran::from(sandbox.shell(&format!("COLUMNS={width} hooksleuth {name} --help")).output().unwrap());
+        assert_eq!(examples(&at(80).stdout), examples(&at(200).stdout), "a wrapped example cannot be pasted");
         assert!(sandbox.read(&format!("pages/hooksleuth-{}.1", name.replace(' ', "-"))).contains("Example"), "{name}");
     }
 }

@@ -104,7 +104,7 @@ fn a_redacted_export_gives_the_same_findings_and_verdicts() {
     assert_eq!(essence(original).0.len(), 9);
     sandbox
         .expect(0, &format!("export {original} > out.jsonl"))
-        .says("what env:OTHER signed is now signed with the test secret hooksleuth-test-secret-2");
+        .says("the test secret hooksleuth-test-secret-2, in place of env:OTHER");
     sandbox.expect(0, &format!("export {original} --format har > out.har"));
     for file in ["out.jsonl", "out.har"] {
         assert_eq!(essence(&format!("{file} --secret env:ONE --secret env:TWO")), essence(original), "{file}");

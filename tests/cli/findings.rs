@@ -109,6 +109,42 @@ fn retry_and_redelivery() {
 }
 
 #[test]
+fn a_retry_shows_among_any_number_of_receivers() {
+    let to = |receiver: u32, at| payment("evt_1", at, "pi_1", "1").to(&format!("https://r{receiver}.example/in"));
+    let first = (0..40).map(|receiver| to(receiver, 0.0).answered(if receiver == 0 { 500 } else { 200 }));
+    shows(&first.chain([to(0, 3600.0)]).collect_vec(), &["proven retry"]);
+}
+
+#[test]
+fn an_event_list_alone_clears_nothing() {
+    let sandbox = Sandbox::new();
+    let event: Value = serde_json::from_str(&payment("evt_1", 0.0, "pi_1", "1").body).unwrap();
+    sandbox.write("events.json", json!({ "object": "list", "data": [event] }).to_string());
+    let ran = sandbox.expect(0, "explain events.json");
+    assert!(!ran.says("not what arrived").stdout.contains("Nothing is wrong"));
+}
+
+#[test]
+fn an_access_log_cannot_tell_a_ping_from_a_change_or_its_lines_from_another_logs() {
+    let sandbox = Sandbox::new();
+    let line = |second: u32| {
+        format!(
+            "192.0.2.1 - - [02/Jan/2026:09:00:{second:02} +0000] \"POST /in HTTP/1.1\" 401 0 \"-\" \"WooCommerce/9.3.3 Hookshot\"\n"
+        )
+    };
+    for (log, confidence) in [(line(10), "unknown"), (line(10) + &line(20), "likely")] {
+        sandbox.write("a.log", log);
+        let finding = &sandbox.json(0, "explain a.log")["findings"][0];
+        assert_eq!([&finding["kind"], &finding["confidence"]], ["lost", confidence]);
+    }
+    for (second, overlaps) in [(21, true), (40, false)] {
+        sandbox.write("b.log", line(second));
+        let notes = sandbox.json(0, "explain a.log b.log")["notes"].to_string();
+        assert_eq!(notes.contains("2 deliveries may also be in another capture"), overlaps, "{notes}");
+    }
+}
+
+#[test]
 fn overlap() {
     shows(&[from(1, 1, 1.0).taking(400), from(2, 1, 1.1)], &["proven duplicate-registration", "proven overlap"]);
     shows(&[from(1, 1, 1.0).taking(400), from(1, 2, 1.1)], &[]);

@@ -328,7 +328,7 @@ fn nginx_logs() {
     );
     assert_eq!(
         column(sandbox.json(0, "explain access.log")["findings"].as_array().unwrap(), "confidence"),
-        ["proven", "unknown"]
+        ["likely", "unknown"]
     );
 }
 

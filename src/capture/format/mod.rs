@@ -5,6 +5,7 @@ mod dialect;
 pub mod http;
 mod json_lines;
 mod json_stream;
+mod lookalike;
 pub mod nginx;
 mod shell;
 mod stripe_listen;
@@ -27,7 +28,8 @@ type Reader = Box<dyn FnOnce(&mut dyn Read, &mut Sink) -> io::Result<()>>;
 /// Gives a reader if the head of the file is in its format.
 type Format = fn(&[u8], &Options) -> Option<Reader>;
 
-const FORMATS: [Format; 8] = [
+const FORMATS: [Format; 9] = [
+    lookalike::recognise,
     http::recognise,
     woocommerce_log::recognise,
     curl::recognise,

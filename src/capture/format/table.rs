@@ -14,14 +14,6 @@ use crate::delivery::Spot;
 
 /// A file is a table if some way of cutting it gives records.
 pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
-    // psql's aligned and expanded layouts pad their cells, which changes the bodies.
-    if frame::first_lines(head).take(3).any(|line| {
-        line.starts_with(b"-[ RECORD")
-            || line.starts_with(b"--") && crate::text::contains(line, "-+-")
-            || line.starts_with(b"+--")
-    }) {
-        return None;
-    }
     let (dialect, _) = Dialect::candidates(head, options).find(|(dialect, rows)| {
         let mut trial = Harvest::new(options, "");
         for row in rows.iter().filter(|row| row.len() == dialect.columns.len()) {

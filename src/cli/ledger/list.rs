@@ -14,7 +14,8 @@ use crate::time::Calendar;
 #[derive(Args)]
 #[command(after_help = "\
 Example:
-  hooksleuth ledger list --state uncertain,held --target erp.example.com/hooks")]
+  hooksleuth ledger list --state uncertain,held \\
+    --target erp.example.com/hooks")]
 pub struct Arguments {
     /// Only operations in these states
     #[arg(long, value_name = "STATE,…", value_delimiter = ',')]

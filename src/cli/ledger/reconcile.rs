@@ -24,7 +24,8 @@ use crate::time;
 #[derive(Args)]
 #[command(group = ArgGroup::new("oracle").required(true), after_help = "\
 Examples:
-  hooksleuth ledger reconcile --exec './find-shipment.sh \"$HOOKSLEUTH_RESOURCE\"'
+  hooksleuth ledger reconcile \\
+    --exec './find-shipment.sh \"$HOOKSLEUTH_RESOURCE\"'
   hooksleuth ledger reconcile --effects shipments.csv")]
 pub struct Arguments {
     /// A shell command, run for each, that prints `done [ID]` or `absent`

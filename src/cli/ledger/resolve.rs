@@ -15,7 +15,8 @@ use crate::text::list;
 #[derive(Args)]
 #[command(after_help = "\
 Example:
-  hooksleuth ledger resolve shipment:create:18452 --as done --note 'label is in the WMS'")]
+  hooksleuth ledger resolve shipment:create:18452 --as done \\
+    --note 'label is in the WMS'")]
 pub struct Arguments {
     #[command(flatten)]
     key: Key,

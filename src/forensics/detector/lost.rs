@@ -5,7 +5,6 @@ use itertools::Itertools;
 
 use super::{grouped, numbers, route, when};
 use crate::delivery::{Failure, Witness};
-use crate::forensics::routes::is_listed_as;
 use crate::forensics::{Case, Confidence, Finding, Kind};
 use crate::identity::{Fingerprint, Role, Sameness};
 use crate::provider::{Fact, Retries};
@@ -19,12 +18,16 @@ const UNPLACED: &str =
 pub fn detect(case: &Case) -> Vec<Finding> {
     let evidence = case.evidence;
     let (mut lost, mut only_listed) = (Vec::new(), Vec::new());
+    // By change: the receivers that acknowledged it, of those whose host is not on record.
+    let mut hostless = HashMap::default();
     for change in case.changes() {
         let copies = || evidence.copies(change).filter(|d| d.witness != Witness::EventList);
         let refused = |d: &&Fingerprint| d.answer.is_known() && !d.answer.acknowledged();
         if copies().next().is_none() {
             only_listed.push(evidence.first(change));
         } else if copies().any(|d| refused(&d)) {
+            let unplaced = copies().filter(|d| d.answer.acknowledged() && !d.receiver.has_host());
+            hostless.insert(change, unplaced.map(|d| &d.receiver).unique().collect_vec());
             let by_receiver = copies().into_group_map_by(|d| &d.receiver).into_values();
             lost.extend(
                 by_receiver
@@ -36,12 +39,8 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     lost.sort_by_key(|d| d.n);
     let echoed = if lost.is_empty() { HashSet::default() } else { echoed(case) };
     let doubt = |d: &Fingerprint| {
-        let mut copies = evidence
-            .change_of(evidence.deliveries.partition_point(|other| other.n < d.n))
-            .into_iter()
-            .flat_map(|change| evidence.copies(change));
-        let unplaced = copies
-            .any(|copy| copy.answer.acknowledged() && !copy.receiver.has_host() && copy.receiver.may_be(&d.receiver));
+        let copies = case.index(d).and_then(|at| hostless.get(&evidence.change_of(at)?));
+        let unplaced = copies.into_iter().flatten().any(|receiver| receiver.may_be(&d.receiver));
         echoed.contains(&d.n).then_some(ECHOED).or(unplaced.then_some(UNPLACED))
     };
     let unacknowledged = grouped(lost.into_iter(), |d| (route(d), doubt(d)))
@@ -85,11 +84,8 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint], doubt: Option<&str>) -> Fi
         );
     let opaque = lost.iter().any(|d| d.sameness == Sameness::Opaque);
     // Without bodies, nothing shows whether a retry or a second webhook made up for it.
-    let acknowledged = case
-        .evidence
-        .deliveries
-        .iter()
-        .filter(|d| route(d) == route(first) && d.answer.acknowledged() && d.role == Role::Event);
+    let on_route = case.senders_on(route(first)).flat_map(|(_, sent)| sent).map(|at| &case.evidence.deliveries[*at]);
+    let acknowledged = on_route.filter(|d| d.answer.acknowledged() && d.role == Role::Event);
     let another_chance =
         acknowledged.filter(|d| opaque || d.sameness == Sameness::Opaque).any(|d| match sending.retries {
             Retries::Never => {
@@ -98,12 +94,18 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint], doubt: Option<&str>) -> Fi
             }
             _ => d.n > first.n,
         });
+    let may_be_pings =
+        !provider.identity.ping.is_empty() && lost.iter().all(|d| d.sameness == Sameness::Opaque && d.lacks_topic());
     // An access log also has the failed requests of people and bots.
     let confidence = match sending.retries {
         _ if doubt.is_some() => Confidence::Unknown,
         Retries::Unknown if opaque => Confidence::Unknown,
         Retries::Automatic if another_chance && opaque => Confidence::Unknown,
-        _ => Confidence::proven_if(!another_chance),
+        // A ping may be unsigned, and is then refused.
+        _ if may_be_pings && lost.len() == 1 && matches!(first.answer.status, Some(400 | 401 | 403)) => {
+            Confidence::Unknown
+        }
+        _ => Confidence::proven_if(!another_chance && !may_be_pings),
     };
     let silent = lost
         .iter()
@@ -129,25 +131,29 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint], doubt: Option<&str>) -> Fi
         }
         (Retries::Unknown, _) => "Whether the sender tries again is not known.".to_owned(),
     };
-    let finding = Finding::new(Kind::Lost, confidence, lost.iter().copied())
-        .says(format!(
-            "{} never acknowledged {}, first {}. The answers: {}.",
-            first.receiver,
-            count(lost.len(), if opaque { "delivery" } else { "change" }),
-            when(first, numbers(lost.iter().copied())),
-            list(answers)
-        ))
-        .says(doubt.map_or(fate, str::to_owned))
-        .says_if((!silent.is_empty()).then(|| {
-            format!(
-                "{name} counts {} as success and follows no redirect, so its own log shows no failure.",
-                list(silent)
-            )
-        }))
-        .says_if(maybe_done.then_some("After a server error or a timeout the work may still have been done."))
-        .says_if(
-            another_chance.then_some("Without bodies, the evidence cannot show whether another copy got through."),
-        );
+    let finding =
+        Finding::new(Kind::Lost, confidence, lost.iter().copied())
+            .says(format!(
+                "{} never acknowledged {}, first {}. The answers: {}.",
+                first.receiver,
+                count(lost.len(), if opaque { "delivery" } else { "change" }),
+                when(first, numbers(lost.iter().copied())),
+                list(answers)
+            ))
+            .says(doubt.map_or(fate, str::to_owned))
+            .says_if((!silent.is_empty()).then(|| {
+                format!(
+                    "{name} counts {} as success and follows no redirect, so its own log shows no failure.",
+                    list(silent)
+                )
+            }))
+            .says_if(may_be_pings.then_some(
+                "With no body or topic on record, a request may be only a ping; the sender's log would tell.",
+            ))
+            .says_if(maybe_done.then_some("After a server error or a timeout the work may still have been done."))
+            .says_if(
+                another_chance.then_some("Without bodies, the evidence cannot show whether another copy got through."),
+            );
     let finding = disabled(case, lost).into_iter().fold(finding, Finding::says).names_affected(first);
     if opaque {
         return finding.next("fix the receiver. With no bodies here there is nothing to replay: save the resources of that period again at the source.");
@@ -164,23 +170,15 @@ fn disabled(case: &Case, lost: &[&Fingerprint]) -> Vec<String> {
     let Some(limit) = provider.sending.disables_after else { return Vec::new() };
     // For each registration: failures in a row, the delivery that switched it off, and how many followed.
     let mut runs = HashMap::<_, (usize, Option<(u32, usize)>)>::default();
-    for d in case
-        .evidence
-        .deliveries
-        .iter()
-        .filter(|d| d.role != Role::Ping && d.answer.is_known() && senders.contains(&d.sender()))
-    {
+    let sent = senders.iter().flat_map(|sender| case.sent_by(*sender)).map(|at| &case.evidence.deliveries[*at]);
+    for d in sent.filter(|d| d.role != Role::Ping && d.answer.is_known()) {
         let (failures, off) = runs.entry(d.sender()).or_default();
         *failures = if provider.sending.failed(&d.answer) { *failures + 1 } else { 0 };
         *off = off.map(|(n, after)| (n, after + 1)).or((*failures == limit).then_some((d.n, 0)));
     }
     let sentence = |(sender, (failures, off)): (crate::identity::Sender, (usize, Option<(u32, usize)>))| {
         let id = sender.registration?;
-        let listed = case
-            .listed
-            .iter()
-            .find(|entry| is_listed_as(entry, sender.provider, sender.source, id))
-            .and_then(|entry| entry.active);
+        let listed = case.entry(sender.provider, sender.source, id).and_then(|entry| entry.active);
         let unsent = "Changes made while it is off are never sent, and are in no log.";
         Some(match (off, listed) {
             (Some((n, _)), Some(true)) => format!(

@@ -1,5 +1,7 @@
 //! A copy of an older change reached a receiver after a newer change of that resource.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use super::{Pair, both, grouped, route, subject};
@@ -7,12 +9,13 @@ use crate::delivery::{Failure, Witness};
 use crate::forensics::{Case, Confidence, Finding, Kind};
 use crate::identity::{Fingerprint, Sameness};
 use crate::provider::Fact;
+use crate::receiver::Receiver;
 use crate::text::count;
 
 pub fn detect(case: &Case) -> Vec<Finding> {
     let evidence = case.evidence;
     let mut pairs: Vec<Pair> = Vec::new();
-    let (mut arrivals, mut newest) = (Vec::new(), Vec::<(usize, &Fingerprint)>::new());
+    let (mut arrivals, mut newest) = (Vec::new(), BTreeMap::<&Receiver, (usize, &Fingerprint)>::new());
     for history in evidence.histories.iter().filter(|history| history.len() > 1) {
         arrivals.clear();
         newest.clear();
@@ -25,10 +28,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             {
                 continue;
             }
-            let Some(seen) = newest.iter_mut().find(|(_, other)| other.receiver == d.receiver) else {
-                newest.push((change, d));
-                continue;
-            };
+            let seen = newest.entry(&d.receiver).or_insert((change, d));
             if (d.modified, change) >= (seen.1.modified, seen.0) {
                 *seen = (change, d);
             } else if change != seen.0
@@ -53,7 +53,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         let resource = late.resource.iter().map(|id| format!("--resource={}", crate::text::shell_word(id))).join("");
         Finding::new(Kind::OutOfOrder, Confidence::proven_if(sure), both(&pairs))
             .says(format!("An older change reached {} after a newer one, {}.", late.receiver, count(pairs.len(), "time")))
-            .says(format!("For {}, delivery {}{} is older than delivery {}{}. A receiver that applies each as it comes is left with the old state.", subject(late), late.n, topic(late), newer.n, topic(newer)))
+            .says(format!("For {}, delivery {}{} is older than delivery {}{}. A receiver that applies each as it comes goes back to the old state.", subject(late), late.n, topic(late), newer.n, topic(newer)))
             .says_if((!sure).then_some("Their order rests on times that are coarse or missing; the resource's own history would settle it."))
             .names_affected(late)
             .next("make the receiver ignore what is older than what it has, and check the state that it ended with:")

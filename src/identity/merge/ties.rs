@@ -24,15 +24,16 @@ enum Spot {
 pub fn settle(known: &mut [Fingerprint], capture: &mut [Fingerprint], partners: &mut [Option<usize>]) {
     let anchored = (0..capture.len()).filter(|at| partners[*at].is_some()).filter_map(|at| moment(&capture[at]));
     let mut moments: HashMap<u64, [Vec<usize>; 2]> = anchored.map(|moment| (moment, Default::default())).collect();
-    if moments.is_empty() {
-        return;
-    }
-    for (side, records) in [&*known, &*capture].into_iter().enumerate() {
+    for (side, records) in [(1, &*capture), (0, &*known)] {
+        if moments.is_empty() {
+            return;
+        }
         for (at, record) in records.iter().enumerate() {
             moment(record).and_then(|moment| moments.get_mut(&moment)).into_iter().for_each(|both| both[side].push(at));
         }
+        moments.retain(|_, [_, new]| new.len() > 1);
     }
-    for [mut old, new] in moments.into_values().filter(|[_, new]| new.len() > 1) {
+    for [mut old, new] in moments.into_values() {
         old.sort_by_key(|at| known[*at].order);
         let places: HashMap<usize, usize> = old.iter().copied().zip(0..).collect();
         let (mut merged, mut waiting, mut done) = (Vec::new(), Vec::new(), 0);

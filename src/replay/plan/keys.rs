@@ -1,5 +1,7 @@
 //! Which keys a target has used up, also under rules that have since changed.
 
+use std::cell::LazyCell;
+
 use anyhow::Result;
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -61,7 +63,8 @@ impl<'a> Work<'a> {
         if !self.keyed.contains_key(key) {
             self.look_up(vec![key.clone()])?;
         }
-        Ok(self.keyed[key].iter().copied().filter(|id| self.is_in_scope(&self.operations[id], change)).collect())
+        let (ids, is_in_scope) = (self.keyed[key].iter().copied(), LazyCell::new(|| self.scope_of(change)));
+        Ok(ids.filter(|id| is_in_scope(&self.operations[id])).collect())
     }
 
     /// Whether the change may have the key of an operation that was taken and then pruned: one of its
@@ -85,12 +88,16 @@ impl<'a> Work<'a> {
         Ok(false)
     }
 
-    /// One planned before its source was known may have adopted this one's, now or in an earlier run.
-    fn is_in_scope(&self, operation: &Operation, change: usize) -> bool {
-        let carries = |d| self.carried.get(&row(d)).is_some_and(|carried| carried.operation == operation.id);
-        operation.scope == self.evidence.first(change).scope()
-            || (operation.entry.lane == self.lane(change) && self.carried.contains_key(&operation.entry.delivery))
-            || self.evidence.copies(change).any(carries)
+    /// Tests whether an operation is of the change's scope. One planned before its source was known
+    /// may have adopted this one's, now or in an earlier run.
+    fn scope_of(&self, change: usize) -> impl Fn(&Operation) -> bool {
+        let (scope, lane) = (self.evidence.first(change).scope(), self.lane(change));
+        move |operation| {
+            let carries = |d| self.carried.get(&row(d)).is_some_and(|carried| carried.operation == operation.id);
+            operation.scope == scope
+                || (operation.entry.lane == lane && self.carried.contains_key(&operation.entry.delivery))
+                || self.evidence.copies(change).any(carries)
+        }
     }
 
     /// Whether the target took this key for a change that may be of this source, or of another.
@@ -98,9 +105,10 @@ impl<'a> Work<'a> {
         let Keyed::Key(key) = keyed else { return false };
         let d = self.evidence.first(change);
         let same_key = self.keyed.get(key).into_iter().flatten().map(|id| &self.operations[id]);
+        let sourceless = LazyCell::new(|| d.scope_with(None));
         same_key
             .filter(|operation| operation.standing.taken && d.provider.always_names_source())
-            .any(|operation| operation.scope == d.scope_with(None) && !self.is_in_scope(operation, change))
+            .any(|operation| operation.scope == *sourceless && !self.scope_of(change)(operation))
     }
 
     /// The change's default key, or a variant where a regrouping has left that to another change.

@@ -64,9 +64,9 @@ impl<'a> Redactor<'a> {
         let signature = &self.case.evidence.deliveries[at].signature;
         match (signature.verdict, self.case.relations[at]) {
             (Verdict::Unchecked, Relation::OtherRegistration(_, Proof::TwoSignatures)) => {
-                Some("a second unchecked secret")
+                Some("a second secret that was not given")
             }
-            (Verdict::Unchecked, _) => Some("an unchecked secret"),
+            (Verdict::Unchecked, _) => Some("a secret that was not given"),
             _ => signature.secret.as_deref(),
         }
     }

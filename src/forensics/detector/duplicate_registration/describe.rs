@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::{Place, Twins};
 use crate::forensics::detector::{both, cite};
-use crate::forensics::routes::{covers, is_listed_as};
+use crate::forensics::routes::covers;
 use crate::forensics::{Case, Confidence, Finding, Kind, Proof};
-use crate::identity::Role;
+use crate::identity::{Role, Sender};
 use crate::text::{count, list, plural};
 
 /// What one of the twins sent.
@@ -23,15 +23,20 @@ type Traffic<'a> = BTreeMap<&'a str, Sent<'a>>;
 
 fn traffic<'a>(case: &Case<'a>, (provider, receiver, source): &Place, twins: &Twins<'a>) -> Traffic<'a> {
     let mut traffic: Traffic = twins.ids.iter().map(|id| (*id, Sent::default())).collect();
-    for (at, d) in case.evidence.deliveries.iter().enumerate() {
-        if let Some(sent) = d.registration.as_deref().and_then(|id| traffic.get_mut(id))
-            && d.role != Role::Ping
-            && (d.provider.name.as_str(), &d.receiver) == (*provider, receiver)
-            && (source.is_none() || d.sender().source == *source)
-        {
-            sent.deliveries.push(at);
-            sent.topics.extend(d.topic.as_deref());
+    let deliveries = &case.evidence.deliveries;
+    let own = |id: &&'a str| Sender { provider, source: *source, registration: Some(id), receiver };
+    let senders = match source {
+        Some(_) => twins.ids.iter().map(own).collect_vec(),
+        None => case.senders_on((provider, receiver)).map(|(sender, _)| *sender).collect(),
+    };
+    for sender in senders {
+        if let Some(sent) = sender.registration.and_then(|id| traffic.get_mut(id)) {
+            sent.deliveries.extend(case.sent_by(sender).iter().filter(|at| deliveries[**at].role != Role::Ping));
         }
+    }
+    for sent in traffic.values_mut() {
+        sent.deliveries.sort();
+        sent.topics.extend(sent.deliveries.iter().filter_map(|at| deliveries[*at].topic.as_deref()).dedup());
     }
     traffic
 }
@@ -88,7 +93,7 @@ pub(super) fn describe<'a>(case: &Case<'a>, place: &Place, twins: &Twins<'a>) ->
             } else {
                 " Without bodies, the evidence cannot show which changes came twice."
             };
-            format!("Their deliveries ({}) came side by side, first {}.{unseen}", list(sent), cite(pair))
+            format!("They sent {} deliveries side by side, first {}.{unseen}", list(sent), cite(pair))
         }
         (None, None) => "The list shows it; nothing here shows what they sent.".to_owned(),
     });
@@ -123,7 +128,7 @@ fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &Tra
         .and_then(|provider| provider.sending.settings.as_ref())
         .map(|settings| format!(" in {settings}"))
         .unwrap_or_default();
-    let entry = |id: &str| case.listed.iter().find(|entry| is_listed_as(entry, place.0, place.2, id));
+    let entry = |id: &str| case.entry(place.0, place.2, id);
     let first_copy = twins.copies.iter().map(|pair| pair.0.n).min();
     let since = first_copy.or(twins.together.map(|(pair, _)| pair.0.n)).unwrap_or_default();
     let since = deliveries.partition_point(|d| d.n < since);
@@ -133,12 +138,10 @@ fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &Tra
     };
     let changes: BTreeMap<_, _> = traffic.iter().map(|(id, sent)| (*id, changes(sent))).collect();
     let carried = |id: &str| changes[id].len();
+    let listed_topics = ids.iter().filter_map(|id| entry(id)).flat_map(|entry| &entry.topics).counts();
     let breadth = |id: &str| {
-        ids.iter()
-            .filter_map(|other| entry(other))
-            .flat_map(|other| &other.topics)
-            .filter(|topic| entry(id).is_some_and(|own| own.topics.iter().any(|own| covers(own, topic))))
-            .count()
+        let is_covered = |topic: &str| entry(id).is_some_and(|own| own.topics.iter().any(|own| covers(own, topic)));
+        listed_topics.iter().filter(|(topic, _)| is_covered(topic)).map(|(_, times)| times).sum::<usize>()
     };
     // Of equals, the last is the newest, and most likely the one that was meant to stay.
     let Some(keep) = ids.iter().copied().max_by_key(|id| {

@@ -98,7 +98,7 @@ fn by_copies<'a>(case: &Case<'a>) -> Found<'a> {
     for (_, copies) in grouped(copies, senders) {
         let (earlier, later, _) = copies[0];
         let lagging = later.sameness == Sameness::Snapshot && earlier.gap(later).is_some_and(|gap| gap > MINUTE);
-        let still_sending = || case.evidence.deliveries.iter().any(|d| d.n > later.n && d.sender() == earlier.sender());
+        let still_sending = || case.sent_by(earlier.sender()).last().copied() > case.index(later);
         // Where the modified time stands still, one late copy may also be such a save.
         if lagging && copies.len() == 1 && !still_sending() {
             continue;
@@ -165,32 +165,33 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut Found<'a>) {
         .iter()
         .filter(|entry| entry.active != Some(false))
         .unique_by(|entry| (&entry.provider, &entry.id, &entry.source, &entry.url));
+    // A list's receivers are masked, and those of traffic may be revealed.
+    let of_traffic = found.0.keys().cloned().into_group_map_by(|(provider, at, _)| (*provider, at.clone().masked()));
     for ((provider, receiver, _), entries) in
         grouped(active, |entry| (entry.provider.as_str(), Receiver::new(&entry.url), &entry.scope))
     {
+        let places = of_traffic.get(&(provider, receiver.clone())).map_or(&[][..], Vec::as_slice);
+        let selects = |entry: &Registration| {
+            case.filter.selects_route(provider, entry.source.as_deref(), Some(&entry.id), &receiver)
+        };
         for [a, b] in entries.iter().copied().array_combinations() {
-            let shared = overlap(&a.topics, &b.topics);
-            let selects = |entry: &Registration| {
-                case.filter.selects_route(provider, entry.source.as_deref(), Some(&entry.id), &receiver)
-            };
-            let topics = case.filter.topics.is_empty()
-                || case
-                    .filter
-                    .topics
-                    .iter()
-                    .any(|wanted| shared.iter().any(|topic| covers(wanted, topic) || covers(topic, wanted)));
             // The hook of `acme` gets the events of `acme/site`, but a shop in a subfolder is another shop.
             let within = |a: &str, b: &str| {
                 a == b || a.strip_prefix(b).is_some_and(|rest| rest.starts_with('/') && !b.contains('.'))
             };
             let other_source = a.shop().zip(b.shop()).is_some_and(|(a, b)| !within(a, b) && !within(b, a));
-            if shared.is_empty() || other_source || a.id == b.id || !(selects(a) || selects(b)) || !topics {
+            if other_source || a.id == b.id || !(selects(a) || selects(b)) {
                 continue;
             }
-            let same_receiver =
-                found.0.keys().filter(|(name, at, _)| *name == provider && at.clone().masked() == receiver);
+            let (shared, wanted) = (overlap(&a.topics, &b.topics), &case.filter.topics);
+            let is_wanted = |topic: &&str| {
+                wanted.is_empty() || wanted.iter().any(|wanted| covers(wanted, topic) || covers(topic, wanted))
+            };
+            if !shared.iter().any(is_wanted) {
+                continue;
+            }
             let fits = |source: &Option<&str>| a.shop().is_none() || source.is_none() || *source == a.shop();
-            let place = same_receiver.filter(|(.., source)| fits(source)).exactly_one().ok().cloned();
+            let place = places.iter().filter(|(.., source)| fits(source)).exactly_one().ok().cloned();
             let twins = found.twins(place.unwrap_or((provider, receiver.clone(), a.shop())), &[&a.id, &b.id]);
             twins.topics.extend(shared);
             twins.listed = twins.listed.into_iter().chain([sureness(a, b)]).min();
