@@ -36,8 +36,13 @@ impl Lifecycle {
 
     /// From a status that the lifecycle never names, such as a product's, anything may follow.
     pub fn allows(&self, from: &str, to: &str) -> bool {
-        let named = self.allow.iter().any(|(status, next)| status == from || next.iter().any(|status| status == from));
-        from == to || !named || self.allow.get(from).is_some_and(|next| next.iter().any(|status| status == to))
+        from == to
+            || !self.names(from)
+            || self.allow.get(from).is_some_and(|next| next.iter().any(|status| status == to))
+    }
+
+    pub fn names(&self, status: &str) -> bool {
+        self.allow.iter().any(|(from, next)| from == status || next.iter().any(|to| to == status))
     }
 
     pub fn locations(&self) -> impl Iterator<Item = &Location> {

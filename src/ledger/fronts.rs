@@ -61,7 +61,7 @@ const FRONT: &str = "SELECT p.*, d.*, o.*,
         (SELECT id FROM operations WHERE ordering <> 'free' AND taken = 1 AND queued = 0
         AND target = ?1 AND lane = ?2 AND stream = p.stream
         AND (modified, arrived, written) > (+p.modified, +p.arrived, +p.written) LIMIT 1) END,
-    CASE WHEN p.ordering <> 'free' AND ?6 = CAST(1 AS BIGINT) THEN
+    CASE WHEN p.ordering <> 'free' AND p.state <> 'accepted' AND ?6 = CAST(1 AS BIGINT) THEN
         (SELECT id FROM operations WHERE ordering <> 'free' AND taken = 1 AND queued = 1
         AND target = ?1 AND lane = ?2 AND stream = p.stream
         AND (modified, arrived, written) > (+p.modified, +p.arrived, +p.written) LIMIT 1) END,

@@ -284,6 +284,14 @@ impl Ledger {
         Ok(self.database.all(sql, &cells![target, lane, taken_only], read)?.pop())
     }
 
+    /// The newest of a resource's operations that have a status and are not ignored, newest first.
+    pub fn latest_with_status(&mut self, target: TargetId, lane: Lane) -> Result<Vec<Operation>> {
+        let sql =
+            "SELECT * FROM operations WHERE target = ?1 AND lane = ?2 AND status IS NOT NULL AND state <> 'ignored'
+            ORDER BY modified DESC, arrived DESC, written DESC LIMIT 64";
+        self.database.all(sql, &cells![target, lane], Operation::read)
+    }
+
     pub fn count_stuck(&mut self, target: TargetId) -> Result<Vec<(State, u32)>> {
         let sql = format!("SELECT state, count(*) {STUCK} GROUP BY state");
         self.database.all(&sql, &cells![target], |row| Ok((row.word()?, row.next()?)))

@@ -209,6 +209,7 @@ impl Standing {
                 to(Uncertain, Some(reason), true)
             }
             (_, Event::Hold(reason)) if waiting || self.state == Held => to(Held, Some(reason), self.taken),
+            (TerminalFailed, Event::Hold(reason @ Reason::MaybeThisReceiver)) => to(Held, Some(reason), false),
             (_, Event::Ignore(_)) if waiting && self.taken => to(self.state, self.reason, true),
             (_, Event::Ignore(reason)) if unsent && self.reason != Some(Reason::Abandoned) => {
                 to(Ignored, Some(reason), false)

@@ -12,35 +12,19 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use tokio::runtime::Handle;
 
-use super::pace::{self, Limits, Pace, Stop};
+use super::pace::{self, Pace, Stop};
 use super::queue::{Queue, rank};
-use super::{Attempt, Destination, Shell, Target, Trust, command, outgoing};
-use crate::delivery::{Fidelity, Request};
-use crate::identity::{Fingerprint, Lifecycle};
+use super::{Attempt, Destination, Policy, Shell, command, outgoing};
+use crate::delivery::Request;
+use crate::identity::Fingerprint;
 use crate::ledger::{
-    Access, Event, Front, Lane, Ledger, Operation, Ordering, Outcome, Reach, Reason, RunId, State, TargetId, Turn,
+    Access, Event, Front, Lane, Ledger, Operation, Outcome, Reach, Reason, RunId, State, TargetId, Turn,
 };
-use crate::provider::Providers;
 use crate::shelf::Bodies;
 use crate::time::Time;
 
 /// How often a resource that another run is sending for is looked at again.
 const POLL: Duration = Duration::from_millis(25);
-
-#[derive(Clone, Copy)]
-pub struct Policy<'a> {
-    pub target: &'a Target,
-    pub providers: &'a Providers,
-    pub trust: Trust<'a>,
-    pub limits: Limits,
-    pub lifecycle: Option<&'a Lifecycle>,
-    /// For the lifecycle's `current` command.
-    pub timeout: Duration,
-    /// The target dedupes by itself, so an unknown result can be tried again.
-    pub idempotent: bool,
-    /// Hold a snapshot that is older than one already taken.
-    pub hold_older: bool,
-}
 
 pub struct Finished {
     operation: Operation,
@@ -359,35 +343,5 @@ impl<'a> Engine<'a> {
             };
             report(Finished { operation, run, attempt });
         });
-    }
-}
-
-impl Policy<'_> {
-    pub fn asks_system_of_record(&self) -> bool {
-        self.lifecycle.is_some_and(|lifecycle| lifecycle.current.is_some())
-    }
-
-    /// The last checks, made just before each attempt. Says whether one took the operation off the queue.
-    pub fn turn_away(&self, ledger: &mut Ledger, front: &mut Front, now: Time) -> Result<bool> {
-        let Front { operation, delivery, overtaken, .. } = front;
-        let released = operation.standing.released_by.is_some();
-        let overruled = released && operation.standing.reason == Some(Reason::OlderSnapshot);
-        let born = delivery.at().unwrap_or(operation.planned_at);
-        let too_old = self.limits.max_age.is_some_and(|age| born.plus(age) < now);
-        let event = match operation.entry.ordering {
-            _ if delivery.body == Fidelity::Absent => Event::Hold(Reason::NoBody),
-            Ordering::Sync if *overtaken => Event::Ignore(Reason::Superseded),
-            Ordering::Snapshot if self.hold_older && !overruled && *overtaken => Event::Hold(Reason::OlderSnapshot),
-            _ if too_old && !released => Event::Expire,
-            _ if too_old && self.idempotent && operation.state() == State::Uncertain => Event::Withdraw,
-            _ => return Ok(false),
-        };
-        anyhow::ensure!(
-            ledger.apply(operation, event, None)?,
-            "{} cannot leave the queue while {}",
-            operation.key,
-            operation.state()
-        );
-        Ok(true)
     }
 }

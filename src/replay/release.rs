@@ -1,7 +1,6 @@
 //! What a run puts back in the queue, by a person's word or because the way to it may have cleared.
 
 use anyhow::Result;
-use itertools::Itertools;
 
 use super::Replay;
 use crate::ledger::{Event, Ledger, Operation, Reason, State};
@@ -49,28 +48,25 @@ impl Replay<'_> {
             ledger.apply(operation, Event::Release(run), Some(&note))?;
         }
         if self.policy.asks_system_of_record() {
-            ask_again(ledger, operations)?;
+            operations.iter_mut().try_for_each(|operation| ask_again(ledger, operation))?;
         }
         Ok(())
     }
 }
 
 /// The system of record may have declined a change only because an earlier one had not reached it.
-fn ask_again(ledger: &mut Ledger, operations: &mut [Operation]) -> Result<()> {
-    let with_status = operations.iter_mut().filter(|operation| operation.entry.status.is_some());
-    for mut lane in with_status.into_group_map_by(|operation| operation.entry.lane).into_values() {
-        lane.sort_by_key(|operation| operation.entry.position);
-        let newest_taken = lane.iter().rposition(|operation| operation.standing.taken);
-        let (mut unsettled, mut last_sent) = (false, None);
-        for (at, operation) in lane.into_iter().enumerate() {
-            let declined = operation.standing.reason == Some(Reason::Lifecycle) && operation.sent_at.is_some();
-            if declined && Some(at) > newest_taken && (unsettled || last_sent > operation.sent_at) {
-                ledger.apply(operation, Event::Requeue, None)?;
-            } else if operation.state() != State::Ignored {
-                unsettled |= !operation.state().is_done() || operation.decided;
-                last_sent = last_sent.max(operation.sent_at);
-            }
-        }
+fn ask_again(ledger: &mut Ledger, declined: &mut Operation) -> Result<()> {
+    if declined.standing.reason != Some(Reason::Lifecycle) || declined.sent_at.is_none() {
+        return Ok(());
+    }
+    let (newer, older): (Vec<_>, Vec<_>) = ledger
+        .latest_with_status(declined.target, declined.entry.lane)?
+        .into_iter()
+        .partition(|other| other.entry.position > declined.entry.position);
+    let was_unsettled =
+        |other: &Operation| !other.state().is_done() || other.decided || other.sent_at > declined.sent_at;
+    if older.iter().any(was_unsettled) && !newer.iter().any(|other| other.standing.taken) {
+        ledger.apply(declined, Event::Requeue, None)?;
     }
     Ok(())
 }

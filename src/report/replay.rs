@@ -155,7 +155,7 @@ impl Report<'_> {
                 ("replay again with the right --secret, or abandon what is forged.", Vec::new())
             }
             (State::Held, Some(Reason::MaybeThisReceiver)) => (
-                "if it is this receiver, replay again with --same-as and its URL. If it is another:",
+                "if it is this receiver, replay again with --same-as and its URL, or resolve them as done. If it is another:",
                 Vec::from_iter(resend),
             ),
             (State::Held, Some(Reason::EventListOnly)) => {

@@ -87,6 +87,18 @@ on_both! {
         assert_eq!(column(&sandbox.rows("ledger list --state held"), "reason"), ["pruned"]);
     }
 
+    fn a_key_is_not_forwarded_again_under_a_new_token(sandbox) {
+        let receiver = Receiver::accepting();
+        for (token, at) in [("A", 0.0), ("B", 100.0)] {
+            let listener = Listener::start(&sandbox, &format!("--secret env:SECRET --key 'ship:{{resource}}' --to {}?token={token}", receiver.url));
+            assert_eq!(woo(1, at, order(1, token, at)).post(listener.port), Some(200));
+            wait_until_settled(&sandbox);
+            listener.stop();
+        }
+        assert_eq!(receiver.orders(), ["1 A"]);
+        assert_eq!(column(&sandbox.rows("ledger list --state held"), "reason"), ["maybe-this-receiver"]);
+    }
+
     fn repeats_get_200_and_real_changes_go_through(sandbox) {
         let receiver = Receiver::accepting();
         let listener = Listener::forwarding(&sandbox, &receiver);

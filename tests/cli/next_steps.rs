@@ -56,7 +56,10 @@ fn what_was_declined_after_a_failure_follows_once_that_is_mended() {
     let report = sandbox.json(4, replay);
     assert_eq!(sandbox.states(), ["terminal_failed", "ignored"]);
     sandbox.write("apply", "grep -oE 'paid|sent' | head -1 >> log");
+    sandbox.capture("a", [&save(0.0, "paid")]);
     sandbox.expect(0, &next(&report));
+    sandbox.capture("a", [&save(100.0, "sent")]);
+    sandbox.expect(0, replay);
     sandbox.expect(0, replay);
     assert_eq!(sandbox.read("log"), "open\npaid\nsent\n");
 }

@@ -99,6 +99,16 @@ fn an_order_is_not_shipped_under_one_topic_once_it_is_cancelled_under_another() 
 }
 
 #[test]
+fn a_status_that_the_lifecycle_does_not_name_hides_no_cancellation() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.write("rules.toml", "[lifecycle]\nstatus = '{body.status}'\nallow = { paid = ['cancelled'] }");
+    let missed = save(0.0, "paid").topic("order.created").answered(404);
+    sandbox.capture("a", &[missed, save(100.0, "cancelled"), save(200.0, "archived")].map(|d| d.to(&receiver.url)));
+    sandbox.expect(5, &format!("replay a --config rules.toml --to {}", receiver.url)).says("cancelled to paid");
+    assert_eq!(receiver.count(), 0);
+}
+
+#[test]
 fn retrying_for_an_idempotent_target_obeys_max_age() {
     let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
     sandbox.capture("a", [&save(0.0, "paid").to(&receiver.url).answered(500)]);
@@ -137,6 +147,58 @@ on_both! {
         sandbox.expect(0, &format!("replay a b --key 'ship:{{resource}}' --to {url}?token=B --same-as {url}?token=A"));
         sandbox.expect(0, &format!("replay a b --key 'ship:{{resource}}' --to {url}/c --same-as {url}?token=A --same-as {url}?token=B"));
         assert_eq!(receiver.orders(), ["1 first", "2 other"].repeat(3));
+    }
+
+    fn a_new_token_gets_neither_a_pruned_key_nor_an_older_state(sandbox) {
+        let receiver = Receiver::accepting();
+        let rules = "[[operation]]\nwhen = { body.status = 'paid' }\nkey = 'ship:{resource}'\n[[operation]]\nmode = 'sync'";
+        sandbox.write("rules.toml", rules);
+        let replay = |rest: &str| format!("replay a --config rules.toml --to {}?token={rest}", receiver.url);
+        sandbox.capture("a", &[save(0.0, "old"), save(100.0, "new")]);
+        sandbox.expect(0, &replay("A"));
+        sandbox.expect(5, &replay("B"));
+        sandbox.expect(0, &replay(&format!("B --same-as {}?token=A", receiver.url)));
+        sandbox.expect(5, &replay("C"));
+        sandbox.expect(0, &replay("C --resend held --reason maybe-this-receiver"));
+        assert_eq!(receiver.orders(), ["1 new", "1 new"]);
+
+        sandbox.capture("a", [&save(200.0, "paid")]);
+        sandbox.expect(0, &replay("A"));
+        sandbox.expect(0, "ledger prune --older-than 0s");
+        sandbox.capture("a", &[save(300.0, "on-hold"), save(400.0, "paid")]);
+        sandbox.expect(5, &replay("B")).says("ship:1");
+        assert_eq!(receiver.orders()[2..], ["1 paid", "1 on-hold"]);
+    }
+
+    fn resending_does_not_ship_what_another_topic_has_cancelled(sandbox) {
+        let allow = "allow = { paid = ['cancelled'] }";
+        sandbox.write("rules.toml", format!("[lifecycle]\nstatus = '{{body.status}}'\n{allow}"));
+        sandbox.capture("a", &[save(0.0, "paid").topic("order.created"), save(100.0, "cancelled")]);
+        for (status, option) in [(401, "--resend failed"), (502, "--resend uncertain"), (502, "--idempotent-target")] {
+            let receiver = Receiver::scripted(&[Reply::Status(status)]);
+            let replay = format!("replay a --config rules.toml --to {}", receiver.url);
+            sandbox.run(&replay);
+            sandbox.expect(5, &format!("{replay} {option}")).says("a newer state");
+            assert_eq!(receiver.orders(), ["1 paid", "1 cancelled"], "{option}");
+        }
+    }
+
+    fn a_receiver_that_lost_everything_gets_each_state_again(sandbox) {
+        let receiver = Receiver::accepting();
+        sandbox.capture("a", &[save(0.0, "old"), save(100.0, "new")]);
+        for options in ["", "--resend accepted --idempotent-target"] {
+            sandbox.expect(0, &format!("replay a {options} --to {}", receiver.url));
+        }
+        assert_eq!(receiver.orders(), ["1 old", "1 new"].repeat(2));
+    }
+
+    fn a_rehearsal_at_the_address_behind_the_proxy_is_not_taken_for_production(sandbox) {
+        let receiver = Receiver::accepting();
+        sandbox.capture("a", [&save(0.0, "paid").to(&receiver.url).answered(404)]);
+        sandbox.expect(0, &format!("replay a --to {}", receiver.url));
+        let replay = format!("replay a --exec true --target production --yes --same-as {}", receiver.url);
+        sandbox.expect(5, &replay).says("may be this one");
+        assert_eq!(sandbox.json(0, &format!("{replay} --resend held"))["sent"], 1);
     }
 
     fn two_names_for_one_url_are_two_targets(sandbox) {

@@ -94,7 +94,11 @@ impl<'a> Work<'a> {
         let event = match earlier {
             Earlier::Accepted => Event::Witness(Outcome::Accepted, Reason::CapturedAnswer),
             Earlier::Uncertain => Event::Witness(Outcome::Uncertain, Reason::CapturedAnswer),
-            Earlier::Nearby if standing.state.is_sendable() || standing.reason.is_some_and(Reason::is_curable) => {
+            Earlier::Nearby
+                if standing.state.is_sendable()
+                    || standing.state == State::TerminalFailed
+                    || standing.reason.is_some_and(Reason::is_curable) =>
+            {
                 Event::Hold(Reason::MaybeThisReceiver)
             }
             Earlier::Nearby => return Ok(()),

@@ -22,10 +22,7 @@ impl<'a> Work<'a> {
         let is_queued = self.own(change).iter().any(|id| self.operations[id].standing.is_queued());
         // A run that bounded the outage may have queued it already.
         let only_listed = evidence.copies(change).all(|d| d.witness == Witness::EventList) && !is_queued;
-        // Any other run takes this for an answer, once it has heard all that the target said.
-        let nearby =
-            evidence.copies(change).filter(|_| planner.listening).find_map(|d| self.taken_elsewhere.get(&row(d)));
-        let nearby = nearby.map(|(_, name)| format!("sent to {name}"));
+        let nearby = self.sibling_with(change, keyed)?.map(|name| format!("sent to {name}"));
         let held = |reason, detail: &str| Ok(Some((reason, detail.to_owned())));
         match (keyed, doubt) {
             _ if !planner.live && (!d.body.is_whole() || d.slot.is_none()) => {

@@ -85,6 +85,7 @@ impl Planner<'_> {
             refused_changes: 0,
             unfolded: 0,
             effects_unmatched: false,
+            siblings: HashMap::default(),
             taken_elsewhere: HashMap::default(),
             live_providers: HashSet::default(),
             returns: if self.live { Returns::default() } else { Returns::of(evidence) },
@@ -181,6 +182,7 @@ struct Work<'a> {
     refused_changes: usize,
     unfolded: usize,
     effects_unmatched: bool,
+    siblings: HashMap<TargetId, siblings::Sibling>,
     /// By the delivery's row: what a sibling target's taking it counts as here, and that target's name.
     taken_elsewhere: HashMap<i64, (Earlier, Text)>,
     live_providers: HashSet<&'a str>,
@@ -217,6 +219,7 @@ impl<'a> Work<'a> {
         let stored = evidence.deliveries.iter().map(row).filter(|row| *row < self.first_new);
         let (carriers, elsewhere): (Vec<_>, _) =
             self.ledger.carriers(stored)?.into_iter().partition(|(_, target, _)| *target == self.target);
+        self.siblings = planner.siblings(self.ledger)?;
         self.find_taken_elsewhere(elsewhere)?;
         self.carried = carriers.into_iter().map(|(row, _, carried)| (row, carried)).collect();
         let ids = self.carried.values().map(|carried| carried.operation).sorted_unstable().dedup();

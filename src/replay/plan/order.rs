@@ -4,14 +4,14 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Work;
 use crate::delivery::Text;
 use crate::identity::{Fingerprint, Keyed, Sameness};
-use crate::ledger::{Earlier, Event, Ordering, Reason, State};
+use crate::ledger::{Earlier, Event, Operation, Ordering, Reason, State};
 
 /// What a newer change means for this one, and which changes count as that.
 pub(super) fn stream(d: &Fingerprint, keyed: &Keyed) -> (Ordering, u64) {
@@ -37,7 +37,7 @@ impl Work<'_> {
         }
         let (own, mut newer) = (self.stream_of(change), change + 1..self.history_of(change).end);
         let declined = |change| {
-            !self.shows_taken(change)
+            self.shown(change) <= Some(Earlier::Nearby)
                 && self.own(change).iter().any(|id| self.operations[id].standing.reason == Some(Reason::Lifecycle))
         };
         if own.0 == Ordering::Sync && !newer.any(|newer| self.stream_of(newer) == own && !declined(newer)) {
@@ -48,7 +48,7 @@ impl Work<'_> {
 
     pub(super) fn keep_order(&mut self) -> Result<()> {
         for history in self.evidence.histories.iter().filter(|history| history.len() > 1) {
-            if history.clone().any(|change| self.shows_taken(change)) {
+            if history.clone().any(|change| self.shown(change).is_some()) {
                 self.stop_older(history.clone())?;
             }
             self.stop_turning_back(history.clone())?;
@@ -59,36 +59,61 @@ impl Work<'_> {
         Ok(())
     }
 
-    fn shows_taken(&self, change: usize) -> bool {
-        self.earlier(change) > Some(Earlier::Nearby) || self.effected.contains(&change)
+    /// How surely the answers or the effects show that the target has had a change.
+    fn shown(&self, change: usize) -> Option<Earlier> {
+        self.earlier(change).max(self.effected.contains(&change).then_some(Earlier::Accepted))
     }
 
-    /// A person may have found that the answer meant nothing.
-    fn has_answered(&mut self, change: usize) -> Result<bool> {
-        Ok(self.shows_taken(change) && self.operation_of(change)?.is_none_or(|id| self.operations[&id].standing.taken))
+    /// The same, unless a person has found that it meant nothing.
+    fn still_shown(&mut self, change: usize) -> Result<Option<Earlier>> {
+        let Some(shown) = self.shown(change) else { return Ok(None) };
+        let operation = self.operation_of(change)?.map(|id| &self.operations[&id]);
+        let stands = |operation: &Operation| match shown {
+            Earlier::Nearby => !operation.decided,
+            _ => operation.standing.taken,
+        };
+        Ok(operation.is_none_or(stands).then_some(shown))
     }
 
-    /// The target may have had a newer change that no operation sends, such as one that a filter leaves out.
+    /// Held only for a newer change, of which more may be known now.
+    fn waits_on_newer(&self, change: usize, operation: &Operation) -> bool {
+        operation.standing.reason == Some(Reason::MaybeThisReceiver)
+            && !operation.decided
+            && self.earlier(change).is_none()
+    }
+
+    /// With the newer one's own reason, one command releases both in order.
+    fn hold_older(&mut self, id: i64, newer: Earlier, note: Option<&str>) -> Result<()> {
+        let reason = if newer == Earlier::Nearby { Reason::MaybeThisReceiver } else { Reason::OlderSnapshot };
+        let note = note.or((newer == Earlier::Nearby).then_some("it took a newer state"));
+        self.apply(id, Event::Hold(reason), note)
+    }
+
+    /// The target may have had a newer change that no operation has sent, such as one that a filter leaves out.
     fn stop_older(&mut self, history: Range<usize>) -> Result<()> {
-        // For each stream: whether the target surely had one.
-        let mut had = HashMap::<u64, bool>::default();
+        // By stream: what only the evidence shows, and what an operation does.
+        let (mut had, mut taken) = (HashMap::<u64, Option<Earlier>>::default(), HashSet::default());
         for change in history.rev() {
             let own = self.own(change);
-            if own.iter().all(|id| self.operations[id].state() == State::Ignored) && self.has_answered(change)? {
-                *had.entry(self.stream_of(change).1).or_default() |= self.earlier(change) != Some(Earlier::Uncertain);
-            }
-            for id in own {
+            for id in own.iter().copied() {
                 let operation = &self.operations[&id];
-                let event = match (operation.entry.ordering, had.get(&operation.entry.stream)) {
-                    _ if !operation.state().is_sendable() => continue,
-                    (Ordering::Sync, Some(true)) => Event::Ignore(Reason::Superseded),
-                    (Ordering::Snapshot | Ordering::Sync, Some(_)) if !self.planner.listening => {
-                        Event::Hold(Reason::OlderSnapshot)
+                let (stream, waits) = (operation.entry.stream, self.waits_on_newer(change, operation));
+                let newer = had.get(&stream).copied().flatten();
+                let newer = newer.max((waits && taken.contains(&stream)).then_some(Earlier::Accepted));
+                taken.extend(operation.standing.taken.then_some(stream));
+                match (operation.entry.ordering, newer.filter(|_| waits || operation.state().is_sendable())) {
+                    (Ordering::Free, _) | (_, None) => {}
+                    (Ordering::Sync, Some(Earlier::Accepted)) => {
+                        self.apply(id, Event::Ignore(Reason::Superseded), None)?
                     }
-                    _ => continue,
-                };
-                self.apply(id, event, None)?;
+                    (_, Some(newer)) if !self.planner.listening => self.hold_older(id, newer, None)?,
+                    _ => {}
+                }
             }
+            let unsent = own.iter().all(|id| self.operations[id].state() == State::Ignored);
+            let shown = self.still_shown(change)?.filter(|shown| unsent || *shown == Earlier::Nearby);
+            let had = had.entry(self.stream_of(change).1).or_default();
+            *had = shown.max(*had);
         }
         Ok(())
     }
@@ -97,19 +122,21 @@ impl Work<'_> {
     fn stop_turning_back(&mut self, history: Range<usize>) -> Result<()> {
         let lifecycle = self.planner.rules.lifecycle.as_ref().filter(|_| !self.planner.listening);
         let Some(lifecycle) = lifecycle.filter(|lifecycle| lifecycle.current.is_none()) else { return Ok(()) };
-        let mut had = None::<&Text>;
+        let mut had = None::<(&Text, Earlier)>;
         for change in history.rev() {
             let Some(status) = self.evidence.ruling(change).and_then(|ruling| ruling.status.as_ref()) else { continue };
             let own = self.own(change);
-            if let Some(had) = had.filter(|had| !lifecycle.allows(had, status)) {
+            if let Some((had, newer)) = had.filter(|(had, _)| !lifecycle.allows(had, status)) {
                 for id in own {
                     let operation = &self.operations[&id];
-                    if operation.state().is_sendable() && operation.entry.ordering != Ordering::Sync {
-                        self.apply(id, Event::Hold(Reason::OlderSnapshot), Some(&format!("{had} to {status}")))?;
+                    let waits = operation.state().is_sendable() || self.waits_on_newer(change, operation);
+                    if waits && operation.entry.ordering != Ordering::Sync {
+                        self.hold_older(id, newer, Some(&format!("{had} to {status}")))?;
                     }
                 }
-            } else if own.iter().any(|id| self.operations[id].standing.taken) || self.has_answered(change)? {
-                had = had.or(Some(status));
+            } else if had.is_none() && lifecycle.names(status) {
+                let taken = own.iter().any(|id| self.operations[id].standing.taken).then_some(Earlier::Uncertain);
+                had = self.still_shown(change)?.max(taken).map(|newer| (status, newer));
             }
         }
         Ok(())
