@@ -73,6 +73,18 @@ fn duplicate_registration() {
 }
 
 #[test]
+fn lists_with_and_without_their_source_are_one_finding() {
+    let sandbox = Sandbox::new();
+    let entry = |id: u32| json!({ "id": id, "status": "active", "topic": "order.updated", "delivery_url": "https://erp.example/in" });
+    let mut sourced = entry(1);
+    sourced["_links"] = json!({ "self": [{ "href": "https://shop.example/wp-json/wc/v3/webhooks/1" }] });
+    sandbox.write("a.json", json!([sourced]).to_string());
+    sandbox.write("b.json", json!([entry(2), entry(3)]).to_string());
+    let report = sandbox.json(0, "registrations a.json b.json");
+    assert_eq!(column(report["findings"].as_array().unwrap(), "registrations"), [r#"["1","2","3"]"#]);
+}
+
+#[test]
 fn a_thousand_orders_are_one_short_finding() {
     let doubled = (1..=1000).flat_map(|id| [from(1, id, id as f64), from(2, id, id as f64 + 0.1)]).collect_vec();
     let ran = shows(&doubled, &["proven duplicate-registration"]);

@@ -166,11 +166,12 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut Found<'a>) {
         .filter(|entry| entry.active != Some(false))
         .unique_by(|entry| (&entry.provider, &entry.id, &entry.source, &entry.url));
     // A list's receivers are masked, and those of traffic may be revealed.
-    let of_traffic = found.0.keys().cloned().into_group_map_by(|(provider, at, _)| (*provider, at.clone().masked()));
+    let mut by_receiver =
+        found.0.keys().cloned().into_group_map_by(|(provider, at, _)| (*provider, at.clone().masked()));
     for ((provider, receiver, _), entries) in
         grouped(active, |entry| (entry.provider.as_str(), Receiver::new(&entry.url), &entry.scope))
     {
-        let places = of_traffic.get(&(provider, receiver.clone())).map_or(&[][..], Vec::as_slice);
+        let places = by_receiver.entry((provider, receiver.clone())).or_default();
         let selects = |entry: &Registration| {
             case.filter.selects_route(provider, entry.source.as_deref(), Some(&entry.id), &receiver)
         };
@@ -192,7 +193,11 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut Found<'a>) {
             }
             let fits = |source: &Option<&str>| a.shop().is_none() || source.is_none() || *source == a.shop();
             let place = places.iter().filter(|(.., source)| fits(source)).exactly_one().ok().cloned();
-            let twins = found.twins(place.unwrap_or((provider, receiver.clone(), a.shop())), &[&a.id, &b.id]);
+            let place = place.unwrap_or_else(|| (provider, receiver.clone(), a.shop()));
+            if !found.0.contains_key(&place) {
+                places.push(place.clone());
+            }
+            let twins = found.twins(place, &[&a.id, &b.id]);
             twins.topics.extend(shared);
             twins.listed = twins.listed.into_iter().chain([sureness(a, b)]).min();
         }
