@@ -234,10 +234,9 @@ fn advance(bar: &ProgressBar, notices: &[Notice]) {
 }
 
 fn exit(summary: &Summary) -> Exit {
-    let unfinished = summary.count(|state| !state.is_done() && state != State::Ignored) > 0;
     if summary.count(State::needs_a_person) > 0 {
         Exit::NeedsPerson
-    } else if unfinished || summary.refused_changes > 0 || summary.found_nothing() {
+    } else if summary.is_unfinished() || summary.refused_changes > 0 || summary.found_nothing() {
         Exit::Unfinished
     } else {
         Exit::Done

@@ -149,12 +149,11 @@ pub fn relate(evidence: &Evidence) -> Vec<Relation> {
     let mut relations = vec![Relation::NotAChange; deliveries.len()];
     let mut latest: Vec<u32> = Vec::new();
     for change in &evidence.changes {
-        if let [only] = change.deliveries[..] {
-            relations[only as usize] = Relation::First;
+        change.deliveries.iter().for_each(|at| relations[*at as usize] = Relation::First);
+        if change.deliveries.len() == 1 {
             continue;
         }
         let is_listed = |at: &u32| deliveries[*at as usize].witness == Witness::EventList;
-        change.deliveries.iter().for_each(|at| relations[*at as usize] = Relation::First);
         let arrived = change.deliveries.iter().copied().filter(|at| !is_listed(at));
         let first = arrived.clone().min();
         latest.clear();

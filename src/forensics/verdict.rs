@@ -127,9 +127,8 @@ fn real_changes(case: &Case) -> Option<String> {
 }
 
 /// A record with no body, signature or id merges with nothing, although another log may have its request.
-fn has_lookalike(deliveries: &[Fingerprint], at: usize) -> bool {
+fn has_lookalike(case: &Case, d: &Fingerprint) -> bool {
     const NEIGHBOURS: usize = 16;
-    let d = &deliveries[at];
     let is_alike = |other: &Fingerprint| {
         d.gap(other).is_some_and(|gap| gap <= SECOND)
             && other.place.file != d.place.file
@@ -137,7 +136,8 @@ fn has_lookalike(deliveries: &[Fingerprint], at: usize) -> bool {
             && (d.receiver.may_be(&other.receiver) || other.receiver.may_be(&d.receiver))
     };
     let is_bare = d.sameness == Sameness::Opaque && d.signature.digest.is_none() && d.delivery.is_none();
-    is_bare && deliveries[at.saturating_sub(NEIGHBOURS)..].iter().take(2 * NEIGHBOURS + 1).any(is_alike)
+    let around = |at: usize| case.evidence.deliveries[at.saturating_sub(NEIGHBOURS)..].iter().take(2 * NEIGHBOURS + 1);
+    is_bare && case.index(d).is_some_and(|at| around(at).any(is_alike))
 }
 
 fn blind_spots(case: &Case) -> Vec<String> {
@@ -180,12 +180,7 @@ fn blind_spots(case: &Case) -> Vec<String> {
             doubt.explain()
         ));
     }
-    let ambiguous = case.deliveries().filter(|(at, d)| {
-        d.role == Role::Event
-            && d.witness != Witness::EventList
-            && (d.ambiguous || has_lookalike(&evidence.deliveries, *at))
-    });
-    let ambiguous = ambiguous.map(|(_, d)| d.n).collect_vec();
+    let ambiguous = events().filter(|d| d.ambiguous || has_lookalike(case, d)).map(|d| d.n).collect_vec();
     if !ambiguous.is_empty() {
         notes.push(format!(
             "{} may also be in another capture, and {} left apart: {}.",

@@ -260,7 +260,7 @@ impl<'a> Engine<'a> {
     fn puts_off(&mut self, operation: &Operation, now: Time) -> bool {
         let (lane, limits) = (operation.entry.lane, self.policy.limits);
         let wait = operation.not_before.filter(|until| *until > now);
-        let too_long = wait.filter(|until| !limits.persistent && *until > now.plus(limits.max_wait));
+        let too_long = wait.filter(|until| limits.is_too_long(*until, now));
         if self.budgets.get(&operation.id) == Some(&0) || too_long.is_some() {
             self.paused_until = self.paused_until.max(too_long);
             self.abandoned.insert(lane);

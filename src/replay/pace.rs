@@ -22,6 +22,13 @@ pub struct Limits {
     pub persistent: bool,
 }
 
+impl Limits {
+    /// Whether the run stops rather than wait so long.
+    pub fn is_too_long(self, until: Time, now: Time) -> bool {
+        !self.persistent && until > now.plus(self.max_wait)
+    }
+}
+
 /// Why a run ended with work left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
@@ -52,7 +59,7 @@ impl Pace {
         match self.limits.persistent {
             true => None,
             false if self.is_down() => Some(Stop::TargetDown),
-            false => (self.paused_until > now.plus(self.limits.max_wait)).then_some(Stop::Paused(self.paused_until)),
+            false => self.limits.is_too_long(self.paused_until, now).then_some(Stop::Paused(self.paused_until)),
         }
     }
 

@@ -156,7 +156,7 @@ impl Replay<'_> {
     fn apply_locally(&self, ledger: &mut Ledger, selection: Selection) -> Result<Summary> {
         let (plan, mut summary, _) = self.prepare(ledger, selection)?;
         let (now, mut reach) = (Time::now(), self.reach(&plan));
-        let paused = ledger.paused_until(plan.target)?.filter(|until| *until > now.plus(self.policy.limits.max_wait));
+        let paused = ledger.paused_until(plan.target)?.filter(|until| self.policy.limits.is_too_long(*until, now));
         if let Some(until) = paused.filter(|_| lanes(&plan).next().is_some()) {
             summary.stop = Some(Stop::Paused(until));
             return Ok(summary);

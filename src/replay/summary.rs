@@ -164,6 +164,11 @@ impl Summary {
         self.operations.values().filter(|operation| wanted(operation.state())).count()
     }
 
+    /// Whether some operation is neither done nor ignored.
+    pub fn is_unfinished(&self) -> bool {
+        self.count(|state| !state.is_done() && state != State::Ignored) > 0
+    }
+
     /// The counts add up to the deliveries read; on a resume, to the operations.
     pub fn tally(&self) -> BTreeMap<Tally, usize> {
         let of_operation = |id: i64| match self.operations[&id].state() {

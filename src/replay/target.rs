@@ -27,12 +27,21 @@ impl Target {
         }
     }
 
+    /// It has a name of its own, and does not go by its receiver's.
+    pub fn is_named(&self) -> bool {
+        self.receiver().is_none_or(|own| own.as_str() != self.name)
+    }
+
+    pub fn spellings(&self) -> impl Iterator<Item = &Receiver> {
+        self.receiver().into_iter().chain(&self.same_as)
+    }
+
     pub fn is(&self, receiver: &Receiver) -> bool {
-        self.receiver() == Some(receiver) || self.same_as.contains(receiver)
+        self.spellings().any(|own| own == receiver)
     }
 
     pub fn may_be(&self, receiver: &Receiver) -> bool {
-        self.receiver().into_iter().chain(&self.same_as).any(|own| receiver.may_be(own))
+        self.spellings().any(|own| receiver.may_be(own))
     }
 
     /// Whether a mistake here could cost someone money.

@@ -254,8 +254,7 @@ impl Report<'_> {
                 doubt.explain()
             ),
         });
-        let masked = self.again.contains(mask::HIDDEN)
-            && self.summary.count(|state| !state.is_done() && state != State::Ignored) > 0;
+        let masked = self.again.contains(mask::HIDDEN) && self.summary.is_unfinished();
         let unmatched = "No row of --effects is about these operations, so it kept nothing back. Check its keys.";
         stop.into_iter()
             .chain(doubled)

@@ -1,12 +1,8 @@
 //! The commands that a summary prints do what it says, when pasted.
 
 use crate::on_both;
-use crate::support::deliveries::orders;
+use crate::support::deliveries::{orders, save};
 use crate::support::*;
-
-fn save(at: f64, status: &str) -> Delivery {
-    woo(1, at, order(1, status, at))
-}
 
 /// The last command for the most pressing group.
 fn next(report: &Value) -> String {

@@ -3,12 +3,8 @@
 use itertools::Itertools;
 
 use crate::on_both;
-use crate::support::deliveries::{base64, payment, time};
+use crate::support::deliveries::{base64, payment, save, time};
 use crate::support::*;
-
-fn save(at: f64, status: &str) -> Delivery {
-    woo(1, at, order(1, status, at))
-}
 
 fn forged(at: f64) -> Delivery {
     save(at, "forged").header("X-WC-Webhook-Signature", &base64([7; 32]))

@@ -148,7 +148,7 @@ impl<'a> Work<'a> {
         let keeper =
             keeper.filter(|operation| !unkeyed(operation) && !lacked_key(operation)).map(|operation| operation.id);
 
-        let hold = self.hold(change, &entry, keyed)?;
+        let hold = self.hold(change, &entry, &own, keyed)?;
         let (id, folded) = match keeper {
             Some(id) => (id, self.revise(id, entry, own.contains(&id), hold, legal)?),
             None => {

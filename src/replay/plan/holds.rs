@@ -11,7 +11,13 @@ use crate::provider::Verdict;
 
 impl<'a> Work<'a> {
     /// Why sending might do harm, where the evidence cannot tell.
-    pub(super) fn hold(&mut self, change: usize, entry: &Entry, keyed: &Keyed) -> Result<Option<(Reason, String)>> {
+    pub(super) fn hold(
+        &mut self,
+        change: usize,
+        entry: &Entry,
+        own: &[i64],
+        keyed: &Keyed,
+    ) -> Result<Option<(Reason, String)>> {
         let (evidence, planner) = (self.evidence, self.planner);
         let at = self.member(change, entry.delivery).unwrap_or(evidence.changes[change].first());
         let d = &evidence.deliveries[at];
@@ -19,7 +25,7 @@ impl<'a> Work<'a> {
         let doubt = evidence.changes[change].doubt.or_else(|| self.may_repeat(change, at).then_some(Doubt::Return));
         let doubt = doubt.filter(|doubt| !declared || *doubt == Doubt::Scope).or(self.doubts.get(&change).copied());
         let doubt = doubt.or(self.is_taken_without_source(change, keyed).then_some(Doubt::Unnamed));
-        let is_queued = self.own(change).iter().any(|id| self.operations[id].standing.is_queued());
+        let is_queued = own.iter().any(|id| self.operations[id].standing.is_queued());
         // A run that bounded the outage may have queued it already.
         let only_listed = evidence.copies(change).all(|d| d.witness == Witness::EventList) && !is_queued;
         let nearby = self.sibling_with(change, keyed)?.map(|name| format!("sent to {name}"));

@@ -60,7 +60,7 @@ impl Planner<'_> {
         }
         // What a listener has planned keeps its key, and needs no body read again.
         evidence.complete_rulings(self.rules, ledger, |d| !self.live || d.witness != Witness::Listener)?;
-        let named = self.target.receiver().filter(|receiver| receiver.as_str() != self.target.name);
+        let named = self.target.receiver().filter(|_| self.target.is_named());
         let addresses = named
             .map(|receiver| ledger.add_address(target, receiver).and_then(|()| ledger.addresses(target)))
             .transpose()?

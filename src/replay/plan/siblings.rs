@@ -20,18 +20,16 @@ impl Planner<'_> {
     /// A URL with a new token is a new target to the ledger, but most likely the same receiver.
     pub(super) fn siblings(&self, ledger: &mut Ledger) -> Result<HashMap<TargetId, Sibling>> {
         let (target, mut siblings) = (self.target, HashMap::default());
-        let is_named = target.receiver().is_none_or(|own| own.as_str() != target.name);
         for (id, name) in ledger.targets()?.into_iter().filter(|(_, name)| *name != target.name) {
             // Whoever gives two names to one URL means two targets.
-            let mut receivers = if is_named { Vec::new() } else { ledger.addresses(id)? };
+            let mut receivers = if target.is_named() { Vec::new() } else { ledger.addresses(id)? };
             receivers.push(Receiver::stored(name.clone()));
             // Loopback may be the address behind the proxy, but also where someone rehearsed.
             let same = receivers.iter().any(|receiver| {
                 target.same_as.contains(receiver) && !(receiver.is_loopback() && target.is_beyond_loopback())
             });
-            let near = receivers.iter().any(|receiver| {
-                target.receiver().into_iter().chain(&target.same_as).any(|own| receiver.differs_at_most_in_query(own))
-            });
+            let near =
+                receivers.iter().any(|receiver| target.spellings().any(|own| receiver.differs_at_most_in_query(own)));
             siblings.extend(near.then_some((id, Sibling { name, same })));
         }
         Ok(siblings)

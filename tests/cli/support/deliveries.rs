@@ -66,6 +66,11 @@ pub fn woo(webhook: u32, at: f64, body: Value) -> Delivery {
     plain(at, &headers, body)
 }
 
+/// Order 1, as webhook 1 sends it at once.
+pub fn save(at: f64, status: &str) -> Delivery {
+    woo(1, at, order(1, status, at))
+}
+
 /// Orders 1 to `count`, each processing.
 pub fn orders(count: u64) -> Vec<Delivery> {
     (1..=count).map(|id| woo(1, id as f64, order(id, "processing", id as f64))).collect()
