@@ -36,13 +36,21 @@ pub enum Turn {
 #[derive(Default)]
 pub struct Reach {
     only: Option<HashSet<i64>>,
-    /// In each lane, the last that was passed over.
+    /// In each lane, the place up to which there is nothing for this run.
     passed: HashMap<Lane, Position>,
 }
 
 impl Reach {
     pub fn only(operations: &[Operation]) -> Reach {
         Reach { only: Some(operations.iter().map(|operation| operation.id).collect()), ..Reach::default() }
+    }
+
+    /// For a lane's first operation, once it has left the queue. Within a transaction, PostgreSQL keeps
+    /// the index entries of all that have left, and would go through them again each time.
+    pub fn resume_at(&mut self, operation: &Operation) {
+        let position = operation.entry.position;
+        // Another may have the same position.
+        self.passed.insert(operation.entry.lane, Position { written: position.written - 1, ..position });
     }
 
     fn passes_over(&mut self, operation: &Operation) -> bool {

@@ -178,7 +178,10 @@ impl Replay<'_> {
                         ledger.apply(&mut front.operation, applied, Some("applied to the ledger"))?;
                     }
                     summary.note(&front.operation, sent.then_some(Outcome::Accepted));
-                    open.extend(front.next.map(|_| lane));
+                    if front.next.is_some() {
+                        reach.resume_at(&front.operation);
+                        open.push(lane);
+                    }
                 }
             }
         }
