@@ -1,6 +1,8 @@
 //! Where a delivery was sent.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::net::IpAddr;
 
 use serde::Serialize;
@@ -10,8 +12,48 @@ use crate::mask;
 
 /// Host, port, path and query. The scheme, the host's case, a default port and a trailing slash
 /// do not count. Empty when the evidence does not say.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+///
+/// `localhost`, `127.0.0.1` and `[::1]` are one host. The text keeps the spelling that it was given,
+/// since a server may listen on only one of them, so compare receivers and never their texts.
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Receiver(Text);
+
+const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
+
+/// A receiver's text, or its start, in two parts that are the same for each spelling of loopback.
+fn comparable(text: &str) -> (&str, &str) {
+    let ends_host = |rest: &&str| rest.is_empty() || rest.starts_with([':', '/', '?']);
+    match LOOPBACK.iter().find_map(|host| text.strip_prefix(host).filter(ends_host)) {
+        Some(rest) => (LOOPBACK[0], rest),
+        None => (text, ""),
+    }
+}
+
+impl PartialEq for Receiver {
+    fn eq(&self, other: &Receiver) -> bool {
+        self.0 == other.0 || comparable(&self.0) == comparable(&other.0)
+    }
+}
+
+impl Eq for Receiver {}
+
+impl Hash for Receiver {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        comparable(&self.0).hash(state);
+    }
+}
+
+impl Ord for Receiver {
+    fn cmp(&self, other: &Receiver) -> Ordering {
+        comparable(&self.0).cmp(&comparable(&other.0))
+    }
+}
+
+impl PartialOrd for Receiver {
+    fn partial_cmp(&self, other: &Receiver) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
 
 impl Receiver {
     /// With credentials replaced by stand-ins, which is how receivers are shown and stored.
@@ -45,9 +87,10 @@ impl Receiver {
         Receiver(text)
     }
 
-    /// From the text that [`Receiver::as_str`] gave.
+    /// From the text that [`Receiver::as_str`] gave, perhaps in a version that masked less. To find
+    /// a stored name, compare this with the receiver that is wanted.
     pub fn stored(text: Text) -> Receiver {
-        Receiver(text)
+        Receiver(text).masked()
     }
 
     pub fn masked(self) -> Receiver {
@@ -107,14 +150,17 @@ impl Receiver {
     }
 
     pub fn differs_at_most_in_query(&self, other: &Receiver) -> bool {
-        self.parts() == other.parts()
+        self.has_authority_of(other) && self.parts().1 == other.parts().1
+    }
+
+    fn has_authority_of(&self, other: &Receiver) -> bool {
+        comparable(self.parts().0) == comparable(other.parts().0)
     }
 
     /// Whether this receiver, seen in a capture, could be `target` under another spelling.
     pub fn may_be(&self, target: &Receiver) -> bool {
-        let ((authority, path), (target_authority, target_path)) = (self.parts(), target.parts());
-        let host_fits = authority == target_authority || !self.is_public();
-        !self.is_known() || (path == target_path && host_fits)
+        let host_fits = self.has_authority_of(target) || !self.is_public();
+        !self.is_known() || (self.parts().1 == target.parts().1 && host_fits)
     }
 }
 
@@ -142,6 +188,20 @@ mod tests {
         assert_ne!(Receiver::new("http://erp.example:8080/hooks"), plain);
         assert_ne!(Receiver::new("http://erp.example/Hooks"), plain);
         assert_ne!(Receiver::new("http://erp.example/hooks?shop=2"), plain);
+    }
+
+    #[test]
+    fn loopback_is_one_host_that_keeps_its_spelling() {
+        let urls = ["http://localhost:3000/in", "http://127.0.0.1:3000/in", "http://[::1]:3000/in"];
+        let receivers = urls.map(Receiver::new);
+        assert_eq!(receivers.each_ref().map(Receiver::url), urls);
+        assert_eq!(std::collections::HashSet::from(receivers.clone()).len(), 1);
+        assert_eq!(std::collections::BTreeSet::from(receivers.clone()).len(), 1);
+        assert_eq!(Receiver::stored("127.0.0.1:3000/in".into()), receivers[2]);
+        assert!(Receiver::new("http://[::1]:3000/in?v=2").differs_at_most_in_query(&receivers[0]));
+        for other in ["localhost:3001/in", "localhost/in", "127.0.0.10:3000/in", "localhost.example:3000/in"] {
+            assert_ne!(Receiver::new(other), receivers[0], "{other}");
+        }
     }
 
     #[test]
