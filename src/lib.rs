@@ -8,6 +8,7 @@ pub mod drill;
 pub mod forensics;
 pub mod identity;
 pub mod intake;
+pub mod invocation;
 pub mod ledger;
 pub mod listen;
 pub mod mask;

@@ -16,7 +16,6 @@ use crate::identity::{self, Diagnose, Evidence, Filter, Fingerprint, Fingerprint
 use crate::intake::{self, Intake, Keep};
 use crate::ledger::{Access, Ledger};
 use crate::shelf::{Bodies, Shelf};
-use crate::text::shell_word;
 use crate::time::Time;
 
 #[derive(Args)]
@@ -48,7 +47,6 @@ pub struct Loaded {
     pub evidence: Evidence,
     pub filter: Filter,
     listed: Vec<Registration>,
-    arguments: String,
     /// `Error` if some of the input could not be read.
     pub exit: Exit,
 }
@@ -131,11 +129,7 @@ impl Input {
             )
         };
         store.with_bodies(|bodies| evidence.complete_rulings(&session.rules, bodies, |_| true))?;
-        let paths = self.paths.iter().map(|path| format!(" {}", shell_word(&path.to_string_lossy())));
-        let paths = if self.paths.len() > 4 { " PATH…".to_owned() } else { paths.collect() };
-        let key = self.key.iter().map(|key| format!(" --key {}", shell_word(&key.to_string()))).collect::<String>();
-        let arguments = format!("{paths}{}{key}{}", self.reading.as_given(), session.options()).trim_start().to_owned();
-        Ok((Loaded { session, evidence, filter, listed, arguments, exit }, store))
+        Ok((Loaded { session, evidence, filter, listed, exit }, store))
     }
 }
 
@@ -165,7 +159,7 @@ struct Unread;
 
 impl Loaded {
     pub fn case(&self) -> Case<'_> {
-        Case::new(&self.evidence, &self.session.rules, &self.filter).with(&self.listed, &self.arguments)
+        Case::new(&self.evidence, &self.session.rules, &self.filter).with(&self.listed, self.session.invocation())
     }
 
     pub fn selected(&self) -> Vec<usize> {

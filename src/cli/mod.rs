@@ -10,6 +10,7 @@ mod filters;
 mod fingerprint;
 mod generate;
 mod import;
+mod invocation;
 mod keys;
 mod ledger;
 mod listen;
@@ -17,7 +18,6 @@ mod output;
 mod reading;
 mod registrations;
 mod replay;
-mod rerun;
 mod session;
 mod sign;
 mod target;
@@ -26,7 +26,7 @@ mod verify;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use session::{Global, Session};
 
@@ -89,11 +89,21 @@ fn usage(message: impl ToString) -> anyhow::Error {
 }
 
 pub fn main() -> ExitCode {
-    let exit = run(Cli::parse()).unwrap_or_else(|error| {
+    let exit = run(parse()).unwrap_or_else(|error| {
         output::say("error", &format!("{error:#}"));
         if error.is::<Usage>() { Exit::Usage } else { Exit::Error }
     });
     ExitCode::from(exit as u8)
+}
+
+fn parse() -> Cli {
+    let mut command = Cli::command();
+    let matches = command.get_matches_mut();
+    let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut command).exit());
+    let mut command = Cli::command();
+    command.build();
+    cli.global.invocation = invocation::with_environment(invocation::parsed(&command, &matches));
+    cli
 }
 
 fn run(Cli { command, global }: Cli) -> Result<Exit> {

@@ -3,7 +3,7 @@
 use super::Exit;
 use super::output::say;
 use crate::capture::{self, Effect, LogFormat, Mapping, Problem};
-use crate::text::{count, shell_word};
+use crate::text::count;
 use crate::time::{Calendar, DateOrder};
 use anyhow::{Context, Result};
 use clap::Args;
@@ -21,23 +21,20 @@ pub struct Reading {
     log_format: Option<PathBuf>,
     /// The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]
     #[arg(long, value_name = "ZONE", value_parser = zone, allow_hyphen_values = true)]
-    tz: Option<Zone>,
+    tz: Option<TimeZone>,
     /// How to read dates such as 01/02/2027
     #[arg(long, value_name = "ORDER")]
     date_order: Option<DateOrder>,
 }
 
-#[derive(Clone)]
-struct Zone(String, TimeZone);
-
-fn zone(name: &str) -> Result<Zone, &'static str> {
+fn zone(name: &str) -> Result<TimeZone, &'static str> {
     let zone = jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name);
-    zone.map(|zone| Zone(name.to_owned(), zone)).map_err(|_| "write a zone like Europe/Berlin, UTC or +02:00")
+    zone.map_err(|_| "write a zone like Europe/Berlin, UTC or +02:00")
 }
 
 impl Reading {
     pub fn calendar(&self) -> Calendar {
-        Calendar { zone: self.tz.as_ref().map_or(TimeZone::UTC, |zone| zone.1.clone()), order: self.date_order }
+        Calendar { zone: self.tz.clone().unwrap_or(TimeZone::UTC), order: self.date_order }
     }
 
     pub fn options(&self) -> Result<capture::Options> {
@@ -66,15 +63,6 @@ impl Reading {
             "the table of effects could not be read"
         );
         Ok(captured.effects)
-    }
-
-    pub fn as_given(&self) -> String {
-        let mappings = self.mappings.iter().map(|mapping| format!(" --map {}", shell_word(&mapping.text)));
-        let layout =
-            self.log_format.iter().map(|path| format!(" --log-format {}", shell_word(&path.to_string_lossy())));
-        let zone = self.tz.iter().map(|zone| format!(" --tz {}", shell_word(&zone.0)));
-        let order = self.date_order.iter().map(|order| format!(" --date-order {order:?}").to_lowercase());
-        mappings.chain(layout).chain(zone).chain(order).collect()
     }
 }
 

@@ -12,7 +12,7 @@ use super::evidence::{Input, read_ledger};
 use super::output::{self, Format, say};
 use super::session::Session;
 use super::target::Sending;
-use super::{Exit, rerun, usage};
+use super::{Exit, usage};
 use crate::identity::Filter;
 use crate::intake::Keep;
 use crate::ledger::{Ledger, Location, Reason, State};
@@ -146,18 +146,13 @@ impl Arguments {
             }
         };
 
-        // Standard input cannot be read again, but the ledger has what it held.
-        let resumes =
-            self.input.paths == [PathBuf::from("-")] && !self.dry_run && !self.fresh && self.effects.is_none();
-        let (again, ledger_option) = (rerun::command(resumes), session.ledger_option());
         let print = |summary: &Summary, is_plan: bool, to_stderr: bool| {
             let report = Report {
                 summary,
                 target: &target.name,
                 is_plan,
                 is_fresh: self.fresh,
-                again: &again,
-                ledger: &ledger_option,
+                invocation: session.invocation(),
             };
             match format {
                 _ if to_stderr => Ok(report.page().write_text(&mut io::stderr(), Terminal::of(&io::stderr()))?),

@@ -10,10 +10,10 @@ use super::config::Config;
 use super::usage;
 use crate::delivery::Text;
 use crate::identity::{Fingerprinter, KeyTemplate, Rules};
+use crate::invocation::Invocation;
 use crate::ledger::{Ledger, Location};
 use crate::provider::{Keys, Provider, Providers, Tokens};
 use crate::secret::{Secret, SecretError};
-use crate::text::shell_word;
 use crate::time;
 
 #[derive(Args, Clone)]
@@ -40,13 +40,15 @@ pub struct Global {
     /// Show customer data and credentials, which are masked otherwise
     #[arg(long, global = true)]
     reveal: bool,
+    #[arg(skip)]
+    pub invocation: Invocation,
 }
 
 fn parameter(text: &str) -> Result<(Text, Text), &'static str> {
     text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write NAME=VALUE")
 }
 
-fn from_environment(name: &str) -> Option<PathBuf> {
+pub fn from_environment(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
@@ -150,22 +152,9 @@ impl Session {
         })
     }
 
-    /// ` --ledger …`, for a suggested command.
-    pub fn ledger_option(&self) -> String {
-        let location = self.global.ledger.clone().map(Location::from);
-        location.map(|location| format!(" --ledger {}", shell_word(&location.to_string()))).unwrap_or_default()
-    }
-
-    /// The shared options as they were given, for a suggested command.
-    pub fn options(&self) -> String {
-        let secrets = self.global.secrets.iter().map(|source| format!(" --secret {}", shell_word(source)));
-        let params = self
-            .global
-            .params
-            .iter()
-            .map(|(name, value)| format!(" --param {}", shell_word(&format!("{name}={value}"))));
-        let config = self.global.config.iter().map(|path| format!(" --config {}", shell_word(&path.to_string_lossy())));
-        secrets.chain(params).chain(config).chain([self.ledger_option()]).collect()
+    /// The command that is being run, from which every suggested one is made.
+    pub fn invocation(&self) -> &Invocation {
+        &self.global.invocation
     }
 }
 

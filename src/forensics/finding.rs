@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::delivery::Text;
 use crate::identity::Fingerprint;
+use crate::invocation::Invocation;
 
 /// Worst first.
 #[derive(
@@ -68,7 +69,7 @@ pub struct Finding {
     pub summary: Vec<String>,
     pub next_step: String,
     /// The next step as a command, where one exists.
-    pub command: Option<String>,
+    pub command: Option<Invocation>,
     pub registrations: Vec<Text>,
     pub resources: Vec<Text>,
     /// Their numbers.
@@ -110,7 +111,7 @@ impl Finding {
         Finding { next_step: step.into(), ..self }
     }
 
-    pub fn run(self, command: String) -> Finding {
+    pub fn run(self, command: Invocation) -> Finding {
         Finding { command: Some(command), ..self }
     }
 }

@@ -1,5 +1,6 @@
 //! What repeated, what was lost, and why. Pure functions of the evidence: no I/O, no clock.
 
+mod advice;
 mod detector;
 mod finding;
 mod index;
@@ -19,6 +20,7 @@ pub use verdict::Verdict;
 
 use crate::capture::{Effect, Registration};
 use crate::identity::{Evidence, Filter, Fingerprint, Rules};
+use crate::invocation::Invocation;
 
 /// Everything that an investigation has to go on.
 pub struct Case<'a> {
@@ -28,8 +30,8 @@ pub struct Case<'a> {
     pub effects: Option<&'a [Effect]>,
     pub rules: &'a Rules,
     pub filter: &'a Filter,
-    /// The paths and options that name this evidence, for the commands that findings suggest.
-    pub arguments: &'a str,
+    /// The command that named this evidence, from which findings make theirs.
+    invocation: Invocation,
     /// By delivery.
     pub relations: Vec<Relation>,
     /// By change: the filters select one of its deliveries.
@@ -47,15 +49,15 @@ impl<'a> Case<'a> {
             effects: None,
             rules,
             filter,
-            arguments: "",
+            invocation: Invocation::default(),
             relations: relation::relate(evidence),
             selected,
             index: index::Index::default(),
         }
     }
 
-    pub fn with(self, listed: &'a [Registration], arguments: &'a str) -> Case<'a> {
-        Case { listed, arguments, ..self }
+    pub fn with(self, listed: &'a [Registration], invocation: &Invocation) -> Case<'a> {
+        Case { listed, invocation: invocation.clone(), ..self }
     }
 
     /// Worst first.
@@ -119,9 +121,5 @@ impl<'a> Case<'a> {
             .filter(|other| other.n == d.n)
             .map(|_| at)
             .or_else(|| deliveries.binary_search_by_key(&d.n, |other| other.n).ok())
-    }
-
-    fn command(&self, verb: &str, options: &str) -> String {
-        ["hooksleuth", verb, self.arguments, options].into_iter().filter(|part| !part.is_empty()).join(" ")
     }
 }

@@ -19,13 +19,20 @@ pub(super) fn item(finding: &Finding) -> Item {
     }
 }
 
+/// The step, its command, and what the reader must fill in.
+fn next_step(finding: &Finding) -> String {
+    let Some(command) = &finding.command else { return finding.next_step.clone() };
+    let hints: String = command.hints().map(|hint| format!("{hint} ")).collect();
+    format!("{hints}{} {command}", finding.next_step)
+}
+
 pub(super) fn findings_json(findings: &[Finding]) -> Value {
     let one = |finding: &Finding| {
         json!({
             "kind": finding.kind.to_string(),
             "confidence": finding.confidence.to_string(),
             "summary": finding.summary.join(" "),
-            "next_step": itertools::join([&finding.next_step].into_iter().chain(&finding.command), " "),
+            "next_step": next_step(finding),
             "command": finding.command,
             "registrations": finding.registrations,
             "resources": finding.resources,

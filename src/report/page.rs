@@ -2,7 +2,10 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
+
 use super::{Table, Terminal, escape};
+use crate::invocation::Invocation;
 
 pub enum Block {
     Heading(String),
@@ -19,7 +22,7 @@ pub struct Item {
     pub alarming: bool,
     pub lines: Vec<String>,
     pub next: Option<String>,
-    pub commands: Vec<String>,
+    pub commands: Vec<Invocation>,
 }
 
 #[derive(Default)]
@@ -38,7 +41,8 @@ impl Page {
         self.0.extend((!table.rows.is_empty()).then_some(Block::Table(table)));
     }
 
-    pub fn item(&mut self, item: Item) {
+    pub fn item(&mut self, mut item: Item) {
+        item.lines.extend(item.commands.iter().flat_map(Invocation::hints).unique().map(str::to_owned));
         self.0.push(Block::Item(item));
     }
 
@@ -87,7 +91,7 @@ impl Page {
                     // An indented block has no fence that its content could close.
                     item.commands
                         .iter()
-                        .try_for_each(|command| writeln!(out, "\n    {}", escape::terminal(command)))?;
+                        .try_for_each(|command| writeln!(out, "\n    {}", escape::terminal(&command.to_string())))?;
                 }
             }
         }

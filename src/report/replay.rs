@@ -7,10 +7,11 @@ use strum::IntoEnumIterator;
 use super::page::Item;
 use super::table::Fit;
 use super::{Page, Table};
-use crate::ledger::{Reason, State};
+use crate::invocation::Invocation;
+use crate::ledger::{Operation, Reason, State};
 use crate::mask;
 use crate::replay::{Doubled, Group, Resend, Stop, Summary, Tally};
-use crate::text::{capitalise, count, list, shell_word};
+use crate::text::{capitalise, count, list};
 
 pub struct Report<'a> {
     pub summary: &'a Summary,
@@ -19,16 +20,14 @@ pub struct Report<'a> {
     pub is_plan: bool,
     /// The ledger is gone with the run.
     pub is_fresh: bool,
-    /// The command that was run, less whatever releases operations.
-    pub again: &'a str,
-    /// The options that name the ledger.
-    pub ledger: &'a str,
+    /// The command that was run.
+    pub invocation: &'a Invocation,
 }
 
 impl Report<'_> {
     pub fn json(&self) -> Value {
         let summary = self.summary;
-        let state_of = |operation: &crate::ledger::Operation| {
+        let state_of = |operation: &Operation| {
             if self.is_plan && summary.sent.contains(&operation.id) { State::Received } else { operation.state() }
         };
         let counts = summary.operations.values().map(state_of).counts();
@@ -39,7 +38,9 @@ impl Report<'_> {
             Tally::iter().map(|kind| (kind.to_string(), json!(tally.get(&kind).unwrap_or(&0)))).collect();
         let group = |group: &Group| {
             let keys = group.operations.iter().map(|operation| &operation.key).collect_vec();
-            json!({ "state": group.state.to_string(), "reason": group.reason.map(|reason| reason.to_string()), "keys": keys, "commands": self.item(group).commands })
+            let commands = self.item(group).commands;
+            let hints = commands.iter().flat_map(Invocation::hints).unique().collect_vec();
+            json!({ "state": group.state.to_string(), "reason": group.reason.map(|reason| reason.to_string()), "keys": keys, "commands": commands, "hints": hints })
         };
         let fold = |fold: &crate::replay::Fold| json!({ "key": fold.key, "fields": fold.fields.iter().map(|path| mask::path(path)).collect_vec() });
         json!({
@@ -117,35 +118,36 @@ impl Report<'_> {
             if details.is_empty() { details } else { format!("Detail: {details}.") },
             format!("Keys: {keys}"),
         ]);
-        let narrowed = reason.map(|reason| format!(" --reason {reason}")).unwrap_or_default();
-        let resend = Resend::of(*state).map(|group| format!("{} --resend {group}{narrowed}", self.again));
-        let ledger = |verb: &str, rest: &str| {
-            format!("hooksleuth ledger {verb} --target={}{}{rest}", shell_word(self.target), self.ledger)
+        let resend = Resend::of(*state).map(|group| {
+            let released = self.invocation.again().with("--resend", group.to_string());
+            released.with_each("--reason", reason.map(|reason| reason.to_string()))
+        });
+        let resolve = |result: &str, note: &str| {
+            self.about(first, "ledger resolve").map(|command| command.with("--as", result).with("--note", note))
         };
-        let key = if first.key.starts_with('-') {
-            format!(" -- {}", shell_word(&first.key))
-        } else {
-            format!(" {}", shell_word(&first.key))
-        };
-        let resolve = ledger("resolve", &format!(" --as done --note TEXT{key}"));
+        let done = resolve("done", "found at the target");
         let (next, commands) = match (state, reason) {
-            _ if self.is_fresh && *state != State::Held => (
+            _ if self.is_fresh && !(self.is_plan && *state == State::Held) => (
                 "--fresh keeps no record, so there is nothing to settle, and another run sends everything again.",
                 Vec::new(),
             ),
-            (State::Uncertain, Some(Reason::Superseded)) => {
-                ("it is not sent again; record it as done or abandoned:", vec![resolve])
+            (State::Uncertain, Some(Reason::Superseded)) if self.is_plan => {
+                ("it is not sent again; after the run, record it as done or abandoned.", Vec::new())
             }
+            (State::Uncertain, Some(Reason::Superseded)) => (
+                "it is not sent again; record each as done or abandoned. For the first, one of:",
+                done.into_iter().chain(resolve("abandoned", "a newer state was sent")).collect(),
+            ),
             (State::Uncertain, Some(Reason::OlderSnapshot)) => (
-                "check whether the work was done, and record it. Or send them all again, at the risk of doing it twice and of turning the resource back:",
-                [resolve].into_iter().chain(resend).collect(),
+                "check whether the work was done, and record it. Only if none was, and the resource may turn back, send them all again:",
+                done.into_iter().chain(resend).collect(),
             ),
             (State::Uncertain, _) if self.is_plan => {
-                ("check whether the work was done. To send them all the same:", Vec::from_iter(resend))
+                ("check whether the work was done. Only if none was, send them all:", Vec::from_iter(resend))
             }
             (State::Uncertain, _) => (
-                "check whether the work was done, and record it as done or absent. Or send them all again, at the risk of doing it twice:",
-                [resolve].into_iter().chain(resend).collect(),
+                "check whether the work was done, and record each as done or absent. The first command records the first as done. Only if none was done, the second sends them all again:",
+                done.into_iter().chain(resend).collect(),
             ),
             (State::Held, Some(Reason::NoBody)) => ("replay again with evidence that has the whole body.", Vec::new()),
             (State::Held, Some(Reason::Unverified | Reason::CannotSign)) => {
@@ -163,8 +165,11 @@ impl Report<'_> {
             }
             (State::Held, _) => ("if they should go all the same:", Vec::from_iter(resend)),
             (State::TerminalFailed, _) => ("fix the cause, and then:", Vec::from_iter(resend)),
-            (State::Ignored, _) => ("nothing, if that is what you meant. To see one:", vec![ledger("show", &key)]),
-            _ => ("it is safe to run again:", vec![self.again.to_owned()]),
+            (State::Ignored, _) => match self.about(first, "ledger show") {
+                Some(show) => ("nothing, if that is what you meant. To see one:", vec![show]),
+                None => ("nothing, if that is what you meant.", Vec::new()),
+            },
+            _ => ("it is safe to run again:", vec![self.again()]),
         };
         Item {
             label: if *state == State::Received {
@@ -180,6 +185,25 @@ impl Report<'_> {
         }
     }
 
+    /// Whether the ledger holds what the summary shows.
+    fn is_recorded(&self) -> bool {
+        !self.is_plan && !self.is_fresh
+    }
+
+    /// A pipe cannot be read again, but the ledger has what it held.
+    fn again(&self) -> Invocation {
+        let again = self.invocation.again();
+        let is_piped = again.values("paths").all(|path| path.hint().is_some());
+        if is_piped && self.is_recorded() && !again.has("--effects") { again.without("paths") } else { again }
+    }
+
+    /// A `ledger` command about this operation and no other.
+    fn about(&self, operation: &Operation, command: &str) -> Option<Invocation> {
+        let scope = operation.scope.splitn(3, ' ').filter(|word| !word.is_empty());
+        let command = self.invocation.for_command(command).without("--secret").with("key", operation.key.as_str());
+        self.is_recorded().then(|| command.with("--target", self.target).with_each("--scope", scope))
+    }
+
     fn refusals(&self) -> Option<Item> {
         let (refusals, changes) = (&self.summary.refusals, self.summary.refused_changes);
         (!refusals.is_empty()).then(|| Item {
@@ -189,10 +213,17 @@ impl Report<'_> {
             lines: vec![format!(
                 "Their signatures: {}. {}",
                 list(refusals.iter().map(|(verdict, number)| format!("{number} {verdict}"))),
-                if changes > 0 { format!("That leaves {} unsent, and uses up no key.", count(changes, "change")) } else { "They use up no key.".to_owned() }
+                if changes > 0 {
+                    format!("That leaves {} unsent, and uses up no key.", count(changes, "change"))
+                } else {
+                    "They use up no key.".to_owned()
+                }
             )],
-            next: Some("`hooksleuth verify` on the same files says why. Add any missing --secret; --trust-unverified admits all but the invalid.".to_owned()),
-            commands: Vec::new(),
+            next: Some(
+                "add any missing --secret; --trust-unverified admits all but the invalid. To see why each was refused:"
+                    .to_owned(),
+            ),
+            commands: vec![self.invocation.for_command("verify")],
         })
     }
 
@@ -209,13 +240,19 @@ impl Report<'_> {
                 }
             )
         };
-        summary.folds.first().map(|_| Item {
+        let first = summary.folds.first()?;
+        let operation = summary.operations.values().find(|operation| operation.key == first.key);
+        let show = operation.and_then(|operation| self.about(operation, "ledger show"));
+        Some(Item {
             label: "FOLDED".to_owned(),
             title: format!("{} of other content, not sent under your keys", count(summary.folded_changes, "change")),
             alarming: false,
             lines: summary.folds.iter().take(5).map(line).collect(),
-            next: Some("`hooksleuth ledger show KEY` lists them. A finer key releases them.".to_owned()),
-            commands: Vec::new(),
+            next: Some(format!(
+                "a finer key releases them.{}",
+                if show.is_some() { " To list the first key's:" } else { "" }
+            )),
+            commands: Vec::from_iter(show),
         })
     }
 
@@ -254,7 +291,6 @@ impl Report<'_> {
                 doubt.explain()
             ),
         });
-        let masked = self.again.contains(mask::HIDDEN) && self.summary.is_unfinished();
         let unmatched = "No row of --effects is about these operations, so it kept nothing back. Check its keys.";
         stop.into_iter()
             .chain(doubled)
@@ -262,7 +298,6 @@ impl Report<'_> {
             .chain(unfolded)
             .chain(self.summary.effects_unmatched.then(|| unmatched.to_owned()))
             .chain(retrying)
-            .chain(masked.then(|| "Where a command above has ***, put the real credential back.".to_owned()))
             .chain(nothing.then(|| "No change was found in what the paths and filters select.".to_owned()))
             .collect()
     }

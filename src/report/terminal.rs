@@ -1,7 +1,7 @@
 //! Fits text and commands to a terminal's width.
 
 use super::escape;
-use itertools::Itertools;
+use crate::invocation::Invocation;
 use std::io::{self, IsTerminal, Write};
 
 #[derive(Clone, Copy)]
@@ -39,26 +39,13 @@ impl Terminal {
     }
 
     /// Continued with backslashes, so that it can still be pasted.
-    pub fn command(self, out: &mut dyn Write, command: &str) -> io::Result<()> {
-        let command = escape::terminal(command);
-        let mut quoted = false;
-        let words = command.split(|c| {
-            quoted ^= c == '\'' && !command.contains("\\'");
-            c == ' ' && !quoted && !command.contains("\\'")
-        });
-        // An option stays on the line of its value.
-        let phrases = words.map(str::to_owned).coalesce(|a, b| {
-            match a.starts_with('-') && !a.contains([' ', '=']) && !b.starts_with('-') {
-                true => Ok(format!("{a} {b}")),
-                false => Err((a, b)),
-            }
-        });
+    pub fn command(self, out: &mut dyn Write, command: &Invocation) -> io::Result<()> {
         let mut line = String::from("   ");
-        for phrase in phrases {
+        for phrase in command.phrases() {
             if line.len() + phrase.len() + 3 > self.width && !line.trim().is_empty() {
                 writeln!(out, "{} \\", std::mem::replace(&mut line, "     ".into()))?;
             }
-            line.extend([" ", &phrase]);
+            line.extend([" ", &escape::terminal(&phrase)]);
         }
         writeln!(out, "{line}")
     }

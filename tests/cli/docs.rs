@@ -14,7 +14,9 @@ fn page(name: &str) -> String {
 
 /// Runs each `$ ` line of a page's `console` blocks, and compares what follows it with the output.
 fn run_examples(name: &str) {
-    let sandbox = Sandbox::new();
+    let mut sandbox = Sandbox::new();
+    // Printed commands would name it.
+    sandbox.variables.remove("HOOKSLEUTH_LEDGER");
     std::os::unix::fs::symlink(Path::new(ROOT).join("fixtures"), sandbox.path("fixtures")).unwrap();
     let text = page(name);
     let blocks = text.split("```console\n").skip(1).map(|block| format!("\n{}", block.split("```").next().unwrap()));

@@ -75,10 +75,11 @@ fn a_credential_is_masked_and_asked_for_again() {
     let (sandbox, receiver) = (Sandbox::new(), Receiver::new(|_, _| Reply::Status(429)));
     sandbox.capture("a", &orders(1));
     let with_password = receiver.url.replace("//", "//ann:hunter2@");
-    for options in [format!("--to {with_password}"), format!("--to {} -yH 'Authorization: hunter2'", receiver.url)] {
+    let header = format!("--to {} -yH 'Authorization: hunter2'", receiver.url);
+    for (options, refusal) in [(format!("--to {with_password}"), "as a whole URL"), (header, "put the real one back")] {
         let command = next(&sandbox.json(4, &format!("replay a --max-attempts 1 {options}")));
         assert!(!command.contains("hunter2"), "{command}");
-        sandbox.expect(2, &command).says("put the real one back");
+        sandbox.expect(2, &command).says(refusal);
     }
 }
 

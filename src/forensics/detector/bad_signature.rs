@@ -67,7 +67,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         let finding =
             told.fold(finding, |finding, (cause, n)| finding.says(format!("Delivery {n}: {}.", cause.explain().0)));
         let remedy = causes.first().map_or(Cause::Unexplained, |(cause, _)| *cause).explain().1;
-        finding.next(format!("{remedy}. For each delivery's diagnosis:")).run(case.command("verify", ""))
+        finding.next(format!("{remedy}. For each delivery's diagnosis:")).run(case.command("verify"))
     };
     grouped(bad.iter().copied(), |d| (d.provider.name.as_str(), trouble(d))).map(finding).collect()
 }

@@ -150,6 +150,7 @@ fn absent(case: &Case, confidence: Confidence, rows: &[Row]) -> Finding {
             .says("Its rows may be these operations' effects all the same: their ids or statuses do not settle it.")
             .next("declare the operations in --config, and export each effect with its key, or with the resource's id as the provider sends it.");
     }
+    let replay = case.command("replay").with("--to", "URL").with_flag("--dry-run");
     finding
         .says_if((acknowledged > 0).then(|| {
             format!("The receiver acknowledged {acknowledged} of them, so the work stopped in it or after it.")
@@ -159,8 +160,5 @@ fn absent(case: &Case, confidence: Confidence, rows: &[Row]) -> Finding {
                 .then_some("This takes each change to ask for an effect; rules in --config would settle it."),
         )
         .next("find why, and then see what a replay would send. It leaves alone whatever the table has:")
-        .run(case.command(
-            "replay",
-            if acknowledged > 0 { "--to URL --resend accepted --dry-run" } else { "--to URL --dry-run" },
-        ))
+        .run(if acknowledged > 0 { replay.with("--resend", "accepted") } else { replay })
 }

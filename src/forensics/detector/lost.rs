@@ -8,7 +8,7 @@ use crate::delivery::{Failure, Witness};
 use crate::forensics::{Case, Confidence, Finding, Kind};
 use crate::identity::{Fingerprint, Role, Sameness};
 use crate::provider::{Fact, Retries};
-use crate::text::{count, list, shell_word};
+use crate::text::{count, list};
 
 const ECHOED: &str =
     "It acknowledged the same body later. If that was a retry, nothing is lost; the sender's log would tell.";
@@ -161,7 +161,7 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint], doubt: Option<&str>) -> Fi
     let to = Some(first.receiver.url()).filter(|url| url.contains("://")).unwrap_or_else(|| "URL".to_owned());
     finding
         .next("fix the receiver, and then see what a replay would send:")
-        .run(case.command("replay", &format!("--to {} --dry-run", shell_word(&to))))
+        .run(case.command("replay").with("--to", to).with_flag("--dry-run"))
 }
 
 /// Whether a run of failures has switched a registration off.
@@ -219,6 +219,6 @@ fn never_seen(case: &Case, listed: &[&Fingerprint]) -> Option<Finding> {
             .says(format!("{} lists {} that no log here shows arriving ({}).", provider.title(), count(listed.len(), "event"), numbers(listed.iter().copied())))
             .says("The log may not cover that time, or the endpoint may not subscribe to the topic; the provider's delivery log would settle it.")
             .next("bound the outage, and see what a replay would send:")
-            .run(case.command("replay", "--to URL --since START --until END --dry-run")),
+            .run(case.command("replay").with("--to", "URL").with_flag("--dry-run")),
     )
 }

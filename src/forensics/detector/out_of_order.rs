@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-
 use super::{Pair, both, grouped, route, subject};
 use crate::delivery::{Failure, Witness};
 use crate::forensics::{Case, Confidence, Finding, Kind};
@@ -50,14 +48,13 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         let (newer, late) = pairs.iter().copied().find(is_sure).unwrap_or(pairs[0]);
         let topic = |d: &Fingerprint| d.topic.as_ref().map(|topic| format!(" ({topic})")).unwrap_or_default();
         let sure = is_sure(&(newer, late));
-        let resource = late.resource.iter().map(|id| format!("--resource={}", crate::text::shell_word(id))).join("");
         Finding::new(Kind::OutOfOrder, Confidence::proven_if(sure), both(&pairs))
             .says(format!("An older change reached {} after a newer one, {}.", late.receiver, count(pairs.len(), "time")))
             .says(format!("For {}, delivery {}{} is older than delivery {}{}. A receiver that applies each as it comes goes back to the old state.", subject(late), late.n, topic(late), newer.n, topic(newer)))
             .says_if((!sure).then_some("Their order rests on times that are coarse or missing; the resource's own history would settle it."))
             .names_affected(late)
             .next("make the receiver ignore what is older than what it has, and check the state that it ended with:")
-            .run(case.command("explain", &resource))
+            .run(case.command("explain").with_each("--resource", late.resource.as_deref()))
     };
     grouped(pairs.into_iter(), |(_, late)| route(late)).map(finding).collect()
 }

@@ -43,7 +43,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             .says(why)
             .names_affected(later)
             .next("find who sent it again, and check whether the work was done twice. To see the two:")
-            .run(case.command(&format!("compare {} {}", earlier.n, later.n), ""))
+            .run(case.comparison(earlier, later))
     };
     grouped(again, |((_, later), confidence)| (route(later), *confidence)).map(finding).collect()
 }

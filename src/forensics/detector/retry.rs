@@ -39,7 +39,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
                 0 => "fix the error, and make the receiver record each event before it acts. To see which key is safe:",
                 _ => "answer first and do the work afterwards, and record each event before acting. To see which key is safe:",
             })
-            .run(case.command("keys", ""))
+            .run(case.command("keys"))
     };
     grouped(retries, |((_, later), confidence)| (route(later), *confidence)).map(finding).collect()
 }

@@ -71,7 +71,7 @@ fn twins(case: &Case) -> Vec<Finding> {
             .next(
                 "if they do, declare a key for that topic, such as \"fulfil:{resource}\", in --config. To see the two:",
             )
-            .run(case.command(&format!("compare {} {}", earlier.n, later.n), ""))
+            .run(case.comparison(earlier, later))
     };
     grouped(pairs.into_iter(), |(_, later)| later.provider.name.as_str()).map(finding).collect()
 }

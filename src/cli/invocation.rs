@@ -1,0 +1,100 @@
+//! Turns what clap parsed into an [`Invocation`].
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::parser::ValueSource;
+use clap::{Arg, ArgMatches, Command, ValueHint};
+
+use crate::invocation::{Grammar, Invocation, Parameter, Value};
+use crate::ledger::Location;
+use crate::mask::HIDDEN;
+
+/// Options whose meaning depends on the command: `replay --exec` ships an order, and `ledger reconcile --exec` asks
+/// whether it was shipped. Two commands share one of these only if its help is the same.
+const HOMONYMS: [&str; 5] = ["--exec", "--external-id", "--state", "--timeout", "--to"];
+
+/// `root` has been built, so each subcommand lists the global options too.
+pub fn parsed(root: &Command, matches: &ArgMatches) -> Invocation {
+    let mut grammar = Grammar::default();
+    describe(root, &[], &mut grammar);
+    let (mut command, mut matches, mut path) = (root, matches, Vec::new());
+    while let Some((name, inner)) = matches.subcommand() {
+        command = command.find_subcommand(name).expect("clap matched it");
+        matches = inner;
+        path.push(name);
+    }
+    let mut given: Vec<_> = command
+        .get_arguments()
+        .filter(|argument| matches.value_source(argument.get_id().as_str()) == Some(ValueSource::CommandLine))
+        .collect();
+    given.sort_by_key(|argument| matches.index_of(argument.get_id().as_str()));
+
+    let mut invocation = Invocation::new(Arc::new(grammar), &path.join(" "));
+    for argument in given {
+        invocation = if argument.get_action().takes_values() {
+            let texts = matches.get_raw(argument.get_id().as_str()).into_iter().flatten();
+            invocation.with_each(&name(argument), texts.map(|text| value(argument, text)))
+        } else {
+            invocation.with_flag(&name(argument))
+        };
+    }
+    invocation
+}
+
+/// A variable may have been set for this run alone. Without its ledger or its rules, the next would send again.
+pub fn with_environment(mut invocation: Invocation) -> Invocation {
+    for (option, variable) in [("--config", "HOOKSLEUTH_CONFIG"), ("--ledger", "HOOKSLEUTH_LEDGER")] {
+        let Some(path) = super::session::from_environment(variable) else { continue };
+        let value = file(path);
+        // A password stays in the variable, which is there to keep it off command lines.
+        if !invocation.has(option) && value.hint().is_none() {
+            invocation = invocation.with(option, value);
+        }
+    }
+    invocation
+}
+
+fn describe(command: &Command, path: &[&str], grammar: &mut Grammar) {
+    let parameter = |argument: &Arg| {
+        let name = name(argument);
+        let sense = if HOMONYMS.contains(&name.as_str()) { argument.get_help().map(ToString::to_string) } else { None };
+        Parameter { name, sense }
+    };
+    grammar.0.insert(path.join(" "), command.get_arguments().map(parameter).collect());
+    for inner in command.get_subcommands().filter(|inner| inner.get_name() != "help") {
+        describe(inner, &[path, &[inner.get_name()]].concat(), grammar);
+    }
+}
+
+fn name(argument: &Arg) -> String {
+    match (argument.get_long(), argument.get_short()) {
+        (Some(long), _) => format!("--{long}"),
+        (None, Some(short)) => format!("-{short}"),
+        (None, None) => argument.get_id().to_string(),
+    }
+}
+
+fn value(argument: &Arg, text: &OsStr) -> Value {
+    if argument.get_value_hint() == ValueHint::AnyPath { file(text.into()) } else { text.into() }
+}
+
+/// A path, which may be a pipe or a ledger's URL.
+fn file(path: PathBuf) -> Value {
+    if path == Path::new("-") || ["/dev/stdin", "/dev/fd", "/proc/self/fd"].iter().any(|pipe| path.starts_with(pipe)) {
+        return Value::incomplete("FILE", "In the command, FILE stands for a saved copy of what was piped in.");
+    }
+    let location = Location::from(path.clone());
+    match location {
+        // A word such as URL would be taken for a file, and begin an empty ledger.
+        Location::Postgres(ref url) if *url != location.to_string() => Value::incomplete(
+            location.to_string(),
+            "The command leaves out the ledger's password; put it back, or set PGPASSWORD.",
+        ),
+        Location::Unsupported => {
+            Value::incomplete(format!("{HIDDEN}://"), "In the command, name the ledger as a file or a postgres:// URL.")
+        }
+        _ => path.into(),
+    }
+}

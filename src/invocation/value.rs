@@ -1,0 +1,108 @@
+//! An argument's value, with any credential taken out.
+
+use std::borrow::Cow;
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+
+use super::shell;
+use crate::mask::{self, HIDDEN};
+use crate::receiver::Receiver;
+
+#[derive(Clone, Debug)]
+pub struct Value {
+    text: OsString,
+    hint: Option<String>,
+}
+
+impl<T: AsRef<OsStr>> From<T> for Value {
+    fn from(text: T) -> Value {
+        Value { text: text.as_ref().to_owned(), hint: None }
+    }
+}
+
+impl Value {
+    /// Stands for what cannot be printed. A command must refuse `text`, in case it is pasted as it is.
+    pub fn incomplete(text: impl Into<OsString>, hint: impl Into<String>) -> Value {
+        Value { text: text.into(), hint: Some(hint.into()) }
+    }
+
+    /// `URL`, where the address is not known or holds a credential.
+    pub fn address_of(what: impl fmt::Display) -> Value {
+        Value::incomplete("URL", format!("In the command, URL stands for the full address of {what}."))
+    }
+
+    pub fn text(&self) -> Cow<'_, str> {
+        self.text.to_string_lossy()
+    }
+
+    /// What the reader must supply, if anything.
+    pub fn hint(&self) -> Option<&str> {
+        self.hint.as_deref()
+    }
+
+    pub(super) fn looks_like_an_option(&self) -> bool {
+        matches!(self.text.as_encoded_bytes(), [b'-', _, ..])
+    }
+
+    pub(super) fn concealed(self, name: &str) -> Value {
+        if self.hint.is_some() {
+            return self;
+        }
+        let text = self.text();
+        let is_secret_url = || mask::url(&text) != text;
+        match name {
+            // These only name a receiver, and its masked form names the same one.
+            "--receiver" | "--same-as" if is_secret_url() => Receiver::new(&text).as_str().into(),
+            "--target" if text.contains("://") && is_secret_url() => Receiver::new(&text).as_str().into(),
+            "--header" => header(&text),
+            "--secret" | "--sign-with" | "--auth" if !is_source(&text) => {
+                Value::incomplete("SOURCE", "In the command, SOURCE stands for env:NAME or file:PATH.")
+            }
+            _ if is_web_address(&text) && is_secret_url() => Value::address_of(Receiver::new(&text)),
+            _ => self,
+        }
+    }
+}
+
+fn is_web_address(text: &str) -> bool {
+    url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+/// Whether this says where a secret is, perhaps after `PROVIDER=`, and is not the secret itself.
+fn is_source(text: &str) -> bool {
+    let is_place = |text: &str| text == "empty" || text.starts_with("env:") || text.starts_with("file:");
+    is_place(text) || text.split_once('=').is_some_and(|(_, place)| is_place(place))
+}
+
+/// Any header may be a key, so a value is shown only under a name that is known to route or describe.
+fn header(line: &str) -> Value {
+    const HARMLESS: [&str; 12] = [
+        "accept",
+        "agent",
+        "env",
+        "environment",
+        "host",
+        "proto",
+        "region",
+        "replay",
+        "source",
+        "tenant",
+        "type",
+        "version",
+    ];
+    let (name, value) = line.split_once(':').unwrap_or_default();
+    let lower = name.trim().to_ascii_lowercase();
+    let last_word = lower.trim_end_matches("-id").rsplit('-').next().unwrap_or_default();
+    if value.trim().starts_with("env:") || (HARMLESS.contains(&last_word) && !mask::is_credential(&lower)) {
+        return line.into();
+    }
+    let hint = format!("In the command, put the value of {name} in place of {HIDDEN}, or name it as env:VARIABLE.");
+    Value::incomplete(format!("{name}: {HIDDEN}"), hint)
+}
+
+/// One word for a POSIX shell.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&shell::word(self.text.as_encoded_bytes()))
+    }
+}
