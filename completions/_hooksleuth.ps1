@@ -52,6 +52,7 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
         }
         'hooksleuth;explain' {
             [CompletionResult]::new('--effects', '--effects', [CompletionResultType]::ParameterName, 'A table of what was really done (shipments, charges, refunds), to check against the operations')
+            [CompletionResult]::new('--effects-as-of', '--effects-as-of', [CompletionResultType]::ParameterName, 'When the table of effects was exported: it holds all that was done until then [default: its last row]')
             [CompletionResult]::new('--fail-on', '--fail-on', [CompletionResultType]::ParameterName, 'Exit with 3 on a finding of these kinds; `any` is every kind but the two notes')
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'format')
             [CompletionResult]::new('--key', '--key', [CompletionResultType]::ParameterName, 'One operation key for every change, such as ''ship:{resource}''')
@@ -238,6 +239,7 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--reason', '--reason', [CompletionResultType]::ParameterName, 'Release only those that are in their state for this reason')
             [CompletionResult]::new('--same-as', '--same-as', [CompletionResultType]::ParameterName, 'Another spelling of the target in the evidence, such as its address behind a proxy')
             [CompletionResult]::new('--effects', '--effects', [CompletionResultType]::ParameterName, 'A table of what was really done. Operations found in it are not sent')
+            [CompletionResult]::new('--effects-as-of', '--effects-as-of', [CompletionResultType]::ParameterName, 'When the table of effects was exported: it holds all that was done until then [default: its last row]')
             [CompletionResult]::new('--max-attempts', '--max-attempts', [CompletionResultType]::ParameterName, 'How often one operation is tried in this run')
             [CompletionResult]::new('--max-wait', '--max-wait', [CompletionResultType]::ParameterName, 'The longest Retry-After to sit out; after a longer one the run stops')
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'format')
@@ -300,7 +302,7 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('resolve', 'resolve', [CompletionResultType]::ParameterValue, 'Record what you found out about an operation')
             [CompletionResult]::new('reconcile', 'reconcile', [CompletionResultType]::ParameterValue, 'Settle uncertain operations by asking the system that would have done the work')
             [CompletionResult]::new('prune', 'prune', [CompletionResultType]::ParameterValue, 'Erase old bodies and headers, and keep the keys, hashes and times that dedupe needs')
-            [CompletionResult]::new('copy', 'copy', [CompletionResultType]::ParameterValue, 'Copy the whole ledger, with its states and history, to an empty one')
+            [CompletionResult]::new('copy', 'copy', [CompletionResultType]::ParameterValue, 'Copy the whole ledger, with its states and history, to an empty one, and retire this one')
             [CompletionResult]::new('help', 'help', [CompletionResultType]::ParameterValue, 'Print this message or the help of the given subcommand(s)')
             break
         }
@@ -363,6 +365,7 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
         'hooksleuth;ledger;reconcile' {
             [CompletionResult]::new('--exec', '--exec', [CompletionResultType]::ParameterName, 'A shell command, run for each, that prints `done [ID]` or `absent`')
             [CompletionResult]::new('--effects', '--effects', [CompletionResultType]::ParameterName, 'A table of what was really done')
+            [CompletionResult]::new('--effects-as-of', '--effects-as-of', [CompletionResultType]::ParameterName, 'When the table of effects was exported: it holds all that was done until then [default: its last row]')
             [CompletionResult]::new('--target', '--target', [CompletionResultType]::ParameterName, 'The target that the answers are about, where several have uncertain operations')
             [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'How long the command may take')
             [CompletionResult]::new('--resource', '--resource', [CompletionResultType]::ParameterName, 'Only this resource, such as an order''s id')
@@ -420,7 +423,7 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('resolve', 'resolve', [CompletionResultType]::ParameterValue, 'Record what you found out about an operation')
             [CompletionResult]::new('reconcile', 'reconcile', [CompletionResultType]::ParameterValue, 'Settle uncertain operations by asking the system that would have done the work')
             [CompletionResult]::new('prune', 'prune', [CompletionResultType]::ParameterValue, 'Erase old bodies and headers, and keep the keys, hashes and times that dedupe needs')
-            [CompletionResult]::new('copy', 'copy', [CompletionResultType]::ParameterValue, 'Copy the whole ledger, with its states and history, to an empty one')
+            [CompletionResult]::new('copy', 'copy', [CompletionResultType]::ParameterValue, 'Copy the whole ledger, with its states and history, to an empty one, and retire this one')
             [CompletionResult]::new('help', 'help', [CompletionResultType]::ParameterValue, 'Print this message or the help of the given subcommand(s)')
             break
         }
@@ -642,7 +645,7 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('resolve', 'resolve', [CompletionResultType]::ParameterValue, 'Record what you found out about an operation')
             [CompletionResult]::new('reconcile', 'reconcile', [CompletionResultType]::ParameterValue, 'Settle uncertain operations by asking the system that would have done the work')
             [CompletionResult]::new('prune', 'prune', [CompletionResultType]::ParameterValue, 'Erase old bodies and headers, and keep the keys, hashes and times that dedupe needs')
-            [CompletionResult]::new('copy', 'copy', [CompletionResultType]::ParameterValue, 'Copy the whole ledger, with its states and history, to an empty one')
+            [CompletionResult]::new('copy', 'copy', [CompletionResultType]::ParameterValue, 'Copy the whole ledger, with its states and history, to an empty one, and retire this one')
             break
         }
         'hooksleuth;help;ledger;list' {

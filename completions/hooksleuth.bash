@@ -483,13 +483,17 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__explain)
-            opts="-h --effects --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-h --effects --effects-as-of --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --secret --param --config --ledger --lock-timeout --json --reveal --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --effects)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --effects-as-of)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1575,7 +1579,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger__subcmd__reconcile)
-            opts="-h --exec --effects --target --timeout --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-h --exec --effects --effects-as-of --target --timeout --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --secret --param --config --ledger --lock-timeout --json --reveal --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1586,6 +1590,10 @@ _hooksleuth() {
                     return 0
                     ;;
                 --effects)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --effects-as-of)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1999,7 +2007,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__replay)
-            opts="-y -H -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-y -H -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --effects-as-of --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --secret --param --config --ledger --lock-timeout --json --reveal --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2018,6 +2026,10 @@ _hooksleuth() {
                     return 0
                     ;;
                 --effects)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --effects-as-of)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

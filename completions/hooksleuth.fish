@@ -50,6 +50,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "completions" 
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "man" -d 'Write a manual page for each command'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l effects -d 'A table of what was really done (shipments, charges, refunds), to check against the operations' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l effects-as-of -d 'When the table of effects was exported: it holds all that was done until then [default: its last row]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l fail-on -d 'Exit with 3 on a finding of these kinds; `any` is every kind but the two notes' -r -f -a "double-payment\t''
 duplicate-effect\t''
 duplicate-registration\t''
@@ -290,6 +291,7 @@ effects\t''
 resolved\t''"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l same-as -d 'Another spelling of the target in the evidence, such as its address behind a proxy' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l effects -d 'A table of what was really done. Operations found in it are not sent' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l effects-as-of -d 'When the table of effects was exported: it holds all that was done until then [default: its last row]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l max-attempts -d 'How often one operation is tried in this run' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l max-wait -d 'The longest Retry-After to sit out; after a longer one the run stops' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l format -r -f -a "table\t''
@@ -348,7 +350,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -f -a "resolve" -d 'Record what you found out about an operation'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -f -a "reconcile" -d 'Settle uncertain operations by asking the system that would have done the work'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -f -a "prune" -d 'Erase old bodies and headers, and keep the keys, hashes and times that dedupe needs'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -f -a "copy" -d 'Copy the whole ledger, with its states and history, to an empty one'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -f -a "copy" -d 'Copy the whole ledger, with its states and history, to an empty one, and retire this one'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l state -d 'Only operations in these states' -r -f -a "received\t''
 processing\t''
@@ -433,6 +435,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l exec -d 'A shell command, run for each, that prints `done [ID]` or `absent`' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l effects -d 'A table of what was really done' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l effects-as-of -d 'When the table of effects was exported: it holds all that was done until then [default: its last row]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l target -d 'The target that the answers are about, where several have uncertain operations' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l timeout -d 'How long the command may take' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l resource -d 'Only this resource, such as an order\'s id' -r
@@ -479,7 +482,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "resolve" -d 'Record what you found out about an operation'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "reconcile" -d 'Settle uncertain operations by asking the system that would have done the work'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "prune" -d 'Erase old bodies and headers, and keep the keys, hashes and times that dedupe needs'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "copy" -d 'Copy the whole ledger, with its states and history, to an empty one'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "copy" -d 'Copy the whole ledger, with its states and history, to an empty one, and retire this one'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l format -r -f -a "table\t''
 json\t''"
@@ -657,4 +660,4 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_s
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "resolve" -d 'Record what you found out about an operation'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "reconcile" -d 'Settle uncertain operations by asking the system that would have done the work'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "prune" -d 'Erase old bodies and headers, and keep the keys, hashes and times that dedupe needs'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "copy" -d 'Copy the whole ledger, with its states and history, to an empty one'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "copy" -d 'Copy the whole ledger, with its states and history, to an empty one, and retire this one'

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use strum::VariantNames;
 
 use super::Exit;
+use super::effects::AsOf;
 use super::evidence::{Input, Loaded, Needs, Store};
 use super::output::{self, Format};
 use super::session::Session;
@@ -34,6 +35,8 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     effects: Option<PathBuf>,
     #[command(flatten)]
+    effects_as_of: AsOf,
+    #[command(flatten)]
     fail_on: FailOn,
     #[arg(long, default_value = "table", value_parser = output::formats(&["table", "json", "markdown", "html"]))]
     format: Format,
@@ -58,14 +61,15 @@ impl FailOn {
 }
 
 impl Arguments {
-    pub fn run(self, session: Session) -> Result<Exit> {
+    pub fn run(self, mut session: Session) -> Result<Exit> {
         let (format, reveal) = (self.format.or_json(&session), session.reveal);
         let has_timeline = !self.input.filters.resource.is_empty();
         let needs = if has_timeline || format == Format::Html { Needs::SelectedBodies } else { Needs::Identities };
-        let effects = self.effects.as_ref().map(|path| self.input.reading.effects(path)).transpose()?;
+        let effects = self.effects_as_of.read(self.effects.as_deref(), &self.input.reading)?;
+        self.effects_as_of.pin(effects.as_ref(), &mut session);
         let (loaded, mut store) = self.input.load(session, needs, Diagnose::Samples)?;
         let mut case = loaded.case();
-        case.effects = effects.as_deref();
+        case.effects = effects.as_ref();
         let verdict = Verdict::of(&case);
 
         let (mut moments, mut trails) = (Vec::new(), Vec::new());

@@ -57,6 +57,7 @@ impl Filters {
             providers: self.provider.clone(),
             since: self.since.as_ref().map(parse).transpose()?.map(|(start, _)| start),
             until: self.until.as_ref().map(end).transpose()?,
+            ..Filter::default()
         })
     }
 }

@@ -1,8 +1,10 @@
 //! The command line. Each subcommand resolves its arguments, calls the library, and renders.
 
+mod audience;
 mod compare;
 mod config;
 mod drill;
+mod effects;
 mod evidence;
 mod explain;
 mod export;

@@ -8,15 +8,16 @@ use anyhow::{Result, bail};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::effects::AsOf;
 use super::evidence::{Input, read_ledger};
 use super::output::{self, Format, say};
 use super::session::Session;
 use super::target::Sending;
-use super::{Exit, usage};
+use super::{Exit, audience, usage};
 use crate::identity::Filter;
 use crate::intake::Keep;
-use crate::ledger::{Ledger, Location, Reason, State};
-use crate::replay::{Notice, Planner, Replay, Resend, Selection, Summary};
+use crate::ledger::{Access, Ledger, Location, Reason, State};
+use crate::replay::{Audience, Notice, Planner, Replay, Resend, Selection, Summary};
 use crate::report::Terminal;
 use crate::report::replay::Report;
 use crate::text::count;
@@ -65,6 +66,8 @@ pub struct Arguments {
     /// A table of what was really done. Operations found in it are not sent
     #[arg(long, value_name = "FILE")]
     effects: Option<PathBuf>,
+    #[command(flatten)]
+    effects_as_of: AsOf,
     /// How often one operation is tried in this run
     #[arg(long, value_name = "N", default_value = "3", value_parser = clap::value_parser!(u32).range(1..))]
     max_attempts: u32,
@@ -85,37 +88,25 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, mut session: Session) -> Result<Exit> {
         session.use_key(self.input.key.as_ref());
+        let effects = self.effects_as_of.read(self.effects.as_deref(), &self.input.reading)?;
+        self.effects_as_of.pin(effects.as_ref(), &mut session);
         let (session, format) = (&session, self.format.or_json(&session));
-        let (resolved, filter) = (self.sending.resolve(&self.same_as)?, self.input.filter(session)?);
+        let (resolved, mut filter) = (self.sending.resolve(&self.same_as)?, self.input.filter(session)?);
         let mut policy = self.sending.policy(&resolved, session);
         (policy.limits.max_attempts, policy.limits.max_wait) = (self.max_attempts, self.max_wait);
+        policy.hold_expired = !(self.resend.contains(&Resend::Held)
+            && (self.reasons.is_empty() || self.reasons.contains(&Reason::CannotSign)));
+        if self.sending.exec.is_some() && session.keys.secrets.is_empty() && !self.sending.trust_unverified {
+            return Err(usage(
+                "a command checks no signature, so without a secret it would run for anyone's request; pass --secret, or --trust-unverified if that is what you want",
+            ));
+        }
         if self.effects.is_some() && self.input.paths.is_empty() && !self.from_ledger {
             return Err(usage(
                 "--effects needs evidence to join to; name files, add --from-ledger, or use `ledger reconcile --effects`",
             ));
         }
-        let effects =
-            self.effects.as_ref().map(|path| self.input.reading.effects(path)).transpose()?.unwrap_or_default();
         let (target, rules, providers) = (policy.target, &session.rules, &session.providers);
-        let planner = Planner {
-            target,
-            rules,
-            providers,
-            trust: policy.trust,
-            filter: &filter,
-            effects: &effects,
-            captured_answers: !self.fresh,
-            listening: false,
-            live: false,
-        };
-        let replay = Replay {
-            planner,
-            policy,
-            resend: &self.resend,
-            reasons: &self.reasons,
-            unpause: self.unpause,
-            interrupted,
-        };
 
         // A ledger is created only once something is really to be done.
         let mut ledger = match self.fresh {
@@ -124,6 +115,7 @@ impl Arguments {
             false => session.existing_ledger()?,
         };
         let shelf;
+        let mut listed = Vec::new();
         let selection = match &mut ledger {
             Some(ledger) if self.from_ledger => {
                 let resources = if rules.spans_resources() { &[][..] } else { &filter.resources };
@@ -141,9 +133,46 @@ impl Arguments {
                 if exit != Exit::Done {
                     bail!("nothing was sent, since a change or an answer may be in what could not be read");
                 }
-                shelf = intake.shelf;
+                (shelf, listed) = (intake.shelf, intake.registrations);
                 Selection::Captures(intake.captures, &shelf)
             }
+        };
+
+        let audience_in =
+            |ledger: Option<&mut Ledger>| Audience::of(target, &filter, selection.deliveries(), listed, ledger);
+        let audience = match &mut ledger {
+            Some(ledger) => ledger.transaction(Access::Read, |ledger| audience_in(Some(ledger)))?,
+            None => audience_in(None)?,
+        };
+        if !audience.rivals.is_empty() {
+            audience::offer_each_receiver(&audience, &target.name, session.invocation());
+            return Ok(Exit::Usage);
+        }
+        audience::say_left_out(&audience, &target.name);
+        let is_unsure = audience.is_unsure;
+        let exit = |summary: &Summary| exit(summary, is_unsure);
+        filter.takes = audience.takes;
+        if ledger.is_none() && !self.fresh {
+            session.announce_new_ledger()?;
+        }
+        let planner = Planner {
+            target,
+            rules,
+            providers,
+            trust: policy.trust,
+            filter: &filter,
+            effects: effects.as_ref(),
+            captured_answers: !self.fresh,
+            listening: false,
+            live: false,
+        };
+        let replay = Replay {
+            planner,
+            policy,
+            resend: &self.resend,
+            reasons: &self.reasons,
+            unpause: self.unpause,
+            interrupted,
         };
 
         let print = |summary: &Summary, is_plan: bool, to_stderr: bool| {
@@ -180,7 +209,7 @@ impl Arguments {
         let mut ledger = match ledger {
             Some(ledger) => ledger,
             None if self.fresh => throwaway()?,
-            None => session.open_ledger()?,
+            None => Ledger::open(&session.ledger_location()?, session.lock_timeout())?,
         };
         let mut bar = None;
         let summary = replay.run(&mut ledger, selection, &mut |queued, notices| {
@@ -228,10 +257,11 @@ fn advance(bar: &ProgressBar, notices: &[Notice]) {
     }
 }
 
-fn exit(summary: &Summary) -> Exit {
+/// `is_unsure`: what was left out may have been meant for the target.
+fn exit(summary: &Summary, is_unsure: bool) -> Exit {
     if summary.count(State::needs_a_person) > 0 {
         Exit::NeedsPerson
-    } else if summary.is_unfinished() || summary.refused_changes > 0 || summary.found_nothing() {
+    } else if summary.is_unfinished() || summary.refused_changes > 0 || summary.found_nothing() || is_unsure {
         Exit::Unfinished
     } else {
         Exit::Done

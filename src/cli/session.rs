@@ -7,11 +7,12 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::config::Config;
+use super::output::say;
 use super::usage;
 use crate::delivery::Text;
 use crate::identity::{Fingerprinter, KeyTemplate, Rules};
 use crate::invocation::Invocation;
-use crate::ledger::{Ledger, Location};
+use crate::ledger::{Access, Ledger, Location};
 use crate::provider::{Keys, Provider, Providers, Tokens};
 use crate::secret::{Secret, SecretError};
 use crate::time;
@@ -138,7 +139,20 @@ impl Session {
     }
 
     pub fn open_ledger(&self) -> Result<Ledger> {
-        Ledger::open(&self.ledger_location()?, self.lock_timeout())
+        match self.existing_ledger()? {
+            Some(mut ledger) => ledger.transaction(Access::Read, Ledger::ensure_in_service).map(|()| ledger),
+            None => {
+                self.announce_new_ledger()?;
+                Ledger::open(&self.ledger_location()?, self.lock_timeout())
+            }
+        }
+    }
+
+    /// A mistyped path or another user's home looks just like a first run, and sends everything again.
+    pub fn announce_new_ledger(&self) -> Result<()> {
+        let location = self.ledger_location()?;
+        say("note", &format!("{location} is a new ledger, which knows of nothing that was sent before"));
+        Ok(())
     }
 
     pub fn existing_ledger(&self) -> Result<Option<Ledger>> {
@@ -155,6 +169,11 @@ impl Session {
     /// The command that is being run, from which every suggested one is made.
     pub fn invocation(&self) -> &Invocation {
         &self.global.invocation
+    }
+
+    /// Gives an option another value in every command that is printed.
+    pub fn restate(&mut self, option: &str, value: &str) {
+        self.global.invocation = std::mem::take(&mut self.global.invocation).with(option, value);
     }
 }
 

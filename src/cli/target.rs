@@ -180,6 +180,7 @@ impl Sending {
             timeout: self.http.timeout,
             idempotent: self.idempotent_target,
             hold_older: true,
+            hold_expired: false,
         }
     }
 }

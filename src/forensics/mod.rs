@@ -18,8 +18,8 @@ pub use relation::{Proof, Relation};
 pub use routes::{Route, routes};
 pub use verdict::Verdict;
 
-use crate::capture::{Effect, Registration};
-use crate::identity::{Evidence, Filter, Fingerprint, Rules};
+use crate::capture::Registration;
+use crate::identity::{Effects, Evidence, Filter, Fingerprint, Rules};
 use crate::invocation::Invocation;
 
 /// Everything that an investigation has to go on.
@@ -27,7 +27,7 @@ pub struct Case<'a> {
     pub evidence: &'a Evidence,
     pub listed: &'a [Registration],
     /// `None` where no table of effects was given.
-    pub effects: Option<&'a [Effect]>,
+    pub effects: Option<&'a Effects>,
     pub rules: &'a Rules,
     pub filter: &'a Filter,
     /// The command that named this evidence, from which findings make theirs.

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::Case;
 use crate::capture::Registration;
 use crate::delivery::{Text, Witness};
+pub(super) use crate::identity::covers;
 use crate::identity::{Role, Sender};
 use crate::receiver::Receiver;
 use crate::time::Time;
@@ -91,16 +92,6 @@ pub(super) fn is_listed_as(entry: &Registration, provider: &str, source: Option<
     entry.provider == provider
         && entry.id == id
         && (source.is_none() || entry.shop().is_none_or(|own| Some(own) == source))
-}
-
-/// Whether subscribing to `wanted` brings `topic`: `*` brings all, `issues` brings `issues.opened`,
-/// and `ORDERS_CREATE` is `orders/create`.
-pub(super) fn covers(wanted: &str, topic: &str) -> bool {
-    let plain =
-        |text: &str| text.chars().map(|c| if c == '/' { '_' } else { c.to_ascii_lowercase() }).collect::<Text>();
-    let (wanted, topic) = (plain(wanted), plain(topic));
-    crate::document::glob(wanted.as_bytes(), topic.as_bytes())
-        || (!wanted.contains('.') && topic.split('.').next() == Some(wanted.as_str()))
 }
 
 /// The topics that both lists bring.

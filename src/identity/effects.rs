@@ -1,6 +1,5 @@
 //! Joins what was really done (shipments, charges, refunds) to the operations that asked for it.
 
-use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
@@ -11,6 +10,101 @@ use crate::time::{MINUTE, Time};
 
 /// How far the clock that stamped an effect may be behind the one that stamped its delivery.
 const SLACK: Duration = Duration::from_secs(2);
+
+/// How long after an attempt has ended its work may still be done, as after a timeout.
+pub const MARGIN: Duration = MINUTE;
+
+/// A table of what was really done.
+pub struct Effects {
+    pub rows: Vec<Effect>,
+    /// When it was exported. With this the user vouches that it holds all that was done until then.
+    as_of: Option<Time>,
+    /// The times of its first and last rows.
+    period: Option<(Time, Time)>,
+}
+
+/// A row is from after its table was exported, so its times are being read in the wrong zone.
+#[derive(Debug, thiserror::Error)]
+#[error("it has a row from {}, which is {}. If its times are local, name their zone with --tz", .row.spoken(), .when)]
+pub struct FutureRow {
+    row: Time,
+    when: &'static str,
+}
+
+impl Effects {
+    pub fn new(rows: Vec<Effect>, as_of: Option<Time>, now: Time) -> Result<Effects, FutureRow> {
+        let Some((first, last)) = rows.iter().filter_map(|row| row.at).minmax().into_option() else {
+            return Ok(Effects { rows, as_of, period: None });
+        };
+        // Two clocks may differ by a little, and zones by a quarter of an hour at least.
+        let exported = as_of.unwrap_or(now);
+        if last > exported.plus(MINUTE) {
+            return Err(FutureRow {
+                row: last,
+                when: if last > now { "in the future" } else { "after --effects-as-of" },
+            });
+        }
+        Ok(Effects { rows, as_of, period: Some((first, last.min(exported))) })
+    }
+
+    /// The time up to which the table shows all that was done.
+    pub fn end(&self) -> Option<Time> {
+        self.as_of.or(self.period.map(|(_, last)| last))
+    }
+
+    /// Whether work that was asked for between these times would show in the table, had it been done.
+    pub fn outlasts(&self, began: Time, ended: Time) -> bool {
+        // An export may begin anywhere, so without the user's word only its first row says where.
+        let reaches_back = self.as_of.is_some() || self.period.is_some_and(|(first, _)| first <= began);
+        reaches_back && self.end().is_some_and(|end| ended.plus(MARGIN) <= end)
+    }
+
+    /// Whether a delivery of this time is within the table's period.
+    pub fn covers(&self, at: Time) -> bool {
+        self.period.is_some_and(|(first, last)| (first..=last).contains(&at)) || self.outlasts(at, at)
+    }
+
+    /// For a table whose [`Join`] is not joined.
+    pub fn why_unjoined(&self) -> &'static str {
+        match self.as_of {
+            Some(_) => {
+                "no row of --effects is about these operations, and its ids are of another form than theirs. \
+                 Name the column that has the provider's ids with --map resource=COLUMN, or the keys with --map key=COLUMN"
+            }
+            None => {
+                "no row of --effects is about these operations. If another column has the provider's ids, name it with \
+                 --map resource=COLUMN. If none of them was done, say when the table was exported with --effects-as-of"
+            }
+        }
+    }
+}
+
+/// What ids of one kind share: `18452` and `7`, or `pi_3Ab` and `pi_9Zz`, but not `7` and `WC-7`.
+#[derive(PartialEq, Eq, Hash)]
+struct Form<'a> {
+    prefix: Option<&'a str>,
+    separators: String,
+    ends_in_number: bool,
+}
+
+impl Form<'_> {
+    fn of(id: &str) -> Form<'_> {
+        let is_separator = |c: char| !c.is_alphanumeric();
+        let prefix = id.split_once(is_separator).map(|(prefix, _)| prefix);
+        Form {
+            prefix: prefix.filter(|prefix| prefix.chars().all(char::is_alphabetic)),
+            separators: id.matches(is_separator).collect(),
+            ends_in_number: id.rsplit(is_separator).take(1).all(|last| last.bytes().all(|byte| byte.is_ascii_digit())),
+        }
+    }
+}
+
+/// Whether most of a table's ids have the form of one of ours.
+fn are_alike<'a>(ids: impl Iterator<Item = &'a str>, ours: impl Iterator<Item = &'a str>) -> bool {
+    let forms: HashSet<_> = ours.map(|id| (Form::of(id), id.contains(':').then(|| shape(id)))).collect();
+    let alike = ids.map(|id| forms.contains(&(Form::of(id), id.contains(':').then(|| shape(id))))).counts();
+    alike.get(&true) > alike.get(&false)
+}
 
 /// An operation, as far as a table of effects could name it.
 pub struct Subject<'a> {
@@ -23,6 +117,8 @@ pub struct Subject<'a> {
     /// Provider, source and mode, which a table does not name.
     pub scope: String,
     pub at: Option<Time>,
+    /// A rule gave it its key.
+    pub declared: bool,
 }
 
 pub struct Join<'e> {
@@ -30,7 +126,8 @@ pub struct Join<'e> {
     pub effects: Vec<Vec<&'e Effect>>,
     /// For each subject: some row may be its effect, but its status or its ids do not settle that.
     pub unclear: Vec<bool>,
-    period: Option<RangeInclusive<Time>>,
+    /// For each subject: no rule gave it its key, and some row names only its resource.
+    guessed: Vec<bool>,
     /// Some row has a key that is one of ours.
     keyed: bool,
     /// Some row has a resource that is one of ours, and no key that is.
@@ -43,12 +140,25 @@ fn shape(key: &str) -> Vec<Option<&str>> {
 }
 
 impl<'e> Join<'e> {
-    pub fn new(subjects: &[Subject], rows: &'e [Effect]) -> Join<'e> {
-        let period = rows.iter().filter_map(|row| row.at).minmax().into_option().map(|(first, last)| first..=last);
+    /// For deciding what to send. With no rule, nothing says which of a resource's changes a row stands for:
+    /// its time suggests one, but the shipment of an order is not the effect of its cancellation.
+    pub fn strict(subjects: &[Subject], table: &'e Effects) -> Join<'e> {
+        let mut join = Join::new(subjects, table);
+        for (at, subject) in subjects.iter().enumerate() {
+            if join.guessed[at] {
+                join.effects[at].retain(|row| row.key.as_deref().is_some_and(|key| subject.names.contains(&key)));
+                join.unclear[at] = join.effects[at].is_empty();
+            }
+        }
+        join
+    }
+
+    pub fn new(subjects: &[Subject], table: &'e Effects) -> Join<'e> {
+        let rows = &table.rows;
         let mut join = Join {
             effects: vec![Vec::new(); subjects.len()],
             unclear: vec![false; subjects.len()],
-            period,
+            guessed: vec![false; subjects.len()],
             keyed: false,
             by_resource: false,
         };
@@ -79,6 +189,12 @@ impl<'e> Join<'e> {
                 row.resource.as_deref().is_some_and(|id| by_resource.contains_key(id)) && (!keyed || row.key.is_none())
             }),
         );
+        // The user's word stands in for a row that joins, unless the ids show that it is the wrong table.
+        if table.as_of.is_some() && !join.is_joined() {
+            let (keys, resources) = (rows.iter().filter_map(|row| row.key.as_deref()), listed.iter().copied());
+            join.keyed = rows.is_empty() || are_alike(keys, by_name.keys().copied());
+            join.by_resource = are_alike(resources, by_resource.keys().copied());
+        }
         for (_, row) in distinct.sorted_by_key(|(_, row)| row.at) {
             match row.key.as_deref().and_then(|key| by_name.get(key)).map(Vec::as_slice) {
                 Some([only]) => join.effects[*only].push(row),
@@ -95,6 +211,7 @@ impl<'e> Join<'e> {
             }
         }
         for (candidates, rows) in by_resource.into_values().filter(|(_, rows)| !rows.is_empty()) {
+            candidates.iter().for_each(|at| join.guessed[*at] = !subjects[*at].declared);
             match candidates.iter().map(|at| &subjects[*at].scope).all_equal() {
                 true => join.share(subjects, &candidates, &rows),
                 false => candidates.into_iter().for_each(|at| join.unclear[at] = true),
@@ -146,7 +263,8 @@ impl<'e> Join<'e> {
         }
     }
 
-    /// Whether any row is about any of the operations. If none is, the ids may be of another kind.
+    /// Whether any row is about any of the operations, or the table is vouched for. If not, its ids may be of
+    /// another kind.
     pub fn is_joined(&self) -> bool {
         self.keyed || self.by_resource
     }
@@ -159,9 +277,51 @@ impl<'e> Join<'e> {
     pub fn can_name(&self, subject: &Subject) -> bool {
         self.keyed || (self.by_resource && subject.resource.is_some())
     }
+}
 
-    /// Whether an operation of this time would show in the file, had it been done.
-    pub fn covers(&self, at: Option<Time>) -> bool {
-        self.period.as_ref().zip(at).is_some_and(|(period, at)| period.contains(&at))
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(seconds: i64) -> Time {
+        Time(seconds * 1_000_000)
+    }
+
+    fn table(times: &[i64], as_of: Option<i64>) -> Result<Effects, FutureRow> {
+        let rows = times.iter().map(|time| Effect { at: Some(at(*time)), ..Effect::default() });
+        Effects::new(rows.collect(), as_of.map(at), at(10_000))
+    }
+
+    #[test]
+    fn a_table_outlasts_an_attempt_only_by_the_margin() {
+        let plain = table(&[100, 1000], None).unwrap();
+        assert!(plain.outlasts(at(100), at(940)));
+        assert!(!plain.outlasts(at(100), at(941)));
+        assert!(!plain.outlasts(at(99), at(200)));
+        let vouched = table(&[100, 1000], Some(5000)).unwrap();
+        assert!(vouched.outlasts(at(0), at(4940)));
+        assert!(!vouched.outlasts(at(0), at(4941)));
+    }
+
+    #[test]
+    fn no_row_is_later_than_the_export() {
+        assert!(table(&[10_061], None).is_err());
+        assert!(table(&[5061], Some(5000)).is_err());
+        assert_eq!(table(&[10_030], None).unwrap().end(), Some(at(10_000)));
+    }
+
+    #[test]
+    fn ids_are_alike_by_their_form() {
+        for (listed, ours, alike) in [
+            ("7", "18452", true),
+            ("pi_3Ab", "pi_9Zz", true),
+            ("ship:7", "ship:101", true),
+            ("A/7", "101", false),
+            ("A7", "101", false),
+            ("ch_3Ab", "pi_9Zz", false),
+            ("shipment:cancel:7", "shipment:create:8", false),
+        ] {
+            assert_eq!(are_alike([listed].into_iter(), [ours].into_iter()), alike, "{listed} and {ours}");
+        }
     }
 }

@@ -223,6 +223,7 @@ impl Evidence {
                     .collect(),
                 scope: self.first(operation.changes[0]).scope(),
                 at: copies().filter_map(Fingerprint::at).min(),
+                declared: operation.declared,
             }
         };
         operations.iter().map(subject).collect()

@@ -1,6 +1,6 @@
 //! Selects deliveries. Numbers, changes and earlier answers still come from all the evidence.
 
-use super::Fingerprint;
+use super::{Fingerprint, Takes};
 use crate::document::glob;
 use crate::receiver::{Receiver, bare_source};
 use crate::time::Time;
@@ -16,6 +16,8 @@ pub struct Filter {
     pub providers: Vec<String>,
     pub since: Option<Time>,
     pub until: Option<Time>,
+    /// For a replay, what its target takes.
+    pub takes: Takes,
 }
 
 fn admits<T>(wanted: &[T], value: Option<&str>, fits: impl Fn(&T, &str) -> bool) -> bool {
@@ -37,6 +39,7 @@ impl Filter {
             && self.selects_route(&d.provider.name, d.source.as_deref(), d.registration.as_deref(), &d.receiver)
             && self.since.is_none_or(|since| d.at().is_some_and(|at| at >= since))
             && self.until.is_none_or(|until| d.at().is_some_and(|at| at <= until))
+            && self.takes.selects(d)
     }
 
     pub fn selects_route(

@@ -14,10 +14,11 @@ mod merge;
 mod returns;
 mod rules;
 mod snapshots;
+mod takes;
 
 pub use changes::{Change, Doubt, Position};
 pub use differences::{Pair, changed_fields, differences};
-pub use effects::{Join, Subject};
+pub use effects::{Effects, Join, MARGIN, Subject};
 pub use evidence::{Evidence, Operation};
 pub use filter::Filter;
 pub use fingerprint::{BodyHash, Fingerprint, Payment, Role, Sameness, Sender, Signature, quick_hash};
@@ -27,3 +28,4 @@ pub use lifecycle::Lifecycle;
 pub use merge::merge;
 pub use returns::Returns;
 pub use rules::{Keyed, Rule, Rules, Ruling};
+pub use takes::{Flow, Meant, Rivals, Takes, covers, rival_receivers};

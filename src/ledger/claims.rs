@@ -12,6 +12,7 @@ impl Ledger {
         if let Some(run) = self.run {
             return Ok(run);
         }
+        self.ensure_in_service()?;
         let run = RunId((uuid::Uuid::new_v4().as_u64_pair().1 >> 1) as i64);
         self.database.start_run(run)?;
         Ok(*self.run.insert(run))

@@ -2,16 +2,22 @@
 
 use anyhow::{Result, bail};
 
-use super::database::placeholders;
+use super::database::{cells, placeholders};
 use super::schema::TABLES;
-use super::{Access, Ledger};
+use super::{Access, Ledger, Location, TargetId};
+use crate::delivery::Text;
+
+/// No target has this id. Its one address is where the ledger was copied to.
+const SUCCESSOR: TargetId = TargetId(0);
 
 impl Ledger {
-    /// Returns the numbers of deliveries and of operations copied.
+    /// Returns the numbers of deliveries and of operations copied. This ledger is retired, since neither
+    /// would learn what the other sends.
     pub fn copy_to(&mut self, other: &mut Ledger) -> Result<(usize, usize)> {
         // Checked before any lock is taken, since the two may be one ledger under two names.
         other.transaction(Access::Read, Ledger::ensure_empty)?;
         self.transaction(Access::Plan, |from| {
+            from.ensure_in_service()?;
             from.recover()?;
             if from.database.has_runs()? {
                 bail!(
@@ -31,16 +37,33 @@ impl Ledger {
                         to.database.run(insert, cells)
                     })?;
                 }
+                let successor = match &to.location {
+                    Location::File(path) => std::path::absolute(path)?.display().to_string(),
+                    location => location.to_string(),
+                };
+                from.database.run("INSERT INTO addresses VALUES (?1, ?2)", &cells![SUCCESSOR, successor.as_str()])?;
                 let mut count = |table| anyhow::Ok(to.database.next_id(table)? as usize - 1);
                 Ok((count("deliveries")?, count("operations")?))
             })
         })
     }
 
+    /// Fails for a ledger that a copy has retired. It may still be read and pruned.
+    pub fn ensure_in_service(&mut self) -> Result<()> {
+        match self.database.one::<Text>("SELECT receiver FROM addresses WHERE target = ?1", &cells![SUCCESSOR])? {
+            Some(successor) => bail!(
+                "the ledger {} was copied to {successor}, and is retired so that nothing is sent from both; \
+                 name that one with --ledger or HOOKSLEUTH_LEDGER",
+                self.location
+            ),
+            None => Ok(()),
+        }
+    }
+
     fn ensure_empty(&mut self) -> Result<()> {
         if self.database.next_id("deliveries")? > 1 || self.database.next_id("targets")? > 1 {
             bail!("{} is already in use, and two histories cannot be merged; copy to an empty ledger", self.location);
         }
-        Ok(())
+        self.ensure_in_service()
     }
 }

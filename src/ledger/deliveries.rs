@@ -11,7 +11,7 @@ use super::database::{Cell, cells, damaged, word};
 use super::delivery_row::{COLUMNS, Reader, change_hash, origin_cells, own_cells};
 use super::{Ledger, Operation};
 use crate::delivery::{Request, Text, Witness};
-use crate::identity::{Filter, Fingerprint, Role, Sameness};
+use crate::identity::{Filter, Fingerprint, Flow, Role, Sameness};
 use crate::provider::Providers;
 use crate::receiver::Receiver;
 use crate::shelf::{Bodies, Slot};
@@ -75,6 +75,15 @@ impl Ledger {
     pub fn captured_receivers(&mut self) -> Result<Vec<Receiver>> {
         let sql = "SELECT DISTINCT receiver FROM origins WHERE witness <> ?1";
         self.database.all(sql, &cells![word(Witness::Listener)], |row| Ok(Receiver::stored(row.next()?)))
+    }
+
+    /// Which providers and topics the stored deliveries show to have gone where.
+    pub fn flows(&mut self) -> Result<Vec<Flow>> {
+        let sql = "SELECT DISTINCT provider, topic, receiver, witness FROM origins WHERE role = ?1";
+        self.database.all(sql, &cells![word(Role::Event)], |row| {
+            let (provider, topic) = (row.next()?, row.next()?);
+            Ok(Flow { provider, topic, receiver: Receiver::stored(row.next()?), witness: row.word()? })
+        })
     }
 
     /// Everything about these resources, in the order written.
@@ -165,6 +174,7 @@ impl Ledger {
         deliveries: &mut [Fingerprint],
         mut packed: impl FnMut(i64) -> Result<Vec<u8>>,
     ) -> Result<usize> {
+        self.ensure_in_service()?;
         let (first_row, first_block) = (self.database.next_id("deliveries")?, self.database.next_id("blocks")?);
         let (mut next_row, mut blocks, mut written) = (first_row, HashMap::default(), Vec::new());
         for d in deliveries.iter_mut().filter(|d| d.row.is_none() || d.improved) {

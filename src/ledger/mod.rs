@@ -4,6 +4,7 @@
 
 mod carried;
 mod claims;
+mod command_lock;
 mod copy;
 mod database;
 mod deliveries;
@@ -27,13 +28,14 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 pub use carried::Carried;
+pub use command_lock::CommandLock;
 pub use database::Access;
 pub use fronts::{Front, Reach, Turn};
 pub use heeded::Earlier;
 pub use operations::{Entry, Lane, Operation, Ordering, Step};
 pub use prune::Pruned;
 pub use state::{Event, Outcome, Reason, Resolution, RunId, Standing, State};
-pub use targets::{TargetId, TargetNames};
+pub use targets::{TargetId, TargetNames, is_same_target};
 
 use crate::shelf::Cache;
 use database::Database;

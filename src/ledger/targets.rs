@@ -7,11 +7,16 @@ use crate::receiver::Receiver;
 use crate::time::Time;
 use anyhow::Result;
 use foldhash::HashMap;
+use itertools::Itertools;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TargetId(pub i64);
 
 pub type TargetNames = HashMap<TargetId, Text>;
+
+pub fn is_same_target(a: &str, b: &str) -> bool {
+    a == b || Receiver::stored(a.into()) == Receiver::stored(b.into())
+}
 
 impl Ledger {
     pub fn targets(&mut self) -> Result<TargetNames> {
@@ -19,8 +24,15 @@ impl Ledger {
         Ok(rows.into_iter().collect())
     }
 
+    /// Oldest first. A ledger can hold one receiver under several spellings, as several targets.
+    pub fn targets_named(&mut self, name: &str) -> Result<Vec<TargetId>> {
+        let named = self.targets()?.into_iter().filter(|(_, known)| is_same_target(known, name));
+        Ok(named.map(|(id, _)| id).sorted_by_key(|id| id.0).collect())
+    }
+
+    /// Under every spelling of a name, new work goes to the oldest target.
     pub fn find_target(&mut self, name: &str) -> Result<Option<TargetId>> {
-        self.database.one("SELECT id FROM targets WHERE name = ?1", &cells![name])
+        Ok(self.targets_named(name)?.first().copied())
     }
 
     /// Adds the target if it is new.

@@ -162,7 +162,7 @@ fn planner(Settings { rules, providers, trust, .. }: Settings, target: &Target) 
         providers,
         trust,
         filter: &ALL,
-        effects: &[],
+        effects: None,
         captured_answers: true,
         listening: true,
         live: true,

@@ -127,6 +127,16 @@ impl Provider {
         self.schemes.iter().any(Scheme::expires)
     }
 
+    /// Whether a receiver that checks as the provider advises would refuse the request for its signed time.
+    pub fn has_expired(&self, request: &Request, now: Time) -> bool {
+        if !self.signature_expires() {
+            return false;
+        }
+        let document = self.signed_fields(&request.body);
+        let view = View::new(request, document.as_ref());
+        self.schemes_used(view).first().is_some_and(|scheme| scheme.is_stale(view, (now, now)))
+    }
+
     /// Signs again where the signature names a time or a URL, and leaves all others as they are.
     pub fn renew(&self, request: &mut Request, stamp: Stamp) -> Result<(), SignError> {
         let body = request.body.clone();

@@ -1,7 +1,8 @@
 //! Runs the user's command through the shell. Payload text goes in only by stdin and variables.
 
+use std::fs::File;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -9,9 +10,10 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
 use super::outcome::{self, Attempt};
+use super::watchdog::{Watched, kill_group};
 use crate::delivery::Text;
 use crate::identity::Fingerprint;
-use crate::ledger::{Operation, Outcome};
+use crate::ledger::{CommandLock, Operation, Outcome};
 use crate::time;
 
 pub type Variables = Vec<(&'static str, String)>;
@@ -57,37 +59,6 @@ fn could_be_id(line: &str) -> bool {
     (1..=200).contains(&line.len()) && !line.contains(['{', '<', '"', '@', '&'])
 }
 
-/// The process groups of the commands that are running.
-fn running() -> MutexGuard<'static, Vec<u32>> {
-    static RUNNING: Mutex<Vec<u32>> = Mutex::new(Vec::new());
-    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A command's place among those running.
-struct Listed(Option<u32>);
-
-impl Listed {
-    fn spawn(command: &mut Command) -> std::io::Result<(Child, Listed)> {
-        let (mut running, child) = (running(), command.spawn()?);
-        let listed = Listed(child.id());
-        running.extend(listed.0);
-        Ok((child, listed))
-    }
-}
-
-impl Drop for Listed {
-    fn drop(&mut self) {
-        running().retain(|group| Some(*group) != self.0);
-    }
-}
-
-fn kill_group(_group: u32) {
-    #[cfg(unix)]
-    if let Some(group) = rustix::process::Pid::from_raw(_group as i32) {
-        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-    }
-}
-
 impl Shell {
     /// In a process group of its own: Ctrl-C lets it finish, and [`Shell::kill`] gets its children.
     pub fn prepare(&self) -> Command {
@@ -104,17 +75,10 @@ impl Shell {
         let _ = child.kill().await;
     }
 
-    /// Ends the process, and its commands first: nothing else would hold them to their timeout.
-    pub fn exit(code: i32) -> ! {
-        let running = running();
-        running.iter().copied().for_each(kill_group);
-        std::process::exit(code)
-    }
-
-    pub async fn run(&self, variables: &Variables, input: Bytes) -> Ended {
+    async fn run(&self, variables: &Variables, input: Bytes, lock: Option<File>) -> Ended {
         let mut command = self.prepare();
         command.envs(variables.iter().map(|(name, value)| (name, value))).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let (mut child, _listed) = match Listed::spawn(&mut command) {
+        let (mut child, group) = match Watched::spawn(&mut command, lock) {
             Ok(spawned) => spawned,
             Err(error) => return Ended::NotStarted(error),
         };
@@ -145,20 +109,29 @@ impl Shell {
             Shell::kill(&mut child).await;
             return Ended::TimedOut;
         };
+        let code = exit.ok().and_then(|exit| exit.code());
+        if code != Some(0) {
+            // What it left running could still do the work, after the attempt was recorded as failed.
+            group.kill();
+        }
         let first_line = String::from_utf8_lossy(&output).lines().next().unwrap_or_default().trim().to_owned();
-        Ended::Exited { code: exit.ok().and_then(|exit| exit.code()), first_line }
+        Ended::Exited { code, first_line }
     }
 
     /// The first line of its output, if it succeeds.
     pub async fn ask(&self, variables: &Variables, input: Bytes) -> Result<String, String> {
-        match self.run(variables, input).await {
+        match self.run(variables, input, None).await {
             Ended::Exited { code: Some(0), first_line } => Ok(first_line),
             other => Err(self.describe(&other)),
         }
     }
 
-    pub async fn apply(&self, variables: &Variables, body: Bytes) -> Attempt {
-        let ended = self.run(variables, body).await;
+    pub async fn apply(&self, variables: &Variables, body: Bytes, lock: &CommandLock) -> Attempt {
+        let ended = match lock.take() {
+            Ok(file) => self.run(variables, body, Some(file)).await,
+            Err(error) => Ended::NotStarted(error),
+        };
+        lock.remove_if_free();
         let detail = self.describe(&ended);
         match ended {
             Ended::NotStarted(_) => Attempt::new(Outcome::Retryable, detail),

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::reconcile::Verdict;
 use crate::capture::Effect;
 use crate::delivery::Text;
-use crate::identity::{Fingerprint, Join, Subject};
+use crate::identity::{Effects, Fingerprint, Join, MARGIN, Subject};
 use crate::ledger::{Ledger, Operation, State};
 use crate::provider::Providers;
 use crate::time::Time;
@@ -22,8 +22,21 @@ struct Trace {
     resources: Vec<Text>,
     /// A rule gave it its key.
     declared: bool,
-    /// Each time that the target may have acted on it.
-    times: Vec<Option<Time>>,
+    /// Each attempt that the target may have acted on. `None` for one of unknown time.
+    attempts: Vec<Option<Span>>,
+}
+
+#[derive(Clone, Copy)]
+struct Span {
+    began: Time,
+    ended: Time,
+}
+
+impl Span {
+    fn of(d: &Fingerprint) -> Option<Span> {
+        let (began, latest) = d.arrival?.start(&d.answer);
+        Some(Span { began, ended: latest.plus(d.answer.duration.unwrap_or_default()) })
+    }
 }
 
 impl Trace {
@@ -41,18 +54,20 @@ impl Trace {
         let history = ledger.history(operation.id)?;
         let since_refused =
             history.iter().rev().take_while(|step| !step.state.is_sendable() && step.state != State::TerminalFailed);
-        let attempts = since_refused.filter(|step| step.state == State::Processing).map(|step| Some(step.at));
+        // The step after a claim is its result, or the finding that its run had died.
+        let claims = since_refused.tuple_windows().filter(|(_, claim)| claim.state == State::Processing);
+        let own_attempts = claims.map(|(result, claim)| Some(Span { began: claim.at, ended: result.at }));
         let captured = deliveries.iter().filter(|d| d.row.is_some_and(|row| answered.contains_key(&row)));
-        let mut times = attempts.chain(captured.map(Fingerprint::at)).collect_vec();
-        if times.is_empty() {
-            times.push(own.and_then(Fingerprint::at));
+        let mut attempts = own_attempts.chain(captured.map(Span::of)).collect_vec();
+        if attempts.is_empty() {
+            attempts.push(own.and_then(Span::of));
         }
         let keys = [operation.key.clone()].into_iter().chain(ledger.aliases_of(operation.id)?);
         Ok(Trace {
             names: keys.chain(deliveries.iter().filter_map(|d| d.event.clone())).collect(),
             resources: deliveries.iter().filter_map(|d| d.resource.clone()).collect(),
             declared: topic.is_some_and(|topic| !operation.key.starts_with(&format!("{topic}:"))),
-            times,
+            attempts,
         })
     }
 }
@@ -63,15 +78,17 @@ fn names(effect: &Effect) -> impl Iterator<Item = &str> {
 
 /// What a table of effects says of each of `uncertain`, which are of one target.
 pub fn consult(
-    effects: &[Effect],
+    table: &Effects,
     ledger: &mut Ledger,
     uncertain: &[Operation],
     providers: &Providers,
 ) -> Result<Vec<Verdict>> {
-    let Some(first) = uncertain.first() else { return Ok(Vec::new()) };
+    let (effects, mut taken) = (&table.rows, Vec::new());
     // A row may be the effect of another operation of the same resource.
     let lanes: HashSet<_> = uncertain.iter().map(|operation| operation.entry.lane).collect();
-    let taken = ledger.find_operations(Some(first.target), &[], |operation| operation.standing.taken)?;
+    for target in uncertain.iter().map(|operation| operation.target).unique() {
+        taken.extend(ledger.find_operations(Some(target), &[], |operation| operation.standing.taken)?);
+    }
     let (mut related, others): (Vec<_>, Vec<_>) =
         taken.into_iter().partition(|operation| lanes.contains(&operation.entry.lane));
     // A missing row means something only in a table that has rows for some of this target's operations.
@@ -93,10 +110,11 @@ pub fn consult(
         resource: operation.entry.resource.as_deref().filter(|_| !has_rules || trace.declared),
         folded: trace.resources.iter().map(Text::as_str).collect(),
         scope: operation.scope.to_string(),
-        at: trace.times.iter().flatten().min().copied(),
+        at: trace.attempts.iter().flatten().map(|attempt| attempt.began).min(),
+        declared: trace.declared,
     });
     let subjects = subjects.collect_vec();
-    let join = Join::new(&subjects, effects);
+    let join = Join::strict(&subjects, table);
     let places: HashMap<i64, usize> = related.iter().enumerate().map(|(at, operation)| (operation.id, at)).collect();
     let pending: HashSet<_> = effects.iter().filter(|effect| effect.pending).flat_map(names).collect();
     let doubled = related.iter().zip(&join.effects).filter(|(_, effects)| effects.len() > 1);
@@ -119,9 +137,28 @@ pub fn consult(
             None if !join.can_name(subject) || (has_rules && !trace.declared && !names_events) => {
                 unknown("the file does not say which operation each row is for; add a column of keys")
             }
-            None if trace.times.iter().all(|time| join.covers(*time)) => Verdict::Absent,
-            None => unknown("the file has no row for it, and does not cover the time when it was sent"),
+            None => by_coverage(table, &trace.attempts),
         }
     };
-    Ok(uncertain.iter().map(verdict).collect())
+    let mut verdicts = uncertain.iter().map(verdict).collect_vec();
+    for (verdict, operation) in verdicts.iter_mut().zip(uncertain).filter(|(verdict, _)| **verdict == Verdict::Absent) {
+        if let Some(why) = ledger.command_lock(operation).objection()? {
+            *verdict = Verdict::Unknown(why);
+        }
+    }
+    Ok(verdicts)
+}
+
+/// For an operation that has no row.
+fn by_coverage(table: &Effects, attempts: &[Option<Span>]) -> Verdict {
+    let Some(attempts) = attempts.iter().copied().collect::<Option<Vec<Span>>>() else {
+        return Verdict::Unknown("the file has no row for it, but the time when it was sent is not known".to_owned());
+    };
+    match attempts.iter().filter(|attempt| !table.outlasts(attempt.began, attempt.ended)).map(|span| span.ended).max() {
+        None => Verdict::Absent,
+        Some(ended) => Verdict::Unknown(format!(
+            "the file has no row for it, and does not cover the time when it was sent. Export it after {}, and say when with --effects-as-of",
+            ended.plus(MARGIN).spoken()
+        )),
+    }
 }

@@ -14,13 +14,10 @@ use tokio::runtime::Handle;
 
 use super::pace::{self, Pace, Stop};
 use super::queue::{Queue, rank};
-use super::{Attempt, Destination, Policy, Shell, command, outgoing};
+use super::{Attempt, Destination, Policy, Shell, command};
 use crate::delivery::Request;
 use crate::identity::Fingerprint;
-use crate::ledger::{
-    Access, Event, Front, Lane, Ledger, Operation, Outcome, Reach, Reason, RunId, State, TargetId, Turn,
-};
-use crate::shelf::Bodies;
+use crate::ledger::{Access, Event, Front, Lane, Ledger, Operation, Outcome, Reach, RunId, State, TargetId, Turn};
 use crate::time::Time;
 
 /// How often a resource that another run is sending for is looked at again.
@@ -162,7 +159,7 @@ impl<'a> Engine<'a> {
         })?;
         self.open = self.open + claimed.len() - self.results.len();
         self.results.clear();
-        claimed.into_iter().for_each(|claimed| self.start(claimed, run));
+        claimed.into_iter().for_each(|claimed| self.start(ledger, claimed, run));
         Ok(notices)
     }
 
@@ -243,7 +240,7 @@ impl<'a> Engine<'a> {
                     Turn::Busy => self.queue.defer(lane, first, now.plus(POLL)),
                     Turn::Again => round.push((first, lane)),
                     Turn::Next(front) if self.puts_off(&front.operation, now) => {}
-                    Turn::Next(mut front) => match self.ready(ledger, &mut front, now)? {
+                    Turn::Next(mut front) => match self.policy.ready(ledger, &mut front, now)? {
                         Some(request) => claimed.push(self.claim_one(ledger, *front, request, run, now)?),
                         None => {
                             notices.push(Notice { operation: front.operation, attempt: None });
@@ -270,21 +267,6 @@ impl<'a> Engine<'a> {
         wait.inspect(|until| self.queue.defer(lane, rank(operation), *until)).is_some()
     }
 
-    /// What to send. `None` if the operation was held or ignored instead.
-    fn ready(&self, ledger: &mut Ledger, front: &mut Front, now: Time) -> Result<Option<Request>> {
-        if self.policy.turn_away(ledger, front, now)? {
-            return Ok(None);
-        }
-        let Front { operation, delivery, .. } = front;
-        let endpoint =
-            if let Destination::Http(endpoint) = &self.policy.target.destination { Some(endpoint) } else { None };
-        let request = ledger.request(delivery.slot)?.ok_or((Reason::NoBody, "pruned".to_owned()));
-        match request.and_then(|request| outgoing::prepare(request, delivery, operation, endpoint, self.policy.trust)) {
-            Ok(request) => Ok(Some(request)),
-            Err((reason, detail)) => ledger.apply(operation, Event::Hold(reason), Some(&detail)).map(|_| None),
-        }
-    }
-
     fn claim_one(
         &mut self,
         ledger: &mut Ledger,
@@ -306,8 +288,9 @@ impl<'a> Engine<'a> {
         Ok(Claimed { operation, delivery, request })
     }
 
-    fn start(&self, Claimed { operation, delivery, request }: Claimed, run: RunId) {
+    fn start(&self, ledger: &Ledger, Claimed { operation, delivery, request }: Claimed, run: RunId) {
         let (destination, report) = (self.policy.target.destination.clone(), self.report.clone());
+        let lock = matches!(destination, Destination::Command(_)).then(|| ledger.command_lock(&operation));
         let system_of_record =
             self.policy.lifecycle.filter(|_| operation.entry.status.is_some()).and_then(|lifecycle| {
                 Some((
@@ -338,7 +321,9 @@ impl<'a> Engine<'a> {
             let attempt = match (refusal, destination) {
                 (Some(refusal), _) => refusal,
                 (None, Destination::Http(endpoint)) => endpoint.send(request).await,
-                (None, Destination::Command(shell)) => shell.apply(&variables(), request.body).await,
+                (None, Destination::Command(shell)) => {
+                    shell.apply(&variables(), request.body, &lock.expect("the target is a command")).await
+                }
                 (None, Destination::Local) => Attempt::new(Outcome::Accepted, "applied to the ledger"),
             };
             report(Finished { operation, run, attempt });

@@ -1,5 +1,6 @@
 //! Applies each operation once: the one engine behind `replay` and `listen`.
 
+mod audience;
 mod command;
 mod consult;
 mod engine;
@@ -17,7 +18,9 @@ mod signals;
 mod summary;
 mod target;
 mod trust;
+mod watchdog;
 
+pub use audience::Audience;
 pub use command::Shell;
 pub use consult::consult;
 pub use engine::{Engine, Finished, Notice};

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Limits, Target, Trust};
-use crate::delivery::Fidelity;
+use super::{Destination, Limits, Target, Trust, outgoing};
+use crate::delivery::{Fidelity, Request};
 use crate::identity::Lifecycle;
 use crate::ledger::{Event, Front, Ledger, Operation, Ordering, Reason, State};
 use crate::provider::Providers;
+use crate::shelf::Bodies;
 use crate::time::Time;
 
 #[derive(Clone, Copy)]
@@ -24,6 +25,8 @@ pub struct Policy<'a> {
     pub idempotent: bool,
     /// Hold a snapshot that is older than one already taken.
     pub hold_older: bool,
+    /// Hold a request whose signed time the receiver would refuse.
+    pub hold_expired: bool,
 }
 
 impl Policy<'_> {
@@ -46,8 +49,35 @@ impl Policy<'_> {
         Ok(had.is_some_and(|had| !lifecycle.allows(had, status)))
     }
 
+    /// What to send. `None` if the operation was held or ignored instead.
+    pub fn ready(&self, ledger: &mut Ledger, front: &mut Front, now: Time) -> Result<Option<Request>> {
+        if self.turn_away(ledger, front, now)? {
+            return Ok(None);
+        }
+        let Front { operation, delivery, .. } = front;
+        let endpoint = if let Destination::Http(endpoint) = &self.target.destination { Some(endpoint) } else { None };
+        let request = ledger.request(delivery.slot)?.ok_or((Reason::NoBody, "pruned".to_owned()));
+        match request.and_then(|request| outgoing::prepare(request, delivery, operation, endpoint, self.trust)) {
+            Ok(request) if self.hold_expired && endpoint.is_some() && delivery.provider.has_expired(&request, now) => {
+                let detail = "its signature's time is too old for a receiver to accept, and no given secret renews it";
+                ledger.apply(operation, Event::Hold(Reason::CannotSign), Some(detail)).map(|_| None)
+            }
+            Ok(request) => Ok(Some(request)),
+            Err((reason, detail)) => ledger.apply(operation, Event::Hold(reason), Some(&detail)).map(|_| None),
+        }
+    }
+
+    /// Whether [`Policy::ready`] would give a request. It reads the body only where signing can fail.
+    pub fn would_send(&self, ledger: &mut Ledger, front: &mut Front, now: Time) -> Result<bool> {
+        let is_signed_afresh = front.delivery.provider.signature_expires() || self.trust.sign_with.is_some();
+        if is_signed_afresh && self.target.receiver().is_some() {
+            return Ok(self.ready(ledger, front, now)?.is_some());
+        }
+        Ok(!self.turn_away(ledger, front, now)?)
+    }
+
     /// The last checks, made just before each attempt. Says whether one took the operation off the queue.
-    pub fn turn_away(&self, ledger: &mut Ledger, front: &mut Front, now: Time) -> Result<bool> {
+    fn turn_away(&self, ledger: &mut Ledger, front: &mut Front, now: Time) -> Result<bool> {
         let Front { operation, delivery, overtaken, .. } = front;
         let released = operation.standing.released_by.is_some();
         let overruled = released && operation.standing.reason == Some(Reason::OlderSnapshot);

@@ -42,12 +42,14 @@ pub fn ask(shell: &Shell, ledger: &mut Ledger, operation: &Operation, providers:
         let delivery = ledger.delivery_of(operation, providers)?;
         Ok((ledger.request(delivery.slot)?, delivery))
     })?;
+    // Looked at first: a process that ends while the question is asked may have done the work after the answer.
+    let at_work = ledger.command_lock(operation).objection()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let answer =
         runtime.block_on(shell.ask(&command::variables(operation, &delivery), request.unwrap_or_default().body));
     Ok(match answer.as_deref().map(|line| line.split_once(char::is_whitespace).unwrap_or((line, ""))) {
         Ok(("done", id)) => Verdict::Done(Some(id.trim().into()).filter(|id: &Text| !id.is_empty())),
-        Ok(("absent", "")) => Verdict::Absent,
+        Ok(("absent", "")) => at_work.map_or(Verdict::Absent, Verdict::Unknown),
         Ok(_) => Verdict::Unknown("the command answered neither \"done\" nor \"absent\"".to_owned()),
         Err(why) => Verdict::Unknown(why.clone()),
     })

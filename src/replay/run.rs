@@ -3,14 +3,17 @@
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::{Destination, Engine, Finished, Notice, Plan, Planner, Policy, Resend, Signals, Stop, Summary, queue};
-use crate::identity::{Evidence, Fingerprint};
+use super::{
+    Destination, Engine, Finished, Notice, Plan, Planner, Policy, Resend, Signals, Stop, Summary, Verdict, consult,
+    queue,
+};
+use crate::identity::{Effects, Evidence, Fingerprint};
 use crate::intake::Intake;
-use crate::ledger::{Access, Event, Lane, Ledger, Outcome, Reach, Reason, State, Turn};
+use crate::ledger::{Access, Event, Lane, Ledger, Operation, Outcome, Reach, Reason, Resolution, State, Turn};
 use crate::shelf::Shelf;
 use crate::time::Time;
 
@@ -25,6 +28,17 @@ pub enum Selection<'a> {
     Stored(Vec<Fingerprint>),
     /// What earlier runs planned for the target.
     Resume,
+}
+
+impl Selection<'_> {
+    pub fn deliveries(&self) -> impl Iterator<Item = &Fingerprint> {
+        let captures = match self {
+            Selection::Captures(captures, _) => captures.as_slice(),
+            Selection::Stored(deliveries) => std::slice::from_ref(deliveries),
+            Selection::Resume => &[],
+        };
+        captures.iter().flatten()
+    }
 }
 
 pub struct Replay<'a> {
@@ -102,6 +116,7 @@ impl Replay<'_> {
     }
 
     fn prepare(&self, ledger: &mut Ledger, selection: Selection) -> Result<(Plan, Summary, Option<Evidence>)> {
+        ledger.ensure_in_service()?;
         ledger.recover()?;
         if self.unpause
             && let Some(target) = ledger.find_target(&self.policy.target.name)?
@@ -122,9 +137,32 @@ impl Replay<'_> {
             Some(evidence) => self.planner.plan(ledger, evidence, first_new)?,
             None => self.planned_earlier(ledger)?,
         };
+        if let Some(effects) = self.planner.effects {
+            if plan.effects_unmatched && !plan.operations.is_empty() {
+                bail!("nothing was sent: {}", effects.why_unjoined());
+            }
+            self.settle_absent(ledger, effects, &mut plan.operations)?;
+        }
         self.release(ledger, &mut plan.operations)?;
         let summary = Summary::new(ledger, &plan, evidence.as_ref(), &self.planner)?;
         Ok((plan, summary, evidence))
+    }
+
+    /// Queues the uncertain operations that the table shows not to have been done.
+    fn settle_absent(&self, ledger: &mut Ledger, effects: &Effects, operations: &mut [Operation]) -> Result<()> {
+        let mut uncertain =
+            operations.iter_mut().filter(|operation| operation.state() == State::Uncertain).collect_vec();
+        let asked = uncertain.iter().map(|operation| (**operation).clone()).collect_vec();
+        for (operation, verdict) in uncertain.iter_mut().zip(consult(effects, ledger, &asked, self.policy.providers)?) {
+            if verdict == Verdict::Absent {
+                ledger.apply(
+                    operation,
+                    Event::Resolve(Resolution::Absent),
+                    Some("the table of effects has no row for it"),
+                )?;
+            }
+        }
+        Ok(())
     }
 
     fn planned_earlier(&self, ledger: &mut Ledger) -> Result<Plan> {
@@ -171,7 +209,7 @@ impl Replay<'_> {
                         open.extend(matches!(turn, Turn::Again).then_some(lane));
                         continue;
                     };
-                    let sent = !self.policy.turn_away(ledger, &mut front, now)?;
+                    let sent = self.policy.would_send(ledger, &mut front, now)?;
                     if sent {
                         ledger.apply(&mut front.operation, Event::Claim, None)?;
                         let applied = Event::Finish(Outcome::Accepted);

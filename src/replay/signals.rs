@@ -18,7 +18,7 @@ impl Signals {
         self.next().await;
         first();
         self.next().await;
-        super::Shell::exit(130);
+        std::process::exit(130);
     }
 
     pub async fn next(&mut self) {

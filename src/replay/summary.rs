@@ -59,7 +59,6 @@ pub struct Summary {
     pub refusals: BTreeMap<Verdict, usize>,
     pub refused_changes: usize,
     pub unfolded: usize,
-    pub effects_unmatched: bool,
     pub doubled: Vec<Doubled>,
     pub folded_changes: usize,
     pub folds: Vec<Fold>,
@@ -86,12 +85,13 @@ impl Summary {
             sent: HashSet::with_capacity(plan.operations.len()),
             refused_changes: plan.refused_changes,
             unfolded: plan.unfolded,
-            effects_unmatched: plan.effects_unmatched,
             doubled: plan.doubled.clone(),
             resumed: evidence.is_none(),
             ..Summary::default()
         };
         let Some(evidence) = evidence else { return Ok(summary) };
+        let refused = plan.fates.iter().filter(|(_, fate)| *fate == Fate::Refused);
+        summary.refused_changes += planner.trust.uncarried(evidence, refused.map(|(at, _)| *at));
         let any_folded = summary.fates.iter().any(|fate| matches!(fate, Fate::Folded(_)));
         let by_row: HashMap<_, _> = evidence.deliveries.iter().filter(|_| any_folded).map(|d| (d.row, d)).collect();
         let mut folded = HashSet::default();

@@ -1,9 +1,12 @@
 //! Which deliveries may go out, given their signatures.
 
-use crate::identity::Fingerprint;
+use foldhash::HashSet;
+
+use crate::identity::{Evidence, Fingerprint, Sameness};
 use crate::ledger::Reason;
 use crate::provider::{Keys, Tokens, Verdict};
 use crate::secret::Secret;
+use crate::time::Time;
 
 #[derive(Clone, Copy)]
 pub struct Trust<'a> {
@@ -29,6 +32,44 @@ impl Trust<'_> {
     pub fn admits_verdict(&self, verdict: Verdict) -> bool {
         // Signing a forgery would make it genuine.
         let as_it_came = self.keys.secrets.is_empty() && self.sign_with.is_none();
-        as_it_came || verdict.matched() || (self.unverified && verdict != Verdict::Invalid)
+        verdict.matched() || if self.unverified { verdict != Verdict::Invalid } else { as_it_came }
+    }
+
+    /// How many changes are known only from those of the `refused` deliveries that look forged. They are no
+    /// changes to the evidence, but a secret that was rotated makes real ones look just the same.
+    pub fn uncarried(&self, evidence: &Evidence, refused: impl Iterator<Item = usize>) -> usize {
+        let forged = refused.filter(|at| evidence.is_forged(*at));
+        let mut uncarried: HashSet<_> = forged.map(|at| Claim::of(&evidence.deliveries[at])).collect();
+        if !uncarried.is_empty() {
+            for (at, d) in evidence.deliveries.iter().enumerate() {
+                if evidence.change_of(at).is_some() && self.admits(d) {
+                    uncarried.remove(&Claim::of(d));
+                }
+            }
+        }
+        uncarried.len()
+    }
+}
+
+/// Which change a delivery says that it carries.
+#[derive(PartialEq, Eq, Hash)]
+struct Claim<'d> {
+    scope: String,
+    topic: Option<&'d str>,
+    resource: Option<&'d str>,
+    sameness: Sameness,
+    /// Its content and modified time, where no event id names the change.
+    state: Option<(u64, Option<Time>)>,
+}
+
+impl Claim<'_> {
+    fn of(d: &Fingerprint) -> Claim<'_> {
+        Claim {
+            scope: d.scope(),
+            topic: d.topic.as_deref(),
+            resource: d.resource.as_deref(),
+            sameness: d.sameness,
+            state: if matches!(d.sameness, Sameness::Event(_)) { None } else { Some((d.content, d.modified)) },
+        }
     }
 }

@@ -98,7 +98,7 @@ impl Report<'_> {
             Tally::Uncertain => ("uncertain", "the target may or may not have done the work"),
             Tally::Unsent => ("unsent", "still waiting"),
             Tally::NotAnEvent => ("not an event", "pings, API errors and other traffic"),
-            Tally::NotSelected => ("not selected", "by the filters"),
+            Tally::NotSelected => ("not selected", "by the filters, or not meant for this target"),
         }
     }
 
@@ -150,7 +150,11 @@ impl Report<'_> {
                 done.into_iter().chain(resend).collect(),
             ),
             (State::Held, Some(Reason::NoBody)) => ("replay again with evidence that has the whole body.", Vec::new()),
-            (State::Held, Some(Reason::Unverified | Reason::CannotSign)) => {
+            (State::Held, Some(Reason::CannotSign)) => (
+                "replay again with the --secret that signed them, or with --sign-with. If only their time is too old, and the receiver does not check it:",
+                Vec::from_iter(resend),
+            ),
+            (State::Held, Some(Reason::Unverified)) => {
                 ("replay again with the right --secret, or with --trust-unverified.", Vec::new())
             }
             (State::Held, Some(Reason::Invalid)) => {
@@ -291,12 +295,10 @@ impl Report<'_> {
                 doubt.explain()
             ),
         });
-        let unmatched = "No row of --effects is about these operations, so it kept nothing back. Check its keys.";
         stop.into_iter()
             .chain(doubled)
             .chain(besides)
             .chain(unfolded)
-            .chain(self.summary.effects_unmatched.then(|| unmatched.to_owned()))
             .chain(retrying)
             .chain(nothing.then(|| "No change was found in what the paths and filters select.".to_owned()))
             .collect()

@@ -174,7 +174,12 @@ fn a_commands_exit_code_decides_its_state() {
     let sandbox = Sandbox::new();
     sandbox.capture("a.jsonl", &orders(5));
     let command = "case $HOOKSLEUTH_RESOURCE in 2) exit 75;; 3) exit 65;; 4) exit 1;; 5) sleep 60;; esac";
-    sandbox.expect(5, &format!("replay a.jsonl --target wms --yes --max-attempts 1 --timeout 2s --exec '{command}'"));
+    sandbox.expect(
+        5,
+        &format!(
+            "replay a.jsonl --target wms --yes --trust-unverified --max-attempts 1 --timeout 2s --exec '{command}'"
+        ),
+    );
     assert_eq!(sandbox.states(), ["succeeded", "retryable_failed", "terminal_failed", "uncertain", "uncertain"]);
 }
 

@@ -76,7 +76,7 @@ on_both! {
         sandbox.expect(0, &format!("replay a --key 'k:{{resource}}' --to {}", receiver.url));
         sandbox.expect(0, &format!("replay --to {}", receiver.url));
         assert_eq!(receiver.count(), 0);
-        sandbox.expect(5, &format!("replay a --key 'k:{{event}}' --to {}", receiver.url));
+        sandbox.expect(5, &format!("replay a --key 'k:{{event}}' --secret env:SECRET --to {}", receiver.url));
         assert_eq!(events(&receiver), ["evt_1"]);
         assert_eq!(column(&sandbox.rows("ledger list --state uncertain"), "key"), ["k:sub_2"]);
     }
@@ -87,7 +87,7 @@ on_both! {
         sandbox.capture("old", orders(20).iter().chain([&paid(1, "9", 200)]));
         sandbox.capture("new", &[paid(2, "9", 429), paid(3, "10", 429)]);
         sandbox.expect(0, "import old");
-        sandbox.expect(0, &format!("replay new --key 'pay:{{body.data.object.metadata.order_id}}' --to {}", receiver.url));
+        sandbox.expect(0, &format!("replay new --secret env:SECRET --key 'pay:{{body.data.object.metadata.order_id}}' --to {}", receiver.url));
         assert_eq!(events(&receiver), ["evt_3"]);
     }
 }
@@ -96,7 +96,7 @@ on_both! {
 fn an_answer_named_only_later_stops_a_refused_operation() {
     let (sandbox, receiver) = (Sandbox::new(), Receiver::scripted(&[Reply::Status(429)]));
     sandbox.capture("a", [&event(&receiver, 1, 1, 500).to("https://erp.example.com/hooks")]);
-    sandbox.expect(4, &format!("replay a --max-attempts 1 --to {}", receiver.url));
+    sandbox.expect(4, &format!("replay a --max-attempts 1 --secret env:SECRET --to {}", receiver.url));
     sandbox.expect(5, &format!("replay a --same-as https://erp.example.com/hooks --to {}", receiver.url));
     assert_eq!(receiver.count(), 1);
 }
@@ -164,7 +164,8 @@ fn a_near_spelling_of_another_name_for_the_target_holds() {
     let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
     let urls = ["https://erp.example.com/in?v=2", "/in", "https://crm.example.com/in"];
     sandbox.capture("a", &urls.iter().zip(1..).map(|(url, id)| event(&receiver, id, id, 200).to(url)).collect_vec());
-    sandbox.expect(5, &format!("replay a --same-as https://erp.example.com/in --to {}", receiver.url));
+    sandbox
+        .expect(5, &format!("replay a --same-as https://erp.example.com/in --secret env:SECRET --to {}", receiver.url));
     assert_eq!(events(&receiver), ["evt_3"]);
 }
 
@@ -208,7 +209,7 @@ fn check(seed: u64) {
         };
         let before = receiver.count();
         let ran = sandbox.run(&selection.map_or("import part".into(), |selection| {
-            format!("replay {selection} --config rules.toml --to {}", receiver.url)
+            format!("replay {selection} --secret env:SECRET --config rules.toml --to {}", receiver.url)
         }));
         assert!(matches!(ran.code, 0 | 4 | 5), "seed {seed}: {}", ran.stderr);
         for name in &events(&receiver)[before..] {

@@ -113,7 +113,7 @@ fn a_second_ctrl_c_leaves_no_command_running() {
     let sandbox = Sandbox::new();
     sandbox.capture("a.jsonl", &orders(1));
     let mut run =
-        sandbox.spawn("replay a.jsonl --exec 'touch began; sleep 20; touch shipped' --target erp --yes 3>&1 2> log");
+        sandbox.spawn("replay a.jsonl --exec 'touch began; sleep 20; touch shipped' --target erp --yes --trust-unverified 3>&1 2> log");
     wait_until("the command runs", || sandbox.path("began").exists());
     run.signal(Signal::INT);
     wait_until("it says what it waits for", || sandbox.read("log").contains("1 attempt in flight"));

@@ -20,7 +20,10 @@ fn operations_found_among_the_effects_are_not_sent() {
     let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
     sandbox.capture("a.jsonl", &orders(3));
     sandbox.write("done.csv", "order_id,shipment_id,status\n1,SHIP-1,DONE\n2,,FAILED\n");
-    sandbox.expect(0, &format!("replay a.jsonl --effects done.csv --concurrency 1 --to {}", receiver.url));
+    sandbox.expect(
+        0,
+        &format!("replay a.jsonl --key 'ship:{{resource}}' --effects done.csv --concurrency 1 --to {}", receiver.url),
+    );
     assert_eq!(receiver.orders(), ["2 processing", "3 processing"]);
     assert_eq!(column(&sandbox.rows("ledger list --state succeeded"), "external_id"), ["SHIP-1"]);
 }
@@ -63,7 +66,12 @@ fn a_newer_snapshot_that_is_done_holds_an_older_one_that_a_filter_selects() {
     let sandbox = Sandbox::new();
     sandbox.capture("a", &[parcel(1, 0.0), parcel(2, 5000.0)]);
     sandbox.write("done.csv", table("order_id", &[("1", 5005.0)]));
-    sandbox.expect(5, &format!("replay a --effects done.csv --until {}", time(10.0))).says("older-snapshot");
+    sandbox
+        .expect(
+            5,
+            &format!("replay a --key 'ship:{{resource}}:{{body.parcel}}' --effects done.csv --until {}", time(10.0)),
+        )
+        .says("older-snapshot");
 }
 
 #[test]
@@ -80,7 +88,7 @@ fn the_row_of_the_ledgers_own_attempt_settles_no_later_change() {
     let now = (jiff::Timestamp::now().as_second() - EPOCH) as f64;
     sandbox.capture("a", [&parcel(1, now - 3600.0)]);
     sandbox.capture("b", [&parcel(2, now - 600.0)]);
-    sandbox.write("done.csv", table("order_id", &[("1", now + 500.0)]));
+    sandbox.write("done.csv", table("order_id", &[("1", now + 30.0)]));
     sandbox.expect(0, "replay a");
     sandbox.expect(5, "replay b --effects done.csv");
     assert_ne!(sandbox.states()[1], "succeeded");

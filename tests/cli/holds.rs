@@ -58,10 +58,11 @@ fn a_receiver_that_may_be_this_one_holds_until_someone_says() {
 fn each_reason_is_released_by_its_own_command() {
     let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
     let refund = json!({ "action": "woocommerce_order_refunded", "arg": 1 });
-    let test_payment = payment("evt_2", 1.0, "pi_2", "2").altered("\"livemode\": true", "\"livemode\": false");
+    let test_payment =
+        payment("evt_2", 1.0, "pi_2", "2").altered("\"livemode\": true", "\"livemode\": false").stripe_signed(SECRET);
     let refunds = [0.0, 30.0].map(|at| woo(1, at, refund.clone()).topic("action.woocommerce_order_refunded"));
     sandbox.capture("a.jsonl", refunds.iter().chain(&[payment("evt_1", 0.0, "pi_1", "1"), test_payment]));
-    let report = sandbox.json(5, &format!("replay a.jsonl --to {}", receiver.url));
+    let report = sandbox.json(5, &format!("replay a.jsonl --secret env:SECRET --to {}", receiver.url));
     let groups = report["groups"].as_array().unwrap();
     assert_eq!(column(groups, "reason"), ["undecided", "test-event"]);
     for (group, (code, requests)) in groups.iter().zip([(5, 3), (0, 4)]) {
@@ -87,7 +88,7 @@ fn a_missing_body_is_held_until_a_capture_supplies_it() {
 fn an_event_list_alone_needs_the_outage_bounded() {
     let sandbox = Sandbox::new();
     sandbox.write("events.json", format!("[{}]", payment("evt_1", 60.0, "pi_1", "1").body));
-    let replay = "replay events.json --target wms --yes --exec 'echo sent >> got'";
+    let replay = "replay events.json --target wms --yes --trust-unverified --exec 'echo sent >> got'";
     sandbox.expect(5, replay).says("--since and --until");
     sandbox.expect(0, &format!("{replay} --since 2026-03-14T10:00:00Z --until 2026-03-14"));
     assert_eq!(sandbox.read("got"), "sent\n");

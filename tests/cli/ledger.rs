@@ -152,9 +152,9 @@ fn a_table_of_effects_says_absent_only_within_its_period() {
     sandbox.write("old.csv", "order_id,shipment_id,created_at\n1,SHIP-1,2020-01-01T00:00:00Z\n");
     sandbox.expect(0, "ledger reconcile --effects old.csv");
     assert_eq!(sandbox.states(), ["succeeded", "uncertain", "uncertain"]);
-    sandbox.write("all.csv", "key,id,created_at\nship:9,A,2020-01-01T00:00:00Z\nship:2,B,2999-01-01T00:00:00Z\n");
-    sandbox.expect(0, "ledger reconcile --effects all.csv");
-    assert_eq!(sandbox.states(), ["succeeded", "succeeded", "received"]);
+    sandbox.write("all.csv", "key,id,created_at\nship:9,A,2020-01-01T00:00:00Z\nship:2,B,2020-01-02T00:00:00Z\n");
+    sandbox.expect(0, "ledger reconcile --effects all.csv").says("does not cover");
+    assert_eq!(sandbox.states(), ["succeeded", "succeeded", "uncertain"]);
 }
 
 #[test]
@@ -252,6 +252,6 @@ fn a_database_address_in_another_form_starts_no_file() {
 fn a_command_that_echoes_the_order_gives_no_external_id() {
     let sandbox = Sandbox::new();
     sandbox.capture("a.jsonl", &deliveries::orders(1));
-    sandbox.expect(0, "replay a.jsonl --target a --exec cat --yes");
+    sandbox.expect(0, "replay a.jsonl --target a --exec cat --yes --trust-unverified");
     assert_eq!(sandbox.rows("ledger list")[0]["external_id"], Value::Null);
 }

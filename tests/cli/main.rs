@@ -24,5 +24,6 @@ mod replay;
 mod reports;
 mod reruns;
 mod rules;
+mod sending;
 mod services;
 mod signatures;

@@ -48,7 +48,7 @@ fn what_was_declined_after_a_failure_follows_once_that_is_mended() {
     sandbox.write("log", "open\n");
     sandbox.write("apply", "exit 65");
     sandbox.capture("a", &[save(0.0, "paid"), save(100.0, "sent")]);
-    let replay = "replay a --config rules.toml --exec 'sh apply' --target erp --yes";
+    let replay = "replay a --config rules.toml --exec 'sh apply' --target erp --yes --trust-unverified";
     let report = sandbox.json(4, replay);
     assert_eq!(sandbox.states(), ["terminal_failed", "ignored"]);
     sandbox.write("apply", "grep -oE 'paid|sent' | head -1 >> log");
@@ -112,6 +112,6 @@ fn a_refusal_names_the_captured_credential_that_the_ledger_kept_masked() {
 fn an_empty_command_uses_up_no_key() {
     let sandbox = Sandbox::new();
     sandbox.capture("a", &orders(1));
-    sandbox.expect(2, "replay a --exec \"$UNSET\" --target erp --yes").says("--exec is empty");
-    assert_eq!(sandbox.json(0, "replay a --exec true --target erp --yes")["sent"], 1);
+    sandbox.expect(2, "replay a --exec \"$UNSET\" --target erp --yes --trust-unverified").says("--exec is empty");
+    assert_eq!(sandbox.json(0, "replay a --exec true --target erp --yes --trust-unverified")["sent"], 1);
 }

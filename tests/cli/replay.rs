@@ -62,10 +62,10 @@ on_both! {
 
     fn a_command_gets_the_body_on_stdin_and_gives_the_external_id(sandbox) {
         sandbox.capture("a.jsonl", &[woo(1, 0.0, json!({ "id": "$(touch owned)", "note": "; rm -rf x" }))]);
-        let replay = r#"replay a.jsonl --target wms --exec 'cat >> got; echo "$HOOKSLEUTH_RESOURCE $HOOKSLEUTH_TOPIC" >> names; echo SHIP-1; echo more'"#;
+        let replay = r#"replay a.jsonl --target wms --trust-unverified --exec 'cat >> got; echo "$HOOKSLEUTH_RESOURCE $HOOKSLEUTH_TOPIC" >> names; echo SHIP-1; echo more'"#;
         sandbox.expect(2, replay).says("--yes");
         sandbox.expect(0, &format!("{replay} --yes"));
-        sandbox.expect(0, "replay a.jsonl --target wms --exec 'echo edited >> got' --yes");
+        sandbox.expect(0, "replay a.jsonl --target wms --trust-unverified --exec 'echo edited >> got' --yes");
         assert_eq!(sandbox.read("got"), r#"{"id":"$(touch owned)","note":"; rm -rf x"}"#);
         assert_eq!(sandbox.read("names"), "$(touch owned) order.updated\n");
         assert!(!sandbox.path("owned").exists());
@@ -187,7 +187,7 @@ fn an_old_stripe_capture_passes_a_five_minute_window() {
     });
     let sandbox = Sandbox::new().with("OTHER", "another");
     sandbox.capture("a.jsonl", &[payment("evt_1", 0.0, "pi_1", "7").answered(500)]);
-    sandbox.expect(4, &format!("replay a.jsonl --fresh --to {}", receiver.url));
+    sandbox.expect(4, &format!("replay a.jsonl --fresh --resend held --to {}", receiver.url));
     sandbox
         .expect(0, &format!("replay a.jsonl --secret env:OTHER --secret env:SECRET --to {}", receiver.url))
         .says("Stripe may still retry");
@@ -205,7 +205,7 @@ fn only_what_was_verified_or_trusted_is_signed_for_the_target() {
     sandbox.expect(4, &replay(""));
     assert_eq!(receiver.count(), 0);
     sandbox.expect(4, &replay("--secret env:SECRET"));
-    sandbox.expect(0, &replay("--secret env:SECRET --trust-unverified"));
+    sandbox.expect(4, &replay("--secret env:SECRET --trust-unverified"));
     assert_eq!(receiver.orders(), ["1 processing", "3 processing"]);
     assert!(
         receiver

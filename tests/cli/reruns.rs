@@ -61,8 +61,9 @@ fn a_change_that_the_system_of_record_declines_makes_way_for_the_next() {
 #[test]
 fn what_a_filtered_run_passed_is_judged_by_the_lifecycle_again() {
     let (sandbox, receiver) = (Sandbox::new(), refusing_once());
-    let replay =
-        |options: &str| format!("replay a {options} --config rules.toml --max-attempts 1 --to {}", receiver.url);
+    let replay = |options: &str| {
+        format!("replay a {options} --secret env:SECRET --config rules.toml --max-attempts 1 --to {}", receiver.url)
+    };
     sandbox.write("rules.toml", "[lifecycle]\nstatus = '{body.data.object.status}'\nallow = { open = ['paid'] }");
     let event = |(at, status)| stripe(status, "invoice.updated", at, json!({ "id": "in_1", "status": status }));
     sandbox.capture("a", &[(0.0, "open"), (100.0, "paid")].map(event));
@@ -80,7 +81,7 @@ fn an_order_is_not_shipped_under_one_topic_once_it_is_cancelled_under_another() 
             let allow = "allow = { processing = ['cancelled', 'on-hold'], on-hold = ['processing'] }";
             sandbox.write("rules.toml", format!("[lifecycle]\nstatus = '{{body.status}}'\n{allow}"));
             let replay = |files| format!("replay {files} --config rules.toml --to {}", receiver.url);
-            sandbox.capture("old", [&save(0.0, "processing").topic("order.created")]);
+            sandbox.capture("old", [&save(0.0, "processing").topic("order.created").to(&receiver.url).answered(404)]);
             sandbox.capture(
                 "new",
                 [&save(100.0, newer).to(&receiver.url).answered(if known_from_ledger { 404 } else { 200 })],
@@ -192,7 +193,7 @@ on_both! {
         let receiver = Receiver::accepting();
         sandbox.capture("a", [&save(0.0, "paid").to(&receiver.url).answered(404)]);
         sandbox.expect(0, &format!("replay a --to {}", receiver.url));
-        let replay = format!("replay a --exec true --target production --yes --same-as {}", receiver.url);
+        let replay = format!("replay a --exec true --target production --yes --trust-unverified --same-as {}", receiver.url);
         sandbox.expect(5, &replay).says("may be this one");
         assert_eq!(sandbox.json(0, &format!("{replay} --resend held"))["sent"], 1);
     }
@@ -220,7 +221,7 @@ on_both! {
         sandbox.capture("live", [&payment("evt_1", 0.0, "pi_1", "1")]);
         sandbox.capture("test", [&payment("evt_2", 9.0, "pi_2", "2").altered("\"livemode\": true", "\"livemode\": false")]);
         for (code, file, target) in [(0, "live", "production"), (5, "test", "production"), (0, "test", "staging")] {
-            sandbox.expect(code, &format!("replay {file} --exec 'echo {target} >> ran' --target {target} --yes"));
+            sandbox.expect(code, &format!("replay {file} --exec 'echo {target} >> ran' --target {target} --yes --trust-unverified"));
         }
         assert_eq!(sandbox.read("ran").lines().collect_vec(), ["production", "staging"]);
     }

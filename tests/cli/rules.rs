@@ -18,7 +18,7 @@ fn history(statuses: &[&str]) -> Vec<Delivery> {
 on_both! {
     fn renaming_a_key_that_resources_share_pays_nothing_twice_after_a_prune(sandbox) {
         let receiver = Receiver::accepting();
-        let replay = |key: &str| format!("replay a.jsonl --key '{key}:{{body.data.object.metadata.order_id}}' --to {}", receiver.url);
+        let replay = |key: &str| format!("replay a.jsonl --key '{key}:{{body.data.object.metadata.order_id}}' --secret env:SECRET --to {}", receiver.url);
         sandbox.capture("a.jsonl", &[payment("evt_1", 0.0, "pi_1", "9")]);
         sandbox.expect(0, &replay("pay"));
         sandbox.expect(0, "ledger prune --older-than 0s");
@@ -103,7 +103,7 @@ on_both! {
 
     fn a_status_that_is_only_queued_does_not_rule_out_earlier_ones(sandbox) {
         let receiver = Receiver::scripted(&[Reply::Status(429)]);
-        let replay = |file: &str| format!("replay {file} --config rules.toml --max-attempts 1 --to {}", receiver.url);
+        let replay = |file: &str| format!("replay {file} --secret env:SECRET --config rules.toml --max-attempts 1 --to {}", receiver.url);
         sandbox.write("rules.toml", "[lifecycle]\nstatus = '{body.data.object.status}'\nallow = { open = ['paid'] }");
         for (at, status) in [(0.0, "open"), (9.0, "paid")] {
             sandbox.capture(status, [&stripe(status, "invoice.updated", at, json!({ "id": "in_1", "status": status }))]);

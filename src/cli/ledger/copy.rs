@@ -11,7 +11,7 @@ use crate::cli::output::{self, say};
 use crate::ledger::{Ledger, Location};
 use crate::text::count;
 
-/// Copy the whole ledger, with its states and history, to an empty one
+/// Copy the whole ledger, with its states and history, to an empty one, and retire this one
 #[derive(Args)]
 #[command(after_help = "\
 Example:
@@ -27,7 +27,10 @@ impl Arguments {
         let location = Location::from(self.to);
         let (deliveries, operations) =
             open.ledger.copy_to(&mut Ledger::open(&location, open.session.lock_timeout())?)?;
-        say("note", "use only the new ledger from now on: neither learns what the other sends");
+        say(
+            "note",
+            &format!("{} is retired: it can be read, but stores and sends nothing more", open.ledger.location()),
+        );
         match open.session.json {
             true => output::print_json(&json!({ "deliveries": deliveries, "operations": operations })),
             false => output::print(|out| {

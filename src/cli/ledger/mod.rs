@@ -16,7 +16,7 @@ use super::output::say;
 use super::session::Session;
 use super::target::target_name;
 use super::{Exit, usage};
-use crate::ledger::{Access, Ledger, Operation, TargetNames};
+use crate::ledger::{Access, Ledger, Operation, TargetNames, is_same_target};
 use crate::text::list;
 use crate::time::Calendar;
 
@@ -51,6 +51,9 @@ impl Arguments {
             };
         };
         ledger.recover_if_needed()?;
+        if matches!(self.command, Command::Resolve(_) | Command::Reconcile(_)) {
+            ledger.transaction(Access::Read, Ledger::ensure_in_service)?;
+        }
         let mut open = Open { ledger, session };
         match self.command {
             Command::List(command) => command.run(&mut open),
@@ -80,13 +83,20 @@ impl Open<'_> {
         let (filter, providers) = (filters.resolve(self.session, calendar)?, &self.session.providers);
         self.ledger.transaction(Access::Read, |ledger| {
             let targets = ledger.targets()?;
-            let target = target.map(target_name).map(|name| {
-                let known = targets.iter().find(|(_, known)| **known == name).map(|(id, _)| *id);
-                known.ok_or_else(|| {
-                    usage(format!("the ledger has no target {name}; it has {}", list(targets.values().sorted())))
-                })
-            });
-            let mut operations = ledger.find_operations(target.transpose()?, &filter.resources, wanted)?;
+            let mut operations = Vec::new();
+            match target.map(target_name) {
+                None => operations = ledger.find_operations(None, &filter.resources, wanted)?,
+                Some(name) => {
+                    let named = ledger.targets_named(&name)?;
+                    if named.is_empty() {
+                        let known = list(targets.values().sorted());
+                        return Err(usage(format!("the ledger has no target {name}; it has {known}")));
+                    }
+                    for id in named {
+                        operations.extend(ledger.find_operations(Some(id), &filter.resources, &wanted)?);
+                    }
+                }
+            }
             ledger.retain_selected(&mut operations, &filter, providers)?;
             Ok((operations, targets))
         })
@@ -114,7 +124,10 @@ impl Key {
         };
         found.retain(|operation| {
             in_scope(operation)
-                && self.target.as_deref().is_none_or(|name| targets[&operation.target] == target_name(name))
+                && self
+                    .target
+                    .as_deref()
+                    .is_none_or(|name| is_same_target(&targets[&operation.target], &target_name(name)))
         });
         if found.is_empty() {
             bail!("the ledger has no such operation as {}; `hooksleuth ledger list` shows the keys", self.key);

@@ -8,11 +8,13 @@ use clap::{ArgGroup, Args};
 use itertools::Itertools;
 
 use super::Open;
+use crate::cli::effects::AsOf;
 use crate::cli::filters::Filters;
 use crate::cli::output::{self, Format};
 use crate::cli::reading::Reading;
 use crate::cli::{Exit, usage};
 use crate::ledger::{Access, State};
+use crate::receiver::Receiver;
 use crate::replay::{self, Shell};
 use crate::report::reconcile as report;
 use crate::text::list;
@@ -34,6 +36,8 @@ pub struct Arguments {
     /// A table of what was really done
     #[arg(long, value_name = "FILE", group = "oracle")]
     effects: Option<PathBuf>,
+    #[command(flatten)]
+    effects_as_of: AsOf,
     /// The target that the answers are about, where several have uncertain operations
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
@@ -53,7 +57,8 @@ impl Arguments {
                 operation.state() == State::Uncertain
             })?;
         let Open { ledger, session } = open;
-        let involved = uncertain.iter().map(|operation| &targets[&operation.target]).unique().collect_vec();
+        let involved = uncertain.iter().map(|operation| &targets[&operation.target]).unique();
+        let involved = involved.unique_by(|name| Receiver::stored((*name).clone())).collect_vec();
         // Production's warehouse knows nothing of what staging did.
         if involved.len() > 1 {
             return Err(usage(format!(
@@ -61,7 +66,7 @@ impl Arguments {
                 list(involved)
             )));
         }
-        let effects = self.effects.as_ref().map(|path| self.reading.effects(path)).transpose()?;
+        let effects = self.effects_as_of.read(self.effects.as_deref(), &self.reading)?;
         let consulted = effects
             .map(|effects| {
                 ledger.transaction(Access::Read, |ledger| {

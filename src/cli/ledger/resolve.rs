@@ -42,6 +42,11 @@ impl Arguments {
                     list(places)
                 ))
             })?;
+            if self.resolution == Resolution::Absent
+                && let Some(why) = ledger.command_lock(&operation).objection()?
+            {
+                bail!("{} cannot be resolved as absent yet: {why}. Let it end, and look again", operation.key);
+            }
             let kept = operation.external_id.take().filter(|_| self.resolution != Resolution::Absent);
             operation.external_id = self.external_id.as_deref().map(Into::into).or(kept);
             if !ledger.apply(

@@ -43,7 +43,11 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             _ if !expected || !operation.changes.iter().any(|change| case.is_selected(*change)) => {
                 continue;
             }
-            0 if join.covers(subjects[at].at) && (join.can_name(&subjects[at]) || !join.is_joined()) => &mut missing,
+            0 if subjects[at].at.is_some_and(|at| effects.covers(at))
+                && (join.can_name(&subjects[at]) || !join.is_joined()) =>
+            {
+                &mut missing
+            }
             0 | 1 => continue,
             _ => &mut doubled,
         };

@@ -10,9 +10,7 @@ use crate::ledger::{Event, Operation, Outcome, Reason, State};
 impl Work<'_> {
     pub(super) fn heed_effects(&mut self) -> Result<()> {
         let evidence = self.evidence;
-        if self.planner.effects.is_empty() {
-            return Ok(());
-        }
+        let Some(effects) = self.planner.effects else { return Ok(()) };
         let operations = evidence.operations(false);
         let mut planned = Vec::new();
         for found in &operations {
@@ -27,7 +25,7 @@ impl Work<'_> {
             subject.names.push(&operation.key);
             subject.at = operation.sent_at.filter(|_| operation.standing.taken).or(subject.at);
         }
-        let join = Join::new(&subjects, self.planner.effects);
+        let join = Join::strict(&subjects, effects);
         self.effects_unmatched = !join.is_joined();
         let credited: HashSet<_> =
             join.effects.iter().flatten().filter_map(|effect| effect.external_id.as_ref()).collect();

@@ -25,9 +25,8 @@ use xxhash_rust::xxh3::xxh3_64;
 pub use fates::{Doubled, Fate, Plan};
 
 use super::{Target, Trust};
-use crate::capture::Effect;
 use crate::delivery::{Text, Witness};
-use crate::identity::{Doubt, Evidence, Filter, Fingerprint, KeyTemplate, Position, Returns, Role, Rules};
+use crate::identity::{Doubt, Effects, Evidence, Filter, Fingerprint, KeyTemplate, Position, Returns, Role, Rules};
 use crate::ledger::{Carried, Earlier, Entry, Event, Lane, Ledger, Operation, TargetId};
 use crate::provider::Providers;
 use crate::receiver::Receiver;
@@ -38,7 +37,7 @@ pub struct Planner<'a> {
     pub providers: &'a Providers,
     pub trust: Trust<'a>,
     pub filter: &'a Filter,
-    pub effects: &'a [Effect],
+    pub effects: Option<&'a Effects>,
     /// Captured answers count as earlier attempts.
     pub captured_answers: bool,
     /// It plans for `listen`, whose requests the receiver would have got anyway.
@@ -121,7 +120,11 @@ impl Planner<'_> {
     /// Judges what is still queued by this run's rules, and by evidence that has come since.
     pub fn review_queue(&self, ledger: &mut Ledger) -> Result<()> {
         let Some(target) = ledger.find_target(&self.target.name)? else { return Ok(()) };
-        let rows: HashSet<i64> = ledger.queued_deliveries(target)?.into_iter().collect();
+        let mut rows = HashSet::default();
+        // What waits under another spelling of the target's name moves here.
+        for named in ledger.targets_named(&self.target.name)? {
+            rows.extend(ledger.queued_deliveries(named)?);
+        }
         // These are not planned again, but an answer imported since may settle them.
         let stuck = if self.listening { Vec::new() } else { ledger.stuck_deliveries(target)? };
         if rows.is_empty() && stuck.is_empty() {

@@ -12,7 +12,7 @@ use crate::receiver::Receiver;
 
 pub(super) struct Sibling {
     name: Text,
-    /// `--same-as` names it.
+    /// `--same-as` names it, or its name is another spelling of this target's.
     same: bool,
 }
 
@@ -20,7 +20,12 @@ impl Planner<'_> {
     /// A URL with a new token is a new target to the ledger, but most likely the same receiver.
     pub(super) fn siblings(&self, ledger: &mut Ledger) -> Result<HashMap<TargetId, Sibling>> {
         let (target, mut siblings) = (self.target, HashMap::default());
-        for (id, name) in ledger.targets()?.into_iter().filter(|(_, name)| *name != target.name) {
+        let named = ledger.targets_named(&target.name)?;
+        for (id, name) in ledger.targets()?.into_iter().filter(|(id, _)| Some(id) != named.first()) {
+            if named.contains(&id) {
+                siblings.insert(id, Sibling { name, same: true });
+                continue;
+            }
             // Whoever gives two names to one URL means two targets.
             let mut receivers = if target.is_named() { Vec::new() } else { ledger.addresses(id)? };
             receivers.push(Receiver::stored(name.clone()));

@@ -1,0 +1,193 @@
+//! Which providers and topics a target takes, as the evidence and the lists of webhooks show.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::{Fingerprint, Role};
+use crate::capture::Registration;
+use crate::delivery::{Text, Witness};
+use crate::provider::Providers;
+use crate::receiver::Receiver;
+
+/// One provider's deliveries of one topic to one receiver.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Flow {
+    pub provider: Text,
+    pub topic: Option<Text>,
+    pub receiver: Receiver,
+    pub witness: Witness,
+}
+
+impl Flow {
+    pub fn of(d: &Fingerprint) -> Option<Flow> {
+        (d.role == Role::Event).then(|| Flow {
+            provider: d.provider.name.as_str().into(),
+            topic: d.topic.clone(),
+            receiver: d.receiver.clone(),
+            witness: d.witness,
+        })
+    }
+
+    /// `None` where the evidence does not say. A listener only stands in front of the receiver.
+    fn sent_to(&self) -> Option<&Receiver> {
+        Some(&self.receiver).filter(|receiver| receiver.is_known() && self.witness != Witness::Listener)
+    }
+
+    fn has_known_provider(&self) -> bool {
+        self.provider != Providers::unknown().name
+    }
+}
+
+/// What a target takes of one provider.
+#[derive(Debug, Default, PartialEq)]
+struct Topics {
+    /// Those that were sent to it.
+    seen: BTreeSet<Text>,
+    /// What its webhooks subscribe to. Unlike those seen, these are all that there are.
+    listed: BTreeSet<Text>,
+}
+
+/// By default, everything: nothing shows what the target takes.
+#[derive(Debug, Default, PartialEq)]
+pub struct Takes {
+    providers: BTreeMap<Text, Topics>,
+    /// The target's addresses.
+    own: Vec<Receiver>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meant {
+    Yes,
+    No,
+    /// Nothing shows that the target takes it, and nothing that it was meant for another.
+    Unshown,
+}
+
+impl Takes {
+    /// `own` are the addresses of the target.
+    pub fn of(own: &[Receiver], flows: &[Flow], listed: &[Registration]) -> Takes {
+        let listed = listed.iter().map(|entry| (entry, Receiver::new(&entry.url))).collect_vec();
+        let receivers = || flows.iter().filter_map(Flow::sent_to).chain(listed.iter().map(|(_, receiver)| receiver));
+        // Behind a proxy, the evidence may know the target only by its path.
+        let is_named = receivers().any(|receiver| own.contains(receiver));
+        let is_target = |receiver: &Receiver| match is_named {
+            true => own.contains(receiver),
+            false => receiver.is_known() && own.iter().any(|own| receiver.may_be(own)),
+        };
+        let mut providers = BTreeMap::<Text, Topics>::new();
+        for flow in flows.iter().filter(|flow| flow.has_known_provider() && flow.sent_to().is_some_and(is_target)) {
+            providers.entry(flow.provider.clone()).or_default().seen.extend(flow.topic.clone());
+        }
+        for (entry, _) in listed.iter().filter(|(_, receiver)| is_target(receiver)) {
+            providers.entry(entry.provider.clone()).or_default().listed.extend(entry.topics.iter().cloned());
+        }
+        Takes { providers, own: own.to_vec() }
+    }
+
+    /// Every topic of these providers.
+    pub fn providers(names: impl IntoIterator<Item = Text>) -> Takes {
+        Takes { providers: names.into_iter().map(|name| (name, Topics::default())).collect(), own: Vec::new() }
+    }
+
+    pub fn is_everything(&self) -> bool {
+        self.providers.is_empty()
+    }
+
+    pub fn selects(&self, d: &Fingerprint) -> bool {
+        self.is_everything() || Flow::of(d).is_none_or(|flow| self.judge(&flow) == Meant::Yes)
+    }
+
+    pub fn judge(&self, flow: &Flow) -> Meant {
+        let sent_to = flow.sent_to();
+        if self.is_everything() || sent_to.is_some_and(|receiver| self.own.contains(receiver)) {
+            return Meant::Yes;
+        }
+        let went_elsewhere = sent_to.is_some_and(|receiver| !self.own.iter().any(|own| receiver.may_be(own)));
+        let not_taken = if went_elsewhere { Meant::No } else { Meant::Unshown };
+        let Some(Topics { seen, listed }) = self.providers.get(&flow.provider) else {
+            // A payload that has lost its headers may be any provider's.
+            return if flow.has_known_provider() || went_elsewhere { not_taken } else { Meant::Yes };
+        };
+        let Some(topic) = &flow.topic else {
+            return if went_elsewhere && !(seen.is_empty() && listed.is_empty()) { Meant::No } else { Meant::Yes };
+        };
+        if seen.contains(topic) || listed.iter().any(|wanted| covers(wanted, topic)) {
+            Meant::Yes
+        } else if !listed.is_empty() {
+            Meant::No
+        } else if seen.is_empty() || (sent_to.is_none() && flow.witness != Witness::EventList) {
+            // A log need not hold every topic of its receiver, and this request may have gone there.
+            Meant::Yes
+        } else {
+            not_taken
+        }
+    }
+}
+
+/// Receivers, each with the providers that sent to it.
+pub type Rivals = BTreeMap<Receiver, BTreeSet<Text>>;
+
+/// Empty if all receivers got the same providers. Otherwise no one target can stand for them all.
+pub fn rival_receivers<'f>(flows: impl IntoIterator<Item = &'f Flow>) -> Rivals {
+    let mut receivers = Rivals::new();
+    for flow in flows.into_iter().filter(|flow| flow.has_known_provider()) {
+        if let Some(receiver) = flow.sent_to() {
+            receivers.entry(receiver.clone()).or_default().insert(flow.provider.clone());
+        }
+    }
+    if receivers.values().all_equal() { Rivals::new() } else { receivers }
+}
+
+/// Whether subscribing to `wanted` brings `topic`: `*` brings all, `issues` brings `issues.opened`,
+/// and `ORDERS_CREATE` is `orders/create`.
+pub fn covers(wanted: &str, topic: &str) -> bool {
+    let plain =
+        |text: &str| text.chars().map(|c| if c == '/' { '_' } else { c.to_ascii_lowercase() }).collect::<Text>();
+    let (wanted, topic) = (plain(wanted), plain(topic));
+    crate::document::glob(wanted.as_bytes(), topic.as_bytes())
+        || (!wanted.contains('.') && topic.split('.').next() == Some(wanted.as_str()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ERP: &str = "https://erp.example/in";
+
+    fn flow(provider: &str, topic: &str, url: &str) -> Flow {
+        let (receiver, witness) = (Receiver::new(url), Witness::Receiver);
+        Flow { provider: provider.into(), topic: Some(topic.into()), receiver, witness }
+    }
+
+    #[test]
+    fn only_what_is_known_to_have_gone_elsewhere_is_surely_not_meant() {
+        let takes = Takes::of(&[Receiver::new(ERP)], &[flow("stripe", "invoice.paid", ERP)], &[]);
+        let listed = |topic| Flow { witness: Witness::EventList, ..flow("stripe", topic, "") };
+        for (flow, meant) in [
+            (flow("stripe", "invoice.paid", "https://crm.example/in"), Meant::Yes),
+            (flow("stripe", "customer.created", "https://crm.example/in"), Meant::No),
+            (flow("github", "push", "https://ci.example/in"), Meant::No),
+            (flow("stripe", "customer.created", ""), Meant::Yes),
+            (flow("github", "push", ""), Meant::Unshown),
+            (listed("invoice.paid"), Meant::Yes),
+            (listed("customer.created"), Meant::Unshown),
+        ] {
+            assert_eq!(takes.judge(&flow), meant, "{flow:?}");
+        }
+    }
+
+    #[test]
+    fn a_path_stands_for_the_target_where_the_evidence_has_no_host() {
+        let flows = [flow("stripe", "invoice.paid", "/in"), flow("github", "push", "/github")];
+        let takes = Takes::of(&[Receiver::new(ERP)], &flows, &[]);
+        assert_eq!(flows.map(|flow| takes.judge(&flow)), [Meant::Yes, Meant::No]);
+    }
+
+    #[test]
+    fn receivers_are_rivals_only_if_their_providers_differ() {
+        assert!(rival_receivers(&[flow("stripe", "a", "/a"), flow("stripe", "b", "/b")]).is_empty());
+        assert!(rival_receivers(&[flow("stripe", "a", "/a"), flow("github", "b", "/a")]).is_empty());
+        assert!(!rival_receivers(&[flow("stripe", "a", "/a"), flow("github", "b", "/b")]).is_empty());
+    }
+}
