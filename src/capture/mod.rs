@@ -122,12 +122,12 @@ pub fn read<T: Send>(
     }
     let mut parsed = parsed.into_inner().unwrap_or_else(PoisonError::into_inner);
     parsed.sort_unstable_by_key(|batch| batch.order);
-    gather(&inputs, parsed, problems)
+    gather(&inputs, parsed, problems, options)
 }
 
 /// Judges each file as a whole: one that holds nothing of ours is no evidence, and its lines are
 /// not each an error.
-fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>) -> Captured<T> {
+fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, options: &Options) -> Captured<T> {
     let (batches, registrations, effects, notices) = Default::default();
     let mut captured = Captured { batches, registrations, effects, problems, notices };
     let mut captures = HashMap::default();
@@ -144,6 +144,8 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>) -
             match stray {
                 _ if !input.named => skipped.push(input.name.clone()),
                 Some(problem) => captured.problems.push(problem.clone()),
+                // A table's reader adds a batch to the one that every file has. Its header alone says that nothing was done.
+                None if options.effects && batches.len() > 1 => {}
                 None => empty.push(input.name.clone()),
             }
             continue;

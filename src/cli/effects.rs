@@ -4,7 +4,7 @@ use std::fs::Metadata;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 
 use super::reading::Reading;
@@ -39,6 +39,12 @@ impl AsOf {
     pub fn read(&self, path: Option<&Path>, reading: &Reading) -> Result<Option<Effects>> {
         let (Some(path), now) = (path, Time::now()) else { return Ok(None) };
         let (mut as_of, rows) = (self.time(reading, now)?, reading.effects(path)?);
+        if rows.is_empty() && as_of.is_none() {
+            bail!(
+                "the table of effects {} has no rows. If nothing was done, say when it was exported with --effects-as-of",
+                path.display()
+            );
+        }
         if self.effects_as_of.as_deref() == Some("now") {
             // The same command, run again later, must not take the same file for a newer export.
             let is_credible = |written: &Time| rows.iter().all(|row| row.at <= Some(written.plus(MINUTE)));

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::reconcile::Verdict;
 use crate::capture::Effect;
 use crate::delivery::Text;
-use crate::identity::{Effects, Fingerprint, Join, MARGIN, Subject};
+use crate::identity::{Effects, Fingerprint, Join, MARGIN, Rules, Subject};
 use crate::ledger::{Ledger, Operation, State};
 use crate::provider::Providers;
 use crate::time::Time;
@@ -49,7 +49,11 @@ impl Trace {
             .chain([operation.entry.delivery]);
         let deliveries = ledger.deliveries(providers, rows)?;
         let own = deliveries.iter().find(|d| d.row == Some(operation.entry.delivery));
-        let topic = own.and_then(|d| d.topic.as_ref());
+        let aliases = ledger.aliases_of(operation.id)?;
+        // A key that no rule gave starts with the topic or the resource. An alias that starts with % is no key.
+        let start = own.and_then(|d| d.topic.as_ref().or(d.resource.as_ref()));
+        let declared = start.is_some_and(|start| !operation.key.starts_with(&format!("{start}:")))
+            || aliases.iter().any(|alias| !alias.starts_with('%'));
 
         let history = ledger.history(operation.id)?;
         let since_refused =
@@ -62,11 +66,11 @@ impl Trace {
         if attempts.is_empty() {
             attempts.push(own.and_then(Span::of));
         }
-        let keys = [operation.key.clone()].into_iter().chain(ledger.aliases_of(operation.id)?);
+        let keys = [operation.key.clone()].into_iter().chain(aliases);
         Ok(Trace {
             names: keys.chain(deliveries.iter().filter_map(|d| d.event.clone())).collect(),
             resources: deliveries.iter().filter_map(|d| d.resource.clone()).collect(),
-            declared: topic.is_some_and(|topic| !operation.key.starts_with(&format!("{topic}:"))),
+            declared,
             attempts,
         })
     }
@@ -82,7 +86,11 @@ pub fn consult(
     ledger: &mut Ledger,
     uncertain: &[Operation],
     providers: &Providers,
+    rules: &Rules,
 ) -> Result<Vec<Verdict>> {
+    if uncertain.is_empty() {
+        return Ok(Vec::new());
+    }
     let (effects, mut taken) = (&table.rows, Vec::new());
     // A row may be the effect of another operation of the same resource.
     let lanes: HashSet<_> = uncertain.iter().map(|operation| operation.entry.lane).collect();
@@ -104,7 +112,7 @@ pub fn consult(
     };
     related.extend(others.into_iter().filter(is_listed).take(SAMPLE));
     let traces: Vec<_> = related.iter().map(|operation| Trace::of(operation, ledger, providers)).try_collect()?;
-    let has_rules = traces.iter().any(|trace| trace.declared);
+    let has_rules = rules.declares_keys() || traces.iter().any(|trace| trace.declared);
     let subjects = related.iter().zip(&traces).map(|(operation, trace)| Subject {
         names: trace.names.iter().map(Text::as_str).collect(),
         resource: operation.entry.resource.as_deref().filter(|_| !has_rules || trace.declared),

@@ -153,7 +153,9 @@ impl Replay<'_> {
         let mut uncertain =
             operations.iter_mut().filter(|operation| operation.state() == State::Uncertain).collect_vec();
         let asked = uncertain.iter().map(|operation| (**operation).clone()).collect_vec();
-        for (operation, verdict) in uncertain.iter_mut().zip(consult(effects, ledger, &asked, self.policy.providers)?) {
+        for (operation, verdict) in
+            uncertain.iter_mut().zip(consult(effects, ledger, &asked, self.policy.providers, self.planner.rules)?)
+        {
             if verdict == Verdict::Absent {
                 ledger.apply(
                     operation,

@@ -171,6 +171,9 @@ fn a_table_that_joins_nothing_needs_vouching_for_and_ids_of_the_same_form() {
         (shipments(&[("7", 5.0)]), "", 1),
         (shipments(&[("7", 5.0)]), "--effects-as-of now", 0),
         (shipments(&[]), "", 1),
+        (shipments(&[]), "--effects-as-of now", 0),
+        // An export that failed has not even a header.
+        (String::new(), "--effects-as-of now", 1),
     ] {
         let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
         sandbox.capture("a", &orders(2));
@@ -191,6 +194,20 @@ fn a_shipment_settles_no_cancellation() {
         sandbox.write("done.csv", shipments(&[("2", 2.0), ("1", 9001.0)]));
         sandbox.expect(code, &replay("a --effects done.csv --config rules.toml", &receiver));
         assert_eq!(receiver.orders(), sent);
+    }
+}
+
+#[test]
+fn a_rule_given_later_lets_the_table_settle_what_it_matches_and_nothing_else() {
+    for (status, code, sent) in [("processing", 0, 1), ("cancelled", 5, 0)] {
+        let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+        let unknown = woo(1, 5.0, order(1, status, 5.0)).answered(504);
+        sandbox.capture("a", &[unknown, woo(1, 9.0, order(2, "processing", 9.0))].map(|d| d.to(&receiver.url)));
+        sandbox.write("rules.toml", SHIP_ONCE);
+        sandbox.write("done.csv", shipments(&[("9", 2.0)]));
+        sandbox.expect(5, &replay("a", &receiver));
+        sandbox.expect(code, &replay("a --config rules.toml --effects done.csv --effects-as-of now", &receiver));
+        assert_eq!(receiver.count(), sent, "{status}");
     }
 }
 

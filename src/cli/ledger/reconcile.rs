@@ -70,7 +70,7 @@ impl Arguments {
         let consulted = effects
             .map(|effects| {
                 ledger.transaction(Access::Read, |ledger| {
-                    replay::consult(&effects, ledger, &uncertain, &session.providers)
+                    replay::consult(&effects, ledger, &uncertain, &session.providers, &session.rules)
                 })
             })
             .transpose()?;
