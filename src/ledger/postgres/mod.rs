@@ -89,11 +89,7 @@ impl Postgres {
 }
 
 async fn session(settings: &Settings, patience: Duration) -> Result<(Client, i32)> {
-    let connect = async || {
-        let (client, connection) = settings.config.connect(settings.tls.clone()).await.map_err(fault)?;
-        tokio::spawn(connection);
-        anyhow::Ok(client)
-    };
+    let connect = async || settings.connect().await.map_err(fault);
     let backend = async |client: &Client| {
         anyhow::Ok(client.query_typed_one("SELECT pg_backend_pid()", &[]).await.map_err(fault)?.get::<_, i32>(0))
     };
@@ -131,6 +127,10 @@ fn fault(error: tokio_postgres::Error) -> anyhow::Error {
         Some(error) => error.message().to_owned(),
         None => format!("{:#}", anyhow::Error::from(error)),
     };
+    if message.contains("does not support TLS") {
+        return Fault(format!("{message}; to send the password and the deliveries in plain text, set sslmode=disable"))
+            .into();
+    }
     Fault(message).into()
 }
 

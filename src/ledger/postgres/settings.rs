@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use itertools::Itertools;
-use tokio_postgres::Config;
+use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::tls;
@@ -35,8 +35,13 @@ const VARIABLES: [(&str, &str); 18] = [
 pub type Keywords = BTreeMap<String, String>;
 
 pub struct Settings {
-    pub config: Config,
-    pub tls: MakeRustlsConnect,
+    /// In the order in which to try them. Never empty.
+    servers: Vec<Server>,
+}
+
+struct Server {
+    config: Config,
+    tls: MakeRustlsConnect,
 }
 
 impl Settings {
@@ -53,12 +58,53 @@ impl Settings {
         keywords.entry("user".into()).or_insert_with(|| whoami::username().unwrap_or_default());
         keywords.entry("application_name".into()).or_insert("hooksleuth".into());
         keywords.entry("connect_timeout".into()).or_insert("10".into());
+        if !keywords.contains_key("host") && !keywords.contains_key("hostaddr") {
+            keywords.insert("host".into(), "/var/run/postgresql,/tmp".into());
+        }
+        Ok(Settings { servers: each_server(&keywords)?.into_iter().map(Server::new).collect::<Result<_>>()? })
+    }
+
+    /// Connects to the first server that will do. If none does, the error is the last one's.
+    pub async fn connect(&self) -> Result<Client, tokio_postgres::Error> {
+        let (last, others) = self.servers.split_last().expect("a host, given or by default");
+        for server in others {
+            if let Ok(client) = server.connect().await {
+                return Ok(client);
+            }
+        }
+        last.connect().await
+    }
+}
+
+/// The keywords of each host in a list. Each has its own `sslmode`, and its own line in the password file.
+fn each_server(keywords: &Keywords) -> Result<Vec<Keywords>> {
+    const LISTS: [&str; 3] = ["host", "hostaddr", "port"];
+    let lists = LISTS.map(|name| keywords.get(name).map_or(Vec::new(), |list| list.split(',').collect_vec()));
+    let count = lists[0].len().max(lists[1].len());
+    let mut servers = vec![keywords.clone(); count];
+    for (name, list) in LISTS.into_iter().zip(lists) {
+        if !(list.is_empty() || list.len() == count || (name == "port" && list.len() == 1)) {
+            bail!("the URL names {count} servers, so {name} must have a value for each");
+        }
+        for (server, value) in servers.iter_mut().zip(list.into_iter().cycle()) {
+            if value.is_empty() {
+                server.remove(name);
+            } else {
+                server.insert(name.into(), value.into());
+            }
+        }
+    }
+    if keywords.get("load_balance_hosts").is_some_and(|order| order == "random") {
+        fastrand::shuffle(&mut servers);
+    }
+    Ok(servers)
+}
+
+impl Server {
+    fn new(mut keywords: Keywords) -> Result<Server> {
         let passfile = keywords.remove("passfile").map_or_else(|| in_home(".pgpass"), PathBuf::from);
         if let Some(password) = look_up_password(&passfile, &keywords) {
             keywords.entry("password".into()).or_insert(password);
-        }
-        if !keywords.contains_key("host") && !keywords.contains_key("hostaddr") {
-            keywords.insert("host".into(), "/var/run/postgresql,/tmp".into());
         }
         let tls = tls::connector(&mut keywords)?;
         let quote = |value: &str| value.replace('\\', r"\\").replace('\'', r"\'");
@@ -76,7 +122,13 @@ impl Settings {
             .keepalives_interval(Duration::from_secs(5))
             .keepalives_retries(3);
         config.tcp_user_timeout(Duration::from_secs(30));
-        Ok(Settings { config, tls })
+        Ok(Server { config, tls })
+    }
+
+    async fn connect(&self) -> Result<Client, tokio_postgres::Error> {
+        let (client, connection) = self.config.connect(self.tls.clone()).await?;
+        tokio::spawn(connection);
+        Ok(client)
     }
 }
 
@@ -166,6 +218,8 @@ fn look_up_password(path: &Path, keywords: &Keywords) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use tokio_postgres::config::SslMode;
+
     use super::*;
 
     #[test]
@@ -178,6 +232,24 @@ mod tests {
         ] {
             assert_eq!(without_password(url), "postgres://ann@db.example:5433/ops?sslmode=require");
         }
+    }
+
+    /// Only reads the settings; nothing is connected to.
+    fn modes(url: &str) -> Vec<SslMode> {
+        let servers = each_server(&parse(url)).unwrap();
+        servers.into_iter().map(|keywords| Server::new(keywords).unwrap().config.get_ssl_mode()).collect()
+    }
+
+    #[test]
+    fn only_this_machine_is_spoken_to_in_plain_text_unasked() {
+        use SslMode::{Disable, Prefer, Require};
+        assert_eq!(modes("postgres://db.example,10.0.0.5,localhost.example/ops"), [Require; 3]);
+        assert_eq!(modes("postgres://localhost,127.0.0.1,[::1]/ops"), [Prefer; 3]);
+        assert_eq!(modes("postgres://localhost,db.example,%2Ftmp/ops"), [Prefer, Require, Disable]);
+        assert_eq!(modes("postgres://localhost,%2Ftmp/ops?hostaddr=10.0.0.5,10.0.0.6"), [Require; 2]);
+        assert_eq!(modes("postgres://%2Ftmp,localhost/ops?sslmode=require"), [Disable, Require]);
+        assert_eq!(modes("postgres://db.example/ops?sslmode=prefer"), [Prefer]);
+        assert_eq!(modes("postgres://db.example/ops?sslmode=disable"), [Disable]);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! libpq's `sslmode`, on rustls.
 
+use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use x509_cert::ext::pkix::SubjectAltName;
 
 use super::settings::{Keywords, in_home};
 
-/// Takes the TLS keywords, and leaves an `sslmode` that tokio-postgres knows.
+/// Takes the TLS keywords of one server, and leaves an `sslmode` that tokio-postgres knows.
 pub fn connector(keywords: &mut Keywords) -> Result<MakeRustlsConnect> {
     let mut file = |keyword: &str, name: &str| {
         keywords.remove(keyword).map_or_else(|| in_home(".postgresql").join(name), PathBuf::from)
@@ -27,7 +28,18 @@ pub fn connector(keywords: &mut Keywords) -> Result<MakeRustlsConnect> {
         bail!("sslcrl is not supported, and is not passed over in silence; remove it");
     }
     let system = root.as_os_str() == "system";
-    let mode = keywords.remove("sslmode").unwrap_or_else(|| if system { "verify-full" } else { "prefer" }.into());
+    // The connection goes to `hostaddr` where there is one, whatever `host` says.
+    let address = keywords.get("hostaddr").or(keywords.get("host")).map_or("", String::as_str);
+    let socket = address.starts_with('/');
+    let loopback =
+        address.eq_ignore_ascii_case("localhost") || address.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+    // libpq's default is always `prefer`, which lets anyone on the path ask for plain text.
+    let default = match (system, socket || loopback) {
+        (true, _) => "verify-full",
+        (false, true) => "prefer",
+        (false, false) => "require",
+    };
+    let mode = keywords.remove("sslmode").unwrap_or_else(|| default.into());
     let (connection, verify) = match mode.as_str() {
         "verify-full" => ("require", true),
         _ if system => bail!("sslrootcert=system needs sslmode=verify-full"),
@@ -38,7 +50,6 @@ pub fn connector(keywords: &mut Keywords) -> Result<MakeRustlsConnect> {
         _ => bail!("sslmode must be disable, allow, prefer, require, verify-ca or verify-full"),
     };
     // libpq never encrypts a Unix socket.
-    let socket = keywords.get("host").is_some_and(|host| host.starts_with('/'));
     keywords.insert("sslmode".into(), if socket { "disable" } else { connection }.into());
 
     let read = |path: &PathBuf| {
