@@ -13,6 +13,7 @@ use crate::delivery::Text;
 use crate::identity::{Fingerprinter, KeyTemplate, Rules};
 use crate::invocation::Invocation;
 use crate::ledger::{Access, Ledger, Location};
+use crate::mask;
 use crate::provider::{Keys, Provider, Providers, Tokens};
 use crate::secret::{Secret, SecretError};
 use crate::time;
@@ -75,6 +76,8 @@ impl Session {
     }
 
     fn resolve(global: &Global, with_secrets: bool) -> Result<Session> {
+        let arguments = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+        mask::exempt(if global.reveal { mask::Exempt::All } else { mask::Exempt::typed(arguments) });
         let path = global.config.clone().or_else(|| from_environment("HOOKSLEUTH_CONFIG"));
         let config = path.as_deref().map(Config::read).transpose()?.unwrap_or_default();
         let mut secrets = Vec::new();

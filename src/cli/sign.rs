@@ -120,7 +120,8 @@ impl Arguments {
                 Ok(text) => record["body"] = json!(text),
                 Err(_) => record["body_base64"] = json!(crate::text::to_base64(&request.body)),
             }
-            return output::print_json(&record).map(|()| Exit::Done);
+            return output::print(|out| crate::report::write_exact_json(out, &record).and_then(|()| writeln!(out)))
+                .map(|()| Exit::Done);
         }
         if request.body != body || request.url != url {
             return Err(usage(format!(

@@ -2,6 +2,7 @@
 
 use super::{Fingerprint, Takes};
 use crate::document::glob;
+use crate::mask;
 use crate::receiver::{Receiver, bare_source};
 use crate::time::Time;
 
@@ -34,7 +35,7 @@ impl Filter {
     }
 
     pub fn selects(&self, d: &Fingerprint) -> bool {
-        admits(&self.resources, d.resource.as_deref(), |wanted, id| wanted == id)
+        admits(&self.resources, d.resource.as_deref(), |wanted, id| mask::is_shown_as(id, wanted))
             && admits(&self.topics, d.topic.as_deref(), |wanted, topic| glob(wanted.as_bytes(), topic.as_bytes()))
             && self.selects_route(&d.provider.name, d.source.as_deref(), d.registration.as_deref(), &d.receiver)
             && self.since.is_none_or(|since| d.at().is_some_and(|at| at >= since))

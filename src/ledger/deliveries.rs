@@ -89,7 +89,8 @@ impl Ledger {
     /// Everything about these resources, in the order written.
     pub fn deliveries_about(&mut self, providers: &Providers, resources: &[String]) -> Result<Vec<Fingerprint>> {
         let mut found = Found::new(providers);
-        found.add_subjects(self, resources.iter().map(Text::from).collect())?;
+        let resources = self.resources_typed(resources)?;
+        found.add_subjects(self, resources)?;
         let changes = found.rows.values().filter_map(change_hash).collect_vec();
         found.add_hashes(self, changes)?;
         Ok(found.into_vec())

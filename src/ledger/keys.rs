@@ -11,6 +11,7 @@ use crate::identity::{KeyTemplate, Rules};
 impl Ledger {
     /// In every target and scope.
     pub fn operations_keyed(&mut self, key: &str) -> Result<Vec<Operation>> {
+        let key = &*self.key_typed(key)?;
         let sql = "SELECT * FROM operations WHERE key = ?1
             UNION SELECT o.* FROM aliases a JOIN operations o ON o.id = a.operation WHERE a.key = ?1 ORDER BY 1";
         let found = self.database.all(sql, &cells![key], Operation::read)?;

@@ -20,6 +20,7 @@ mod schema;
 mod sqlite;
 mod state;
 mod targets;
+mod typed;
 
 use std::fmt;
 use std::path::PathBuf;

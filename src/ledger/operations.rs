@@ -245,6 +245,7 @@ impl Ledger {
         wanted: impl Fn(&Operation) -> bool,
     ) -> Result<Vec<Operation>> {
         let (low, high) = target.map_or((0, i64::MAX), |target| (target.0, target.0));
+        let resources = self.resources_typed(resources)?;
         let about = if resources.is_empty() {
             String::new()
         } else {

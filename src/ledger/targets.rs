@@ -21,7 +21,8 @@ pub fn is_same_target(a: &str, b: &str) -> bool {
 impl Ledger {
     pub fn targets(&mut self) -> Result<TargetNames> {
         let rows = self.database.all("SELECT id, name FROM targets", &[], |row| Ok((row.next()?, row.next()?)))?;
-        Ok(rows.into_iter().collect())
+        // A name may have been stored when less of a URL was masked.
+        Ok(rows.into_iter().map(|(id, name)| (id, Receiver::stored(name).as_str().into())).collect())
     }
 
     /// Oldest first. A ledger can hold one receiver under several spellings, as several targets.

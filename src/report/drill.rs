@@ -96,5 +96,5 @@ pub fn junit(tried: &[Tried]) -> anyhow::Result<String> {
     }
     let mut report = Report::new("hooksleuth");
     report.add_test_suite(suite);
-    Ok(report.to_string()?)
+    Ok(crate::mask::shown(&report.to_string()?).into_owned())
 }

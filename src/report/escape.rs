@@ -2,15 +2,19 @@
 
 use std::borrow::Cow;
 
+use crate::mask;
+
 /// Control characters, and those that reorder or hide what is shown.
 pub fn is_unsafe(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
+/// Every format for people starts from this, so it is also where contacts get their aliases.
 pub fn terminal(text: &str) -> Cow<'_, str> {
+    let text = mask::shown(text);
     if text.bytes().all(|b| matches!(b, b' '..=b'~')) || !text.contains(is_unsafe) {
-        return text.into();
+        return text;
     }
     text.chars().flat_map(|c| if is_unsafe(c) { c.escape_default().collect() } else { vec![c] }).collect()
 }

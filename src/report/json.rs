@@ -6,12 +6,16 @@ use serde::Serialize;
 use serde_json::ser::Formatter;
 
 use super::escape::is_unsafe;
+use crate::mask;
 
-struct Safe;
+struct Safe {
+    hides_contacts: bool,
+}
 
 impl Formatter for Safe {
     /// serde_json escapes only the ASCII control characters, and a terminal obeys others too.
     fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        let text = if self.hides_contacts { mask::shown(text) } else { text.into() };
         if text.bytes().all(|b| b < 0x7f) {
             return out.write_all(text.as_bytes());
         }
@@ -24,7 +28,12 @@ impl Formatter for Safe {
 }
 
 pub fn write(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io::Result<()> {
-    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, Safe))?)
+    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, Safe { hides_contacts: true }))?)
+}
+
+/// For a request, whose signature covers its bytes.
+pub fn write_exact(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io::Result<()> {
+    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, Safe { hides_contacts: false }))?)
 }
 
 pub fn write_line(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io::Result<()> {

@@ -25,7 +25,7 @@ mod pieces;
 mod table;
 mod terminal;
 
-pub use json::write_line as write_json;
+pub use json::{write_exact as write_exact_json, write_line as write_json};
 pub use page::Page;
 pub use table::Table;
 pub use terminal::Terminal;

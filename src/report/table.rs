@@ -31,8 +31,10 @@ pub struct Table {
 
 /// The start and the end, which are what tell ids apart.
 pub fn shorten(text: &str, width: usize) -> Cow<'_, str> {
+    // Half of an address would no longer be recognised as one.
+    let text = crate::mask::shown(text);
     if text.width() <= width {
-        return text.into();
+        return text;
     }
     let take = |letters: &mut dyn Iterator<Item = char>, mut room: usize| {
         letters.take_while(|c| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some()).collect_vec()

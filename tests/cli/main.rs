@@ -20,6 +20,7 @@ mod ledger;
 mod listen;
 mod next_steps;
 mod postgres;
+mod privacy;
 mod replay;
 mod reports;
 mod reruns;

@@ -69,7 +69,7 @@ impl Arguments {
                 writeln!(
                     out,
                     "{} is now {}.{}",
-                    operation.key,
+                    crate::report::escape::terminal(&operation.key),
                     operation.state(),
                     if operation.state().is_sendable() { " The next replay sends it." } else { "" }
                 )

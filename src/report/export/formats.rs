@@ -42,12 +42,12 @@ impl Format {
 
     pub(super) fn write(self, out: &mut Vec<u8>, d: &Fingerprint, request: &Request, first: bool) -> io::Result<()> {
         match self {
-            Format::Jsonl => json::write_line(out, &native(d, request)),
+            Format::Jsonl => json::write_exact(out, &native(d, request)).and_then(|()| writeln!(out)),
             Format::Http => http(out, d, request),
             Format::Curl => curl(out, request),
             Format::Har => {
                 out.extend_from_slice(if first { b"" } else { b",\n" });
-                json::write(out, &har(d, request))
+                json::write_exact(out, &har(d, request))
             }
         }
     }

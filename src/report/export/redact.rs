@@ -141,12 +141,16 @@ impl<'a> Redactor<'a> {
             own.then(|| mask::HIDDEN.to_owned())
         } else if own || descriptive || lower == "content-type" {
             // Stripe may quote the end of the secret.
-            Some(
-                value.split(',').filter(|item| !item.starts_with("secret=") && !item.starts_with("payload=")).join(","),
-            )
+            let value =
+                value.split(',').filter(|item| !item.starts_with("secret=") && !item.starts_with("payload=")).join(",");
+            Some(self.pseudonyms.without_contacts(&value).into_owned())
         } else {
             self.case.rules.locations().any(is_named).then(|| {
-                if mask::is_personal(&[name]) { self.pseudonyms.text(value.as_bytes()) } else { value.to_owned() }
+                if mask::is_personal(&[name]) {
+                    self.pseudonyms.text(value.as_bytes())
+                } else {
+                    self.pseudonyms.without_contacts(value).into_owned()
+                }
             })
         }
     }
