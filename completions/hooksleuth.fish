@@ -51,7 +51,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "man" -d 'Writ
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l effects -d 'A table of what was really done (shipments, charges, refunds), to check against the operations' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l effects-as-of -d 'When the table of effects was exported: it holds all that was done until then [default: its last row]' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l fail-on -d 'Exit with 3 on a finding of these kinds; `any` is every kind but the two notes' -r -f -a "double-payment\t''
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l fail-on -d 'Exit with 3 on a finding of these kinds, or if they could not be checked; `any` is every kind but the notes' -r -f -a "double-payment\t''
 duplicate-effect\t''
 duplicate-registration\t''
 missing-effect\t''
@@ -146,7 +146,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l lock-t
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l fail-on -d 'Exit with 3 on a finding of these kinds; `any` is every kind but the two notes' -r -f -a "double-payment\t''
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l fail-on -d 'Exit with 3 on a finding of these kinds, or if they could not be checked; `any` is every kind but the notes' -r -f -a "double-payment\t''
 duplicate-effect\t''
 duplicate-registration\t''
 missing-effect\t''

@@ -4,21 +4,21 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use clap::builder::PossibleValuesParser;
 use itertools::Itertools;
-use strum::VariantNames;
 
 use super::Exit;
 use super::effects::AsOf;
 use super::evidence::{Input, Loaded, Needs, Store};
+use super::fail_on::FailOn;
 use super::output::{self, Format};
 use super::session::Session;
-use crate::forensics::{Finding, Kind, Verdict};
-use crate::identity::Diagnose;
+use crate::forensics::Verdict;
+use crate::identity::{self, Diagnose, Evidence};
 use crate::ledger::{Access, Ledger};
 use crate::report::explain::WithTimeline;
 use crate::report::trail::Trail;
 use crate::report::{self, Page, timeline};
+use crate::shelf::Bodies;
 
 /// Say what repeated, what was lost, and what to do
 ///
@@ -44,30 +44,23 @@ pub struct Arguments {
     input: Input,
 }
 
-#[derive(Args)]
-pub struct FailOn {
-    /// Exit with 3 on a finding of these kinds; `any` is every kind but the two notes
-    #[arg(long, value_name = "KIND,…", value_delimiter = ',', hide_possible_values = true, value_parser = PossibleValuesParser::new(Kind::VARIANTS.iter().copied().chain(["any"])))]
-    fail_on: Vec<String>,
-}
-
-impl FailOn {
-    pub fn is_met(&self, findings: &[Finding]) -> bool {
-        let named = |finding: &Finding, name: &String| {
-            *name == finding.kind.to_string() || (name == "any" && !finding.kind.is_note())
-        };
-        findings.iter().any(|finding| self.fail_on.iter().any(|name| named(finding, name)))
-    }
-}
-
 impl Arguments {
-    pub fn run(self, mut session: Session) -> Result<Exit> {
+    pub fn run(mut self, mut session: Session) -> Result<Exit> {
         let (format, reveal) = (self.format.or_json(&session), session.reveal);
         let has_timeline = !self.input.filters.resource.is_empty();
         let needs = if has_timeline || format == Format::Html { Needs::SelectedBodies } else { Needs::Identities };
         let effects = self.effects_as_of.read(self.effects.as_deref(), &self.input.reading)?;
         self.effects_as_of.pin(effects.as_ref(), &mut session);
-        let (loaded, mut store) = self.input.load(session, needs, Diagnose::Samples)?;
+        // Whether a table joins shows only against every resource, so the whole ledger is read.
+        let mut resources = Vec::new();
+        if effects.is_some() && self.input.paths.is_empty() {
+            resources = std::mem::take(&mut self.input.filters.resource);
+        }
+        let (mut loaded, mut store) = self.input.load(session, needs, Diagnose::Samples)?;
+        loaded.filter.resources.extend(resources);
+        if matches!(store, Store::Ledger(_)) {
+            store.with_bodies(|bodies| recall_urls(&mut loaded.evidence, bodies))?;
+        }
         let mut case = loaded.case();
         case.effects = effects.as_ref();
         let verdict = Verdict::of(&case);
@@ -101,9 +94,26 @@ impl Arguments {
                 &Page(report::explain::page(&verdict).0.into_iter().chain(extra.0).collect()),
             )?,
         }
+        let failed = self.fail_on.fails(&case, &verdict.findings, &verdict.gaps);
         drop((moments, case));
-        Ok(loaded.finish(self.fail_on.is_met(&verdict.findings)))
+        Ok(loaded.finish(failed))
     }
+}
+
+/// A ledger keeps a URL's spelling with the request alone, so one is read for each receiver and kind of answer.
+fn recall_urls(evidence: &mut Evidence, bodies: &mut dyn Bodies) -> Result<()> {
+    const MOST_READ: usize = 1000;
+    let mut urls = foldhash::HashMap::<_, Option<_>>::default();
+    for d in evidence.deliveries.iter_mut().rev() {
+        let sort = (d.receiver.clone(), d.answer.acknowledged());
+        if let Some(url) = urls.get(&sort) {
+            d.url = url.clone();
+        } else if urls.len() < MOST_READ {
+            d.url = bodies.request(d.slot)?.map(|request| identity::address(d.provider, &request).into());
+            urls.insert(sort, d.url.clone());
+        }
+    }
+    Ok(())
 }
 
 /// What the ledger did about the resource, if the evidence is the ledger or one is named.

@@ -15,11 +15,12 @@ use crate::mask::HIDDEN;
 /// whether it was shipped. Two commands share one of these only if its help is the same.
 const HOMONYMS: [&str; 5] = ["--exec", "--external-id", "--state", "--timeout", "--to"];
 
-/// `root` has been built, so each subcommand lists the global options too.
-pub fn parsed(root: &Command, matches: &ArgMatches) -> Invocation {
+pub fn parsed(mut root: Command, matches: &ArgMatches) -> Invocation {
+    // This gives each subcommand the global options too.
+    root.build();
     let mut grammar = Grammar::default();
-    describe(root, &[], &mut grammar);
-    let (mut command, mut matches, mut path) = (root, matches, Vec::new());
+    describe(&root, &[], &mut grammar);
+    let (mut command, mut matches, mut path) = (&root, matches, Vec::new());
     while let Some((name, inner)) = matches.subcommand() {
         command = command.find_subcommand(name).expect("clap matched it");
         matches = inner;
@@ -96,5 +97,70 @@ fn file(path: PathBuf) -> Value {
             Value::incomplete(format!("{HIDDEN}://"), "In the command, name the ledger as a file or a postgres:// URL.")
         }
         _ => path.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+    use crate::cli::Cli;
+
+    fn run(line: &str) -> Invocation {
+        let words = ["hooksleuth"].into_iter().chain(line.split(' '));
+        parsed(Cli::command(), &Cli::command().try_get_matches_from(words).unwrap())
+    }
+
+    #[test]
+    fn every_spelling_of_an_option_is_understood() {
+        let spelled = run("--ledger=l.db replay -yHAuthorization:hunter2 a --webhook 7 --tz -05:00 b --dry-run --json");
+        assert_eq!(
+            spelled.again().to_string(),
+            "hooksleuth replay a b --yes --ledger l.db --header 'Authorization: ***' --registration 7 --tz=-05:00"
+        );
+    }
+
+    #[test]
+    fn options_are_added_before_the_double_dash() {
+        let compare = run("explain --topic x -- -a.log --json").for_command("compare").with("b", "2").with("a", "1");
+        assert_eq!(compare.to_string(), "hooksleuth compare --topic x -- 1 2 -a.log --json");
+    }
+
+    #[test]
+    fn a_name_with_another_meaning_is_not_shared() {
+        let replay = run("replay a --exec ./ship --target wms --effects e.csv --timeout 1s --key {resource}");
+        assert_eq!(
+            replay.for_command("ledger reconcile").to_string(),
+            "hooksleuth ledger reconcile --target wms --effects e.csv"
+        );
+        let listen = run("listen --bind 127.0.0.1:1 --to http://erp/in/ --external-id data.id");
+        assert_eq!(
+            listen.for_command("replay").to_string(),
+            "hooksleuth replay --to http://erp/in/ --external-id data.id"
+        );
+        assert_eq!(listen.for_command("ledger copy").to_string(), "hooksleuth ledger copy");
+    }
+
+    #[test]
+    fn no_credential_is_kept() {
+        for argument in [
+            "--to=https://ann:hunter2@erp.example/in",
+            "--to=https://erp.example/in?token=hunter2",
+            "--same-as=erp.example/in?token=hunter2",
+            "--receiver=https://ann:hunter2@erp.example/in",
+            "--target=https://erp.example/in?token=hunter2",
+            "--header=X-Door:hunter2",
+            "--header=hunter2",
+            "--secret=hunter2",
+            "--secret=stripe=hunter2",
+            "--ledger=postgres://ann:hunter2@db/hooks",
+            "--ledger=postgres://db/hooks?password=hunter2",
+            "--ledger=mysql://ann:hunter2@db/hooks",
+        ] {
+            let invocation = run(&format!("replay a {argument}"));
+            let shown = format!("{invocation} {:?}", invocation.hints().collect::<Vec<_>>());
+            assert!(!shown.contains("hunter2"), "{shown}");
+        }
     }
 }

@@ -54,7 +54,11 @@ impl Arguments {
         let needs =
             if self.templates.iter().any(KeyTemplate::needs_request) { Needs::AllBodies } else { Needs::Fingerprints };
         let (loaded, mut store) = self.input.load(session, needs, Diagnose::Never)?;
-        let trials = Trials::new(&loaded.case());
+        let trials = {
+            let case = loaded.case();
+            case.gaps().iter().for_each(|gap| output::say("note", gap));
+            Trials::new(&case)
+        };
         let results = store.with_bodies(|bodies| {
             let trial = |(key, ttl): (KeyTemplate, _)| {
                 let mut values = Vec::with_capacity(trials.arrivals.len());

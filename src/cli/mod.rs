@@ -8,6 +8,7 @@ mod effects;
 mod evidence;
 mod explain;
 mod export;
+mod fail_on;
 mod filters;
 mod fingerprint;
 mod generate;
@@ -102,9 +103,7 @@ fn parse() -> Cli {
     let mut command = Cli::command();
     let matches = command.get_matches_mut();
     let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut command).exit());
-    let mut command = Cli::command();
-    command.build();
-    cli.global.invocation = invocation::with_environment(invocation::parsed(&command, &matches));
+    cli.global.invocation = invocation::with_environment(invocation::parsed(Cli::command(), &matches));
     cli
 }
 

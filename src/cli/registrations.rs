@@ -3,12 +3,12 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::Exit;
 use super::evidence::{Input, Needs};
-use super::explain::FailOn;
+use super::fail_on::FailOn;
 use super::output::{self, Format};
 use super::session::Session;
-use crate::forensics;
+use super::{Exit, usage};
+use crate::forensics::{self, Kind};
 use crate::identity::Diagnose;
 use crate::report::registrations;
 
@@ -31,15 +31,20 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, session: Session) -> Result<Exit> {
+        if let Some(kind) = self.fail_on.kinds().find(|kind| *kind != Kind::DuplicateRegistration) {
+            return Err(usage(format!("registrations does not look for {kind}; use `explain --fail-on {kind}`")));
+        }
         let (format, reveal) = (self.format.or_json(&session), session.reveal);
         let (loaded, _) = self.input.load(session, Needs::Identities, Diagnose::Never)?;
         let case = loaded.case();
         let (routes, findings) = (forensics::routes(&case, reveal), case.duplicate_registrations());
+        let gaps = case.gaps();
         match format {
-            Format::Json => output::print_json(&registrations::json(&routes, &findings))?,
+            Format::Json => output::print_json(&registrations::json(&routes, &findings, &gaps))?,
             Format::Csv => output::print(|out| registrations::write_csv(out, &routes))?,
-            _ => output::print_page(format, &registrations::page(&routes, &findings))?,
+            _ => output::print_page(format, &registrations::page(&routes, &findings, &gaps))?,
         }
-        Ok(loaded.finish(self.fail_on.is_met(&findings)))
+        let failed = self.fail_on.fails(&case, &findings, &gaps);
+        Ok(loaded.finish(failed))
     }
 }

@@ -118,7 +118,9 @@ impl Arguments {
         let mut listed = Vec::new();
         let selection = match &mut ledger {
             Some(ledger) if self.from_ledger => {
-                let resources = if rules.spans_resources() { &[][..] } else { &filter.resources };
+                // Whether a table joins shows only against every resource.
+                let resources =
+                    if rules.spans_resources() || self.effects.is_some() { &[][..] } else { &filter.resources };
                 let mut deliveries = read_ledger(ledger, resources, session, &session.fingerprinter())?;
                 deliveries.iter_mut().for_each(|d| d.given = Some(d.signature.verdict));
                 Selection::Stored(deliveries)

@@ -13,7 +13,7 @@ use crate::report::verify;
 
 /// Check signatures, and find the cause of each mismatch
 ///
-/// It exits with 3 if any signed delivery is not valid.
+/// It exits with 3 if any signed delivery is not valid, or a filter selects nothing.
 #[derive(Args)]
 #[command(after_help = "\
 Example:
@@ -37,6 +37,9 @@ impl Arguments {
             _ => output::print_page(format, &verify::page(&deliveries))?,
         }
         let failed = deliveries.iter().any(|d| !matches!(d.signature.verdict, Verdict::Valid | Verdict::Unsigned));
-        Ok(loaded.finish(failed))
+        let gaps = loaded.case().gaps();
+        gaps.iter().for_each(|gap| output::say("note", gap));
+        let checked_all = gaps.is_empty() && !deliveries.is_empty();
+        Ok(loaded.finish(failed || !checked_all))
     }
 }

@@ -1,10 +1,14 @@
 //! The commands that findings suggest. Each reads the same evidence in the same way as the run that found them.
 
-use super::Case;
-use crate::identity::Fingerprint;
-use crate::invocation::Invocation;
+use itertools::Itertools;
 
-impl Case<'_> {
+use super::Case;
+use crate::delivery::Witness;
+use crate::identity::{Filter, Fingerprint, Role};
+use crate::invocation::{Invocation, Value};
+use crate::time::Time;
+
+impl<'a> Case<'a> {
     pub(super) fn command(&self, name: &str) -> Invocation {
         self.invocation.for_command(name)
     }
@@ -12,4 +16,82 @@ impl Case<'_> {
     pub(super) fn comparison(&self, earlier: &Fingerprint, later: &Fingerprint) -> Invocation {
         self.command("compare").with("a", earlier.n.to_string()).with("b", later.n.to_string())
     }
+
+    /// Whether a replay has anything to send for this delivery's change.
+    pub(super) fn has_body(&self, d: &Fingerprint) -> bool {
+        let change = self.index(d).and_then(|at| self.evidence.change_of(at));
+        change.is_some_and(|change| self.evidence.copies(change).any(|copy| copy.body.is_whole()))
+    }
+
+    /// A dry run towards the receiver that these deliveries went to.
+    pub(super) fn replay_to<'d>(&self, sent: impl IntoIterator<Item = &'d Fingerprint>) -> Invocation {
+        let mut replay = self.command("replay");
+        if !replay.has("paths") {
+            // With no path, a replay would only resume what was planned.
+            replay = replay.with_flag("--from-ledger");
+        }
+        // What `listen` took was addressed to `listen`, which would not forward it again.
+        let addressed = sent.into_iter().filter(|d| d.receiver.is_known() && d.witness != Witness::Listener);
+        let replay = match addressed.unique_by(|d| &d.receiver).exactly_one() {
+            Ok(d) => {
+                let replay = replay.with("--to", self.address(d));
+                let is_filled_in = replay.values("--to").any(|to| to.hint().is_some());
+                // However the reader spells it, what this receiver acknowledged must count.
+                if is_filled_in { replay.with("--same-as", d.receiver.as_str()) } else { replay }
+            }
+            Err(_) => replay.with("--to", Value::address_of("the receiver that should have had them")),
+        };
+        replay.with_flag("--dry-run")
+    }
+
+    /// As [`Case::replay_to`], with nothing that was meant for another receiver.
+    pub(super) fn replay_of(&self, sent: &[&Fingerprint]) -> Invocation {
+        let replay = self.replay_to(sent.iter().copied());
+        let receiver = &sent[0].receiver;
+        let is_shared = self.deliveries().any(|(_, d)| d.role == Role::Event && d.receiver != *receiver);
+        if is_shared && receiver.is_known() && sent.iter().all(|d| d.receiver == *receiver) {
+            replay.with("--receiver", receiver.as_str())
+        } else {
+            replay
+        }
+    }
+
+    /// A scheme or a trailing slash decides whether a request arrives, so a spelling that worked is preferred.
+    fn address(&self, d: &Fingerprint) -> Value {
+        if !d.receiver.has_host() {
+            return Value::address_of(&d.receiver);
+        }
+        let on_route = self.senders_on((&d.provider.name, &d.receiver)).flat_map(|(_, sent)| sent);
+        let acknowledged = on_route.map(|at| &self.evidence.deliveries[*at]).filter(|d| d.answer.acknowledged());
+        let d = acknowledged.max_by_key(|d| d.n).unwrap_or(d);
+        d.url.as_deref().map_or_else(|| d.receiver.url(), str::to_owned).into()
+    }
+}
+
+/// Ever narrower filters that all select these deliveries: by resource, then by topic too, then by time too.
+pub(super) fn narrowings(wanted: &[&Fingerprint]) -> [Filter; 3] {
+    let each = |pick: fn(&Fingerprint) -> Option<&str>| {
+        let values: Option<Vec<_>> = wanted.iter().map(|d| pick(d)).collect();
+        values.into_iter().flatten().unique().map(str::to_owned).collect_vec()
+    };
+    let by_resource = || Filter { resources: each(|d| d.resource.as_deref()), ..Filter::default() };
+    let by_topic = || Filter { topics: each(|d| d.topic.as_deref()), ..by_resource() };
+    let times: Option<Vec<_>> = wanted.iter().map(|d| d.at()).collect();
+    let (since, until) = times.into_iter().flatten().minmax().into_option().unzip();
+    // An `--until` with no fraction lasts to the end of its second.
+    let until = until.map(|Time(micros)| Time(if micros % 1_000_000 == 0 { micros + 999_999 } else { micros }));
+    [by_resource(), by_topic(), Filter { since, until, ..by_topic() }]
+}
+
+/// With the resources, topics and period of `filter`, where it has them.
+pub(super) fn narrowed(mut command: Invocation, filter: &Filter) -> Invocation {
+    for (option, values) in [("--resource", &filter.resources), ("--topic", &filter.topics)] {
+        if !values.is_empty() {
+            command = command.with_each(option, values);
+        }
+    }
+    if let Some((since, until)) = filter.since.zip(filter.until) {
+        command = command.with("--since", since.to_string()).with("--until", until.to_string());
+    }
+    command
 }

@@ -3,6 +3,7 @@
 mod advice;
 mod detector;
 mod finding;
+mod gaps;
 mod index;
 mod keys;
 mod relation;

@@ -15,6 +15,8 @@ pub struct Verdict {
     pub changes: Option<usize>,
     pub headline: String,
     pub findings: Vec<Finding>,
+    /// What was given or asked for, and could not be checked.
+    pub gaps: Vec<String>,
     /// What is not wrong, and what the evidence cannot tell.
     pub notes: Vec<String>,
 }
@@ -26,11 +28,22 @@ impl Verdict {
             let countable = case.changes().all(|change| case.evidence.is_countable(change));
             let changes = countable.then(|| case.changes().count());
             let notes = real_changes(case).into_iter().chain(blind_spots(case)).collect();
-            Verdict { deliveries, changes, headline: headline(case, deliveries, changes), findings: Vec::new(), notes }
+            Verdict {
+                deliveries,
+                changes,
+                headline: headline(case, deliveries, changes),
+                findings: Vec::new(),
+                gaps: case.gaps(),
+                notes,
+            }
         };
         let (findings, mut verdict) = case.side_by_side(|| case.findings(), survey);
         if !findings.iter().any(|finding| !finding.kind.is_note()) && verdict.deliveries + case.listed.len() > 0 {
-            verdict.notes.insert(0, all_clear(case, verdict.changes));
+            if verdict.gaps.is_empty() {
+                verdict.notes.insert(0, all_clear(case, verdict.changes));
+            } else if verdict.deliveries > 0 {
+                verdict.notes.insert(0, "The rest shows no fault.".to_owned());
+            }
         }
         Verdict { findings, ..verdict }
     }
@@ -44,8 +57,9 @@ fn headline(case: &Case, deliveries: usize, changes: Option<usize>) -> String {
     let all = || case.deliveries().map(|(_, d)| d);
     if deliveries == 0 {
         return match (case.listed.len(), case.evidence.deliveries.len()) {
+            (0, 0) if !case.filter.is_empty() => "The filters select no deliveries.".to_owned(),
             (0, 0) => "The evidence holds no deliveries.".to_owned(),
-            (0, all) => format!("The filters select none of the {}.", count(all, "delivery")),
+            (_, all @ 1..) => format!("The filters select none of the {}.", count(all, "delivery")),
             (listed, _) => format!("The lists hold {}, and there are no deliveries.", count(listed, "registration")),
         };
     }
@@ -88,7 +102,7 @@ fn all_clear(case: &Case, changes: Option<usize>) -> String {
     let undecided = case.changes().any(|change| case.evidence.changes[change].doubt.is_some());
     let answered = case.deliveries().all(|(_, d)| d.answer.is_known());
     match changes {
-        _ if case.evidence.deliveries.is_empty() => "Nothing is wrong in the lists: no two active webhooks send one topic to one receiver.",
+        _ if case.deliveries().next().is_none() => "Nothing is wrong in the lists: no two active webhooks send one topic to one receiver.",
         _ if case.deliveries().all(|(_, d)| d.witness == Witness::EventList) => "Cannot tell what repeated or was lost: an event list shows what happened, not what arrived. Add the receiver's or the proxy's log.",
         Some(_) if undecided => "Nothing is shown to be wrong, but see below.",
         Some(_) if answered && !case.repeats().any(|(.., relation)| relation.is_repeat()) => "Nothing is wrong: each change reached each receiver once, and was acknowledged.",

@@ -1,6 +1,7 @@
 //! A delivery's identities, body hash and signature verdict: all that is kept of it in memory.
 
 use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 use strum::{EnumString, IntoStaticStr};
@@ -23,6 +24,8 @@ pub struct Fingerprint {
     pub test: bool,
     pub registration: Option<Text>,
     pub receiver: Receiver,
+    /// The receiver as the request spelled it, where [`Receiver::url`] would not. It may hold a credential.
+    pub url: Option<Arc<str>>,
     pub delivery: Option<Text>,
     pub event: Option<Text>,
     pub topic: Option<Text>,

@@ -75,7 +75,7 @@ pub struct Fingerprinter<'a> {
     pub hash_body: fn(&[u8]) -> BodyHash,
     last_secret: HashMap<u64, usize>,
     diagnosed: HashMap<u64, u8>,
-    last_receiver: (String, Receiver),
+    last_receiver: (String, Receiver, Option<std::sync::Arc<str>>),
 }
 
 impl<'a> Fingerprinter<'a> {
@@ -138,6 +138,7 @@ impl<'a> Fingerprinter<'a> {
 
         let receiver = self.receiver(provider, request);
         let mut fingerprint = identify(provider, view, delivery, receiver, payload.content(provider));
+        fingerprint.url = self.last_receiver.2.clone();
         let hash = || *body.hash.get_or_init(|| (self.hash_body)(body.bytes));
         fingerprint.body_hash = (request.fidelity != Fidelity::Absent).then(hash);
         let (check, repaired) = self.check(outer, &fingerprint);
@@ -167,11 +168,10 @@ impl<'a> Fingerprinter<'a> {
 
     fn receiver(&mut self, provider: &Provider, request: &Request) -> Receiver {
         if self.last_receiver.0 != request.url {
-            let own = |pair: &&str| provider.own_query.iter().any(|name| pair.split('=').next() == Some(name));
-            let base = request.url.split('?').next().unwrap_or_default();
-            let query = request.query().split('&').filter(|pair| !own(pair)).join("&");
-            let receiver = Receiver::revealed(&format!("{base}?{query}"));
-            self.last_receiver = (request.url.clone(), if self.reveal { receiver } else { receiver.masked() });
+            let url = address(provider, request);
+            let receiver = if self.reveal { Receiver::revealed(&url) } else { Receiver::new(&url) };
+            let spelling = (url != receiver.url()).then(|| url.into());
+            self.last_receiver = (request.url.clone(), receiver, spelling);
         }
         self.last_receiver.1.clone()
     }
@@ -268,6 +268,7 @@ fn identify(
         test: any(&ids.test),
         registration: read(&ids.registration, view).or_else(|| stated(|stated| &stated.registration)),
         receiver,
+        url: None,
         delivery: read(&ids.delivery, view),
         event,
         topic: read(&ids.topic, view).or_else(|| stated(|stated| &stated.topic)),
@@ -293,6 +294,14 @@ fn identify(
         given: None,
         improved: false,
     }
+}
+
+/// A request's URL, less the parameters that its provider adds to each.
+pub fn address(provider: &Provider, request: &Request) -> String {
+    let own = |pair: &&str| provider.own_query.iter().any(|name| pair.split('=').next() == Some(name));
+    let base = request.url.split('?').next().unwrap_or_default();
+    let query = request.query().split('&').filter(|pair| !own(pair)).join("&");
+    if query.is_empty() { base.to_owned() } else { format!("{base}?{query}") }
 }
 
 /// An id longer than any provider's is cut, and kept distinct by its hash, so that it fits an index.

@@ -22,7 +22,7 @@ pub use effects::{Effects, Join, MARGIN, Subject};
 pub use evidence::{Evidence, Operation};
 pub use filter::Filter;
 pub use fingerprint::{BodyHash, Fingerprint, Payment, Role, Sameness, Sender, Signature, quick_hash};
-pub use fingerprinter::{Diagnose, Fingerprinter};
+pub use fingerprinter::{Diagnose, Fingerprinter, address};
 pub use key::{KeyTemplate, look_up};
 pub use lifecycle::Lifecycle;
 pub use merge::merge;

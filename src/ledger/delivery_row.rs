@@ -115,6 +115,7 @@ impl<'p> Reader<'p> {
             test: row.next()?,
             registration: row.next()?,
             receiver: Receiver::stored(row.next()?),
+            url: None,
             topic: row.next()?,
             kind: row.next()?,
             resource: row.next::<bool>()?.then_some(subject),

@@ -47,6 +47,7 @@ pub fn page(verdict: &Verdict) -> Page {
     page.text(&verdict.headline);
     let (notes, problems): (Vec<_>, Vec<_>) = verdict.findings.iter().partition(|finding| finding.kind.is_note());
     problems.into_iter().for_each(|finding| page.item(item(finding)));
+    verdict.gaps.iter().for_each(|gap| page.text(gap));
     verdict.notes.iter().for_each(|note| page.text(note));
     notes.into_iter().for_each(|finding| page.item(item(finding)));
     page
@@ -58,6 +59,7 @@ pub fn json(verdict: &Verdict) -> Value {
         "changes": verdict.changes,
         "summary": verdict.headline,
         "findings": findings_json(&verdict.findings),
+        "gaps": verdict.gaps,
         "notes": verdict.notes,
     })
 }

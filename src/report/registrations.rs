@@ -44,15 +44,15 @@ fn row<'a>(route: &'a Route) -> Row<'a> {
     }
 }
 
-pub fn json(routes: &[Route], findings: &[Finding]) -> Value {
-    json!({ "registrations": routes.iter().map(row).collect_vec(), "findings": explain::findings_json(findings) })
+pub fn json(routes: &[Route], findings: &[Finding], gaps: &[String]) -> Value {
+    json!({ "registrations": routes.iter().map(row).collect_vec(), "findings": explain::findings_json(findings), "gaps": gaps })
 }
 
 pub fn write_csv(out: &mut dyn Write, routes: &[Route]) -> io::Result<()> {
     super::csv::write(out, &routes.iter().collect_vec(), |route| row(route))
 }
 
-pub fn page(routes: &[Route], findings: &[Finding]) -> Page {
+pub fn page(routes: &[Route], findings: &[Finding], gaps: &[String]) -> Page {
     let several = !routes.iter().map(|route| route.provider).all_equal()
         || !routes.iter().filter_map(|route| route.source).all_equal();
     let has_traffic = routes.iter().any(|route| route.deliveries + route.pings > 0);
@@ -79,8 +79,11 @@ pub fn page(routes: &[Route], findings: &[Finding]) -> Page {
     let mut page = Page::default();
     page.table(table);
     findings.iter().for_each(|finding| page.item(explain::item(finding)));
-    if findings.is_empty() {
-        page.text(if routes.is_empty() { "No registrations." } else { "No webhook duplicates another." });
+    if routes.is_empty() {
+        page.text("No registrations.");
+    } else if findings.is_empty() {
+        page.text(if gaps.is_empty() { "No webhook duplicates another." } else { "None of these duplicates another." });
     }
+    gaps.iter().for_each(|gap| page.text(gap));
     page
 }

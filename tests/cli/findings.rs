@@ -31,7 +31,8 @@ impl Incident {
             expected,
             "{report:#}"
         );
-        self.0.expect(if expected.is_empty() { 0 } else { 3 }, &format!("{explain} --fail-on any"))
+        let is_clear = expected.is_empty() && (!options.contains("--effects") || report["gaps"] == json!([]));
+        self.0.expect(if is_clear { 0 } else { 3 }, &format!("{explain} --fail-on any"))
     }
 
     fn with(self, name: &str, content: impl ToString) -> Incident {
@@ -292,7 +293,10 @@ fn an_effect_is_missing_only_where_the_table_could_have_shown_it() {
         .says("period: ship:2.");
     with(&[("WC-1", 1, 1.5), ("WC-3", 2, 3.5)]).shows(options, &["unknown missing-effect"]);
     let two_shops = [from(1, 1, 1.0), from(1, 1, 2.0).header("X-WC-Webhook-Source", "https://south.example/")];
-    incident(&two_shops).with("done.csv", shipments(&[("1", 1, 2.5), ("1", 2, 3.0)])).shows(options, &[]);
+    incident(&two_shops)
+        .with("done.csv", shipments(&[("1", 1, 2.5), ("1", 2, 3.0)]))
+        .shows(options, &[])
+        .says("cannot speak for 2 operations");
 
     let events =
         [payment("evt_1", 0.0, "pi_1", "1"), payment("evt_2", 5.0, "pi_2", "2"), payment("evt_3", 9.0, "pi_3", "3")];

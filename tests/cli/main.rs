@@ -3,10 +3,12 @@
 
 mod support;
 
+mod advice;
 mod answers;
 mod bad_input;
 mod captured;
 mod changes;
+mod checks;
 mod crashes;
 mod docs;
 mod drill;

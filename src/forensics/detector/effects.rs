@@ -4,8 +4,10 @@ use itertools::Itertools;
 
 use super::{grouped, subject};
 use crate::capture::Effect;
+use crate::forensics::advice::{narrowed, narrowings};
 use crate::forensics::{Case, Confidence, Finding, Kind, Relation};
-use crate::identity::{Fingerprint, Join, Operation};
+use crate::identity::{Filter, Fingerprint, Join, Operation};
+use crate::invocation::Invocation;
 use crate::text::{count, list};
 
 /// The first step at which one became two.
@@ -25,24 +27,20 @@ struct Row<'a> {
 }
 
 impl Row<'_> {
-    fn name(&self) -> String {
-        if self.operation.declared { self.operation.key.to_string() } else { subject(self.copies[0].1) }
+    fn was_acknowledged(&self) -> bool {
+        self.copies.iter().any(|(_, d)| d.answer.acknowledged())
     }
 }
 
 pub fn detect(case: &Case) -> Vec<Finding> {
     let (evidence, Some(effects)) = (case.evidence, case.effects) else { return Vec::new() };
-    let mut operations = evidence.operations(false);
-    operations.retain(|operation| evidence.is_countable(operation.changes[0]));
+    let operations = countable_operations(case);
     let subjects = evidence.subjects(&operations, case.rules);
     let join = Join::new(&subjects, effects);
     let (mut doubled, mut missing) = (Vec::new(), Vec::new());
     for (at, operation) in operations.iter().enumerate() {
-        let expected = operation.declared || !case.rules.declares_keys();
         let list = match join.effects[at].len() {
-            _ if !expected || !operation.changes.iter().any(|change| case.is_selected(*change)) => {
-                continue;
-            }
+            _ if !expects_effect(case, operation) => continue,
             0 if subjects[at].at.is_some_and(|at| effects.covers(at))
                 && (join.can_name(&subjects[at]) || !join.is_joined()) =>
             {
@@ -76,6 +74,63 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     doubled
         .chain(grouped(missing.into_iter(), sureness).map(|(confidence, rows)| absent(case, confidence, &rows)))
         .collect()
+}
+
+fn countable_operations(case: &Case) -> Vec<Operation> {
+    let mut operations = case.evidence.operations(false);
+    operations.retain(|operation| case.evidence.is_countable(operation.changes[0]));
+    operations
+}
+
+fn expects_effect(case: &Case, operation: &Operation) -> bool {
+    (operation.declared || !case.rules.declares_keys())
+        && operation.changes.iter().any(|change| case.is_selected(*change))
+}
+
+/// A replay stops at such a table.
+pub(super) fn joins_nothing(case: &Case) -> bool {
+    case.effects.is_some_and(|effects| {
+        let operations = countable_operations(case);
+        !Join::new(&case.evidence.subjects(&operations, case.rules), effects).is_joined()
+    })
+}
+
+/// What the table cannot speak for.
+pub fn gap(case: &Case) -> Option<String> {
+    let effects = case.effects?;
+    let operations = countable_operations(case);
+    let subjects = case.evidence.subjects(&operations, case.rules);
+    let join = Join::new(&subjects, effects);
+    if !join.is_joined() {
+        return Some(format!("Effects were not checked: {}.", effects.why_unjoined()));
+    }
+    let done: foldhash::HashSet<_> = subjects
+        .iter()
+        .zip(&join.effects)
+        .filter(|(_, rows)| !rows.is_empty())
+        .filter_map(|(s, _)| s.resource)
+        .collect();
+    let is_unchecked = |at: &usize| {
+        let (operation, subject) = (&operations[*at], &subjects[*at]);
+        // With no rules, a later change of an order that has shipped asks for nothing more.
+        let has_effect = !join.effects[*at].is_empty()
+            || (!operation.declared && subject.resource.is_some_and(|id| done.contains(id)));
+        expects_effect(case, operation)
+            && !has_effect
+            && !(subject.at.is_some_and(|at| effects.covers(at)) && join.can_name(subject))
+    };
+    let unchecked = (0..operations.len()).filter(is_unchecked).map(|at| name(case, &operations[at])).collect_vec();
+    (!unchecked.is_empty()).then(|| {
+        format!(
+            "The table of effects cannot speak for {}: {}. Export one that covers their time and has their keys, or say when this one was exported with --effects-as-of.",
+            count(unchecked.len(), "operation"),
+            list(unchecked.iter().unique())
+        )
+    })
+}
+
+fn name(case: &Case, operation: &Operation) -> String {
+    if operation.declared { operation.key.to_string() } else { subject(case.evidence.first(operation.changes[0])) }
 }
 
 fn step(case: &Case, row: &Row) -> Step {
@@ -130,7 +185,7 @@ fn duplicate(case: &Case, step: Step, rows: &[Row]) -> Finding {
             "{} {} done more than once. For {} there are {}{ids}.",
             count(rows.len(), "operation"),
             super::was(rows.len()),
-            row.name(),
+            name(case, row.operation),
             count(row.effects.len(), "effect")
         ))
         .says(cause)
@@ -143,26 +198,76 @@ fn duplicate(case: &Case, step: Step, rows: &[Row]) -> Finding {
 }
 
 fn absent(case: &Case, confidence: Confidence, rows: &[Row]) -> Finding {
-    let acknowledged = rows.iter().filter(|row| row.copies.iter().any(|(_, d)| d.answer.acknowledged())).count();
+    let acknowledged = rows.iter().filter(|row| row.was_acknowledged()).count();
     let finding = Finding::new(Kind::MissingEffect, confidence, cited(rows)).says(format!(
         "The table has no effect for {} within its period: {}.",
         count(rows.len(), "operation"),
-        list(rows.iter().map(Row::name).unique())
+        list(rows.iter().map(|row| name(case, row.operation)).unique())
     ));
     if confidence == Confidence::Unknown {
         return finding
             .says("Its rows may be these operations' effects all the same: their ids or statuses do not settle it.")
             .next("declare the operations in --config, and export each effect with its key, or with the resource's id as the provider sends it.");
     }
-    let replay = case.command("replay").with("--to", "URL").with_flag("--dry-run");
-    finding
+    let finding = finding
         .says_if((acknowledged > 0).then(|| {
             format!("The receiver acknowledged {acknowledged} of them, so the work stopped in it or after it.")
         }))
         .says_if(
             (confidence == Confidence::Likely)
                 .then_some("This takes each change to ask for an effect; rules in --config would settle it."),
+        );
+    advise(case, finding, rows)
+}
+
+/// More resources than this make a command unreadable.
+const MOST_NAMED: usize = 50;
+
+fn advise(case: &Case, finding: Finding, rows: &[Row]) -> Finding {
+    let rows = rows.iter().filter(|row| row.copies.iter().any(|(_, d)| d.body.is_whole())).collect_vec();
+    if rows.is_empty() {
+        return finding.next("find why, and do the work by hand: with no bodies here there is nothing to send.");
+    }
+    if !rows.iter().any(|row| row.was_acknowledged()) {
+        let sent = rows.iter().flat_map(|row| &row.copies).map(|(_, d)| *d).collect_vec();
+        let [by_resource, ..] = narrowings(&sent);
+        let filter = if by_resource.resources.len() <= MOST_NAMED { by_resource } else { Filter::default() };
+        return finding
+            .next("find why, and then see what a replay would send. It leaves alone whatever the table has:")
+            .run(narrowed(case.replay_of(&sent), &filter));
+    }
+    // Each change of an order would be sent, and the receiver may act on them all.
+    if finding.confidence != Confidence::Proven && !rows.iter().map(|row| &row.copies[0].1.resource).all_unique() {
+        return finding.next("find why. To have the work sent again, first declare in --config what must happen once.");
+    }
+    let afresh = "find why. If any was done since the table was exported, repeat this run with a new one. Then see what a replay would send again";
+    if let Some(resend) = resend(case, &rows) {
+        finding.next(format!("{afresh}. It leaves alone whatever the table has:")).run(resend)
+    } else if let Some(resend) = resend(case, &rows[..1]) {
+        let first = name(case, rows[0].operation);
+        finding
+            .next(format!("{afresh} for {first}. For another's command, repeat this run with its --resource:"))
+            .run(resend)
+    } else {
+        finding.next(
+            "find why, and do the work by hand: a replay would also repeat other changes that the receiver has had.",
         )
-        .next("find why, and then see what a replay would send. It leaves alone whatever the table has:")
-        .run(if acknowledged > 0 { replay.with("--resend", "accepted") } else { replay })
+    }
+}
+
+/// `--resend accepted` releases all that the filters select, so they must select these operations and no other.
+fn resend(case: &Case, rows: &[&Row]) -> Option<Invocation> {
+    if rows.len() > MOST_NAMED {
+        return None;
+    }
+    let selected = |row: &&Row<'_>| row.copies.iter().position(|(_, d)| case.filter.selects(d));
+    let wanted: Vec<_> = rows.iter().map(|row| Some(row.copies[selected(row)?].1)).collect::<Option<_>>()?;
+    let own: foldhash::HashSet<_> = rows.iter().flat_map(|row| &row.operation.changes).collect();
+    let is_exact = |filter: &Filter| {
+        let selected = case.evidence.deliveries.iter().positions(|d| filter.selects(d));
+        selected.filter_map(|at| case.evidence.change_of(at)).all(|change| own.contains(&change))
+    };
+    let filter = narrowings(&wanted).into_iter().find(is_exact)?;
+    let sent = rows.iter().flat_map(|row| &row.copies).map(|(_, d)| *d).filter(|d| case.filter.selects(d));
+    Some(narrowed(case.replay_of(&sent.collect_vec()), &filter).with("--resend", "accepted"))
 }

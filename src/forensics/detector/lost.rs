@@ -5,11 +5,15 @@ use itertools::Itertools;
 
 use super::{grouped, numbers, route, when};
 use crate::delivery::{Failure, Witness};
+use crate::forensics::advice::narrowed;
 use crate::forensics::{Case, Confidence, Finding, Kind};
-use crate::identity::{Fingerprint, Role, Sameness};
+use crate::identity::{Filter, Fingerprint, Role, Sameness};
 use crate::provider::{Fact, Retries};
 use crate::text::{count, list};
 
+const NO_BODIES: &str = "With no bodies here there is nothing to send: add a capture that has them, or compare what changed in that period with what the receiver has, and enter only what it lacks.";
+const UNJOINED: &str =
+    "fix the receiver, and repeat this run once the table of effects can be used: until then a replay would stop.";
 const ECHOED: &str =
     "It acknowledged the same body later. If that was a retry, nothing is lost; the sender's log would tell.";
 const UNPLACED: &str =
@@ -45,12 +49,20 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     };
     let unacknowledged = grouped(lost.into_iter(), |d| (route(d), doubt(d)))
         .map(|((_, doubt), lost)| unacknowledged(case, &lost, doubt));
-    unacknowledged
+    let findings = unacknowledged
         .chain(
             grouped(only_listed.into_iter(), |d| d.provider.name.as_str())
                 .filter_map(|(_, listed)| never_seen(case, &listed)),
         )
-        .collect()
+        .collect_vec();
+    if findings.iter().any(|finding| finding.command.is_some()) && super::effects::joins_nothing(case) {
+        let put_off = |finding: Finding| match finding.command {
+            Some(_) => Finding { command: None, ..finding }.next(UNJOINED),
+            None => finding,
+        };
+        return findings.into_iter().map(put_off).collect();
+    }
+    findings
 }
 
 /// The numbers of deliveries whose bytes their receiver acknowledged later, perhaps in a retry.
@@ -155,13 +167,17 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint], doubt: Option<&str>) -> Fi
                 another_chance.then_some("Without bodies, the evidence cannot show whether another copy got through."),
             );
     let finding = disabled(case, lost).into_iter().fold(finding, Finding::says).names_affected(first);
-    if opaque {
-        return finding.next("fix the receiver. With no bodies here there is nothing to replay: save the resources of that period again at the source.");
+    let bodiless = lost.iter().filter(|d| !case.has_body(d)).count();
+    if bodiless == lost.len() {
+        return finding.next(format!("fix the receiver. {NO_BODIES}"));
     }
-    let to = Some(first.receiver.url()).filter(|url| url.contains("://")).unwrap_or_else(|| "URL".to_owned());
+    let is_redirect = |d: &&Fingerprint| matches!(d.answer.status, Some(300..400));
+    let mend =
+        if lost.iter().all(is_redirect) { "make that URL answer without a redirect" } else { "fix the receiver" };
     finding
-        .next("fix the receiver, and then see what a replay would send:")
-        .run(case.command("replay").with("--to", to).with_flag("--dry-run"))
+        .says_if((bodiless > 0).then(|| format!("A replay cannot send the {bodiless} with no body on record.")))
+        .next(format!("{mend}, and then see what a replay would send:"))
+        .run(case.replay_of(lost))
 }
 
 /// Whether a run of failures has switched a registration off.
@@ -210,15 +226,27 @@ fn never_seen(case: &Case, listed: &[&Fingerprint]) -> Option<Finding> {
         || case.evidence.deliveries.iter().filter(|d| d.provider == provider && d.witness != Witness::EventList);
     logged().next()?;
     let period = logged().filter_map(Fingerprint::at).minmax().into_option();
-    let inside =
-        listed.iter().any(|d| period.zip(d.at()).is_some_and(|((first, last), at)| (first..=last).contains(&at)));
-    let confidence =
-        if inside && logged().all(|d| d.event.is_some()) { Confidence::Likely } else { Confidence::Unknown };
+    let is_inside =
+        |d: &&Fingerprint| period.zip(d.at()).is_some_and(|((first, last), at)| (first..=last).contains(&at));
+    let inside = listed.iter().copied().filter(is_inside).collect_vec();
+    let is_likely = !inside.is_empty() && logged().all(|d| d.event.is_some());
+    let confidence = if is_likely { Confidence::Likely } else { Confidence::Unknown };
+    let finding = Finding::new(Kind::Lost, confidence, listed.iter().copied())
+        .says(format!("{} lists {} that no log here shows arriving ({}).", provider.title(), count(listed.len(), "event"), numbers(listed.iter().copied())))
+        .says("The log may not cover that time, or the endpoint may not subscribe to the topic; the provider's delivery log would settle it.");
+    // Outside the log's period, or without its ids, an event may well have arrived.
+    if !is_likely {
+        return Some(finding.next("add a log that covers that time and has each request's body or event id."));
+    }
+    if !inside.iter().any(|d| case.has_body(d)) {
+        return Some(finding.next(format!("see whether the receiver has them. {NO_BODIES}")));
+    }
+    let (since, until) = inside.iter().filter_map(|d| d.at()).minmax().into_option().unzip();
+    let replay = narrowed(case.replay_to(logged()), &Filter { since, until, ..Filter::default() });
     Some(
-        Finding::new(Kind::Lost, confidence, listed.iter().copied())
-            .says(format!("{} lists {} that no log here shows arriving ({}).", provider.title(), count(listed.len(), "event"), numbers(listed.iter().copied())))
-            .says("The log may not cover that time, or the endpoint may not subscribe to the topic; the provider's delivery log would settle it.")
-            .next("bound the outage, and see what a replay would send:")
-            .run(case.command("replay").with("--to", "URL").with_flag("--dry-run")),
+        finding
+            .says("A list has no signatures: to send from it, vouch for it with --trust-unverified, and give --secret or --sign-with.")
+            .next("see what a replay would send of those within the log's period:")
+            .run(replay),
     )
 }

@@ -3,7 +3,7 @@
 mod bad_signature;
 mod double_payment;
 pub mod duplicate_registration;
-mod effects;
+pub mod effects;
 mod error_payload;
 mod illegal_transition;
 mod lost;

@@ -39,7 +39,7 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
         (record.receiver.is_public(), record.witness == Witness::Sender, record.receiver.as_str().len())
     };
     if rest.receiver.is_known() && (!kept.receiver.is_known() || reach(rest) > reach(kept)) {
-        kept.receiver = rest.receiver.clone();
+        (kept.receiver, kept.url) = (rest.receiver.clone(), rest.url.clone());
     }
     let timing = |record: &&Fingerprint| {
         (

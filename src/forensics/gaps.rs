@@ -1,0 +1,136 @@
+//! What was given or asked for, and could not be checked. No all-clear holds while there is a gap.
+
+use itertools::Itertools;
+
+use super::routes::covers;
+use super::{Case, Kind, detector};
+use crate::capture::Registration;
+use crate::delivery::Witness;
+use crate::identity::{Filter, Fingerprint, Role, Sameness};
+use crate::provider::Verdict;
+use crate::receiver::Receiver;
+use crate::text::{count, list};
+
+impl Case<'_> {
+    /// A sentence for each gap.
+    pub fn gaps(&self) -> Vec<String> {
+        let mut gaps = self.idle_filters();
+        if gaps.is_empty() && self.evidence.deliveries.is_empty() && self.listed.is_empty() {
+            gaps.push("The evidence is empty, so nothing was checked.".to_owned());
+        }
+        gaps.extend(self.unjudged_by_filters());
+        gaps.extend(detector::effects::gap(self));
+        gaps
+    }
+
+    /// What is missing, if a finding of this kind could not have been made whatever happened.
+    pub fn lacks_for(&self, kind: Kind) -> Option<&'static str> {
+        let any = |test: fn(&Fingerprint) -> bool| self.deliveries().any(|(_, d)| test(d));
+        let is_checked = |d: &Fingerprint| d.signature.verdict.matched() || d.signature.verdict == Verdict::Invalid;
+        match kind {
+            Kind::DuplicateEffect | Kind::MissingEffect if self.effects.is_none() => Some("a table in --effects"),
+            Kind::IllegalTransition if self.rules.lifecycle.is_none() => Some("a lifecycle in --config"),
+            Kind::DuplicateRegistration => None,
+            _ if !any(|_| true) => Some("deliveries"),
+            Kind::Lost if !any(|d| d.answer.is_known()) => Some("a log with the receiver's answers"),
+            Kind::BadSignature if !any(is_checked) => Some("a --secret, and signed deliveries with their bodies"),
+            Kind::Overlap | Kind::Retry | Kind::Redelivery | Kind::OutOfOrder
+                if !any(|d| d.witness != Witness::EventList) =>
+            {
+                Some("a log of what arrived")
+            }
+            Kind::DoublePayment
+            | Kind::DuplicateEffect
+            | Kind::MissingEffect
+            | Kind::ErrorPayload
+            | Kind::SameOperation
+            | Kind::OutOfOrder
+            | Kind::IllegalTransition
+            | Kind::NoOpUpdate
+                if !any(|d| d.body.is_whole()) =>
+            {
+                Some("deliveries with their bodies")
+            }
+            _ => None,
+        }
+    }
+
+    /// One mistyped value among several hides as much as a filter that selects nothing at all.
+    fn idle_filters(&self) -> Vec<String> {
+        let filter = self.filter;
+        let listed = self.listed.iter().filter(|entry| selects_entry(filter, entry)).collect_vec();
+        let values = each_value(filter);
+        let is_idle = |one: &Filter| {
+            !self.deliveries().any(|(_, d)| one.selects(d)) && !listed.iter().any(|entry| selects_entry(one, entry))
+        };
+        if !filter.is_empty() && is_idle(&Filter::default()) {
+            let matches_nothing = |one: &Filter| {
+                !self.evidence.deliveries.iter().any(|d| one.selects(d))
+                    && !self.listed.iter().any(|entry| selects_entry(one, entry))
+            };
+            let culprits = list(values.iter().filter(|(_, one)| matches_nothing(one)).map(|(option, _)| option));
+            return vec![match culprits.as_str() {
+                "" => "Nothing matches all the filters at once, so nothing was checked.".to_owned(),
+                _ => format!("Nothing matches {culprits}, so nothing was checked."),
+            }];
+        }
+        let idle = list(values.iter().filter(|(_, one)| is_idle(one)).map(|(option, _)| option));
+        if idle.is_empty() {
+            Vec::new()
+        } else {
+            vec![format!("Nothing is selected by {idle}, so that was not checked.")]
+        }
+    }
+
+    /// A filter leaves out a delivery that lacks its field, although it may be one of those that were meant.
+    fn unjudged_by_filters(&self) -> Vec<String> {
+        let filter = self.filter;
+        let number = |lacks: fn(&Fingerprint) -> bool| {
+            let on_route = |d: &&Fingerprint| {
+                filter.selects_route(&d.provider.name, d.source.as_deref(), d.registration.as_deref(), &d.receiver)
+            };
+            self.evidence.deliveries.iter().filter(|d| d.role == Role::Event && lacks(d)).filter(on_route).count()
+        };
+        let mut gaps = Vec::new();
+        if (filter.since.is_some() || filter.until.is_some())
+            && let timeless @ 1.. = number(|d| d.at().is_none())
+        {
+            gaps.push(format!("The period leaves out {} with no time on record.", count(timeless, "delivery")));
+        }
+        if !filter.resources.is_empty()
+            && let nameless @ 1.. = number(|d| d.resource.is_none() && d.sameness == Sameness::Opaque)
+        {
+            gaps.push(format!(
+                "--resource leaves out {} with no body, which may be about it.",
+                count(nameless, "delivery")
+            ));
+        }
+        gaps
+    }
+}
+
+/// A list of webhooks names no resource and no time.
+fn selects_entry(filter: &Filter, entry: &Registration) -> bool {
+    let has_topic = |wanted: &String| entry.topics.iter().any(|topic| covers(wanted, topic) || covers(topic, wanted));
+    filter.resources.is_empty()
+        && filter.since.is_none()
+        && filter.until.is_none()
+        && (filter.topics.is_empty() || filter.topics.iter().any(has_topic))
+        && filter.selects_route(&entry.provider, entry.shop(), Some(&entry.id), &Receiver::new(&entry.url))
+}
+
+/// Each value as an option, and as a filter of its own.
+fn each_value(filter: &Filter) -> Vec<(String, Filter)> {
+    let Filter { resources, topics, registrations, receivers, sources, providers, since, until, .. } = filter;
+    let (mut values, any) = (Vec::new(), Filter::default);
+    let mut add = |option: &str, value: &dyn std::fmt::Display, one| values.push((format!("{option} {value}"), one));
+    resources.iter().for_each(|id| add("--resource", id, Filter { resources: vec![id.clone()], ..any() }));
+    topics.iter().for_each(|topic| add("--topic", topic, Filter { topics: vec![topic.clone()], ..any() }));
+    registrations.iter().for_each(|id| add("--registration", id, Filter { registrations: vec![id.clone()], ..any() }));
+    receivers.iter().for_each(|url| add("--receiver", url, Filter { receivers: vec![url.clone()], ..any() }));
+    sources.iter().for_each(|name| add("--source", name, Filter { sources: vec![name.clone()], ..any() }));
+    providers.iter().for_each(|name| add("--provider", name, Filter { providers: vec![name.clone()], ..any() }));
+    since.iter().for_each(|time| add("--since", time, Filter { since: Some(*time), ..any() }));
+    until.iter().for_each(|time| add("--until", time, Filter { until: Some(*time), ..any() }));
+    values
+}
