@@ -52,6 +52,9 @@ _hooksleuth() {
             hooksleuth,man)
                 cmd="hooksleuth__subcmd__man"
                 ;;
+            hooksleuth,pull)
+                cmd="hooksleuth__subcmd__pull"
+                ;;
             hooksleuth,registrations)
                 cmd="hooksleuth__subcmd__registrations"
                 ;;
@@ -99,6 +102,9 @@ _hooksleuth() {
                 ;;
             hooksleuth__subcmd__help,man)
                 cmd="hooksleuth__subcmd__help__subcmd__man"
+                ;;
+            hooksleuth__subcmd__help,pull)
+                cmd="hooksleuth__subcmd__help__subcmd__pull"
                 ;;
             hooksleuth__subcmd__help,registrations)
                 cmd="hooksleuth__subcmd__help__subcmd__registrations"
@@ -179,7 +185,7 @@ _hooksleuth() {
 
     case "${cmd}" in
         hooksleuth)
-            opts="-h -V --secret --param --config --ledger --lock-timeout --json --reveal --help --version explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help"
+            opts="-h -V --secret --param --config --ledger --lock-timeout --json --reveal --help --version explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -765,7 +771,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__help)
-            opts="explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help"
+            opts="explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1017,6 +1023,20 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__help__subcmd__man)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        hooksleuth__subcmd__help__subcmd__pull)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1885,6 +1905,92 @@ _hooksleuth() {
                 return 0
             fi
             case "${prev}" in
+                --secret)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --param)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ledger)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --lock-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        hooksleuth__subcmd__pull)
+            opts="-o -h --auth --since --until --tz --output --logs --topic --account --api --ca-cert --max-wait --format --secret --param --config --ledger --lock-timeout --json --reveal --help woocommerce stripe github shopify svix"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --auth)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --since)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --until)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tz)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --topic)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --account)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --api)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ca-cert)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-wait)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "table json markdown" -- "${cur}"))
+                    return 0
+                    ;;
                 --secret)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0

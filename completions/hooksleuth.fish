@@ -40,6 +40,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "registrations
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "verify" -d 'Check signatures, and find the cause of each mismatch'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "sign" -d 'Print the headers that a provider would send with a body'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "keys" -d 'Try ways of deduplicating: which let repeats through, and which drop real changes'
+complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "pull" -d 'Ask the provider what an outage missed, and keep its answer as evidence'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "replay" -d 'Apply each operation once: to the ledger alone, to a URL, or to a command'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "ledger" -d 'See and settle operations'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "import" -d 'Keep evidence in the ledger, for the other commands and for SQL'
@@ -80,7 +81,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l regist
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l receiver -d 'Only what was sent here' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l source -d 'Only this shop or account' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l since -d 'Only what arrived at this time or later' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
@@ -106,7 +107,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l re
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l receiver -d 'Only what was sent here' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l source -d 'Only this shop or account' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l since -d 'Only what arrived at this time or later' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
@@ -131,7 +132,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l regist
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l receiver -d 'Only what was sent here' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l source -d 'Only this shop or account' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l since -d 'Only what arrived at this time or later' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
@@ -175,7 +176,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l receiver -d 'Only what was sent here' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l source -d 'Only this shop or account' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l since -d 'Only what arrived at this time or later' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
@@ -201,7 +202,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l registr
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l receiver -d 'Only what was sent here' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l source -d 'Only this shop or account' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l since -d 'Only what arrived at this time or later' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
@@ -247,7 +248,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l registrat
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l receiver -d 'Only what was sent here' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l source -d 'Only this shop or account' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l since -d 'Only what arrived at this time or later' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
@@ -262,6 +263,28 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l lock-time
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l auth -d 'The API key, as env:NAME or file:PATH. For WooCommerce, KEY:SECRET or LOGIN:APPLICATION_PASSWORD' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l since -d 'When the outage began: a time, or how long ago, such as 3h' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l until -d 'When it ended [default: it has not]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -s o -l output -d 'The file to write. It may replace only an earlier pull' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l logs -d 'Evidence of what did arrive, to name in the replay that is printed; repeatable' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l topic -d 'Write states on this topic only, even if no webhook is listed for it; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l account -d 'A connected Stripe account; repeatable [default: all, if an endpoint takes their events]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l api -d 'Another address of the API, such as that of a GitHub Enterprise Server' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l ca-cert -d 'Trust this certificate authority for the API, in place of the system\'s' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l max-wait -d 'The longest wait for a rate limit to sit out' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l format -r -f -a "table\t''
+json\t''
+markdown\t''"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l json -d 'Short for --format json'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l resend -d 'Release operations in these states, for one attempt each' -r -f -a "failed\t''
 uncertain\t''
 held\t''
@@ -304,7 +327,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l registr
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l receiver -d 'Only what was sent here' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l source -d 'Only this shop or account' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l since -d 'Only what arrived at this time or later' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
@@ -395,7 +418,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l receiver -d 'Only what was sent here' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l source -d 'Only this shop or account' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l since -d 'Only what arrived at this time or later' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
@@ -444,7 +467,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l receiver -d 'Only what was sent here' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l source -d 'Only this shop or account' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l since -d 'Only what arrived at this time or later' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
@@ -492,7 +515,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l registr
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l receiver -d 'Only what was sent here' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l source -d 'Only this shop or account' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l since -d 'Only what arrived at this time or later' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
@@ -519,7 +542,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l registr
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l receiver -d 'Only what was sent here' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l source -d 'Only this shop or account' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l since -d 'Only what arrived at this time or later' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
@@ -607,7 +630,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l registra
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l receiver -d 'Only what was sent here' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l source -d 'Only this shop or account' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l since -d 'Only what arrived at this time or later' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
@@ -639,22 +662,23 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l lock-timeo
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -s h -l help -d 'Print help'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "explain" -d 'Say what repeated, what was lost, and what to do'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "fingerprint" -d 'List each delivery with its webhook, delivery, event, resource and operation identity'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "compare" -d 'Show two deliveries side by side, how they relate, and the fields that differ'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "registrations" -d 'Show who sends what where, and which webhooks duplicate each other'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "verify" -d 'Check signatures, and find the cause of each mismatch'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "sign" -d 'Print the headers that a provider would send with a body'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "keys" -d 'Try ways of deduplicating: which let repeats through, and which drop real changes'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "replay" -d 'Apply each operation once: to the ledger alone, to a URL, or to a command'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "ledger" -d 'See and settle operations'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "import" -d 'Keep evidence in the ledger, for the other commands and for SQL'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "export" -d 'Write deliveries out as fixtures, with pseudonyms in place of customer data'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "listen" -d 'Receive webhooks: verify, store, acknowledge, and forward each operation once'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "drill" -d 'Test a receiver for idempotency, with real captures as its fixtures'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "completions" -d 'Print a shell\'s completion script'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "man" -d 'Write a manual page for each command'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys replay ledger import export listen drill completions man help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "explain" -d 'Say what repeated, what was lost, and what to do'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "fingerprint" -d 'List each delivery with its webhook, delivery, event, resource and operation identity'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "compare" -d 'Show two deliveries side by side, how they relate, and the fields that differ'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "registrations" -d 'Show who sends what where, and which webhooks duplicate each other'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "verify" -d 'Check signatures, and find the cause of each mismatch'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "sign" -d 'Print the headers that a provider would send with a body'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "keys" -d 'Try ways of deduplicating: which let repeats through, and which drop real changes'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "pull" -d 'Ask the provider what an outage missed, and keep its answer as evidence'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "replay" -d 'Apply each operation once: to the ledger alone, to a URL, or to a command'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "ledger" -d 'See and settle operations'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "import" -d 'Keep evidence in the ledger, for the other commands and for SQL'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "export" -d 'Write deliveries out as fixtures, with pseudonyms in place of customer data'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "listen" -d 'Receive webhooks: verify, store, acknowledge, and forward each operation once'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "drill" -d 'Test a receiver for idempotency, with real captures as its fixtures'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "completions" -d 'Print a shell\'s completion script'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "man" -d 'Write a manual page for each command'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "list" -d 'List operations and their states'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "show" -d 'Show an operation\'s trail: its deliveries, attempts and decisions, and its external id'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "resolve" -d 'Record what you found out about an operation'

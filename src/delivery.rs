@@ -253,7 +253,9 @@ impl Failure {
 }
 
 /// Who wrote the record.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, EnumString, IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, EnumString, IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Witness {
@@ -264,6 +266,21 @@ pub enum Witness {
     Listener,
     /// A provider's list of events, which does not say whether they were ever sent.
     EventList,
+    /// An event that the provider says its receiver has acknowledged.
+    ListedDelivered,
+    /// An event that the provider says its receiver has not acknowledged.
+    ListedUndelivered,
+    /// An event of which the provider cannot say whether its receiver has acknowledged it.
+    ListedUnsure,
+    /// A resource's current state, which stands for the changes that were missed. The resource's whole life
+    /// lies in the outage, and this is the latest of the topics that its receiver takes.
+    State,
+    /// A state whose resource may predate the outage, so that the receiver may have acted on it.
+    StateOfOlderResource,
+    /// A state that dates from after the outage, and so may have arrived.
+    StateAfterOutage,
+    /// A state on a topic that must have fired, but that a later one has followed.
+    StateOnEarlierTopic,
 }
 
 /// Identities that the evidence states outside the request, such as the columns of a delivery list.

@@ -4,10 +4,9 @@ use super::session::Session;
 use super::usage;
 use crate::identity::Filter;
 use crate::receiver::Receiver;
-use crate::time::Calendar;
+use crate::time::{Calendar, Time};
 use anyhow::Result;
 use clap::Args;
-use std::time::Duration;
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Filters")]
@@ -30,7 +29,7 @@ pub struct Filters {
     /// Only this provider. It is also taken to have sent any payload that has no headers
     #[arg(long, value_name = "NAME")]
     pub provider: Vec<String>,
-    /// Only what arrived at this time or later
+    /// Only what arrived at this time or later; 3h means three hours ago
     #[arg(long, value_name = "TIME")]
     since: Option<String>,
     /// Only what arrived by the end of this time or day
@@ -41,13 +40,7 @@ pub struct Filters {
 impl Filters {
     pub fn resolve(&self, session: &Session, calendar: &Calendar) -> Result<Filter> {
         self.provider.iter().try_for_each(|name| session.provider(name).map(drop))?;
-        let parse = |text: &String| calendar.parse(text).map_err(usage);
-        let end = |text: &String| {
-            let (start, resolution) = parse(text)?;
-            let whole_day = !text.contains(':') && text.parse::<f64>().is_err();
-            let length = if whole_day { Duration::from_secs(86_400) } else { resolution.step() };
-            anyhow::Ok(start.plus(length.saturating_sub(Duration::from_micros(1))))
-        };
+        let now = Time::now();
         Ok(Filter {
             resources: self.resource.clone(),
             topics: self.topic.clone(),
@@ -55,8 +48,8 @@ impl Filters {
             receivers: self.receiver.iter().map(|url| Receiver::new(url)).collect(),
             sources: self.source.clone(),
             providers: self.provider.clone(),
-            since: self.since.as_ref().map(parse).transpose()?.map(|(start, _)| start),
-            until: self.until.as_ref().map(end).transpose()?,
+            since: self.since.as_ref().map(|text| calendar.start_of(text, now)).transpose().map_err(usage)?,
+            until: self.until.as_ref().map(|text| calendar.end_of(text, now)).transpose().map_err(usage)?,
             ..Filter::default()
         })
     }

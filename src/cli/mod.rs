@@ -18,6 +18,7 @@ mod keys;
 mod ledger;
 mod listen;
 mod output;
+mod pull;
 mod reading;
 mod registrations;
 mod replay;
@@ -62,6 +63,7 @@ enum Command {
     Verify(verify::Arguments),
     Sign(sign::Arguments),
     Keys(keys::Arguments),
+    Pull(pull::Arguments),
     Replay(replay::Arguments),
     Ledger(ledger::Arguments),
     Import(import::Arguments),
@@ -117,6 +119,7 @@ fn run(Cli { command, global }: Cli) -> Result<Exit> {
         Command::Verify(arguments) => arguments.run(session()?),
         Command::Sign(arguments) => arguments.run(&session()?),
         Command::Keys(arguments) => arguments.run(session()?),
+        Command::Pull(arguments) => arguments.run(&session()?),
         Command::Replay(arguments) => arguments.run(session()?),
         Command::Ledger(arguments) => arguments.run(&Session::without_secrets(&global)?),
         Command::Import(arguments) => arguments.run(&session()?),

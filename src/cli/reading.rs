@@ -27,7 +27,7 @@ pub struct Reading {
     date_order: Option<DateOrder>,
 }
 
-fn zone(name: &str) -> Result<TimeZone, &'static str> {
+pub fn zone(name: &str) -> Result<TimeZone, &'static str> {
     let zone = jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name);
     zone.map_err(|_| "write a zone like Europe/Berlin, UTC or +02:00")
 }

@@ -1,6 +1,7 @@
 //! Instants and lengths of time.
 
 mod calendar;
+mod window;
 
 use std::fmt;
 use std::time::Duration;
@@ -25,6 +26,15 @@ impl Time {
     /// Reads a provider's own timestamp: ISO 8601 or Unix time, in UTC unless it says otherwise.
     pub fn parse(text: &str) -> Option<Time> {
         Calendar::default().parse(text).ok().map(|(time, _)| time)
+    }
+
+    pub fn from_unix(seconds: i64) -> Time {
+        Time(seconds.saturating_mul(1_000_000))
+    }
+
+    /// Whole seconds since the epoch.
+    pub fn unix(self) -> i64 {
+        self.0.div_euclid(1_000_000)
     }
 
     pub fn distance(self, other: Time) -> Duration {

@@ -23,6 +23,7 @@ mod listen;
 mod next_steps;
 mod postgres;
 mod privacy;
+mod pull;
 mod replay;
 mod reports;
 mod reruns;

@@ -1,0 +1,152 @@
+//! `hooksleuth pull`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use itertools::Itertools;
+use jiff::tz::TimeZone;
+
+use super::output::{self, Format, say};
+use super::session::{self, Session};
+use super::{Exit, reading, usage};
+use crate::invocation::{Invocation, Value};
+use crate::pull::{Progress, Pull, PullError, Pulled, Service, Window};
+use crate::receiver::Receiver;
+use crate::report::pull::Report;
+use crate::time::{self, Calendar, Time};
+
+/// Ask the provider what an outage missed, and keep its answer as evidence
+///
+/// It only reads. The file has the provider's webhooks, and its events or deliveries, or else the
+/// current state of each resource that changed. It is sealed, so that `replay` may sign what it holds.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  hooksleuth pull woocommerce https://shop.example.com --auth env:WC_KEY \\
+    --since 2027-01-02T09:00Z --logs wc-logs/ -o outage.jsonl
+  hooksleuth pull stripe --auth env:STRIPE_KEY --since 6h -o outage.jsonl
+  hooksleuth pull github acme/app --auth env:GH_TOKEN --since 2d -o outage.jsonl")]
+pub struct Arguments {
+    provider: Service,
+    /// The shop's address, GitHub's OWNER/REPOSITORY or organisation, or Svix's application
+    #[arg(value_name = "WHERE")]
+    place: Option<String>,
+    /// The API key, as env:NAME or file:PATH. For WooCommerce, KEY:SECRET or LOGIN:APPLICATION_PASSWORD
+    #[arg(long, value_name = "SOURCE")]
+    auth: String,
+    /// When the outage began: a time, or how long ago, such as 3h
+    #[arg(long, value_name = "TIME")]
+    since: String,
+    /// When it ended [default: it has not]
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
+    /// The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]
+    #[arg(long, value_name = "ZONE", value_parser = reading::zone, allow_hyphen_values = true)]
+    tz: Option<TimeZone>,
+    /// The file to write. It may replace only an earlier pull
+    #[arg(long, short, value_name = "FILE")]
+    output: PathBuf,
+    /// Evidence of what did arrive, to name in the replay that is printed; repeatable
+    #[arg(long, value_name = "PATH")]
+    logs: Vec<PathBuf>,
+    /// Write states on this topic only, even if no webhook is listed for it; repeatable
+    #[arg(long)]
+    topic: Vec<String>,
+    /// A connected Stripe account; repeatable [default: all, if an endpoint takes their events]
+    #[arg(long, value_name = "ID")]
+    account: Vec<String>,
+    /// Another address of the API, such as that of a GitHub Enterprise Server
+    #[arg(long, value_name = "URL")]
+    api: Option<String>,
+    /// Trust this certificate authority for the API, in place of the system's
+    #[arg(long, value_name = "FILE")]
+    ca_cert: Option<PathBuf>,
+    /// The longest wait for a rate limit to sit out
+    #[arg(long, value_name = "DURATION", default_value = "61m", value_parser = time::duration)]
+    max_wait: Duration,
+    #[arg(long, default_value = "table", value_parser = output::formats(output::DOCUMENT))]
+    format: Format,
+}
+
+impl Arguments {
+    pub fn run(self, session: &Session) -> Result<Exit> {
+        if let Some(path) = self.logs.iter().find(|path| !path.exists()) {
+            return Err(usage(format!("--logs {}: there is no such file or folder", path.display())));
+        }
+        let pull = Pull {
+            service: self.provider,
+            place: self.place.as_deref(),
+            api: self.api.as_deref(),
+            credential: &session::secret(&self.auth)?,
+            authority: self.ca_cert.as_deref(),
+            window: self.window()?,
+            topics: &self.topic,
+            accounts: &self.account,
+            max_wait: self.max_wait,
+            output: &self.output,
+        };
+        let pulled = with_progress(&pull).map_err(|error| match error {
+            PullError::Usage(message) => usage(message),
+            error => error.into(),
+        })?;
+        let report = Report { pull: &pull, pulled: &pulled, replays: self.replays(&pulled, session) };
+        match self.format.or_json(session) {
+            Format::Json => output::print_json(&report.json())?,
+            format => output::print_page(format, &report.page())?,
+        }
+        Ok(Exit::Done)
+    }
+
+    fn window(&self) -> Result<Window> {
+        let (calendar, now) = (Calendar { zone: self.tz.clone().unwrap_or(TimeZone::UTC), order: None }, Time::now());
+        let until = self.until.as_ref().map(|text| calendar.end_of(text, now)).transpose();
+        Ok(Window { since: calendar.start_of(&self.since, now).map_err(usage)?, until: until.map_err(usage)? })
+    }
+
+    /// A dry run for each receiver that may be owed something.
+    fn replays(&self, pulled: &Pulled, session: &Session) -> Vec<Invocation> {
+        // These are about the API. As filters, the times would hide an order that changed again later.
+        let own = ["--since", "--until", "--topic", "--ca-cert", "--max-wait"];
+        let mut replay = own.into_iter().fold(session.invocation().for_command("replay"), Invocation::without);
+        replay = replay.with_each("paths", [&self.output].into_iter().chain(&self.logs));
+        if session.keys.secrets.is_empty() {
+            let hint = "Set WEBHOOK_SECRET to the secret with which the receiver checks signatures.";
+            replay = replay.with("--secret", Value::incomplete("env:WEBHOOK_SECRET", hint));
+        }
+        let listed = pulled.contents.webhooks.iter().map(|webhook| Receiver::new(&webhook.url));
+        let has_others = listed.unique().count() > 1;
+        let owed = pulled.contents.owed.iter().map(Option::as_deref);
+        let reachable = owed.filter(|url| url.is_none_or(|url| url.starts_with("http")));
+        let command = |url: Option<&str>| match url {
+            Some(url) if has_others => replay.clone().with("--receiver", url).with("--to", url),
+            Some(url) => replay.clone().with("--to", url),
+            None => replay.clone().with("--to", Value::address_of("the receiver")),
+        };
+        reachable.unique_by(|url| url.map(Receiver::new)).map(|url| command(url).with_flag("--dry-run")).collect()
+    }
+}
+
+/// The spinner draws only on a terminal. A long wait is also said where there is none.
+fn with_progress(pull: &Pull) -> Result<Pulled, PullError> {
+    let style = ProgressStyle::with_template("{spinner} {pos} answers  {wide_msg}").expect("a valid template");
+    let bar = ProgressBar::new_spinner().with_style(style);
+    bar.enable_steady_tick(Duration::from_millis(200));
+    let pulled = pull.run(&|progress| match progress {
+        Progress::Answered(what) => {
+            bar.inc(1);
+            bar.set_message(format!("reading {what}"));
+        }
+        Progress::Waiting { length, cause } => {
+            let waiting = format!("waiting {} after {cause}", time::spoken(length));
+            if length >= Duration::from_secs(5) {
+                bar.suspend(|| say("note", &waiting));
+            }
+            bar.set_message(waiting);
+        }
+    });
+    bar.finish_and_clear();
+    pulled
+}
