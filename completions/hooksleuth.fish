@@ -24,7 +24,7 @@ function __fish_hooksleuth_using_subcommand
     contains -- $cmd[1] $argv
 end
 
-complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -88,7 +88,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l log-fo
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -114,7 +114,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l lo
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -139,7 +139,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l log-fo
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -183,7 +183,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -209,7 +209,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l log-for
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -227,7 +227,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l event -d 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -s H -l header -d 'Another header, which may be one that is signed; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l format -d '`json` prints the whole request as a native capture' -r -f -a "table\t''
 json\t''"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -255,7 +255,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l log-forma
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -345,7 +345,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l timeout
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l concurrency -d 'How many resources are sent for at once' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l rate -d 'At most this many attempts a second' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l max-age -d 'Fail an operation whose delivery is older than this' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -360,7 +360,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l idempot
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -420,7 +420,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l until -d 'Only what arrived by the end of this time or day' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -433,7 +433,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l format -r -f -a "table\t''
 json\t''
 markdown\t''"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -448,7 +448,7 @@ absent\t'The effect does not exist: the next replay sends it'
 abandoned\t'Never send it, whatever happened'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l note -d 'How you know. It is kept with your name and the time' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l external-id -d 'The id of what was done, such as the shipment\'s' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -474,7 +474,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -483,7 +483,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l older-than -d 'By the time of arrival, or of import where that is not known' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -492,7 +492,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -s h -l help -d 'Print help'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l to -d 'A SQLite file or a postgres:// URL' -r -F
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -523,7 +523,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l tz -d '
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l key -d 'One operation key for every change, such as \'ship:{resource}\'' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -549,7 +549,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l log-for
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -572,7 +572,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l timeout
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l concurrency -d 'How many resources are sent for at once' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l rate -d 'At most this many attempts a second' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l max-age -d 'Fail an operation whose delivery is older than this' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -637,7 +637,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l log-form
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -646,7 +646,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -s y -l yes
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
@@ -654,7 +654,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l lo
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F

@@ -127,6 +127,14 @@ impl Receiver {
         (authority, path.trim_end_matches('/'))
     }
 
+    /// Without host or query. Empty when the evidence does not say.
+    pub fn path(&self) -> &str {
+        match self.parts().1 {
+            "" if self.is_known() => "/",
+            path => path,
+        }
+    }
+
     fn host(&self) -> &str {
         let authority = self.parts().0;
         match authority.strip_prefix('[') {

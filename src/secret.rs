@@ -10,6 +10,8 @@ use crate::delivery::Text;
 pub struct Secret {
     /// `env:NAME` or `file:PATH`.
     pub name: Text,
+    /// The one provider that it speaks for, if it was given as `PROVIDER=SOURCE`.
+    pub provider: Option<Text>,
     value: Vec<u8>,
 }
 
@@ -23,6 +25,11 @@ pub enum SecretError {
     Literal,
     #[error("the secret variable {0} is not set; export it, or pass --secret file:PATH")]
     Unset(String),
+    #[error(
+        "no variable has the name that follows env:, which is not repeated here since it may be the secret \
+         itself; write the name with no $, as in env:WEBHOOK_SECRET"
+    )]
+    NoName,
     #[error("the secret {0} is empty; fill it in, or pass --secret empty if the key really is")]
     Empty(String),
     #[error("cannot read the secret file {0}: {1}")]
@@ -31,17 +38,29 @@ pub enum SecretError {
 
 impl Secret {
     pub fn new(name: impl Into<Text>, value: impl Into<Vec<u8>>) -> Secret {
-        Secret { name: name.into(), value: value.into() }
+        Secret { name: name.into(), provider: None, value: value.into() }
     }
 
-    /// Resolves `env:NAME`, or `file:PATH` from the folder `base`.
+    /// Resolves `env:NAME`, or `file:PATH` from the folder `base`, either perhaps after `PROVIDER=`.
     pub fn load(reference: &str, base: &Path) -> Result<Secret, SecretError> {
+        let (provider, source) = split(reference);
+        Ok(Secret { provider: provider.map(Text::from), ..Secret::from_source(source, base)? })
+    }
+
+    pub fn serves(&self, provider: &str) -> bool {
+        self.provider.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(provider))
+    }
+
+    fn from_source(reference: &str, base: &Path) -> Result<Secret, SecretError> {
         let value = match reference.split_once(':') {
-            Some(("env", name)) => {
-                std::env::var_os(name).ok_or_else(|| SecretError::Unset(name.to_owned()))?.into_encoded_bytes()
-            }
+            Some(("env", name)) => match std::env::var_os(name) {
+                Some(value) => value.into_encoded_bytes(),
+                None if is_variable_name(name) => return Err(SecretError::Unset(name.to_owned())),
+                None => return Err(SecretError::NoName),
+            },
             Some(("file", path)) => {
-                read(&base.join(path)).map_err(|error| SecretError::File(path.to_owned(), error))?
+                let shown = || if is_path(path, base) { path } else { "that follows file:" };
+                read(&base.join(path)).map_err(|error| SecretError::File(shown().to_owned(), error))?
             }
             None if reference == "empty" => return Ok(Secret::new(reference, "")),
             _ => return Err(SecretError::Literal),
@@ -55,6 +74,34 @@ impl Secret {
     pub fn expose(&self) -> &[u8] {
         &self.value
     }
+}
+
+/// The provider, if one is named, and the source.
+pub fn split(reference: &str) -> (Option<&str>, &str) {
+    match reference.split_once('=') {
+        Some((provider, source)) if !provider.contains(':') && (source.contains(':') || source == "empty") => {
+            (Some(provider), source)
+        }
+        _ => (None, reference),
+    }
+}
+
+/// `env:$NAME` puts the secret where its name should be. A name is words in capitals, and a key in
+/// capital hex or base32 is not.
+fn is_variable_name(text: &str) -> bool {
+    let is_word = |word: &str| {
+        let letters = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        let plain = letters.len() <= 15 && word.len() <= letters.len() + 4 && !letters.contains(char::is_numeric);
+        word.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit()) && (plain || word.len() <= 4)
+    };
+    text.len() <= 64 && text.starts_with(|c: char| c.is_ascii_uppercase() || c == '_') && text.split('_').all(is_word)
+}
+
+/// Whether what follows `file:` is surely no secret: it is there, its folder is, or it has an extension.
+fn is_path(text: &str, base: &Path) -> bool {
+    let path = Path::new(text);
+    let in_folder = path.parent().is_some_and(|folder| folder.file_name().is_some() && base.join(folder).is_dir());
+    in_folder || base.join(path).exists() || path.extension().is_some_and(|extension| extension.len() <= 6)
 }
 
 /// Drops only the line end that an editor adds: spaces can be part of a secret.

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use crate::delivery::{Fidelity, MAX_BODY, MAX_HEADER_BYTES, MAX_HEADERS, Request};
-use crate::document::{Document, Kind, Layout, Style, Value};
+use crate::document::{Document, Kind, Layout, MAX_VALUES, Style, Value};
 use crate::text;
 
 pub fn too_large() -> String {
@@ -12,17 +12,24 @@ pub fn too_large() -> String {
 
 pub fn too_many_headers() -> String {
     let size = MAX_HEADER_BYTES >> 10;
-    format!("the headers pass the limit of {MAX_HEADERS} lines or {size} KiB; remove the record")
+    format!("the URL or headers pass the limit of {MAX_HEADERS} lines or {size} KiB; remove the record")
+}
+
+pub fn head_is_within_limits(request: &Request) -> bool {
+    request.headers.within_limits() && request.url.len() <= MAX_HEADER_BYTES
 }
 
 pub fn settle(request: &mut Request) -> Result<(), String> {
-    if !request.headers.within_limits() {
+    if !head_is_within_limits(request) {
         return Err(too_many_headers());
     }
     if request.method.is_empty() {
         request.method = "POST".into();
     }
     inflate(request, MAX_BODY)?;
+    if Document::has_too_many_values(&request.body) {
+        return Err(format!("the body holds more than the limit of {MAX_VALUES} values; remove the record"));
+    }
     let length = declared_length(request);
     if request.body.is_empty() {
         let none_sent = length.map_or(request.method == "GET", |length| length == 0);

@@ -2,9 +2,11 @@
 
 use std::cell::Cell;
 use std::io::{self, Cursor, Read};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use itertools::Itertools;
 
+use super::limits::MAX_ZIP_ENTRIES;
 use super::walk::{self, File, Input};
 
 const MAX_LAYERS: usize = 3;
@@ -14,15 +16,15 @@ const ALWAYS_ALLOWED: u64 = 512 << 20;
 
 pub type Stream<'a> = io::Result<&'a mut dyn Read>;
 
-/// Calls `each` once for a plain file, and once for each entry of a zip.
-pub fn open(file: &File, each: &mut dyn FnMut(Input, Stream)) {
+/// Calls `each` once for a plain file, and once for each entry of a zip. `total` counts the bytes read from all files.
+pub fn open(file: &File, total: &AtomicU64, each: &mut dyn FnMut(Input, Stream)) {
     let raw: io::Result<Box<dyn Read>> = match &file.path {
         Some(path) => std::fs::File::open(path).map(|file| Box::new(file) as _),
         None => Ok(Box::new(io::stdin().lock())),
     };
     let budget = Budget::default();
     let opened = raw.and_then(|raw| {
-        let mut raw = Metered { inner: raw, counter: &budget.read, budget: &budget };
+        let mut raw = Metered { inner: Totalled { inner: raw, total }, counter: &budget.read, budget: &budget };
         unpack(&file.input, &mut raw, 0, &budget, each)
     });
     if let Err(error) = opened {
@@ -55,6 +57,9 @@ fn unpack(
             let mut copy = tempfile::spooled_tempfile(16 << 20);
             io::copy(&mut stream, &mut copy)?;
             let mut zip = zip::ZipArchive::new(copy)?;
+            if zip.len() > MAX_ZIP_ENTRIES {
+                return Err(io::Error::other(format!("it holds more than the limit of {MAX_ZIP_ENTRIES} files")));
+            }
             let names: Vec<String> =
                 (0..zip.len()).map(|at| Ok(zip.by_index_raw(at)?.name()?.into())).collect::<io::Result<_>>()?;
             if names.iter().any(|name| name == "[Content_Types].xml" || name == "META-INF/manifest.xml") {
@@ -89,6 +94,19 @@ fn unpack(
 struct Budget {
     read: Cell<u64>,
     inflated: Cell<u64>,
+}
+
+struct Totalled<'t, R> {
+    inner: R,
+    total: &'t AtomicU64,
+}
+
+impl<R: Read> Read for Totalled<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.inner.read(buffer)?;
+        self.total.fetch_add(length as u64, Ordering::Relaxed);
+        Ok(length)
+    }
 }
 
 struct Metered<'b, R> {

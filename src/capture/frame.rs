@@ -9,6 +9,8 @@ use crate::delivery::{Delivery, Spot};
 pub const BATCH: usize = 256 << 10;
 /// Room for the largest body written out in hex or with escapes.
 pub const MAX_RECORD: usize = 128 << 20;
+/// The most that is read at once in search of a long record's end.
+pub const LARGEST_READ: usize = 8 << 20;
 
 pub fn too_long() -> String {
     format!("a record is longer than the limit of {} MiB; remove it, or split the file", MAX_RECORD >> 20)
@@ -33,7 +35,7 @@ pub fn pieces(
 ) -> io::Result<()> {
     let (mut buffer, mut line, mut skipping) = (Vec::new(), 1u32, false);
     loop {
-        let more = buffer.len().clamp(BATCH, MAX_RECORD / 4);
+        let more = buffer.len().clamp(BATCH, LARGEST_READ);
         let filled = fill(input, &mut buffer, more);
         if skipping {
             let end = memchr::memchr(b'\n', &buffer);
@@ -72,7 +74,7 @@ pub fn lines(
     let cut = |buffer: &[u8]| memchr::memrchr(b'\n', buffer).map(|at| at + 1);
     pieces(input, sink, cut, move |piece, first, harvest| {
         for (line, number) in split_lines(piece).zip(first..=u32::MAX) {
-            if !line.is_empty() {
+            if !line.is_empty() && !harvest.is_full() {
                 parse(line, Spot::Line(number), harvest);
             }
         }
@@ -125,7 +127,7 @@ pub fn steps(
     };
     let (mut buffer, mut outcomes, mut line) = (Vec::new(), Outcomes::new(), 1u32);
     loop {
-        let more = buffer.len().clamp(BATCH, MAX_RECORD / 4);
+        let more = buffer.len().clamp(BATCH, LARGEST_READ);
         let filled = fill(input, &mut buffer, more);
         let (last, mut rest) = (matches!(filled, Ok(true)), &buffer[..]);
         while !rest.is_empty() {

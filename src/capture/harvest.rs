@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::limits::{MAX_AT_ONCE, MAX_BODIES_AT_ONCE};
 use super::{Effect, Options, Registration, body};
-use crate::delivery::{Delivery, Place, Spot};
+use crate::delivery::{Delivery, Place, Request, Spot, Witness};
 
 /// Input that could not be read.
 #[derive(Clone, Debug)]
@@ -14,7 +15,11 @@ pub struct Problem {
     pub cause: String,
     /// Nothing says that this was ever meant as evidence.
     pub(super) stray: bool,
+    /// As much of its request as could be read, if that may show it to be other traffic and so no error.
+    pub request: Option<Box<Request>>,
 }
+
+impl std::error::Error for Problem {}
 
 impl Problem {
     pub(super) fn with(mut self, remedy: &str) -> Problem {
@@ -38,14 +43,16 @@ pub struct Harvest<'o> {
     pub effects: Vec<Effect>,
     pub problems: Vec<Problem>,
     pub notices: Vec<String>,
+    pub log_lines: usize,
+    body_bytes: usize,
 }
 
 impl<'o> Harvest<'o> {
     /// Each batch has its own copy of the file's name, so that threads share no reference count.
     pub fn new(options: &'o Options, file: &str) -> Harvest<'o> {
         let file = file.into();
-        let (deliveries, registrations, effects, problems, notices) = Default::default();
-        Harvest { options, file, deliveries, registrations, effects, problems, notices }
+        let (deliveries, registrations, effects, problems, notices, log_lines, body_bytes) = Default::default();
+        Harvest { options, file, deliveries, registrations, effects, problems, notices, log_lines, body_bytes }
     }
 
     pub fn place(&self, spot: Spot) -> Place {
@@ -53,19 +60,66 @@ impl<'o> Harvest<'o> {
     }
 
     pub fn deliver(&mut self, spot: Spot, mut delivery: Delivery) {
+        if self.is_full() {
+            return;
+        }
         match body::settle(&mut delivery.request) {
-            Ok(()) => self.deliveries.push(Delivery { place: self.place(spot), ..delivery }),
-            Err(cause) => self.problem(spot, cause),
+            Ok(()) => {
+                self.body_bytes += delivery.request.body.len();
+                self.deliveries.push(Delivery { place: self.place(spot), ..delivery });
+            }
+            Err(cause) => {
+                self.problem(spot, cause);
+                if delivery.witness == Witness::Receiver && delivery.stated.is_none() {
+                    self.concerns(delivery.request);
+                }
+            }
+        }
+    }
+
+    /// Says which request the last problem is about.
+    pub fn concerns(&mut self, mut request: Request) {
+        // Enough of a body for a provider to be recognised by it.
+        if request.body.len() > 64 << 10 {
+            request.body = Default::default();
+        }
+        if request.method.is_empty() {
+            request.method = "POST".into();
+        }
+        let telling = !request.url.is_empty() && body::head_is_within_limits(&request);
+        if let Some(problem) = self.problems.last_mut().filter(|_| telling) {
+            problem.request = Some(Request { compressed: None, ..request }.into());
+        }
+    }
+
+    pub fn records(&self) -> usize {
+        self.deliveries.len() + self.registrations.len() + self.effects.len() + self.problems.len()
+    }
+
+    /// A reader stops when this holds, and `finish` reports it.
+    pub fn is_full(&self) -> bool {
+        self.records() > MAX_AT_ONCE || self.body_bytes > MAX_BODIES_AT_ONCE
+    }
+
+    pub fn finish(&mut self) {
+        if self.is_full() {
+            let cause = format!(
+                "one line or document passes the limit of {MAX_AT_ONCE} records or {} MiB of bodies; split it",
+                MAX_BODIES_AT_ONCE >> 20
+            );
+            let (place, stray) = (self.place(Spot::Whole), self.recognised() == 0);
+            self.problems = vec![Problem { place, cause, stray, request: None }];
+            self.deliveries = Vec::new();
         }
     }
 
     pub fn problem(&mut self, spot: Spot, cause: impl ToString) {
-        self.problems.push(Problem { place: self.place(spot), cause: cause.to_string(), stray: false });
+        self.problems.push(Problem { place: self.place(spot), cause: cause.to_string(), stray: false, request: None });
     }
 
     /// An error in a file of evidence; in any other file, a sign that it is none.
     pub fn stray(&mut self, spot: Spot, cause: impl ToString) {
-        self.problems.push(Problem { place: self.place(spot), cause: cause.to_string(), stray: true });
+        self.problems.push(Problem { place: self.place(spot), cause: cause.to_string(), stray: true, request: None });
     }
 
     pub fn notice(&mut self, text: &str) {

@@ -8,6 +8,7 @@ mod container;
 mod format;
 mod frame;
 mod harvest;
+mod limits;
 mod record;
 mod walk;
 
@@ -21,12 +22,13 @@ use itertools::Itertools;
 pub use body::inflate;
 pub use format::nginx::LogFormat;
 pub use harvest::Problem;
-pub use record::{Effect, Mapping, Registration, absolute_url};
+pub use record::{Effect, Mapping, Registration, absolute_url, is_chatter};
 
 use crate::delivery::{Delivery, Place, Spot, Witness};
 use crate::text;
 use crate::time::Calendar;
 use harvest::{Harvest, Job, Sink};
+use limits::{Limited, Usage};
 use walk::Input;
 
 #[derive(Clone, Default)]
@@ -57,6 +59,27 @@ pub struct Captured<T> {
     pub effects: Vec<Effect>,
     pub problems: Vec<Problem>,
     pub notices: Vec<String>,
+    /// Lines in which an application logged something other than a request.
+    pub log_lines: usize,
+}
+
+/// What the caller made of a batch, and how many of its deliveries it keeps in memory.
+#[derive(Default)]
+pub struct Digested<T> {
+    pub value: T,
+    pub kept: usize,
+}
+
+/// A batch that waits to be parsed.
+struct Task {
+    input: usize,
+    order: usize,
+    file: Arc<str>,
+    /// How much was read for it.
+    bytes: u64,
+    /// How many records of its file could not be read.
+    unreadable: Arc<AtomicUsize>,
+    job: Job,
 }
 
 struct Parsed<'o, T> {
@@ -69,67 +92,89 @@ struct Parsed<'o, T> {
     harvest: Harvest<'o>,
 }
 
-/// `digest` gets each batch with its number in the order written, from 0.
+/// `digest` gets each batch with its number in the order written, from 0. The error is for
+/// evidence that passes a limit as a whole, of which nothing may be used.
 pub fn read<T: Send>(
     paths: &[PathBuf],
     options: &Options,
-    digest: impl Fn(usize, Vec<Delivery>) -> T + Sync,
-) -> Captured<T> {
+    digest: impl Fn(usize, Vec<Delivery>) -> Digested<T> + Sync,
+) -> Result<Captured<T>, Problem> {
     let parsed = Mutex::new(Vec::new());
-    let running = AtomicUsize::new(0);
-    let run = |input, order, file: Arc<str>, job: Job| {
+    let (running, usage) = (AtomicUsize::new(0), Usage::default());
+    let run = |Task { input, order, file, unreadable, job, .. }| {
         let mut harvest = Harvest::new(options, &file);
         job(&mut harvest);
+        harvest.finish();
         let deliveries = std::mem::take(&mut harvest.deliveries);
         let reported = deliveries.iter().filter(|delivery| delivery.witness != Witness::Receiver).count();
-        let (deliveries, digested) = (deliveries.len(), digest(order, deliveries));
+        let (deliveries, Digested { value: digested, kept }) = (deliveries.len(), digest(order, deliveries));
+        usage.requests.fetch_add(kept as u64, Ordering::Relaxed);
+        usage.records.fetch_add((kept + harvest.records()) as u64, Ordering::Relaxed);
+        let failed = harvest.problems.iter().filter(|problem| problem.request.is_none()).count();
+        unreadable.fetch_add(failed, Ordering::Relaxed);
         let done = Parsed { input, order, deliveries, reported, digested, harvest };
         parsed.lock().unwrap_or_else(PoisonError::into_inner).push(done);
     };
     let (mut inputs, mut problems) = (Vec::<Input>::new(), Vec::new());
     let files = walk::files(paths, &mut problems);
-    let mut produce = |spawn: &mut dyn FnMut(usize, usize, Arc<str>, Job)| {
-        let mut order = 0;
+    let mut produce = |spawn: &mut dyn FnMut(Task)| {
+        let (mut order, mut emitted) = (0, 0);
         for file in &files {
-            container::open(file, &mut |input, stream| {
+            container::open(file, &usage.packed_bytes, &mut |input, stream| {
+                if usage.check().is_err() {
+                    return;
+                }
+                let unreadable = Arc::new(AtomicUsize::new(0));
                 let mut emit = |job| {
-                    spawn(inputs.len(), order, input.name.clone(), job);
+                    let read = usage.bytes.load(Ordering::Relaxed);
+                    let bytes = read - std::mem::replace(&mut emitted, read);
+                    let (file, unreadable) = (input.name.clone(), unreadable.clone());
+                    spawn(Task { input: inputs.len(), order, file, bytes, unreadable, job });
                     order += 1;
                 };
-                format::read(stream, &mut Sink { options, emit: &mut emit });
+                let sink = &mut Sink { options, emit: &mut emit };
+                match stream {
+                    Ok(inner) => format::read(Ok(&mut Limited { inner, usage: &usage, unreadable: &unreadable }), sink),
+                    Err(error) => format::read(Err(error), sink),
+                }
                 inputs.push(input);
             });
         }
     };
     // Starting the pool takes longer than reading a small file.
     if files.iter().map(|file| file.size).fold(0, u64::saturating_add) < 2 * frame::BATCH as u64 {
-        produce(&mut |input, order, file, job| run(input, order, file, job));
+        produce(&mut |task| run(task));
     } else {
         let (run, running, backlog) = (&run, &running, 4 * rayon::current_num_threads());
         rayon::in_place_scope(|scope| {
-            produce(&mut |input, order, file, job| {
-                // With the pool behind, the reader helps instead of reading further ahead.
-                if running.load(Ordering::Relaxed) >= backlog {
-                    return run(input, order, file, job);
+            produce(&mut |task| {
+                // With the pool behind, the reader helps instead of reading further ahead. It also takes
+                // each very long record itself, so that only one is in memory at a time.
+                if running.load(Ordering::Relaxed) >= backlog || task.bytes > frame::LARGEST_READ as u64 {
+                    return run(task);
                 }
                 running.fetch_add(1, Ordering::Relaxed);
                 scope.spawn(move |_| {
-                    run(input, order, file, job);
+                    run(task);
                     running.fetch_sub(1, Ordering::Relaxed);
                 });
             });
         });
     }
+    if let (Err(exceeded), Some(last)) = (usage.check(), inputs.last()) {
+        let place = Place { file: last.name.clone(), spot: Spot::Whole };
+        return Err(Problem { place, cause: exceeded.to_string(), stray: false, request: None });
+    }
     let mut parsed = parsed.into_inner().unwrap_or_else(PoisonError::into_inner);
     parsed.sort_unstable_by_key(|batch| batch.order);
-    gather(&inputs, parsed, problems, options)
+    Ok(gather(&inputs, parsed, problems, options))
 }
 
 /// Judges each file as a whole: one that holds nothing of ours is no evidence, and its lines are
 /// not each an error.
 fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, options: &Options) -> Captured<T> {
-    let (batches, registrations, effects, notices) = Default::default();
-    let mut captured = Captured { batches, registrations, effects, problems, notices };
+    let (batches, registrations, effects, notices, log_lines) = Default::default();
+    let mut captured = Captured { batches, registrations, effects, problems, notices, log_lines };
     let mut captures = HashMap::default();
     let (mut skipped, mut empty) = (Vec::new(), Vec::new());
     for (input, batches) in &parsed.into_iter().chunk_by(|batch| batch.input) {
@@ -143,7 +188,7 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, o
         if !found && !damaged {
             match stray {
                 _ if !input.named => skipped.push(input.name.clone()),
-                Some(problem) => captured.problems.push(problem.clone()),
+                Some(problem) => captured.problems.push(Problem { request: None, ..problem.clone() }),
                 // A table's reader adds a batch to the one that every file has. Its header alone says that nothing was done.
                 None if options.effects && batches.len() > 1 => {}
                 None => empty.push(input.name.clone()),
@@ -160,6 +205,7 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, o
             captured.effects.extend(harvest.effects);
             captured.problems.extend(harvest.problems);
             captured.notices.extend(harvest.notices);
+            captured.log_lines += harvest.log_lines;
         }
     }
     if !skipped.is_empty() {
@@ -168,7 +214,7 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, o
     }
     for file in empty {
         let cause = "it is empty: there is no record in it".to_owned();
-        let problem = Problem { place: Place { file, spot: Spot::Whole }, cause, stray: true };
+        let problem = Problem { place: Place { file, spot: Spot::Whole }, cause, stray: true, request: None };
         // A log that was just rotated is empty, and spoils nothing beside others.
         match captures.is_empty() {
             true => captured.problems.push(problem.with("check that the export or download finished")),

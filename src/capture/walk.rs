@@ -107,6 +107,7 @@ pub fn files(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<File> {
                         None => "its links form a loop; name the files instead".to_owned(),
                     },
                     stray: false,
+                    request: None,
                 }),
             }
         }

@@ -29,6 +29,8 @@ impl Config {
         let config: Config = toml::from_str(&text).map_err(|error| {
             let message = if error.message().starts_with("invalid type: string") {
                 "text is not allowed here; a list or a table is"
+            } else if error.message().starts_with("invalid type") && error.message().ends_with("expected a string") {
+                "this must be text, in quotes"
             } else {
                 error.message()
             };

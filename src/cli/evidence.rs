@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::filters::Filters;
-use super::reading::{Reading, report};
+use super::reading::{Reading, report, report_other};
 use super::session::Session;
 use super::{Exit, usage};
 use crate::capture::{Bare, Registration};
@@ -15,6 +15,7 @@ use crate::forensics::Case;
 use crate::identity::{self, Diagnose, Evidence, Filter, Fingerprint, Fingerprinter, KeyTemplate};
 use crate::intake::{self, Intake, Keep};
 use crate::ledger::{Access, Ledger};
+use crate::receiver::Receiver;
 use crate::shelf::{Bodies, Shelf};
 use crate::time::Time;
 
@@ -83,7 +84,8 @@ impl Input {
                 Bare::Payloads
             };
         }
-        let intake = Intake::read(&self.paths, &options, &fingerprinter, keep)?;
+        let intake = Intake::read(&self.paths, &options, &fingerprinter, keep, &self.filter(session)?.receivers)?;
+        report_other(&intake.other);
         let exit = report(&intake.problems, &intake.notices);
         if let Some(mapping) = self.reading.mappings.iter().find(|mapping| !mapping.found.load(Ordering::Relaxed)) {
             return Err(usage(format!("--map {}: no record has such a column; check its spelling", mapping.text)));
@@ -98,8 +100,11 @@ impl Input {
         (fingerprinter.reveal, fingerprinter.diagnose) = (session.reveal, diagnose);
         let (mut evidence, mut store, listed, exit) = if self.paths.is_empty() {
             let mut ledger = session.required_ledger()?;
-            let mut evidence = Evidence::new(read_ledger(&mut ledger, &filter.resources, &session, &fingerprinter)?);
-            if !filter.resources.is_empty() {
+            let stored = read_ledger(&mut ledger, &filter.resources, &filter.receivers, &session, &fingerprinter)?;
+            let mut evidence = Evidence::new(stored);
+            let rows = ledger.transaction(Access::Read, Ledger::next_delivery_row)? - 1;
+            // A delivery keeps its number, whichever of the others are left out.
+            if rows as usize != evidence.deliveries.len() {
                 ledger.transaction(Access::Read, |ledger| ledger.number(&mut evidence.deliveries))?;
             }
             let listed = ledger.transaction(Access::Read, Ledger::registrations)?;
@@ -137,6 +142,7 @@ impl Input {
 pub fn read_ledger(
     ledger: &mut Ledger,
     resources: &[String],
+    selected: &[Receiver],
     session: &Session,
     fingerprinter: &Fingerprinter,
 ) -> Result<Vec<Fingerprint>> {
@@ -145,6 +151,7 @@ pub fn read_ledger(
             [] => ledger.all_deliveries(&session.providers)?,
             _ => ledger.deliveries_about(&session.providers, resources)?,
         };
+        report_other(&intake::sift_stored(&mut deliveries, ledger, selected)?);
         if !session.keys.secrets.is_empty() {
             intake::reexamine(&mut deliveries, ledger, fingerprinter, &session.tokens)?;
         }

@@ -12,7 +12,7 @@ use clap::Args;
 use super::output::say;
 use super::session::Session;
 use super::target::Sending;
-use super::{Exit, usage};
+use super::{Exit, secrets, usage};
 use crate::delivery::MAX_BODY;
 use crate::identity::{Filter, KeyTemplate};
 use crate::listen::{self, Decision, Log, Settings};
@@ -56,6 +56,8 @@ impl Arguments {
             ));
         }
         self.provider.iter().try_for_each(|name| session.provider(name).map(drop))?;
+        secrets::check_signing(&session, &self.provider)?;
+        secrets::require_providers(&session, &self.provider)?;
         // The server's tasks need these for as long as the process lives.
         let (session, resolved) = (&*Box::leak(Box::new(session)), &*Box::leak(Box::new(self.sending.resolve(&[])?)));
         let filter = Box::leak(Box::new(Filter { providers: self.provider, ..Filter::default() }));

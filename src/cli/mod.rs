@@ -22,6 +22,7 @@ mod pull;
 mod reading;
 mod registrations;
 mod replay;
+mod secrets;
 mod session;
 mod sign;
 mod target;
@@ -96,6 +97,11 @@ fn usage(message: impl ToString) -> anyhow::Error {
 pub fn main() -> ExitCode {
     let exit = run(parse()).unwrap_or_else(|error| {
         output::say("error", &format!("{error:#}"));
+        if let Some(secrets::Correctable { command, .. }) = error.downcast_ref() {
+            eprintln!("  {command}");
+            command.hints().for_each(|hint| output::say("note", hint));
+            return Exit::Usage;
+        }
         if error.is::<Usage>() { Exit::Usage } else { Exit::Error }
     });
     ExitCode::from(exit as u8)

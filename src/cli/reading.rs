@@ -2,7 +2,8 @@
 
 use super::Exit;
 use super::output::say;
-use crate::capture::{self, Effect, LogFormat, Mapping, Problem};
+use crate::capture::{self, Digested, Effect, LogFormat, Mapping, Problem};
+use crate::identity::OtherTraffic;
 use crate::text::count;
 use crate::time::{Calendar, DateOrder};
 use anyhow::{Context, Result};
@@ -56,13 +57,21 @@ impl Reading {
 
     /// A table that is only partly read would make effects look missing, so any problem is an error.
     pub fn effects(&self, path: &Path) -> Result<Vec<Effect>> {
-        let captured =
-            capture::read(&[path.to_owned()], &capture::Options { effects: true, ..self.options()? }, |_, _| ());
+        let captured: capture::Captured<()> =
+            capture::read(&[path.to_owned()], &capture::Options { effects: true, ..self.options()? }, |_, _| {
+                Digested::default()
+            })?;
         anyhow::ensure!(
             report(&captured.problems, &captured.notices) == Exit::Done,
             "the table of effects could not be read"
         );
         Ok(captured.effects)
+    }
+}
+
+pub fn report_other(other: &OtherTraffic) {
+    if !other.is_empty() {
+        say("note", &other.to_string());
     }
 }
 

@@ -92,6 +92,7 @@ impl Arguments {
         self.effects_as_of.pin(effects.as_ref(), &mut session);
         let (session, format) = (&session, self.format.or_json(&session));
         let (resolved, mut filter) = (self.sending.resolve(&self.same_as)?, self.input.filter(session)?);
+        super::secrets::check_signing(session, &filter.providers)?;
         let mut policy = self.sending.policy(&resolved, session);
         (policy.limits.max_attempts, policy.limits.max_wait) = (self.max_attempts, self.max_wait);
         policy.hold_expired = !(self.resend.contains(&Resend::Held)
@@ -121,7 +122,8 @@ impl Arguments {
                 // Whether a table joins shows only against every resource.
                 let resources =
                     if rules.spans_resources() || self.effects.is_some() { &[][..] } else { &filter.resources };
-                let mut deliveries = read_ledger(ledger, resources, session, &session.fingerprinter())?;
+                let mut deliveries =
+                    read_ledger(ledger, resources, &filter.receivers, session, &session.fingerprinter())?;
                 deliveries.iter_mut().for_each(|d| d.given = Some(d.signature.verdict));
                 Selection::Stored(deliveries)
             }

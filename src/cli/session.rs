@@ -21,7 +21,7 @@ use crate::time;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
-    /// A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]
+    /// A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]
     #[arg(long = "secret", value_name = "SOURCE", global = true)]
     secrets: Vec<String>,
     /// Another input of a signature scheme, such as PayPal's webhook_id
@@ -92,7 +92,7 @@ impl Session {
                 secrets.push(secret("env:HOOKSLEUTH_SECRET")?);
             }
         }
-        Ok(Session {
+        let session = Session {
             providers: Providers::new(config.providers),
             keys: Keys { secrets, params: global.params.iter().cloned().collect() },
             rules: Rules { operations: config.operations, lifecycle: config.lifecycle },
@@ -101,7 +101,11 @@ impl Session {
             reveal: global.reveal,
             patience: global.lock_timeout,
             global: global.clone(),
-        })
+        };
+        for provider in session.keys.secrets.iter().filter_map(|secret| secret.provider.as_ref()) {
+            session.provider(provider)?;
+        }
+        Ok(session)
     }
 
     /// `--key` is one rule for everything.

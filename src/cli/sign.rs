@@ -64,8 +64,8 @@ impl Arguments {
         let provider = session.provider(&self.provider)?;
         let secret = session
             .keys
-            .secrets
-            .first()
+            .serving(provider)
+            .next()
             .ok_or_else(|| usage("signing needs a secret; pass --secret env:NAME or file:PATH"))?;
         let at = self.at.as_deref().map(|text| {
             Time::parse(text).ok_or_else(|| usage("write --at like 2027-01-02T09:34:47Z, or as Unix time"))

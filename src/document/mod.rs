@@ -13,7 +13,7 @@ use std::ops::Range;
 
 pub use content::{Difference, Volatile};
 pub use encode::{Layout, Style};
-pub use parse::{MAX_NESTING, ParseError};
+pub use parse::{MAX_NESTING, MAX_VALUES, ParseError};
 pub use path::{Path, glob};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,12 +62,16 @@ impl<'a> Document<'a> {
 
     pub fn form(body: &[u8]) -> Document<'a> {
         let pairs = form_urlencoded::parse(body);
-        Document::from_pairs(pairs.map(|(key, value)| (key.into_owned(), value.into_owned())))
+        Document::from_pairs(pairs.take(MAX_VALUES).map(|(key, value)| (key.into_owned(), value.into_owned())))
     }
 
     /// A request body: JSON, a form, or neither.
     pub fn body(body: &'a [u8]) -> Option<Document<'a>> {
-        Document::json(body).ok().or_else(|| is_form(body).then(|| Document::form(body)))
+        Document::json(body).ok().or_else(|| (is_form(body) && !is_wide_form(body)).then(|| Document::form(body)))
+    }
+
+    pub fn has_too_many_values(body: &[u8]) -> bool {
+        body.len() > MAX_VALUES && (is_wide_form(body) || matches!(Document::json(body), Err(ParseError::TooWide)))
     }
 
     pub fn root(&self) -> Value<'_> {
@@ -94,6 +98,10 @@ impl<'a> Document<'a> {
             Some(start) => &self.decoded[start..end - self.source.len()],
         }
     }
+}
+
+fn is_wide_form(body: &[u8]) -> bool {
+    body.len() > MAX_VALUES && is_form(body) && memchr::memchr_iter(b'&', body).count() >= MAX_VALUES
 }
 
 pub fn is_form(body: &[u8]) -> bool {

@@ -6,6 +6,8 @@ use serde::Deserialize;
 use super::{Document, Kind, Node, Span};
 
 pub const MAX_NESTING: usize = 200;
+/// A value takes 32 bytes here, however few it takes in the text.
+pub const MAX_VALUES: usize = 4_000_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ParseError {
@@ -13,6 +15,8 @@ pub enum ParseError {
     Syntax(JiterError),
     #[error("it is nested deeper than the limit of {MAX_NESTING} levels")]
     TooDeep,
+    #[error("it holds more than the limit of {MAX_VALUES} values")]
+    TooWide,
     #[error("a string has a broken escape")]
     Escape,
 }
@@ -37,6 +41,9 @@ impl<'a> Document<'a> {
     #[inline(always)]
     fn value(&mut self, jiter: &mut Jiter<'a>, peek: Peek, key: Span, depth: usize) -> Result<(), ParseError> {
         let (index, start) = (self.nodes.len(), jiter.current_index() as u32);
+        if index >= MAX_VALUES {
+            return Err(ParseError::TooWide);
+        }
         let mut text = None;
         let kind = match peek {
             Peek::String => {

@@ -158,12 +158,26 @@ impl<'a> Fingerprinter<'a> {
         (fingerprint, repaired)
     }
 
+    /// Whether the evidence itself shows the delivery's provider, and not only `--provider`.
+    pub fn recognises(&self, d: &Fingerprint, delivery: &Delivery) -> bool {
+        if self.fallback != Some(d.provider) {
+            return d.provider != Providers::unknown();
+        }
+        let (request, stated) = (&delivery.request, delivery.stated.as_deref());
+        // Headers mostly tell, and then the body need not be parsed again.
+        self.shown_provider(View::new(request, None), stated).is_some()
+            || self.shown_provider(View::new(request, Document::body(&request.body).as_ref()), stated).is_some()
+    }
+
+    fn shown_provider(&self, view: View, stated: Option<&Stated>) -> Option<&'static Provider> {
+        self.providers.recognise(view).or_else(|| self.providers.find(stated?.provider.as_ref()?))
+    }
+
     fn provider(&self, view: View, stated: Option<&Stated>) -> &'static Provider {
-        let named = || self.providers.find(stated?.provider.as_ref()?);
         let given = || {
             self.fallback.filter(|_| view.request.partial_headers && view.request.headers.get("user-agent").is_none())
         };
-        self.providers.recognise(view).or_else(named).or_else(given).unwrap_or(Providers::unknown())
+        self.shown_provider(view, stated).or_else(given).unwrap_or(Providers::unknown())
     }
 
     fn receiver(&mut self, provider: &Provider, request: &Request) -> Receiver {

@@ -15,6 +15,7 @@ mod returns;
 mod rules;
 mod snapshots;
 mod takes;
+mod traffic;
 
 pub use changes::{Change, Doubt, Position};
 pub use differences::{Pair, changed_fields, differences};
@@ -29,3 +30,4 @@ pub use merge::merge;
 pub use returns::Returns;
 pub use rules::{Keyed, Rule, Rules, Ruling};
 pub use takes::{Flow, Meant, Rivals, Takes, covers, rival_receivers};
+pub use traffic::{Claim, OtherTraffic, Paths, is_bare};

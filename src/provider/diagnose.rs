@@ -36,16 +36,16 @@ impl Provider {
             (signed && other_urls(view.request).any(matches)).then_some(Cause::OtherUrl)
         };
         let repaired = self.repair_body(view, keys).map(|(cause, _)| cause);
-        repaired.or_else(of_key).or_else(of_url).unwrap_or_else(|| suspicion(&used, view, keys))
+        repaired.or_else(of_key).or_else(of_url).unwrap_or_else(|| suspicion(self, &used, view, keys))
     }
 
     fn any_secret_matches(&self, used: &[&Scheme], view: View, keys: &Keys) -> bool {
-        let mut secrets = keys.secrets.iter();
+        let mut secrets = keys.serving(self);
         secrets.any(|secret| matches!(self.matching(used, view, secret.expose(), &keys.params), Ok(Some(_))))
     }
 
     fn repair_key(&self, scheme: &Scheme, view: View, keys: &Keys) -> Option<Cause> {
-        keys.secrets.iter().find_map(|secret| {
+        keys.serving(self).find_map(|secret| {
             let secret = secret.expose();
             let mut repairs = key_repairs(secret, scheme.key);
             let repaired = repairs.find(|(_, key)| self.scheme_matches(scheme, view, key, &keys.params) == Ok(true));
@@ -65,7 +65,7 @@ impl Provider {
 }
 
 /// What the request or the secrets suggest, where no repair matches.
-fn suspicion(used: &[&Scheme], view: View, keys: &Keys) -> Cause {
+fn suspicion(provider: &Provider, used: &[&Scheme], view: View, keys: &Keys) -> Cause {
     const NOT_SIGNING: [&[u8]; 4] = [b"sk_", b"pk_", b"rk_", b"we_"];
     let member = |name| view.body.and_then(|body| body.get(name)).and_then(Value::scalar);
     let malformed = |scheme: &&Scheme| !scheme.per_item() && scheme.signatures(view, scheme.encoding).is_empty();
@@ -75,7 +75,7 @@ fn suspicion(used: &[&Scheme], view: View, keys: &Keys) -> Cause {
         Cause::BodyAbsent
     } else if text::contains(&view.request.body, "\u{fffd}") {
         Cause::LossyText
-    } else if iproduct!(&keys.secrets, NOT_SIGNING).any(|(secret, start)| secret.expose().starts_with(start)) {
+    } else if iproduct!(keys.serving(provider), NOT_SIGNING).any(|(secret, start)| secret.expose().starts_with(start)) {
         Cause::NotASigningSecret
     } else if member("account").is_some_and(|account| account.starts_with(b"acct_")) {
         Cause::ConnectedAccount

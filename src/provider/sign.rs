@@ -22,6 +22,8 @@ pub enum SignError {
     KeyForm(String, String),
     #[error("the signature needs {0}, which is missing")]
     Missing(Location),
+    #[error("the secret {0} is for another provider than {1}")]
+    OtherProvider(String, String),
 }
 
 /// What a new signature is made with.
@@ -103,6 +105,9 @@ impl Provider {
 
     /// Replaces every signature that the request carries, or adds the provider's usual one.
     pub fn sign(&self, request: &mut Request, stamp: Stamp) -> Result<(), SignError> {
+        if !stamp.secret.serves(&self.name) {
+            return Err(SignError::OtherProvider(stamp.secret.name.to_string(), self.title().to_owned()));
+        }
         let body = request.body.clone();
         let document = self.signed_fields(&body);
         let view = View::new(request, document.as_ref());

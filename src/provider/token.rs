@@ -95,7 +95,7 @@ impl Tokens {
         }
         let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let original = |value: &str| {
-            let mut secrets = keys.secrets.iter().map(|secret| secret.expose());
+            let mut secrets = keys.serving(provider).map(|secret| secret.expose());
             let given = secrets.find(|secret| mask::stand_in(secret) == value);
             given.map(|secret| String::from_utf8_lossy(secret).into_owned()).or_else(|| known.get(value).cloned())
         };

@@ -36,6 +36,13 @@ pub struct Keys {
     pub params: Params,
 }
 
+impl Keys {
+    /// The secrets that may speak for a provider.
+    pub fn serving<'k>(&'k self, provider: &'k Provider) -> impl Iterator<Item = &'k Secret> {
+        self.secrets.iter().filter(|secret| secret.serves(&provider.name))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Check {
     pub verdict: Verdict,
@@ -75,7 +82,7 @@ impl Provider {
         };
         let digest = (strongest.algorithm != Algorithm::Token).then(|| xxh3_64(&text));
         let check = |verdict, cause| Check { verdict, cause, digest, ..Check::default() };
-        if keys.secrets.is_empty() {
+        if keys.serving(self).next().is_none() {
             return check(Verdict::Unchecked, None);
         }
         let used = self.schemes_used(view);
@@ -83,7 +90,7 @@ impl Provider {
         let likely = likely.filter(|_| several && used.first().is_some_and(|s| s.texts(first).len() == 1));
         let others = (0..keys.secrets.len()).filter(|index| Some(*index) != likely);
         let mut missing = None;
-        for index in likely.into_iter().chain(others) {
+        for index in likely.into_iter().chain(others).filter(|index| keys.secrets[*index].serves(&self.name)) {
             match self.matching(&used, view, keys.secrets[index].expose(), &keys.params) {
                 Ok(Some(scheme)) => {
                     let stale = arrived.is_some_and(|arrived| scheme.is_stale(view, arrived));

@@ -135,6 +135,38 @@ fn what_inflates_past_a_limit_is_refused() {
 }
 
 #[test]
+fn what_is_too_wide_or_too_many_is_refused() {
+    let pack = |text: String| zstd::encode_all(text.as_bytes(), 1).unwrap();
+    let values = "0,".repeat(4_000_000);
+    let fields: String = (0..5000).map(|n| format!("\"f{n}\":0,")).collect();
+    for (content, options, limit) in [
+        (format!("{{\"a\":[{values}0]}}"), "", "limit of 4000000 values"),
+        (format!("{{\"body\":\"[{values}0]\"}}"), "", "limit of 4000000 values"),
+        (format!("{{\"body\":\"{}\"}}", "a=&".repeat(4_000_001)), "", "limit of 4000000 values"),
+        (format!("[[],{values}{values}0]"), "--provider sendgrid", "limit of 4000000 values"),
+        (format!("{{{fields}\"body\":\"a\"}}"), "", "limit of 4096 fields"),
+        (format!("headers,body{}", ",".repeat(5000)), "", "limit of 4096 columns"),
+        (format!("url,body\n/a,{{}}\n{}", ",".repeat(9_000_000)), "", "line 3: a row is wider than the limit"),
+        (format!("{{\"url\":\"/{}\",\"body\":\"a\"}}", "a".repeat(300 << 10)), "", "URL or headers pass the limit"),
+        (format!("curl /a {}", "b ".repeat(20_000)), "", "limit of 10000 words"),
+        (format!("{{\"body\":\"a\"}}\n{}", "{}\n".repeat(900_000)), "", "limit of 250000 records"),
+        ("{\"body\":\"a\"}\n".repeat(2_000_000), "", "limit of 250000 records"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("evidence", pack(content));
+        sandbox.expect(1, &format!("explain evidence {options}")).says(limit);
+    }
+}
+
+#[test]
+fn a_large_file_that_is_no_evidence_spoils_no_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("case/a.jsonl", &orders(1));
+    sandbox.write("case/points.jsonl", "{\"x\":1,\"y\":2,\"name\":\"a point on the map\"}\n".repeat(300_000));
+    sandbox.expect(0, "explain case").says("1 delivery from").says("skipped 1 file");
+}
+
+#[test]
 fn no_damage_makes_a_reader_panic() {
     let har = |d: &Delivery| json!({ "startedDateTime": "2026-03-14T10:00:00Z", "request": { "url": d.url, "headers": d.headers, "postData": { "text": d.body } } });
     let samples = [

@@ -115,7 +115,7 @@ fn a_redacted_export_gives_the_same_findings_and_verdicts() {
 #[test]
 fn a_revealed_export_has_the_exact_bytes_in_every_format() {
     let sandbox = Sandbox::new();
-    let binary = json!({ "url": "https://a.example/", "headers": {}, "body_base64": "//4BJyIK" });
+    let binary = json!({ "url": "https://a.example/hooks", "headers": {}, "body_base64": "//4BJyIK" });
     sandbox.write("a.jsonl", format!("{}{binary}\n", crate::formats::lines(|d| d.native().to_string())));
     let hashes = |file: &str| column(&sandbox.rows(&format!("fingerprint {file}")), "body_sha256");
     for format in ["jsonl", "http", "curl", "har"] {

@@ -321,15 +321,9 @@ fn nginx_logs() {
             + &line("GET /favicon.ico", "Mozilla")
             + &line("POST /wp-login.php", "bot"),
     );
-    let rows = sandbox.rows("fingerprint access.log");
-    assert_eq!(
-        ["provider", "role", "body"].map(|field| column(&rows, field)[..2].join(" ")),
-        ["github unknown", "event other", "absent exact"]
-    );
-    assert_eq!(
-        column(sandbox.json(0, "explain access.log")["findings"].as_array().unwrap(), "confidence"),
-        ["likely", "unknown"]
-    );
+    let rows = sandbox.expect(0, "fingerprint access.log --json").says("/favicon.ico and /wp-login.php").rows();
+    assert_eq!(["provider", "role", "body"].map(|field| column(&rows, field).join(" ")), ["github", "event", "absent"]);
+    assert_eq!(column(sandbox.json(0, "explain access.log")["findings"].as_array().unwrap(), "confidence"), ["likely"]);
 }
 
 pub fn curl(d: &Delivery) -> String {

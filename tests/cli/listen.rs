@@ -162,7 +162,10 @@ fn a_bad_signature_gets_401_and_leaves_nothing_behind() {
     let (sandbox, receiver) = (Sandbox::new().with("OLD", "older"), Receiver::accepting());
     let listener = Listener::start(
         &sandbox,
-        &format!("--secret env:OLD --secret env:SECRET --max-body 1000 --to {}", receiver.url),
+        &format!(
+            "--secret woocommerce=env:OLD --secret woocommerce=env:SECRET --secret stripe=env:SECRET --max-body 1000 --to {}",
+            receiver.url
+        ),
     );
     let real = orders(1).remove(0);
     let refused = [
@@ -242,7 +245,7 @@ fn rules_fold_and_ignore_and_the_log_says_so() {
     let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
     let listener = Listener::start(
         &sandbox,
-        &format!("--secret env:SECRET --config {} --to {}", fixture("shop.toml"), receiver.url),
+        &format!("--secret env:SECRET --provider woocommerce --config {} --to {}", fixture("shop.toml"), receiver.url),
     );
     let mut moved = order(1, "processing", 5.0);
     moved["billing"]["first_name"] = json!("Ann");

@@ -27,9 +27,11 @@ fn step(text: &[u8], last: bool, spot: Spot, outcomes: &mut Outcomes) -> Step {
         }
         return if last { Step::Took(text.len()) } else { Step::More };
     };
+    let too_long = command.words.len() > shell::MAX_WORDS;
     let mut words = command.words.into_iter().skip_while(|word| word == b"$");
     if words.next().is_some_and(|program| program == b"curl") {
         let outcome = match command.expands {
+            _ if too_long => Err(format!("the command passes the limit of {} words; remove it", shell::MAX_WORDS)),
             true => Err("the command uses a shell variable or substitution; write its value in single quotes".into()),
             false => request(words).map(|request| Delivery { request, ..Delivery::default() }),
         };

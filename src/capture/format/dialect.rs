@@ -6,13 +6,15 @@ use std::io::Read;
 use csv::ByteRecord;
 use itertools::Itertools;
 
+use crate::capture::limits::MAX_COLUMNS;
 use crate::capture::{Options, record};
 use crate::document::Document;
 
+pub const DELIMITERS: [u8; 4] = [b'\t', b',', b';', b'|'];
 const SAMPLE_ROWS: usize = 40;
 
 pub struct Dialect {
-    delimiter: u8,
+    pub delimiter: u8,
     quoting: bool,
     /// Cells hold `\n`, `\t` and `\\`, as `mysql -B` and psql's text format write them.
     escapes: bool,
@@ -24,12 +26,13 @@ pub struct Dialect {
 impl Dialect {
     /// The ways that the head could be a table, each with its first rows.
     pub fn candidates<'a>(head: &'a [u8], options: &'a Options) -> impl Iterator<Item = (Dialect, Vec<ByteRecord>)> {
-        [b'\t', b',', b';', b'|'].into_iter().filter_map(move |delimiter| {
+        DELIMITERS.into_iter().filter_map(move |delimiter| {
             let quoted_cell = |start: u8| memchr::memmem::find(head, &[start, b'"']).is_some();
             let quoting = delimiter != b'\t' || quoted_cell(b'\t') || head.starts_with(b"\"");
             let mut dialect = Dialect { delimiter, quoting, escapes: false, columns: Vec::new(), skip: 0 };
             let mut rows =
                 dialect.reader(head).into_byte_records().map_while(Result::ok).take(SAMPLE_ROWS).collect_vec();
+            rows.truncate(rows.iter().position(|row| row.len() > MAX_COLUMNS).unwrap_or(rows.len()));
             let header = header_row(&rows, options);
             dialect.skip = header.map_or(0, |at| at + 1);
             dialect.columns = match header {

@@ -167,7 +167,7 @@ fn unchunk(text: &[u8]) -> Result<(Vec<u8>, usize), Incomplete> {
     let (mut body, mut at) = (Vec::new(), 0);
     loop {
         let (size, start) = line(at)?;
-        let digits = size.iter().take_while(|b| **b != b';').map(|b| char::from(*b)).collect_vec();
+        let digits = size.iter().take_while(|b| **b != b';').take(64).map(|b| char::from(*b)).collect_vec();
         let size = usize::from_str_radix(&String::from_iter(digits), 16).ok().filter(|size| *size <= MAX_BODY);
         let Some(size) = size else { return Ok((Vec::new(), 0)) };
         if size == 0 {

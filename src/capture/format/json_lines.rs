@@ -19,7 +19,8 @@ pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
     let listed =
         lines.clone().skip(1).any(|line| line.ends_with(b",") || line.starts_with(b"]")) || !first.starts_with(b"{\"");
     if !(opens_document && listed) && lines.clone().filter(at_margin).any(whole) {
-        return Some(Box::new(|input, sink| frame::lines(input, sink, plain)));
+        let parse = if lines.clone().any(record::is_chatter) { logged } else { plain };
+        return Some(Box::new(move |input, sink| frame::lines(input, sink, parse)));
     }
     if opens_document || first.starts_with(b"{") {
         return None;
@@ -35,6 +36,15 @@ fn plain(line: &[u8], spot: Spot, harvest: &mut Harvest) {
     match line.first() {
         Some(b'{' | b'[') => record::read_json(line, spot, harvest),
         _ => harvest.stray(spot, "the line is not JSON; remove it, or put each record on one line"),
+    }
+}
+
+/// An application that logs JSON also prints banners and stack traces. A piece of a record is no such text.
+fn logged(line: &[u8], spot: Spot, harvest: &mut Harvest) {
+    if line.starts_with(b"{") || crate::text::contains(line, "\":") {
+        plain(line, spot, harvest);
+    } else {
+        harvest.log_lines += 1;
     }
 }
 

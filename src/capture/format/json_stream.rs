@@ -8,8 +8,10 @@ use std::io::{self, Read};
 use super::Reader;
 use crate::capture::frame::{self, BATCH, MAX_RECORD};
 use crate::capture::harvest::Sink;
+use crate::capture::limits::Exceeded;
 use crate::capture::{Bare, Options, record};
 use crate::delivery::Spot;
+use crate::document::MAX_VALUES;
 
 pub fn recognise(head: &[u8], _: &Options) -> Option<Reader> {
     let (first, rest) = head.trim_ascii_start().split_first()?;
@@ -58,9 +60,14 @@ fn read(input: &mut dyn Read, sink: &mut Sink) -> io::Result<()> {
             sink.problem(spot, frame::too_long());
             return Ok(());
         }
+        if scanner.list.as_ref().is_some_and(|list| list.commas.len() >= MAX_VALUES) {
+            sink.problem(spot, format!("a list holds more than the limit of {MAX_VALUES} values; split it"));
+            return Ok(());
+        }
         if last {
             match scanner.buffer.trim_ascii() {
                 [] => {}
+                _ if filled.as_ref().is_err_and(|error| Exceeded::of(error).is_some()) => {}
                 _ if scanner.depth == 0 => sink.problem(spot, "the text after the JSON is not JSON; remove it"),
                 _ => {
                     let spot = if scanner.list.is_some() { Spot::Record(scanner.records + 1) } else { spot };

@@ -16,6 +16,7 @@ use std::io::{self, Cursor, Read};
 
 use super::container::Stream;
 use super::harvest::Sink;
+use super::limits::Exceeded;
 use super::{Options, frame};
 use crate::delivery::Spot;
 use crate::text;
@@ -52,7 +53,11 @@ pub fn read(stream: Stream, sink: &mut Sink) {
     // An empty batch, so that even an empty file is accounted for.
     sink.batch(|_| ());
     if let Err(error) = stream.and_then(|stream| dispatch(stream, sink)) {
-        sink.problem(Spot::Whole, format!("cannot read it to the end: {error}"));
+        match Exceeded::of(&error).map(Exceeded::to_string) {
+            // A large file that is no evidence passes a limit too.
+            Some(cause) => sink.batch(move |harvest| harvest.stray(Spot::Whole, cause)),
+            None => sink.problem(Spot::Whole, format!("cannot read it to the end: {error}")),
+        }
     }
 }
 

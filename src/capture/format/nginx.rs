@@ -107,6 +107,9 @@ impl LogFormat {
     }
 
     fn read(&self, line: &[u8], spot: Spot, harvest: &mut Harvest) {
+        if harvest.is_full() {
+            return;
+        }
         let Some(values) = self.split(line) else {
             return harvest
                 .problem(spot, "the line does not fit the log's format; pass its log_format with --log-format FILE");

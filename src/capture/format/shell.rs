@@ -1,5 +1,8 @@
 //! Splits bash text into words. Nothing is ever expanded or run.
 
+/// Far more than the most headers take. Past it, words are no longer kept.
+pub const MAX_WORDS: usize = 10_000;
+
 #[derive(Default)]
 pub struct Command {
     pub words: Vec<Vec<u8>>,
@@ -24,6 +27,7 @@ pub fn command(text: &[u8], last: bool) -> Option<Command> {
             [b'\\', b'\r', b'\n', after @ ..] | [b'\\', b'\n' | b'\r', after @ ..] => after,
             [b' ' | b'\t', after @ ..] => {
                 command.words.extend(word.take());
+                command.words.truncate(MAX_WORDS + 1);
                 after
             }
             [b'#', ..] if word.is_none() => &rest[memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())..],

@@ -41,7 +41,7 @@ fn read_line(line: &[u8], calendar: &Calendar, spot: Spot, outcomes: &mut Outcom
         return outcomes.push((spot, delivery.ok_or("the line is not a whole Stripe event; remove it".into())));
     }
     let line = String::from_utf8_lossy(line);
-    let words: Vec<&str> = line.split_whitespace().collect();
+    let words: Vec<&str> = line.split_whitespace().take(64).collect();
     let unbracket = |word: &'_ str| word.trim_matches(['[', ']']).to_owned();
     let [date, clock, rest @ ..] = &words[..] else { return };
     if !matches!(rest.first(), Some(&"-->" | &"<--" | &"[ERROR]")) {

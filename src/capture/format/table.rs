@@ -6,15 +6,17 @@ use std::sync::Arc;
 use csv::ByteRecord;
 
 use super::Reader;
-use super::dialect::Dialect;
+use super::dialect::{DELIMITERS, Dialect};
 use crate::capture::frame::{self, BATCH, MAX_RECORD};
 use crate::capture::harvest::{Harvest, Sink};
+use crate::capture::limits::{MAX_COLUMNS, too_many_columns};
 use crate::capture::{Options, record};
 use crate::delivery::Spot;
+use crate::document::MAX_VALUES;
 
 /// A file is a table if some way of cutting it gives records.
 pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
-    let (dialect, _) = Dialect::candidates(head, options).find(|(dialect, rows)| {
+    let found = Dialect::candidates(head, options).find(|(dialect, rows)| {
         let mut trial = Harvest::new(options, "");
         for row in rows.iter().filter(|row| row.len() == dialect.columns.len()) {
             record::read_row(dialect.document(row).root(), Spot::Whole, &mut trial);
@@ -22,24 +24,65 @@ pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
         let only_a_header =
             rows.is_empty() && dialect.columns.iter().filter(|name| record::is_known_name(name, options)).count() > 1;
         trial.recognised() > 0 || only_a_header
-    })?;
-    Some(Box::new(move |input, sink| read(input, sink, Arc::new(dialect))))
+    });
+    if let Some((dialect, _)) = found {
+        return Some(Box::new(move |input, sink| read(input, sink, Arc::new(dialect))));
+    }
+    let first = frame::first_lines(head).next()?;
+    if DELIMITERS.iter().all(|delimiter| memchr::memchr_iter(*delimiter, first).count() < MAX_COLUMNS) {
+        return None;
+    }
+    Some(Box::new(|_, sink| {
+        sink.batch(|harvest| harvest.stray(Spot::Line(1), too_many_columns()));
+        Ok(())
+    }))
+}
+
+/// Ends the input where a row passes a limit, since the parser holds a whole row before it returns it.
+struct RowLimit<'r> {
+    inner: &'r mut dyn Read,
+    delimiter: u8,
+    bytes: usize,
+    delimiters: usize,
+}
+
+impl RowLimit<'_> {
+    fn passed(&self) -> Option<String> {
+        if self.bytes >= MAX_RECORD {
+            return Some(frame::too_long());
+        }
+        // The commas of a body in a quoted cell are counted too.
+        (self.delimiters > MAX_COLUMNS + MAX_VALUES).then(too_many_columns)
+    }
+}
+
+impl Read for RowLimit<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.passed().is_some() {
+            return Ok(0);
+        }
+        let length = self.inner.read(buffer)?;
+        self.bytes += length;
+        self.delimiters += memchr::memchr_iter(self.delimiter, &buffer[..length]).count();
+        Ok(length)
+    }
 }
 
 fn read(input: &mut dyn Read, sink: &mut Sink, dialect: Arc<Dialect>) -> io::Result<()> {
-    let mut reader = dialect.reader(input.take(0));
+    let mut reader = dialect.reader(RowLimit { inner: input, delimiter: dialect.delimiter, bytes: 0, delimiters: 0 });
     let (mut rows, mut size, mut skip) = (Vec::new(), 0, dialect.skip);
     let mut row = ByteRecord::new();
     loop {
         // One stray quote would otherwise take the rest of the file into memory.
-        reader.get_mut().set_limit(MAX_RECORD as u64);
+        let limit = reader.get_mut();
+        (limit.bytes, limit.delimiters) = (0, 0);
         let more = reader.read_byte_record(&mut row);
-        let too_long = reader.get_ref().limit() == 0;
-        let going_on = matches!(more, Ok(true)) && !too_long;
+        let passed = reader.get_ref().passed().or_else(|| (row.len() > MAX_COLUMNS).then(too_many_columns));
+        let going_on = matches!(more, Ok(true)) && passed.is_none();
         if going_on && skip > 0 {
             skip -= 1;
         } else if going_on {
-            size += row.as_slice().len() + 1;
+            size += row.as_slice().len() + row.len() * size_of::<usize>();
             let next = ByteRecord::with_capacity(row.as_slice().len().min(BATCH) + 64, row.len());
             rows.push(std::mem::replace(&mut row, next));
         }
@@ -48,11 +91,15 @@ fn read(input: &mut dyn Read, sink: &mut Sink, dialect: Arc<Dialect>) -> io::Res
             size = 0;
             sink.batch(move |harvest| rows.iter().for_each(|row| read_row(row, &dialect, harvest)));
         }
-        if too_long {
-            sink.problem(spot(&row), frame::too_long());
+        if let Some(cause) = passed {
+            sink.problem(spot(&row), cause);
         }
         if !going_on {
-            return more.map(drop).map_err(Into::into);
+            return match more.map_err(csv::Error::into_kind) {
+                Err(csv::ErrorKind::Io(error)) => Err(error),
+                // Rows of bytes, of any width, can fail in no other way.
+                _ => Ok(()),
+            };
         }
     }
 }

@@ -20,14 +20,22 @@ fn is_blank(text: &[u8]) -> bool {
         .any(|blank| blank.as_bytes().eq_ignore_ascii_case(text.trim_ascii()))
 }
 
+/// GitHub lists a connection that failed with the status 502, although no server said so.
+fn unanswered(word: &str) -> Option<Failure> {
+    let quotes_an_answer = word.to_ascii_lowercase().contains("http response");
+    Some(Failure::from_message(word)).filter(|failure| *failure != Failure::Reset && !quotes_an_answer)
+}
+
 pub fn read(record: &Record) -> Result<Answer, String> {
     let units = [(Field::DurationMs, 1e-3), (Field::DurationS, 1.0), (Field::DurationNs, 1e-9)];
     let seconds = units.iter().find_map(|(field, unit)| Some(number(record.bytes(*field)?)? * unit));
     let written = record.bytes(Field::Status).filter(|text| *text != b"-");
-    let status = written.and_then(status);
-    let error = record.get(Field::Error).filter(|error| !is_blank(error.bytes()));
+    let unanswered = record.text(Field::SenderError).and_then(|word| unanswered(&word));
+    let status = written.and_then(status).filter(|_| unanswered.is_none());
+    let error = record.get(Field::Error).or(record.get(Field::SenderError)).filter(|error| !is_blank(error.bytes()));
     let mut failure = error.map(|error| Failure::from_message(&String::from_utf8_lossy(error.bytes())));
     match written {
+        _ if unanswered.is_some() => failure = unanswered,
         // Beside a status, an error is the receiver's own message, unless the sender gave up waiting.
         _ if status.is_some() => failure = failure.filter(|_| error.is_some_and(|error| error.bytes() == b"timeout")),
         Some(text) if number(text).is_some_and(|code| code <= 0.0) => failure = failure.or(Some(Failure::Reset)),

@@ -51,6 +51,8 @@ pub enum Field {
     DurationS,
     DurationNs,
     Error,
+    /// The sender's own word on an attempt. Where it tells of no answer, the status is one that it made up.
+    SenderError,
     Provider,
     Registration,
     Event,

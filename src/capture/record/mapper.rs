@@ -180,6 +180,12 @@ impl<'d> Record<'d> {
         !self.has_headers() && [Field::Time, Field::Url, Field::Status].iter().all(|field| self.get(*field).is_none())
     }
 
+    /// Some loggers call their message `body`.
+    pub fn is_only_text(&self) -> bool {
+        let is_text = self.get(Field::Body).is_some_and(|body| guess::field(body) != Some(Field::Body));
+        is_text && !self.has_headers() && self.get(Field::Url).is_none()
+    }
+
     /// Some payloads have a member called `payload` or `body` themselves.
     pub fn may_be_payload(&self) -> bool {
         let plain_body = self.get(Field::Body).is_some_and(|body| body.is_container() || guess::field(body).is_none());

@@ -1,6 +1,7 @@
 //! Makes deliveries, registrations and effects of records, be they JSON objects or a table's rows.
 
 mod answer;
+mod chatter;
 mod effect;
 mod field;
 mod guess;
@@ -11,6 +12,7 @@ mod registration;
 mod request;
 mod shape;
 
+pub use chatter::is_chatter;
 pub use effect::Effect;
 pub use field::{Mapping, is_known_name, number_columns};
 pub use guess::name_columns;
@@ -18,10 +20,13 @@ pub use headers::{absolute_url, with_host_header};
 pub use registration::Registration;
 
 use super::Bare;
+use super::format::http::METHODS;
 use super::format::{EFFECT_COLUMNS, READABLE, woocommerce_log};
 use super::harvest::Harvest;
+use super::limits::MAX_COLUMNS;
 use crate::delivery::{Delivery, Fidelity, Request, Spot, Witness};
-use crate::document::{Document, Kind, Value};
+use crate::document::{Document, Kind, ParseError, Value};
+use chatter::{is_log_line, may_be_log_line};
 use field::Field;
 use mapper::{Origin, Record};
 
@@ -78,6 +83,7 @@ pub fn read_document(text: &[u8], spot: Spot, before: u32, harvest: &mut Harvest
                 walk.unknown(document.root());
             }
         }
+        Err(error @ ParseError::TooWide) => harvest.problem(spot, format!("{error}; split or remove the record")),
         Err(error) => harvest.problem(spot, format!("not valid JSON: {error}; mend or remove the record")),
     }
 }
@@ -144,6 +150,11 @@ impl Walk<'_, '_> {
             }
             Kind::Array if self.harvest.options.bare == Bare::Batches && !self.is_record(value.get("0")) => false,
             Kind::Array => self.list(value),
+            Kind::Object if value.raw().len() > MAX_COLUMNS && value.children().nth(MAX_COLUMNS).is_some() => {
+                let cause = format!("the record has more than the limit of {MAX_COLUMNS} fields; remove it");
+                self.harvest.stray(self.spot, cause);
+                true
+            }
             Kind::Object => self.record(value, Origin::Json) || self.page(value),
             _ => false,
         }
@@ -157,6 +168,9 @@ impl Walk<'_, '_> {
     fn list(&mut self, list: Value) -> bool {
         let registrations = self.harvest.registrations.len();
         for element in list.children() {
+            if self.harvest.is_full() {
+                break;
+            }
             self.number += 1;
             if !matches!(self.spot, Spot::Line(2..)) {
                 self.spot = Spot::Record(self.number);
@@ -196,7 +210,7 @@ impl Walk<'_, '_> {
     fn is_evidence(&self, element: Value) -> bool {
         let record = Record::generic(element, Origin::Json, self.harvest.options);
         let only_a_body = record.is_delivery() && record.has_only_body();
-        !only_a_body && (self.is_record(Some(element)) || is_log_entry(element))
+        !only_a_body && (self.is_record(Some(element)) || may_be_log_line(element))
     }
 
     fn record(&mut self, value: Value, origin: Origin) -> bool {
@@ -232,7 +246,10 @@ impl Walk<'_, '_> {
         if origin != Origin::Table {
             guess::fill(&mut record, value);
         }
-        let is_payload = options.bare != Bare::Refuse && record.may_be_payload();
+        if origin != Origin::Table && record.is_only_text() && is_log_line(value) {
+            return false;
+        }
+        let is_payload = options.bare != Bare::Refuse && record.may_be_payload() && !is_log_line(value);
         let found = record.is_delivery() && !is_payload && !(origin == Origin::Message && record.has_only_body());
         if found {
             request::read(&record, self.time, spot, self.harvest);
@@ -244,7 +261,17 @@ impl Walk<'_, '_> {
         let options = self.harvest.options;
         if options.effects {
             self.harvest.stray(self.spot, format!("the record names no operation; {EFFECT_COLUMNS}"));
-        } else if options.bare != Bare::Refuse && value.is_container() && !value.raw().is_empty() {
+            return;
+        }
+        let takes_payloads = options.bare != Bare::Refuse && value.is_container() && !value.raw().is_empty();
+        if is_log_line(value) || (!takes_payloads && may_be_log_line(value)) {
+            self.harvest.log_lines += 1;
+            return;
+        }
+        let record = Record::generic(value, Origin::Json, options);
+        let addressed = record.get(Field::Method).and_then(|_| request::request(&record).ok());
+        let addressed = addressed.filter(|request| !request.url.is_empty() && METHODS.contains(&&*request.method));
+        if takes_payloads && addressed.is_none() {
             // Whether an editor or a pretty-printer has been over it, only a signature could tell.
             let request = Request {
                 body: value.raw().to_vec().into(),
@@ -253,14 +280,11 @@ impl Walk<'_, '_> {
                 ..Request::default()
             };
             self.harvest.deliver(self.spot, Delivery { request, witness: Witness::Receiver, ..Delivery::default() });
-        } else if !is_log_entry(value) {
-            self.harvest.stray(self.spot, format!("the record has neither headers nor a body; {READABLE}"));
-        } else if self.harvest.notices.is_empty() {
-            self.harvest.notice("log entries that hold no request were passed over");
+            return;
+        }
+        self.harvest.stray(self.spot, format!("the record has neither headers nor a body; {READABLE}"));
+        if let Some(request) = addressed {
+            self.harvest.concerns(request);
         }
     }
-}
-
-fn is_log_entry(value: Value) -> bool {
-    ["message", "@message", "msg", "level", "severity"].iter().any(|name| value.get(name).is_some())
 }

@@ -18,7 +18,13 @@ use crate::time::TimeError;
 pub fn read(record: &Record, time: Option<&[u8]>, spot: Spot, harvest: &mut Harvest) {
     match delivery(record, time, harvest.place(spot), harvest.options) {
         Ok(delivery) => harvest.deliver(spot, delivery),
-        Err(cause) => harvest.problem(spot, cause),
+        Err(cause) => {
+            harvest.problem(spot, cause);
+            let names_provider = record.provider.is_some() || record.get(Field::Provider).is_some();
+            if let (Ok(request), false) = (request(record), names_provider) {
+                harvest.concerns(request);
+            }
+        }
     }
 }
 
@@ -56,7 +62,7 @@ pub fn arrival(record: &Record, outer: Option<&[u8]>, options: &Options) -> Resu
     Ok(Some(Arrival { at, resolution, at_end: nginx || record.bytes(Field::TimeIsEnd) == Some(b"true") }))
 }
 
-fn request(record: &Record) -> Result<Request, String> {
+pub fn request(record: &Record) -> Result<Request, String> {
     let base64 = |text: &[u8]| {
         let unwrapped = || text.iter().copied().filter(|b| !b.is_ascii_whitespace()).collect_vec();
         text::from_base64(text)

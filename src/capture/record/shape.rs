@@ -24,6 +24,9 @@ pub struct Shape {
     /// For each field, paths parted by `|` to try in turn. `.` is the record itself.
     #[serde(default)]
     fields: BTreeMap<Field, String>,
+    /// What the service gives in place of a body that it does not have, written without spaces.
+    #[serde(default)]
+    placeholders: Vec<String>,
     registration: Option<registration::Shape>,
     /// Why records of this shape are not read.
     refuse: Option<String>,
@@ -82,8 +85,16 @@ impl Shape {
         (record.witness, record.provider) = (self.witness, self.provider.as_deref());
         record.apply_mappings(value, harvest.options);
         for (field, paths) in &self.fields {
-            at(value, paths).into_iter().for_each(|found| record.offer(*field, 1, found));
+            if let Some(found) = at(value, paths).filter(|found| *field != Field::Body || !self.is_placeholder(*found))
+            {
+                record.offer(*field, 1, found);
+            }
         }
         request::read(&record, time, spot, harvest);
+    }
+
+    fn is_placeholder(&self, body: Value) -> bool {
+        let unspaced = || body.bytes().iter().copied().filter(|byte| !byte.is_ascii_whitespace());
+        self.placeholders.iter().any(|placeholder| unspaced().eq(placeholder.bytes()))
     }
 }

@@ -1,0 +1,239 @@
+//! Turns files, or a ledger, into fingerprints.
+
+mod sift;
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use foldhash::HashMap;
+use itertools::Itertools;
+
+pub use sift::stored as sift_stored;
+
+use crate::capture::{self, Digested, Problem, Registration};
+use crate::delivery::{Delivery, Request, Stated};
+use crate::identity::{self, Claim, Filter, Fingerprint, Fingerprinter, OtherTraffic};
+use crate::ledger::Ledger;
+use crate::parallel;
+use crate::provider::{Harmless, Tokens};
+use crate::receiver::Receiver;
+use crate::shelf::{Bodies, Packer, Shelf, Slot};
+
+/// Which requests are put on the shelf. The others are dropped once fingerprinted.
+#[derive(Clone, Copy)]
+pub enum Keep<'a> {
+    Nothing,
+    Selected(&'a Filter),
+    All,
+    /// With their credentials masked.
+    ForLedger(&'a Tokens, &'a Filter),
+}
+
+#[derive(Default)]
+pub struct Intake {
+    pub captures: Vec<Vec<Fingerprint>>,
+    pub shelf: Shelf,
+    pub registrations: Vec<Registration>,
+    pub problems: Vec<Problem>,
+    pub notices: Vec<String>,
+    pub other: OtherTraffic,
+}
+
+impl Intake {
+    /// Requests to the `selected` receivers are deliveries, whatever they look like.
+    pub fn read(
+        paths: &[PathBuf],
+        options: &capture::Options,
+        fingerprinter: &Fingerprinter,
+        keep: Keep,
+        selected: &[Receiver],
+    ) -> Result<Intake> {
+        let (shelf, mut pile) = (Shelf::default(), Pile::default());
+        // Room that is never written to costs no memory, and growing would need the list twice over.
+        let bytes: u64 = paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
+        let _ = pile.records.try_reserve((bytes >> 10).min(1 << 21) as usize);
+        let pile = Mutex::new(pile);
+        let mut captured = capture::read(paths, options, |number, deliveries| {
+            let mut batch = Batch::take(deliveries, fingerprinter.clone(), selected);
+            let shelved = batch.shelve(keep, &shelf);
+            let Batch { fingerprints, claims, other, .. } = batch;
+            pile.lock().unwrap_or_else(PoisonError::into_inner).add(number, fingerprints, other);
+            Digested { kept: claims.len(), value: shelved.map(|()| claims) }
+        })?;
+        let (mut lengths, mut claims) = (Vec::new(), Vec::new());
+        for (capture, batch) in captured.batches {
+            let batch = batch.context("cannot write a temporary file; free some space, or set TMPDIR")?;
+            lengths.push((capture, batch.len()));
+            claims.extend(batch.into_iter().map(|claim| (capture, claim)));
+        }
+        claims.sort_by_key(|(capture, _)| *capture);
+        let claims = claims.into_iter().map(|(_, claim)| claim).collect_vec();
+        let mut pile = pile.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let (mut other, problems) = (std::mem::take(&mut pile.other), &mut captured.problems);
+        other.log_lines += captured.log_lines;
+        let mut captures = pile.into_captures(lengths);
+        sift::files(&mut captures, &claims, problems, fingerprinter.clone(), selected, &mut other);
+        Ok(Intake {
+            captures,
+            shelf,
+            registrations: captured.registrations,
+            problems: captured.problems,
+            notices: captured.notices,
+            other,
+        })
+    }
+
+    /// Merges the captures with their `known` relatives, and stores what is new. Returns them
+    /// all, and how many were new. Call it inside a plan.
+    pub fn store(
+        known: Vec<Fingerprint>,
+        captures: Vec<Vec<Fingerprint>>,
+        shelf: &Shelf,
+        ledger: &mut Ledger,
+    ) -> Result<(Vec<Fingerprint>, usize)> {
+        let mut deliveries = identity::merge(known, captures, ledger.latest_arrival()?);
+        let added = ledger.store(&mut deliveries, |block| Ok(shelf.packed(block)?))?;
+        Ok((deliveries, added))
+    }
+}
+
+/// Batches finish in any order, and are piled up in the order written.
+#[derive(Default)]
+struct Pile {
+    records: Vec<Fingerprint>,
+    next: usize,
+    early: HashMap<usize, (Vec<Fingerprint>, OtherTraffic)>,
+    other: OtherTraffic,
+}
+
+impl Pile {
+    fn add(&mut self, number: usize, batch: Vec<Fingerprint>, other: OtherTraffic) {
+        self.early.insert(number, (batch, other));
+        while let Some((batch, other)) = self.early.remove(&self.next) {
+            self.records.extend(batch);
+            self.other.merge(other);
+            self.next += 1;
+        }
+    }
+
+    /// Takes each batch's capture and length.
+    fn into_captures(self, batches: Vec<(usize, usize)>) -> Vec<Vec<Fingerprint>> {
+        let Some(last @ 1..) = batches.iter().map(|(capture, _)| *capture).max() else { return vec![self.records] };
+        let (mut captures, mut records) = (vec![Vec::new(); last + 1], self.records.into_iter());
+        batches.into_iter().for_each(|(capture, length)| captures[capture].extend(records.by_ref().take(length)));
+        captures
+    }
+}
+
+/// The records of one batch, less those that are surely other traffic. The three lists run in step.
+struct Batch {
+    deliveries: Vec<Delivery>,
+    fingerprints: Vec<Fingerprint>,
+    claims: Vec<Claim>,
+    other: OtherTraffic,
+}
+
+impl Batch {
+    fn take(mut deliveries: Vec<Delivery>, mut fingerprinter: Fingerprinter, selected: &[Receiver]) -> Batch {
+        let (mut fingerprints, mut other) = (fingerprinter.take_all(&mut deliveries), OtherTraffic::default());
+        let mut claims = Vec::with_capacity(deliveries.len());
+        for (d, delivery) in fingerprints.iter().zip(&deliveries) {
+            let claim = Claim::of(d, &delivery.request, fingerprinter.recognises(d, delivery), selected);
+            if claim == Claim::Other {
+                other.add(d.receiver.path(), 1);
+            }
+            claims.push(claim);
+        }
+        drop_others(&mut deliveries, &claims);
+        drop_others(&mut fingerprints, &claims);
+        claims.retain(|claim| *claim != Claim::Other);
+        Batch { deliveries, fingerprints, claims, other }
+    }
+
+    /// A ledger stores whole blocks. So requests that may yet prove to be other traffic get a block for
+    /// each path, and a login is never stored along with a delivery.
+    fn shelve(&mut self, keep: Keep, shelf: &Shelf) -> std::io::Result<()> {
+        let (mut groups, mut harmless) = (HashMap::<_, Vec<usize>>::default(), Harmless::default());
+        for (at, (d, delivery)) in self.fingerprints.iter().zip(&mut self.deliveries).enumerate() {
+            // One that may yet adopt a source or topic must be judged by the rules again.
+            let unsettled = d.ruling.is_some() && (d.lacks_source() || d.lacks_topic());
+            let wanted = match keep {
+                Keep::Nothing => false,
+                Keep::Selected(filter) => filter.selects(d),
+                Keep::All => true,
+                Keep::ForLedger(tokens, filter) => {
+                    tokens.mask(d.provider, &mut delivery.request, &mut harmless);
+                    filter.selects(d)
+                }
+            };
+            if wanted || unsettled {
+                let claim = self.claims[at];
+                let path = if claim == Claim::Post { d.receiver.path() } else { "" };
+                groups.entry((claim, path)).or_default().push(at);
+            }
+        }
+        let groups = groups.into_values().sorted_unstable().collect_vec();
+        for group in groups {
+            let mut block = Packer::default();
+            let indexes = group.iter().map(|at| block.add(Some(&self.deliveries[*at].request))).collect_vec();
+            let block = shelf.put(block)?;
+            for (at, index) in group.into_iter().zip(indexes) {
+                self.fingerprints[at].slot = Some(Slot { block, index });
+            }
+        }
+        Ok(())
+    }
+}
+
+fn drop_others<T>(records: &mut Vec<T>, claims: &[Claim]) {
+    let mut claims = claims.iter();
+    records.retain(|_| claims.next() != Some(&Claim::Other));
+}
+
+/// Judges stored deliveries again under this run's secrets and rules, where their requests remain.
+pub fn reexamine(
+    deliveries: &mut [Fingerprint],
+    ledger: &mut Ledger,
+    fingerprinter: &Fingerprinter,
+    tokens: &Tokens,
+) -> Result<()> {
+    const AT_ONCE: usize = 2048;
+    for chunk in deliveries.chunks_mut(AT_ONCE) {
+        let requests: Vec<Option<Request>> = chunk.iter().map(|d| ledger.request(d.slot)).collect::<Result<_>>()?;
+        let mut work =
+            chunk.iter_mut().zip(requests).filter_map(|(d, request)| Some((d, Some(request?)))).collect_vec();
+        let examine = |batch: &mut [(&mut Fingerprint, Option<Request>)]| {
+            let mut fingerprinter = fingerprinter.clone();
+            for (d, request) in batch {
+                let mut request = request.take().unwrap_or_default();
+                tokens.restore(d.provider, &mut request, fingerprinter.keys);
+                let stated = Stated {
+                    provider: Some(d.provider.name.clone()),
+                    registration: d.registration.clone(),
+                    event: d.event.clone(),
+                    topic: d.topic.clone(),
+                };
+                let again = fingerprinter.take(&mut Delivery {
+                    request,
+                    arrival: d.arrival,
+                    answer: d.answer,
+                    stated: Some(stated.into()),
+                    ..Delivery::default()
+                });
+                // A signature that covers a masked part of the URL can no longer be checked.
+                let keeps_verdict = fingerprinter.keys.serving(d.provider).next().is_none()
+                    || again.signature.digest != d.signature.digest
+                    || (d.signature.verdict.matched()
+                        && d.receiver.as_str().contains(crate::mask::HIDDEN)
+                        && d.provider.signature_expires());
+                if !keeps_verdict {
+                    (d.signature, d.body, d.body_hash) = (again.signature, again.body, again.body_hash);
+                }
+                d.ruling = again.ruling.filter(|_| again.source == d.source);
+            }
+        };
+        parallel::map(work.chunks_mut(64).collect(), examine);
+    }
+    Ok(())
+}

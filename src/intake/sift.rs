@@ -1,0 +1,110 @@
+//! Leaves other traffic out of the evidence, once all of it is read and its paths are known.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use crate::capture::{self, Problem};
+use crate::delivery::Delivery;
+use crate::identity::{Claim, Fingerprint, Fingerprinter, OtherTraffic, Paths, is_bare};
+use crate::ledger::Ledger;
+use crate::receiver::Receiver;
+use crate::shelf::Bodies;
+
+/// `claims` has one for each record, in order. A problem with a request of other traffic goes too.
+pub fn files(
+    captures: &mut [Vec<Fingerprint>],
+    claims: &[Claim],
+    problems: &mut Vec<Problem>,
+    mut fingerprinter: Fingerprinter,
+    selected: &[Receiver],
+    other: &mut OtherTraffic,
+) {
+    let unread = problems.iter_mut().map(|problem| {
+        let mut delivery = Delivery { request: *problem.request.take()?, ..Delivery::default() };
+        let d = fingerprinter.take(&mut delivery);
+        let claim = Claim::of(&d, &delivery.request, fingerprinter.recognises(&d, &delivery), selected);
+        Some((d.receiver, claim))
+    });
+    let unread = unread.collect_vec();
+    if claims.iter().all(|claim| *claim == Claim::Delivery) && unread.iter().all(Option::is_none) {
+        return;
+    }
+    let (mut paths, mut logs) = (Paths::default(), HashSet::<Arc<str>>::default());
+    other.paths().for_each(|path| paths.note(path, Claim::Other));
+    unread.iter().flatten().for_each(|(receiver, claim)| paths.note(receiver.path(), *claim));
+    for (d, claim) in captures.iter().flatten().zip(claims) {
+        paths.note(d.receiver.path(), *claim);
+        if d.receiver.is_known() && !logs.contains(&d.place.file) {
+            logs.insert(d.place.file.clone());
+        }
+    }
+    let mut claims = claims.iter().copied();
+    for capture in captures {
+        capture.retain(|d| match claims.next().unwrap_or(Claim::Delivery) {
+            Claim::Payload if logs.contains(&d.place.file) => {
+                other.log_lines += 1;
+                false
+            }
+            claim => keeps(&d.receiver, claim, &paths, other),
+        });
+    }
+    let mut unread = unread.into_iter();
+    problems.retain(|_| unread.next().flatten().is_none_or(|(receiver, claim)| keeps(&receiver, claim, &paths, other)));
+}
+
+/// Counts the request if it is left out.
+fn keeps(receiver: &Receiver, claim: Claim, paths: &Paths, other: &mut OtherTraffic) -> bool {
+    let kept = match claim {
+        Claim::Delivery | Claim::Payload => true,
+        Claim::Post => paths.takes_deliveries(receiver.path()),
+        Claim::Other => false,
+    };
+    if !kept {
+        other.add(receiver.path(), 1);
+    }
+    kept
+}
+
+/// A ledger may hold other traffic from before that was left out. It also pools many imports, so each
+/// file is judged by itself: what was a delivery when it was imported stays one.
+pub fn stored(deliveries: &mut Vec<Fingerprint>, ledger: &mut Ledger, selected: &[Receiver]) -> Result<OtherTraffic> {
+    let mut other = OtherTraffic::default();
+    let mut log_lines = HashSet::default();
+    for d in deliveries.iter().filter(|d| is_bare(d)) {
+        if ledger
+            .request(d.slot)?
+            .is_some_and(|request| request.headers.is_empty() && capture::is_chatter(&request.body))
+        {
+            log_lines.insert(d.row);
+        }
+    }
+    other.log_lines = log_lines.len();
+    deliveries.retain(|d| !log_lines.contains(&d.row));
+    if deliveries.iter().all(|d| Claim::of_stored(d, selected) == Claim::Delivery) {
+        return Ok(other);
+    }
+    let rows = deliveries.iter().map(|d| d.place.file.clone()).counts();
+    // Files of one request each are one capture.
+    let capture_of = |d: &Fingerprint| -> Arc<str> {
+        match Path::new(&*d.place.file).parent().and_then(Path::to_str) {
+            Some(folder) if rows[&d.place.file] == 1 => folder.into(),
+            _ => d.place.file.clone(),
+        }
+    };
+    let (mut everywhere, mut captures) = (Paths::default(), HashMap::<_, Paths>::default());
+    for d in deliveries.iter() {
+        let (path, claim) = (d.receiver.path(), Claim::of_stored(d, selected));
+        everywhere.note(path, claim);
+        captures.entry(capture_of(d)).or_default().note(path, claim);
+    }
+    deliveries.retain(|d| {
+        let claim = Claim::of_stored(d, selected);
+        (claim == Claim::Post && captures[&capture_of(d)].takes_deliveries(d.receiver.path()))
+            || keeps(&d.receiver, claim, &everywhere, &mut other)
+    });
+    Ok(other)
+}
