@@ -24,7 +24,7 @@ static CONTACT: LazyLock<Regex> = LazyLock::new(|| {
     const LETTER: &str = r"A-Za-z\x{c0}-\x{1fff}\x{3040}-\x{d7ff}";
     let pattern = format!(
         r"(?x)
-        (?<user> ://[\w.%+-]+@ )
+        (?<machine> ://[\w.%+-]+@ | \b20\d{{12}}\.[0-9A-Fa-f.]+(?:@|%40) )
         | (?<wamid> wamid\. (?:[A-Za-z0-9+/=_-]|%[0-9A-F]{{2}}){{8,}} )
         | (?<email> [{LETTER}0-9_] (?:[{LETTER}0-9_.%+-]|'[{LETTER}])* (?:@|%40)
             (?:[{LETTER}0-9%-]+ (?:\.|%2E))+ [{LETTER}]{{2,}} )
@@ -47,14 +47,24 @@ fn may_have_contact(text: &[u8]) -> bool {
     })
 }
 
+/// Whether a `wamid` holds a phone number: as text, or packed two digits to a byte as in the older forms.
+fn holds_number(encoded: &str) -> bool {
+    let length = encoded.bytes().take_while(|b| b.is_ascii_alphanumeric() || b"+/".contains(b)).count();
+    let bytes = crate::text::from_base64(&encoded.as_bytes()[..length / 4 * 4]).unwrap_or_default();
+    ["HBg", "ABE", "ABG", "gBE", "gBG"].iter().any(|start| encoded.starts_with(start))
+        || [&bytes[..], encoded.as_bytes()]
+            .iter()
+            .any(|text| text.windows(7).any(|run| run.iter().all(u8::is_ascii_digit)))
+}
+
 /// Passes each contact through `replace`, with its percent-encoding undone.
 pub fn replace_contacts(text: &str, mut replace: impl FnMut(Contact, &str) -> Option<String>) -> Cow<'_, str> {
     if !may_have_contact(text.as_bytes()) {
         return text.into();
     }
     CONTACT.replace_all(text, |found: &Captures| {
-        // As in `postgres://ops@db.example`.
-        if found.name("user").is_some() {
+        // The user in `postgres://ops@db.example`, or a mail's Message-ID, made of a time and a hash.
+        if found.name("machine").is_some() {
             return found[0].to_owned();
         }
         let kind = match (found.name("wamid"), found.name("email")) {
@@ -63,7 +73,11 @@ pub fn replace_contacts(text: &str, mut replace: impl FnMut(Contact, &str) -> Op
             _ => Contact::Phone,
         };
         let value = found[0].trim_end_matches('_');
-        match replace(kind, &percent_encoding::percent_decode_str(value).decode_utf8_lossy()) {
+        let decoded = percent_encoding::percent_decode_str(value).decode_utf8_lossy();
+        if kind == Contact::Wamid && !holds_number(&decoded["wamid.".len()..]) {
+            return found[0].to_owned();
+        }
+        match replace(kind, &decoded) {
             Some(replacement) => replacement + &found[0][value.len()..],
             None => found[0].to_owned(),
         }
@@ -141,6 +155,7 @@ mod tests {
             ("+4915112345678", "%2B4915112345678"),
             ("+1 (502) 459-2181", "%2B1%20%28502%29%20459-2181"),
             ("(502) 459-2181", "%28502%29%20459-2181"),
+            ("wamid.eDE2NTAzODc5NDM5eHl6", "wamid.eDE2NTAzODc5NDM5eHl6"),
             ("502-459-2181", "502-459-2181"),
             ("wamid.HBgLMTY1MDM4Nzk0MzkVAgA=", "wamid.HBgLMTY1MDM4Nzk0MzkVAgA%3D"),
         ] {
@@ -162,6 +177,8 @@ mod tests {
             "q3+123456789012aB/k=",
             "192.168.100.2000x",
             "left-pad@1.3.0",
+            "20260314100000.f768ebe3b6a21155@mg.example.com",
+            "wamid.bm8gbnVtYmVyIGhlcmU=",
             "postgres://ops@db.example.com/webhooks",
             "https://***@erp.example/in",
         ] {

@@ -162,3 +162,24 @@ fn a_filter_takes_any_spelling_of_loopback() {
     sandbox.capture("a.jsonl", &sent);
     assert_eq!(sandbox.rows("fingerprint a.jsonl --receiver http://127.0.0.1:3000/in").len(), 3);
 }
+
+#[test]
+fn a_socket_first_in_the_list_does_not_turn_tls_off_for_the_rest() {
+    use std::io::{Read, Write};
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    let without_tls = std::thread::spawn(move || {
+        let (mut stream, mut heard) = (server.accept().unwrap().0, vec![0; 8]);
+        stream.read_exact(&mut heard).unwrap();
+        stream.write_all(b"N").unwrap();
+        stream.read_to_end(&mut heard).unwrap();
+        heard
+    });
+    let sandbox = Sandbox::new();
+    let hosts = format!("host={},127.0.0.1&port={port}", sandbox.path("no-socket").display());
+    sandbox
+        .expect(1, &format!("ledger list --ledger 'postgres://ann@/ops?{hosts}&sslmode=require'"))
+        .says("sslmode=disable");
+    let request_for_tls = [0, 0, 0, 8, 4, 210, 22, 47];
+    assert_eq!(without_tls.join().unwrap(), request_for_tls);
+}
