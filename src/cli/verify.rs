@@ -34,6 +34,7 @@ impl Arguments {
         match format {
             Format::Json => output::print(|out| verify::write_json(out, &deliveries))?,
             Format::Csv => output::print(|out| verify::write_csv(out, &deliveries))?,
+            _ if deliveries.is_empty() => output::say("note", "there is no delivery to verify"),
             _ => output::print_page(format, &verify::page(&deliveries))?,
         }
         let failed = deliveries.iter().any(|d| !matches!(d.signature.verdict, Verdict::Valid | Verdict::Unsigned));

@@ -49,11 +49,12 @@ impl Value {
             return self;
         }
         let text = self.text();
-        let is_secret_url = || mask::url(&text) != text;
+        let is_secret_url = || mask::url(&text) != text || text.contains(HIDDEN);
         match name {
             // These only name a receiver, and its masked form names the same one.
             "--receiver" | "--same-as" if is_secret_url() => Receiver::new(&text).as_str().into(),
             "--target" if text.contains("://") && is_secret_url() => Receiver::new(&text).as_str().into(),
+            "--source" => self,
             "--header" => header(&text),
             "--secret" | "--sign-with" | "--auth" if !is_source(&text) => {
                 Value::incomplete("SOURCE", "In the command, SOURCE stands for env:NAME or file:PATH.")

@@ -163,6 +163,9 @@ fn an_address_that_is_secret_or_unknown_is_asked_for() {
         assert!(!page.says("URL stands for the full address of").stdout.contains("hunter2"));
         let found = finding(&sandbox, "lost", "a");
         assert_eq!(paste(&sandbox, command(&found)).code, 2);
+        sandbox.expect(0, "import a --ledger kept.db");
+        let from_ledger = finding(&sandbox, "lost", "--ledger kept.db");
+        assert!(url.contains('@') || command(&from_ledger).contains("--to URL "), "{from_ledger:#}");
         follow(&sandbox, &receiver, &command(&found).replace("--to URL", &format!("--to {}", receiver.url)));
         assert_eq!(receiver.orders(), ["2 processing"], "{url}");
     }
@@ -244,6 +247,7 @@ fn outcomes(first: u16, deliveries: &[Delivery], options: &str) -> Vec<(String, 
         sandbox.capture("-a", &deliveries.iter().map(to_receiver).collect_vec());
         sandbox.write("once.toml", SHIP_ONCE);
         sandbox.write("life.toml", "[lifecycle]\nstatus = '{body.status}'\nallow = { open = ['paid'], paid = [] }");
+        sandbox.write("sync.toml", "[[operation]]\nmode = 'sync'");
         let replay = format!("replay --max-attempts 1 --concurrency 1 --to {} {options} -- -a", receiver.url);
         let command = printed(&sandbox.run(&replay)).into_iter().nth(at)?;
         let before = receiver.count();
@@ -260,11 +264,16 @@ fn each_command_of_a_summary_does_what_it_says() {
     let readdressed = woo(1, 50.0, json!({ "id": 1, "status": "processing" }));
     let forged = processing(2, 9.0).altered("processing", "completed");
     let behind_proxy = processing(1, 0.0).to("http://app:3000/replayed");
+    let overtaken = || vec![save(0.0, "old").to("here").answered(500), save(9.0, "new").to("here")];
+    let resolve = || ("ledger resolve", 0, vec![]);
     let one = || vec!["1 processing"];
     let cases = [
         (429, orders(2), "", vec![("replay", 0, one())]),
         (422, orders(2), "", vec![("replay", 0, one())]),
-        (500, orders(2), "", vec![("ledger resolve", 0, vec![]), ("replay", 0, one())]),
+        (500, orders(2), "", vec![resolve(), ("replay", 0, one())]),
+        (200, overtaken(), "--resend uncertain", vec![resolve(), ("replay", 0, vec!["1 old"])]),
+        (200, overtaken(), "--resend uncertain --config sync.toml", vec![resolve(), resolve()]),
+        (200, overtaken(), "--resend uncertain --config sync.toml --dry-run", vec![]),
         (200, vec![processing(1, 0.0).to("here").answered(500)], "--dry-run", vec![("replay", 0, one())]),
         (200, vec![behind_proxy.clone()], "", vec![("replay", 0, one())]),
         (200, vec![behind_proxy, processing(2, 9.0)], "--fresh", vec![]),
