@@ -283,13 +283,24 @@ pub enum Witness {
     StateOnEarlierTopic,
 }
 
-/// Identities that the evidence states outside the request, such as the columns of a delivery list.
+impl Witness {
+    /// Whether the record is of a provider's list of events or states, and so shows no request.
+    pub fn is_listed(self) -> bool {
+        !matches!(self, Witness::Receiver | Witness::Sender | Witness::Listener)
+    }
+}
+
+/// What the evidence states outside the request, such as the columns of a delivery list.
 #[derive(Clone, Debug, Default)]
 pub struct Stated {
     pub provider: Option<Text>,
     pub registration: Option<Text>,
     pub event: Option<Text>,
     pub topic: Option<Text>,
+    /// It comes from a pull whose seal matches. No field of a record can say this.
+    pub sealed: bool,
+    /// When the provider was asked.
+    pub observed: Option<Time>,
 }
 
 /// Where in the evidence something stands.

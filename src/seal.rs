@@ -30,8 +30,14 @@ pub struct Heading {
 #[derive(Serialize, Deserialize)]
 pub struct Ending {
     /// `None` where the answers may have been altered on their way.
-    #[serde(rename = "hooksleuth_seal", deserialize_with = "Option::deserialize")]
+    #[serde(rename = "hooksleuth_seal")]
     pub seal: Option<String>,
+}
+
+impl Ending {
+    pub fn parse(line: &[u8]) -> Option<Ending> {
+        begins_with_member(line, "hooksleuth_seal").then(|| serde_json::from_slice(line).ok())?
+    }
 }
 
 /// The MAC of the lines so far.
@@ -102,6 +108,9 @@ fn create_key(path: &Path) -> io::Result<()> {
 
 /// Whether a file that begins so is a pull.
 pub fn begins_a_pull(head: &[u8]) -> bool {
-    let name = head.trim_ascii_start().strip_prefix(b"{").unwrap_or_default();
-    name.starts_with(b"\"hooksleuth_pull\"")
+    begins_with_member(head, "hooksleuth_pull")
+}
+
+fn begins_with_member(json: &[u8], name: &str) -> bool {
+    json.trim_ascii_start().strip_prefix(b"{\"").is_some_and(|rest| rest.starts_with(name.as_bytes()))
 }

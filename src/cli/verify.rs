@@ -37,7 +37,9 @@ impl Arguments {
             _ if deliveries.is_empty() => output::say("note", "there is no delivery to verify"),
             _ => output::print_page(format, &verify::page(&deliveries))?,
         }
-        let failed = deliveries.iter().any(|d| !matches!(d.signature.verdict, Verdict::Valid | Verdict::Unsigned));
+        let failed = deliveries
+            .iter()
+            .any(|d| !matches!(d.signature.verdict, Verdict::Valid | Verdict::Sealed | Verdict::Unsigned));
         let gaps = loaded.case().gaps();
         gaps.iter().for_each(|gap| output::say("note", gap));
         let checked_all = gaps.is_empty() && !deliveries.is_empty();

@@ -5,7 +5,6 @@ use itertools::Itertools;
 use super::routes::covers;
 use super::{Case, Kind, detector};
 use crate::capture::Registration;
-use crate::delivery::Witness;
 use crate::identity::{Filter, Fingerprint, Role, Sameness};
 use crate::provider::Verdict;
 use crate::receiver::Receiver;
@@ -32,11 +31,11 @@ impl Case<'_> {
             Kind::IllegalTransition if self.rules.lifecycle.is_none() => Some("a lifecycle in --config"),
             Kind::DuplicateRegistration => None,
             _ if !any(|_| true) => Some("deliveries"),
-            Kind::Lost if !any(|d| d.answer.is_known()) => Some("a log with the receiver's answers"),
+            Kind::Lost if !any(|d| d.answer.is_known() || d.reported().is_some()) => {
+                Some("a log with the receiver's answers")
+            }
             Kind::BadSignature if !any(is_checked) => Some("a --secret, and signed deliveries with their bodies"),
-            Kind::Overlap | Kind::Retry | Kind::Redelivery | Kind::OutOfOrder
-                if !any(|d| d.witness != Witness::EventList) =>
-            {
+            Kind::Overlap | Kind::Retry | Kind::Redelivery | Kind::OutOfOrder if !any(|d| !d.is_listed()) => {
                 Some("a log of what arrived")
             }
             Kind::DoublePayment

@@ -6,7 +6,7 @@ use std::time::Duration;
 use foldhash::{HashMap, HashSet};
 
 use super::Case;
-use crate::delivery::{Failure, Text, Witness};
+use crate::delivery::{Failure, Text};
 use crate::identity::{Fingerprint, KeyTemplate};
 use crate::receiver::Receiver;
 
@@ -66,9 +66,8 @@ impl<'a> Trials<'a> {
         for operation in evidence.operations(true) {
             operation.changes.iter().for_each(|change| operation_of[*change] = operation.changes[0]);
         }
-        let arrived = case
-            .deliveries()
-            .filter(|(_, d)| d.witness != Witness::EventList && d.answer.failure != Some(Failure::Unreachable));
+        let arrived =
+            case.deliveries().filter(|(_, d)| !d.is_listed() && d.answer.failure != Some(Failure::Unreachable));
         let (judged, unjudged): (Vec<_>, Vec<_>) = arrived
             .filter_map(|(at, d)| Some((d, evidence.change_of(at)?)))
             .partition(|(_, change)| evidence.is_countable(*change));

@@ -153,7 +153,7 @@ pub fn relate(evidence: &Evidence) -> Vec<Relation> {
         if change.deliveries.len() == 1 {
             continue;
         }
-        let is_listed = |at: &u32| deliveries[*at as usize].witness == Witness::EventList;
+        let is_listed = |at: &u32| deliveries[*at as usize].is_listed();
         let arrived = change.deliveries.iter().copied().filter(|at| !is_listed(at));
         let first = arrived.clone().min();
         latest.clear();

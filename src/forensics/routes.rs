@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Case;
 use crate::capture::Registration;
-use crate::delivery::{Text, Witness};
+use crate::delivery::Text;
 pub(super) use crate::identity::covers;
 use crate::identity::{Role, Sender};
 use crate::receiver::Receiver;
@@ -28,8 +28,7 @@ pub struct Route<'a> {
 
 pub fn routes<'a>(case: &Case<'a>, reveal: bool) -> Vec<Route<'a>> {
     let mut seen = BTreeMap::<Sender, Route>::new();
-    let arrived =
-        || case.deliveries().map(|(_, d)| d).filter(|d| d.witness != Witness::EventList && d.role != Role::Other);
+    let arrived = || case.deliveries().map(|(_, d)| d).filter(|d| !d.is_listed() && d.role != Role::Other);
     let (pings, others) = (arrived().filter(|d| d.role == Role::Ping), arrived().filter(|d| d.role != Role::Ping));
     // A ping does not name its source.
     let mut sourced = HashMap::<Sender, Sender>::default();

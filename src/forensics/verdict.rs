@@ -103,7 +103,7 @@ fn all_clear(case: &Case, changes: Option<usize>) -> String {
     let answered = case.deliveries().all(|(_, d)| d.answer.is_known());
     match changes {
         _ if case.deliveries().next().is_none() => "Nothing is wrong in the lists: no two active webhooks send one topic to one receiver.",
-        _ if case.deliveries().all(|(_, d)| d.witness == Witness::EventList) => "Cannot tell what repeated or was lost: an event list shows what happened, not what arrived. Add the receiver's or the proxy's log.",
+        _ if case.deliveries().all(|(_, d)| d.is_listed()) => "Cannot tell what repeated or was lost: an event list shows what happened, not what arrived. Add the receiver's or the proxy's log.",
         Some(_) if undecided => "Nothing is shown to be wrong, but see below.",
         Some(_) if answered && !case.repeats().any(|(.., relation)| relation.is_repeat()) => "Nothing is wrong: each change reached each receiver once, and was acknowledged.",
         Some(_) => "Nothing is wrong in this evidence: no webhook is doubled, and no retry or resend is shown.",
@@ -156,8 +156,7 @@ fn has_lookalike(case: &Case, d: &Fingerprint) -> bool {
 
 fn blind_spots(case: &Case) -> Vec<String> {
     let evidence = case.evidence;
-    let events =
-        || case.deliveries().map(|(_, d)| d).filter(|d| d.role == Role::Event && d.witness != Witness::EventList);
+    let events = || case.deliveries().map(|(_, d)| d).filter(|d| d.role == Role::Event && !d.is_listed());
     let number = |test: fn(&Fingerprint) -> bool| events().filter(|d| test(d)).count();
     let total = events().count();
     let some = |number: usize| match number {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::{Change, Doubt, Fingerprint, Keyed, Position, Role, Rules, Ruling, Sameness, Subject, adopt, changes, key};
-use crate::delivery::{Text, Witness};
+use crate::delivery::Text;
 use crate::provider::{Cause, Verdict};
 use crate::shelf::Bodies;
 
@@ -124,8 +124,8 @@ impl Evidence {
                 verdict == Verdict::Invalid,
                 d.body,
                 d.slot.is_none(),
-                d.witness == Witness::EventList,
-                !verdict.matched(),
+                d.is_listed(),
+                !verdict.is_genuine(),
                 d.registration.is_none(),
             )
         })

@@ -47,7 +47,7 @@ pub struct Fingerprint {
 
     pub arrival: Option<Arrival>,
     /// Its arrival, less a little where that keeps ties in order; without one, that of the delivery
-    /// written before it.
+    /// written before it. For a pulled state, when it was pulled.
     pub order: Time,
     pub answer: Answer,
     pub witness: Witness,

@@ -141,7 +141,16 @@ impl<'a> Fingerprinter<'a> {
         fingerprint.url = self.last_receiver.2.clone();
         let hash = || *body.hash.get_or_init(|| (self.hash_body)(body.bytes));
         fingerprint.body_hash = (request.fidelity != Fidelity::Absent).then(hash);
-        let (check, repaired) = self.check(outer, &fingerprint);
+        let (mut check, repaired) = self.check(outer, &fingerprint);
+        if stated.is_some_and(|stated| stated.sealed) && !check.verdict.matched() {
+            (check.verdict, check.cause) = (Verdict::Sealed, None);
+        }
+        // A state is dated by its modified time, yet is newer than all that arrived before it was pulled.
+        if let Some(observed) = stated.and_then(|stated| stated.observed)
+            && fingerprint.is_state()
+        {
+            fingerprint.order = observed;
+        }
         if check.proves_body || (check.verdict.matched() && inner.is_some() && request.body.is_empty()) {
             fingerprint.body = Fidelity::Exact;
         }

@@ -10,6 +10,7 @@ mod fingerprint;
 mod fingerprinter;
 mod key;
 mod lifecycle;
+mod listing;
 mod merge;
 mod returns;
 mod rules;
@@ -26,6 +27,7 @@ pub use fingerprint::{BodyHash, Fingerprint, Payment, Role, Sameness, Sender, Si
 pub use fingerprinter::{Diagnose, Fingerprinter, address};
 pub use key::{KeyTemplate, look_up};
 pub use lifecycle::Lifecycle;
+pub use listing::{Reported, StateDoubt};
 pub use merge::merge;
 pub use returns::Returns;
 pub use rules::{Keyed, Rule, Rules, Ruling};

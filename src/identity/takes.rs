@@ -116,7 +116,7 @@ impl Takes {
             Meant::Yes
         } else if !listed.is_empty() {
             Meant::No
-        } else if seen.is_empty() || (sent_to.is_none() && flow.witness != Witness::EventList) {
+        } else if seen.is_empty() || (sent_to.is_none() && !flow.witness.is_listed()) {
             // A log need not hold every topic of its receiver, and this request may have gone there.
             Meant::Yes
         } else {

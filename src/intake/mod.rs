@@ -16,7 +16,7 @@ use crate::delivery::{Delivery, Request, Stated};
 use crate::identity::{self, Claim, Filter, Fingerprint, Fingerprinter, OtherTraffic};
 use crate::ledger::Ledger;
 use crate::parallel;
-use crate::provider::{Harmless, Tokens};
+use crate::provider::{Harmless, Tokens, Verdict};
 use crate::receiver::Receiver;
 use crate::shelf::{Bodies, Packer, Shelf, Slot};
 
@@ -213,6 +213,8 @@ pub fn reexamine(
                     registration: d.registration.clone(),
                     event: d.event.clone(),
                     topic: d.topic.clone(),
+                    sealed: d.signature.verdict == Verdict::Sealed,
+                    observed: None,
                 };
                 let again = fingerprinter.take(&mut Delivery {
                     request,

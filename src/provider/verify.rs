@@ -17,6 +17,8 @@ use crate::time::Time;
 pub enum Verdict {
     Valid,
     Stale,
+    /// No signature shows it, but it is the provider's word: `pull` had it from the API, and sealed it.
+    Sealed,
     Invalid,
     Unverifiable,
     Unchecked,
@@ -27,6 +29,11 @@ pub enum Verdict {
 impl Verdict {
     pub fn matched(self) -> bool {
         self <= Verdict::Stale
+    }
+
+    /// Whether it is known to come from its provider.
+    pub fn is_genuine(self) -> bool {
+        self <= Verdict::Sealed
     }
 }
 
@@ -40,6 +47,13 @@ impl Keys {
     /// The secrets that may speak for a provider.
     pub fn serving<'k>(&'k self, provider: &'k Provider) -> impl Iterator<Item = &'k Secret> {
         self.secrets.iter().filter(|secret| secret.serves(&provider.name))
+    }
+
+    /// The provider's one secret, if it has just one. A sealed record has no signature by which to choose.
+    pub fn sole<'k>(&'k self, provider: &'k Provider) -> Option<&'k Secret> {
+        let mut serving = self.serving(provider);
+        let first = serving.next()?;
+        serving.all(|other| other.expose() == first.expose()).then_some(first)
     }
 }
 

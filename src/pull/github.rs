@@ -228,7 +228,12 @@ fn write(hook: &Hook, attempt: &Attempt, detail: Option<&Answer>, output: &mut O
         if !attempt.succeeded() {
             output.gap("GitHub no longer has the payloads of some failed deliveries.".to_owned());
         }
-        return output.record(&record);
+        let mut headers = vec![("X-GitHub-Delivery", attempt.guid.as_str()), ("X-GitHub-Hook-ID", &id)];
+        // With no body to give the action, this header would hide it from the topic.
+        if attempt.action.is_none() {
+            headers.push(("X-GitHub-Event", &attempt.event));
+        }
+        return output.record(&Record { headers, ..record });
     };
     let is_kept = |name: &str| !["authorization", "content-length"].contains(&name.to_lowercase().as_str());
     let headers = headers.iter().flatten().map(|(name, value)| (name.as_str(), value.as_str()));

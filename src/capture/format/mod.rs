@@ -7,6 +7,7 @@ mod json_lines;
 mod json_stream;
 mod lookalike;
 pub mod nginx;
+mod pull;
 mod shell;
 mod stripe_listen;
 mod table;
@@ -29,7 +30,8 @@ type Reader = Box<dyn FnOnce(&mut dyn Read, &mut Sink) -> io::Result<()>>;
 /// Gives a reader if the head of the file is in its format.
 type Format = fn(&[u8], &Options) -> Option<Reader>;
 
-const FORMATS: [Format; 9] = [
+const FORMATS: [Format; 10] = [
+    pull::recognise,
     lookalike::recognise,
     http::recognise,
     woocommerce_log::recognise,

@@ -11,6 +11,7 @@ mod numbers;
 mod registration;
 mod request;
 mod shape;
+mod state;
 
 pub use chatter::is_chatter;
 pub use effect::Effect;
@@ -175,7 +176,7 @@ impl Walk<'_, '_> {
             if !matches!(self.spot, Spot::Line(2..)) {
                 self.spot = Spot::Record(self.number);
             }
-            if !self.value(element) {
+            if !self.state(element) && !self.value(element) {
                 self.unknown(element);
             }
         }
@@ -185,6 +186,17 @@ impl Walk<'_, '_> {
                 "exactly {listed} registrations is a full page; the list may go on, so pass the next page too"
             ));
         }
+        true
+    }
+
+    /// Outside a list a resource is a payload or a logger's remark, and so it is wherever `--provider` says so.
+    fn state(&mut self, element: Value) -> bool {
+        let options = self.harvest.options;
+        if options.effects || options.bare != Bare::Refuse {
+            return false;
+        }
+        let Some(shape) = shape::find_state(element) else { return false };
+        shape.read(element, self.spot, self.harvest);
         true
     }
 

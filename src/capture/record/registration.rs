@@ -102,9 +102,10 @@ impl Shape {
     }
 }
 
-/// The shop or repository in a registration's own API link.
-fn owner(link: &str) -> &str {
+/// The shop or repository in an API link.
+pub fn owner(link: &str) -> &str {
     let named =
         link.split_once("/repos/").or(link.split_once("/orgs/")).and_then(|(_, rest)| rest.split_once("/hooks"));
-    named.or(link.split_once("/wp-json")).map_or(link, |(owner, _)| owner)
+    let shop = || ["/index.php", "/wp-json", "/?rest_route"].into_iter().find_map(|api| link.split_once(api));
+    named.or_else(shop).map_or(link, |(owner, _)| owner)
 }

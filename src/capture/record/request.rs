@@ -36,6 +36,7 @@ fn delivery(record: &Record, time: Option<&[u8]>, place: Place, options: &Option
         registration: text(Field::Registration),
         event: text(Field::Event),
         topic,
+        ..Stated::default()
     };
     let says_something =
         [&stated.provider, &stated.registration, &stated.event, &stated.topic].iter().any(|id| id.is_some());

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::field::{self, Field};
 use super::mapper::{Origin, Record};
-use super::{registration, request};
+use super::{registration, request, state};
 use crate::capture::format::READABLE;
 use crate::capture::harvest::Harvest;
 use crate::delivery::{Spot, Witness};
@@ -28,6 +28,7 @@ pub struct Shape {
     #[serde(default)]
     placeholders: Vec<String>,
     registration: Option<registration::Shape>,
+    state: Option<state::Shape>,
     /// Why records of this shape are not read.
     refuse: Option<String>,
 }
@@ -68,11 +69,20 @@ pub fn find(value: Value<'_>) -> Option<(&'static Shape, Value<'_>)> {
     }
     let wrapped = ["message", "event", "raw_event", "node"].into_iter().filter_map(|name| value.get(name));
     [value].into_iter().chain(wrapped).filter(|value| value.kind() == Kind::Object).find_map(|value| {
-        SHAPES.iter().find(|shape| shape.has.iter().all(|sign| has(value, sign))).map(|shape| (shape, value))
+        SHAPES.iter().find(|shape| shape.state.is_none() && shape.fits(value)).map(|shape| (shape, value))
     })
 }
 
+/// The shape of an element in a saved list of resources.
+pub fn find_state(value: Value) -> Option<&'static state::Shape> {
+    SHAPES.iter().find(|shape| shape.state.is_some() && shape.fits(value))?.state.as_ref()
+}
+
 impl Shape {
+    fn fits(&self, value: Value) -> bool {
+        self.has.iter().all(|sign| has(value, sign))
+    }
+
     pub fn read(&'static self, value: Value, origin: Origin, time: Option<&[u8]>, spot: Spot, harvest: &mut Harvest) {
         if let Some(reason) = &self.refuse {
             return harvest

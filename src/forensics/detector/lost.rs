@@ -25,10 +25,13 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     // By change: the receivers that acknowledged it, of those whose host is not on record.
     let mut hostless = HashMap::default();
     for change in case.changes() {
-        let copies = || evidence.copies(change).filter(|d| d.witness != Witness::EventList);
+        let copies = || evidence.copies(change).filter(|d| !d.is_listed());
         let refused = |d: &&Fingerprint| d.answer.is_known() && !d.answer.acknowledged();
         if copies().next().is_none() {
-            only_listed.push(evidence.first(change));
+            // What a pull says of a change is another detector's.
+            if evidence.copies(change).all(|d| d.witness == Witness::EventList) {
+                only_listed.push(evidence.first(change));
+            }
         } else if copies().any(|d| refused(&d)) {
             let unplaced = copies().filter(|d| d.answer.acknowledged() && !d.receiver.has_host());
             hostless.insert(change, unplaced.map(|d| &d.receiver).unique().collect_vec());
@@ -63,6 +66,14 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         return findings.into_iter().map(put_off).collect();
     }
     findings
+}
+
+/// Offers a replay of `lost`, unless it would stop.
+pub(super) fn with_replay(case: &Case, finding: Finding, lost: &[&Fingerprint]) -> Finding {
+    if super::effects::joins_nothing(case) {
+        return finding.next(UNJOINED);
+    }
+    finding.next("fix the receiver, and then see what a replay would send:").run(case.replay_of(lost))
 }
 
 /// The numbers of deliveries whose bytes their receiver acknowledged later, perhaps in a retry.
@@ -222,8 +233,7 @@ fn disabled(case: &Case, lost: &[&Fingerprint]) -> Vec<String> {
 /// Events that the provider lists, and that no log of deliveries has.
 fn never_seen(case: &Case, listed: &[&Fingerprint]) -> Option<Finding> {
     let provider = listed[0].provider;
-    let logged =
-        || case.evidence.deliveries.iter().filter(|d| d.provider == provider && d.witness != Witness::EventList);
+    let logged = || case.evidence.deliveries.iter().filter(|d| d.provider == provider && !d.is_listed());
     logged().next()?;
     let period = logged().filter_map(Fingerprint::at).minmax().into_option();
     let is_inside =

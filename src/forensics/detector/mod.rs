@@ -11,6 +11,7 @@ mod no_op_update;
 mod out_of_order;
 mod overlap;
 mod ping_trouble;
+mod pulled;
 mod redelivery;
 mod retry;
 mod same_operation;
@@ -24,7 +25,7 @@ use crate::identity::Fingerprint;
 use crate::receiver::Receiver;
 use crate::text::{count, list, plural};
 
-pub const ALL: [fn(&Case) -> Vec<Finding>; 16] = [
+pub const ALL: [fn(&Case) -> Vec<Finding>; 17] = [
     bad_signature::detect,
     double_payment::detect,
     duplicate_registration::detect,
@@ -36,6 +37,7 @@ pub const ALL: [fn(&Case) -> Vec<Finding>; 16] = [
     out_of_order::detect,
     overlap::detect,
     ping_trouble::detect,
+    pulled::detect,
     redelivery::detect,
     retry::detect,
     same_operation::detect,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Pair, both, grouped, route, subject};
-use crate::delivery::{Failure, Witness};
+use crate::delivery::Failure;
 use crate::forensics::{Case, Confidence, Finding, Kind};
 use crate::identity::{Fingerprint, Sameness};
 use crate::provider::Fact;
@@ -22,8 +22,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         arrivals.sort_unstable();
         for &(at, change) in &arrivals {
             let d = &evidence.deliveries[at];
-            if d.modified.is_none() || d.witness == Witness::EventList || d.answer.failure == Some(Failure::Unreachable)
-            {
+            if d.modified.is_none() || d.is_listed() || d.answer.failure == Some(Failure::Unreachable) {
                 continue;
             }
             let seen = newest.entry(&d.receiver).or_insert((change, d));

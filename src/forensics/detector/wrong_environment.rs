@@ -3,14 +3,12 @@
 use foldhash::HashSet;
 
 use super::{grouped, numbers, route, when};
-use crate::delivery::Witness;
 use crate::forensics::{Case, Confidence, Finding, Kind};
 use crate::identity::Fingerprint;
 use crate::text::count;
 
 pub fn detect(case: &Case) -> Vec<Finding> {
-    let arrived =
-        |(at, d): &(usize, &Fingerprint)| d.witness != Witness::EventList && case.evidence.change_of(*at).is_some();
+    let arrived = |(at, d): &(usize, &Fingerprint)| !d.is_listed() && case.evidence.change_of(*at).is_some();
     let mut tests = case.deliveries().filter(|(_, d)| d.test).filter(arrived).map(|(_, d)| d).peekable();
     if tests.peek().is_none() {
         return Vec::new();

@@ -2,6 +2,7 @@
 
 use crate::delivery::{Answer, Failure, Witness};
 use crate::identity::Fingerprint;
+use crate::provider::Verdict;
 
 /// Leaves `kept` with the facts of both.
 pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
@@ -11,7 +12,8 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
             .iter()
             .filter(|id| id.is_none())
             .count();
-        (record.body, record.witness == Witness::EventList, gaps, record.slot.is_none())
+        let unsealed = record.signature.verdict != Verdict::Sealed;
+        (record.body, unsealed, record.witness == Witness::EventList, gaps, record.slot.is_none())
     };
 
     let other_is_better = quality(other) < quality(&before);
@@ -31,7 +33,10 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
             kept.ruling = None;
         }
     }
-    if rest.signature.verdict < kept.signature.verdict && (rest.body == kept.body || rest.signature.verdict.matched()) {
+    // A seal vouches only for the request that it covers.
+    let is_about_kept =
+        rest.signature.verdict.matched() || (rest.body == kept.body && rest.signature.verdict != Verdict::Sealed);
+    if rest.signature.verdict < kept.signature.verdict && is_about_kept {
         kept.signature = rest.signature.clone();
     }
     kept.signature.digest = kept.signature.digest.or(rest.signature.digest);
@@ -64,7 +69,8 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
             quality(other) <= quality(kept) || kept.body_hash == other.body_hash && kept.topic == other.topic
         })
     });
-    kept.given = before.given.into_iter().chain(other.given).min();
+    let given = before.given.into_iter().chain(other.given).min();
+    kept.given = if given == Some(Verdict::Sealed) { Some(kept.signature.verdict) } else { given };
 }
 
 /// Where a proxy gave up and the receiver did not, the receiver still took the request.

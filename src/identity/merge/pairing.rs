@@ -183,12 +183,15 @@ impl<'a> Round<'a> {
 }
 
 fn is_listed(a: &Fingerprint, b: &Fingerprint) -> bool {
-    a.witness == Witness::EventList || b.witness == Witness::EventList
+    a.is_listed() || b.is_listed()
 }
 
 fn facts_agree(pass: Pass, a: &Fingerprint, b: &Fingerprint) -> bool {
     fn agree<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
         a.is_none() || b.is_none() || a == b
+    }
+    if (a.stands_alone() || b.stands_alone()) && (a.witness != b.witness || a.receiver != b.receiver) {
+        return false;
     }
     let exact = |record: &Fingerprint| record.body_hash.filter(|_| record.body == Fidelity::Exact);
     let whole = a.body.is_whole() && b.body.is_whole();

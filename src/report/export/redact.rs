@@ -66,7 +66,7 @@ impl<'a> Redactor<'a> {
             (Verdict::Unchecked, Relation::OtherRegistration(_, Proof::TwoSignatures)) => {
                 Some("a second secret that was not given")
             }
-            (Verdict::Unchecked, _) => Some("a secret that was not given"),
+            (Verdict::Unchecked | Verdict::Sealed, _) => Some("a secret that was not given"),
             _ => signature.secret.as_deref(),
         }
     }

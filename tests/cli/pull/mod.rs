@@ -3,6 +3,7 @@
 mod apis;
 mod events;
 mod failures;
+mod reading;
 mod states;
 
 use crate::support::*;

@@ -9,7 +9,6 @@ use itertools::Itertools;
 
 use super::{Pair, grouped};
 use crate::capture::Registration;
-use crate::delivery::Witness;
 use crate::forensics::routes::{covers, overlap};
 use crate::forensics::{Case, Confidence, Finding, Proof, Relation};
 use crate::identity::{Fingerprint, Role, Sameness};
@@ -128,8 +127,7 @@ fn active_together<'a>(case: &Case<'a>) -> Vec<(Pair<'a>, bool)> {
         let telling = matches!(d.role, Role::Event | Role::ApiError)
             && !matches!(d.sameness, Sameness::Event(_))
             && !case.evidence.is_forged(at);
-        let (Some(id), Some(topic), true) =
-            (d.registration.as_deref(), d.topic.as_deref(), telling && d.witness != Witness::EventList)
+        let (Some(id), Some(topic), true) = (d.registration.as_deref(), d.topic.as_deref(), telling && !d.is_listed())
         else {
             continue;
         };

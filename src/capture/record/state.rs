@@ -1,0 +1,55 @@
+//! An element of a saved list of resources, which reads as a pulled state does.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::registration::owner;
+use super::shape::at;
+use crate::capture::harvest::Harvest;
+use crate::delivery::{Arrival, Delivery, Fidelity, Headers, Request, Spot, Witness};
+use crate::document::{Style, Value};
+use crate::time::Calendar;
+
+/// Where a list keeps each fact, and how its provider would send the resource.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Shape {
+    /// In UTC.
+    modified: String,
+    /// The resource's own API link, which names its shop.
+    link: String,
+    source_header: String,
+    headers: BTreeMap<String, String>,
+}
+
+impl Shape {
+    pub fn read(&self, resource: Value, spot: Spot, harvest: &mut Harvest) {
+        let text = |path| at(resource, path)?.text();
+        let (at, resolution) = match Calendar::default().parse(&text(&self.modified).unwrap_or_default()) {
+            Ok(modified) => modified,
+            Err(error) => return harvest.problem(spot, error),
+        };
+        let mut headers: Headers = self.headers.iter().collect();
+        if let Some(link) = text(&self.link) {
+            headers.push(&self.source_header, &format!("{}/", owner(&link)));
+        }
+        let (body, fidelity) = match resource.raw() {
+            indented if indented.contains(&b'\n') => (Style::default().encode(resource), Fidelity::Rewritten),
+            as_sent => (as_sent.to_vec(), Fidelity::Exact),
+        };
+        if harvest.notices.is_empty() {
+            harvest.notice(
+                "a saved list is unverified, and may lack pages and what was trashed; `pull` has neither fault",
+            );
+        }
+        let delivery = Delivery {
+            request: Request { headers, body: body.into(), fidelity, ..Request::default() },
+            arrival: Some(Arrival { at, resolution, at_end: false }),
+            // Nothing says when the outage began.
+            witness: Witness::StateOfOlderResource,
+            ..Delivery::default()
+        };
+        harvest.deliver(spot, delivery);
+    }
+}

@@ -1,0 +1,65 @@
+//! What a record that is no arrival says of its change.
+
+use super::Fingerprint;
+use crate::delivery::Witness;
+
+/// What a provider says of an event's delivery to the record's own receiver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reported {
+    Delivered,
+    Undelivered,
+    Unsure,
+}
+
+/// Why the receiver might act twice, or wrongly, on a state. A rule's key decides in spite of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StateDoubt {
+    EarlierTopic,
+    OlderResource,
+    AfterOutage,
+}
+
+impl StateDoubt {
+    pub fn explain(self) -> &'static str {
+        match self {
+            StateDoubt::EarlierTopic => "a later topic has fired, and the receiver may act on this state for each",
+            StateDoubt::OlderResource => "the resource may predate the outage, so the receiver may have acted on it",
+            StateDoubt::AfterOutage => "this state dates from after the outage, so it may have arrived",
+        }
+    }
+}
+
+impl Fingerprint {
+    /// Whether it comes from a provider's list of events or states, and so shows no request.
+    pub fn is_listed(&self) -> bool {
+        self.witness.is_listed()
+    }
+
+    /// Whether it is a resource's current state, which stands for the changes that were missed.
+    pub fn is_state(&self) -> bool {
+        self.witness == Witness::State || self.state_doubt().is_some()
+    }
+
+    pub fn state_doubt(&self) -> Option<StateDoubt> {
+        match self.witness {
+            Witness::StateOnEarlierTopic => Some(StateDoubt::EarlierTopic),
+            Witness::StateOfOlderResource => Some(StateDoubt::OlderResource),
+            Witness::StateAfterOutage => Some(StateDoubt::AfterOutage),
+            _ => None,
+        }
+    }
+
+    pub fn reported(&self) -> Option<Reported> {
+        match self.witness {
+            Witness::ListedDelivered => Some(Reported::Delivered),
+            Witness::ListedUndelivered => Some(Reported::Undelivered),
+            Witness::ListedUnsure => Some(Reported::Unsure),
+            _ => None,
+        }
+    }
+
+    /// Whether its witness says something that a merge with another kind of record would lose.
+    pub(super) fn stands_alone(&self) -> bool {
+        self.is_state() || self.reported().is_some()
+    }
+}
