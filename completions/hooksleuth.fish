@@ -277,7 +277,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l max-wait 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l format -r -f -a "table\t''
 json\t''
 markdown\t''"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
