@@ -281,6 +281,8 @@ pub enum Witness {
     StateAfterOutage,
     /// A state on a topic that must have fired, but that a later one has followed.
     StateOnEarlierTopic,
+    /// A state on a topic that has been undone since, as a payment is by a cancellation.
+    StateOnUndoneTopic,
 }
 
 impl Witness {

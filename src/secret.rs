@@ -23,7 +23,7 @@ pub enum SecretError {
          shell's history"
     )]
     Literal,
-    #[error("the secret variable {0} is not set; export it, or pass --secret file:PATH")]
+    #[error("the secret variable {0} is not set; export it, or name a file as file:PATH")]
     Unset(String),
     #[error(
         "no variable has the name that follows env:, which is not repeated here since it may be the secret \

@@ -11,18 +11,25 @@ pub enum Reported {
     Unsure,
 }
 
-/// Why the receiver might act twice, or wrongly, on a state. A rule's key decides in spite of it.
+/// Why the receiver might act twice, or wrongly, on a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StateDoubt {
     EarlierTopic,
+    UndoneTopic,
     OlderResource,
     AfterOutage,
 }
 
 impl StateDoubt {
+    /// A key keeps work from being done twice, but not from being done for a cancelled order.
+    pub fn is_settled_by_a_key(self) -> bool {
+        self != StateDoubt::UndoneTopic
+    }
+
     pub fn explain(self) -> &'static str {
         match self {
             StateDoubt::EarlierTopic => "a later topic has fired, and the receiver may act on this state for each",
+            StateDoubt::UndoneTopic => "the resource has since been cancelled or put in the trash",
             StateDoubt::OlderResource => "the resource may predate the outage, so the receiver may have acted on it",
             StateDoubt::AfterOutage => "this state dates from after the outage, so it may have arrived",
         }
@@ -43,6 +50,7 @@ impl Fingerprint {
     pub fn state_doubt(&self) -> Option<StateDoubt> {
         match self.witness {
             Witness::StateOnEarlierTopic => Some(StateDoubt::EarlierTopic),
+            Witness::StateOnUndoneTopic => Some(StateDoubt::UndoneTopic),
             Witness::StateOfOlderResource => Some(StateDoubt::OlderResource),
             Witness::StateAfterOutage => Some(StateDoubt::AfterOutage),
             _ => None,

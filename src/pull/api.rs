@@ -34,7 +34,7 @@ pub struct Access {
 pub enum Auth {
     None,
     Header(&'static str, String),
-    OAuth(oauth::Consumer),
+    Signed(oauth::Consumer),
 }
 
 impl Auth {
@@ -233,7 +233,7 @@ impl<'a> Api<'a> {
         let mut url = self.access.base.clone();
         url.set_path(&format!("{}{}", url.path().trim_end_matches('/'), call.path));
         let mut query = call.query.clone();
-        if let Auth::OAuth(consumer) = &self.access.auth {
+        if let Auth::Signed(consumer) = &self.access.auth {
             consumer.sign(&call.path, &mut query, Time::now(), &uuid::Uuid::new_v4().simple().to_string());
         }
         if !query.is_empty() {

@@ -98,7 +98,7 @@ impl Order {
             created: self.created_at,
             modified: self.updated_at,
             fired,
-            outdated: undone.map(str::to_owned).collect(),
+            undone: undone.map(str::to_owned).collect(),
         }
     }
 }

@@ -53,7 +53,7 @@ pub struct History {
     /// The topics that must have fired since the window began, oldest first.
     pub fired: Vec<String>,
     /// The topics that would mislead a receiver that hears of nothing later, as `paid` does of a cancelled order.
-    pub outdated: Vec<String>,
+    pub undone: Vec<String>,
 }
 
 impl History {
@@ -69,7 +69,9 @@ impl History {
         let due = fired.flat_map(|topic| subscriptions.iter().filter(move |own| own.topic == *topic)).collect_vec();
         let witness = |at: usize| {
             let is_followed = due[at + 1..].iter().any(|later| later.receiver() == due[at].receiver());
-            if is_followed || self.outdated.contains(&due[at].topic) {
+            if self.undone.contains(&due[at].topic) {
+                Witness::StateOnUndoneTopic
+            } else if is_followed {
                 Witness::StateOnEarlierTopic
             } else if window.began_after(self.created) {
                 Witness::StateOfOlderResource
@@ -94,7 +96,7 @@ mod tests {
         };
         let subscriptions = choose(subscribed.iter().map(subscribe).collect(), &[]);
         let [created, modified, since, until] = [created, modified, 10, 20].map(Time::from_unix);
-        let history = History { created, modified, fired: vec!["new".into(), "changed".into()], outdated: Vec::new() };
+        let history = History { created, modified, fired: vec!["new".into(), "changed".into()], undone: Vec::new() };
         let records = history.records(&subscriptions, Window { since, until: Some(until) });
         records.map(|(to, witness)| format!("{} {} {witness:?}", to.receiver(), to.topic)).collect()
     }

@@ -115,16 +115,16 @@ impl Resource {
     fn history(&self, kind: &Kind, window: Window) -> History {
         let topic = |event: &str| format!("{}.{event}", kind.name);
         let created = self.date_created_gmt.unwrap_or_default();
-        let (mut fired, mut outdated) = (Vec::new(), Vec::new());
+        let (mut fired, mut undone) = (Vec::new(), Vec::new());
         if !window.began_after(created) {
             fired.push(topic("created"));
         }
         fired.push(topic("updated"));
         if self.status.as_deref() == Some("trash") {
-            outdated = fired.clone();
+            undone = fired.clone();
             fired.push(topic("deleted"));
         }
-        History { created, modified: self.date_modified_gmt.unwrap_or(created), fired, outdated }
+        History { created, modified: self.date_modified_gmt.unwrap_or(created), fired, undone }
     }
 }
 
@@ -326,7 +326,7 @@ fn logins(token: &str, scheme: &str, home: &str) -> Vec<Auth> {
     let Some((key, secret)) = consumer(token) else { return vec![basic] };
     let signed_as = |scheme: &str| {
         let home = format!("{scheme}://{}", crate::receiver::bare_source(home));
-        Auth::OAuth(oauth::Consumer { key: key.to_owned(), secret: secret.to_owned(), home })
+        Auth::Signed(oauth::Consumer { key: key.to_owned(), secret: secret.to_owned(), home })
     };
     // A server may drop the header, and behind a proxy WordPress may be wrong about the scheme.
     match scheme {

@@ -52,9 +52,10 @@ impl Report<'_> {
             if !off.is_empty() {
                 let named = off.iter().map(|webhook| format!("{} (to {})", webhook.id, Receiver::new(&webhook.url)));
                 let (noun, verb) = if off.len() == 1 { ("Webhook", "is") } else { ("Webhooks", "are") };
-                let advice = match state {
-                    WebhookState::Paused => "",
-                    _ => " Once it is switched on again, pull once more for what changed in between.",
+                let advice = if state == WebhookState::Disabled && self.pull.service.keeps_only_states() {
+                    " Once it is on again, pull what changed in between, with that time as --until."
+                } else {
+                    ""
                 };
                 page.text(format!("{noun} {} {verb} {state}.{advice}", list(named)));
             }

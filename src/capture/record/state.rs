@@ -34,17 +34,16 @@ impl Shape {
         if let Some(link) = text(&self.link) {
             headers.push(&self.source_header, &format!("{}/", owner(&link)));
         }
-        let (body, fidelity) = match resource.raw() {
-            indented if indented.contains(&b'\n') => (Style::default().encode(resource), Fidelity::Rewritten),
-            as_sent => (as_sent.to_vec(), Fidelity::Exact),
-        };
+        let is_indented = resource.raw().contains(&b'\n');
+        let body = if is_indented { Style::default().encode(resource) } else { resource.raw().to_vec() };
         if harvest.notices.is_empty() {
             harvest.notice(
                 "a saved list is unverified, and may lack pages and what was trashed; `pull` has neither fault",
             );
         }
         let delivery = Delivery {
-            request: Request { headers, body: body.into(), fidelity, ..Request::default() },
+            // Whether a tool has written it anew, only a signature could tell.
+            request: Request { headers, body: body.into(), fidelity: Fidelity::Rewritten, ..Request::default() },
             arrival: Some(Arrival { at, resolution, at_end: false }),
             // Nothing says when the outage began.
             witness: Witness::StateOfOlderResource,

@@ -40,17 +40,25 @@ fn finding(case: &Case, missing: &[&Fingerprint]) -> Finding {
                 return finding
                     .next("see whether the receiver has them. Their payloads are gone, so none can be sent.");
             }
-            super::lost::with_replay(case, finding, missing)
+            if !missing.iter().all(|d| d.signature.verdict.is_genuine()) {
+                return finding.next("pull again: these records are unverified, so a replay would not sign them.");
+            }
+            super::lost::with_replay(
+                case,
+                finding.says("To send them, a replay needs the endpoint's --secret."),
+                missing,
+            )
         }
         Some(_) => Finding::new(Kind::Lost, Confidence::Unknown, cited)
             .says(format!("Of {events}, {name} cannot say whether {receiver} has had them ({numbers})."))
             .next("add the receiver's log, with each request's body or event id."),
         None => {
             let resources = missing.iter().filter_map(|d| d.resource.as_ref()).unique().collect_vec();
+            let place = if receiver.is_known() { format!(" at {receiver}") } else { String::new() };
             let changed = count(resources.len(), &first.noun());
             Finding::new(Kind::Lost, Confidence::Unknown, cited)
                 .says(format!("{name} has the current state of {changed} that changed: {}.", list(resources)))
-                .says(format!("Nothing here shows these states arriving at {receiver}."))
+                .says(format!("Nothing here shows these states arriving{place}."))
                 .next("add a log of that time that has the bodies, or compare them with what the receiver has.")
         }
     }

@@ -90,9 +90,9 @@ fn a_state_goes_on_each_subscribed_topic_that_must_have_fired() {
             "4 crm order.created state-after-outage",
             "4 erp order.created state-on-earlier-topic",
             "4 erp order.updated state-after-outage",
-            "6 crm order.created state-on-earlier-topic",
-            "6 erp order.created state-on-earlier-topic",
-            "6 erp order.updated state-on-earlier-topic",
+            "6 crm order.created state-on-undone-topic",
+            "6 erp order.created state-on-undone-topic",
+            "6 erp order.updated state-on-undone-topic",
             "6 erp order.deleted state",
         ]
     );
@@ -160,8 +160,8 @@ fn shopifys_orders_go_on_the_topics_that_they_show() {
             "2 erp orders/paid state-of-older-resource ann@example.com",
             "3 crm orders/create state -",
             "3 erp orders/paid state ann@example.com",
-            "4 crm orders/create state-on-earlier-topic -",
-            "4 erp orders/paid state-on-earlier-topic ann@example.com",
+            "4 crm orders/create state-on-undone-topic -",
+            "4 erp orders/paid state-on-undone-topic ann@example.com",
         ]
     );
     assert_eq!(
