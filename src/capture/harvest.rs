@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::limits::{MAX_AT_ONCE, MAX_BODIES_AT_ONCE};
-use super::{Effect, Options, Registration, body};
+use super::{Effect, Options, QueueRow, Registration, SwitchedOff, body};
 use crate::delivery::{Delivery, Place, Request, Spot, Witness};
 
 /// Input that could not be read.
@@ -40,7 +40,11 @@ pub struct Harvest<'o> {
     file: Arc<str>,
     pub deliveries: Vec<Delivery>,
     pub registrations: Vec<Registration>,
+    pub switched_off: Vec<SwitchedOff>,
     pub effects: Vec<Effect>,
+    pub queue: Vec<QueueRow>,
+    /// With those that tell of no delivery.
+    pub queue_rows_seen: usize,
     pub problems: Vec<Problem>,
     pub notices: Vec<String>,
     pub log_lines: usize,
@@ -52,7 +56,21 @@ impl<'o> Harvest<'o> {
     pub fn new(options: &'o Options, file: &str) -> Harvest<'o> {
         let file = file.into();
         let (deliveries, registrations, effects, problems, notices, log_lines, body_bytes) = Default::default();
-        Harvest { options, file, deliveries, registrations, effects, problems, notices, log_lines, body_bytes }
+        let (switched_off, queue, queue_rows_seen) = Default::default();
+        Harvest {
+            options,
+            file,
+            deliveries,
+            registrations,
+            switched_off,
+            effects,
+            queue,
+            queue_rows_seen,
+            problems,
+            notices,
+            log_lines,
+            body_bytes,
+        }
     }
 
     pub fn place(&self, spot: Spot) -> Place {
@@ -93,7 +111,7 @@ impl<'o> Harvest<'o> {
     }
 
     pub fn records(&self) -> usize {
-        self.deliveries.len() + self.registrations.len() + self.effects.len() + self.problems.len()
+        self.deliveries.len() + self.registrations.len() + self.effects.len() + self.queue.len() + self.problems.len()
     }
 
     /// A reader stops when this holds, and `finish` reports it.
@@ -129,7 +147,7 @@ impl<'o> Harvest<'o> {
     /// How many records were recognised, sound or not.
     pub fn recognised(&self) -> usize {
         let damaged = self.problems.iter().filter(|problem| !problem.stray).count();
-        self.deliveries.len() + self.registrations.len() + self.effects.len() + damaged
+        self.deliveries.len() + self.registrations.len() + self.effects.len() + self.queue_rows_seen + damaged
     }
 }
 

@@ -22,7 +22,7 @@ use itertools::Itertools;
 pub use body::inflate;
 pub use format::nginx::LogFormat;
 pub use harvest::Problem;
-pub use record::{Effect, Mapping, Registration, absolute_url, is_chatter};
+pub use record::{Effect, Mapping, QueueRow, QueueTime, Registration, SwitchedOff, absolute_url, is_chatter};
 
 use crate::delivery::{Delivery, Place, Spot, Witness};
 use crate::text;
@@ -56,7 +56,9 @@ pub struct Captured<T> {
     /// What the caller made of each batch, in the order written, with the number of its capture.
     pub batches: Vec<(usize, T)>,
     pub registrations: Vec<Registration>,
+    pub switched_off: Vec<SwitchedOff>,
     pub effects: Vec<Effect>,
+    pub queue: Vec<QueueRow>,
     pub problems: Vec<Problem>,
     pub notices: Vec<String>,
     /// Lines in which an application logged something other than a request.
@@ -173,15 +175,16 @@ pub fn read<T: Send>(
 /// Judges each file as a whole: one that holds nothing of ours is no evidence, and its lines are
 /// not each an error.
 fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, options: &Options) -> Captured<T> {
-    let (batches, registrations, effects, notices, log_lines) = Default::default();
-    let mut captured = Captured { batches, registrations, effects, problems, notices, log_lines };
+    let (batches, registrations, switched_off, effects, queue, notices, log_lines) = Default::default();
+    let mut captured = Captured { batches, registrations, switched_off, effects, queue, problems, notices, log_lines };
     let mut captures = HashMap::default();
     let (mut skipped, mut empty) = (Vec::new(), Vec::new());
     for (input, batches) in &parsed.into_iter().chunk_by(|batch| batch.input) {
         let (input, batches) = (&inputs[input], batches.collect_vec());
         let deliveries: usize = batches.iter().map(|batch| batch.deliveries).sum();
         let harvests = || batches.iter().map(|batch| &batch.harvest);
-        let found = deliveries > 0 || harvests().any(|h| h.registrations.len() + h.effects.len() > 0);
+        let found =
+            deliveries > 0 || harvests().any(|h| h.registrations.len() + h.effects.len() + h.queue_rows_seen > 0);
         let strays = harvests().flat_map(|harvest| &harvest.problems).filter(|problem| problem.stray);
         let stray = strays.min_by_key(|problem| !problem.cause.contains(format::READABLE));
         let damaged = harvests().flat_map(|harvest| &harvest.problems).any(|problem| !problem.stray);
@@ -195,6 +198,9 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, o
             }
             continue;
         }
+        if !damaged && harvests().any(|h| h.queue_rows_seen > 0) && harvests().all(|h| h.queue.is_empty()) {
+            captured.notices.push(format!("{}: none of the queue's rows is a completed delivery", input.name));
+        }
         let next = captures.len();
         let capture = *captures
             .entry(input.capture(deliveries == 1 && batches.iter().all(|batch| batch.reported == 0)))
@@ -202,7 +208,9 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, o
         for Parsed { digested, harvest, .. } in batches {
             captured.batches.push((capture, digested));
             captured.registrations.extend(harvest.registrations);
+            captured.switched_off.extend(harvest.switched_off);
             captured.effects.extend(harvest.effects);
+            captured.queue.extend(harvest.queue);
             captured.problems.extend(harvest.problems);
             captured.notices.extend(harvest.notices);
             captured.log_lines += harvest.log_lines;

@@ -154,6 +154,7 @@ pub fn read_ledger(
         report_other(&intake::sift_stored(&mut deliveries, ledger, selected)?);
         if !session.keys.secrets.is_empty() {
             intake::reexamine(&mut deliveries, ledger, fingerprinter, &session.tokens)?;
+            intake::name_stored(&mut deliveries, ledger, &session.keys)?;
         }
         Ok(deliveries)
     })

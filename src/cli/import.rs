@@ -38,6 +38,10 @@ impl Arguments {
         fingerprinter.diagnose = Diagnose::Samples;
         let mut ledger = session.open_ledger()?;
         let (mut intake, exit) = self.input.read(session, fingerprinter, Keep::ForLedger(&session.tokens, &filter))?;
+        ledger.transaction(Access::Read, |ledger| intake.name_with(ledger, &session.providers, &session.keys))?;
+        if let Some(notice) = intake.unused_queue() {
+            output::say("note", &notice);
+        }
         intake.captures.iter_mut().for_each(|capture| capture.retain(|d| filter.selects(d)));
         let read: usize = intake.captures.iter().map(Vec::len).sum();
         let (deliveries, added) = ledger.transaction(Access::to_store(read), |ledger| {

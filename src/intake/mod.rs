@@ -1,5 +1,6 @@
 //! Turns files, or a ledger, into fingerprints.
 
+mod naming;
 mod sift;
 
 use std::path::PathBuf;
@@ -9,11 +10,12 @@ use anyhow::{Context, Result};
 use foldhash::HashMap;
 use itertools::Itertools;
 
+pub use naming::stored as name_stored;
 pub use sift::stored as sift_stored;
 
-use crate::capture::{self, Digested, Problem, Registration};
+use crate::capture::{self, Digested, Problem, Registration, SwitchedOff};
 use crate::delivery::{Delivery, Request, Stated};
-use crate::identity::{self, Claim, Filter, Fingerprint, Fingerprinter, OtherTraffic};
+use crate::identity::{self, Claim, Clues, Filter, Fingerprint, Fingerprinter, OtherTraffic};
 use crate::ledger::Ledger;
 use crate::parallel;
 use crate::provider::{Harmless, Tokens, Verdict};
@@ -35,6 +37,9 @@ pub struct Intake {
     pub captures: Vec<Vec<Fingerprint>>,
     pub shelf: Shelf,
     pub registrations: Vec<Registration>,
+    pub switched_off: Vec<SwitchedOff>,
+    clues: Clues,
+    queue_joined: bool,
     pub problems: Vec<Problem>,
     pub notices: Vec<String>,
     pub other: OtherTraffic,
@@ -56,14 +61,21 @@ impl Intake {
         let pile = Mutex::new(pile);
         let mut captured = capture::read(paths, options, |number, deliveries| {
             let mut batch = Batch::take(deliveries, fingerprinter.clone(), selected);
+            let mut clues = Clues::default();
+            for (d, delivery) in batch.fingerprints.iter().zip(&batch.deliveries) {
+                clues.add_state(d, &delivery.request, fingerprinter.keys);
+            }
             let shelved = batch.shelve(keep, &shelf);
             let Batch { fingerprints, claims, other, .. } = batch;
             pile.lock().unwrap_or_else(PoisonError::into_inner).add(number, fingerprints, other);
-            Digested { kept: claims.len(), value: shelved.map(|()| claims) }
+            Digested { kept: claims.len(), value: shelved.map(|()| (claims, clues)) }
         })?;
         let (mut lengths, mut claims) = (Vec::new(), Vec::new());
+        let mut clues = Clues::default();
+        clues.queue = captured.queue;
         for (capture, batch) in captured.batches {
-            let batch = batch.context("cannot write a temporary file; free some space, or set TMPDIR")?;
+            let (batch, states) = batch.context("cannot write a temporary file; free some space, or set TMPDIR")?;
+            clues.extend(states);
             lengths.push((capture, batch.len()));
             claims.extend(batch.into_iter().map(|claim| (capture, claim)));
         }
@@ -74,14 +86,19 @@ impl Intake {
         other.log_lines += captured.log_lines;
         let mut captures = pile.into_captures(lengths);
         sift::files(&mut captures, &claims, problems, fingerprinter.clone(), selected, &mut other);
-        Ok(Intake {
+        let mut intake = Intake {
             captures,
             shelf,
             registrations: captured.registrations,
+            switched_off: captured.switched_off,
+            clues,
+            queue_joined: false,
             problems: captured.problems,
             notices: captured.notices,
             other,
-        })
+        };
+        intake.name_entries();
+        Ok(intake)
     }
 
     /// Merges the captures with their `known` relatives, and stores what is new. Returns them

@@ -20,6 +20,7 @@ mod histories;
 mod holds;
 mod ledger;
 mod listen;
+mod naming;
 mod next_steps;
 mod other_traffic;
 mod postgres;

@@ -37,13 +37,19 @@ impl Dialect {
             dialect.skip = header.map_or(0, |at| at + 1);
             dialect.columns = match header {
                 Some(at) => rows[at].iter().map(|name| name.trim_ascii().to_vec()).collect(),
-                None => (1..=rows.first()?.len()).map(|number| number.to_string().into()).collect(),
+                None => {
+                    let first = rows.first()?;
+                    let numbers = || (1..=first.len()).map(|number| number.to_string().into()).collect();
+                    record::unwritten_header(first).unwrap_or_else(numbers)
+                }
             };
             record::number_columns(&mut dialect.columns, options);
             rows.drain(..dialect.skip);
             dialect.escapes = dialect.reads_better_unescaped(&rows);
             let sample = rows.iter().map(|row| dialect.document(row)).collect_vec();
-            record::name_columns(&mut dialect.columns, &sample, options);
+            if !sample.first().is_some_and(|row| record::is_queue_row(row.root())) {
+                record::name_columns(&mut dialect.columns, &sample, options);
+            }
             (dialect.columns.len() > 1 || (header.is_some() && delimiter == b'|')).then_some((dialect, rows))
         })
     }

@@ -8,6 +8,7 @@ mod guess;
 mod headers;
 mod mapper;
 mod numbers;
+mod queue;
 mod registration;
 mod request;
 mod shape;
@@ -18,7 +19,8 @@ pub use effect::Effect;
 pub use field::{Mapping, is_known_name, number_columns};
 pub use guess::name_columns;
 pub use headers::{absolute_url, with_host_header};
-pub use registration::Registration;
+pub use queue::{QueueRow, QueueTime, is_row as is_queue_row, unwritten_header};
+pub use registration::{Registration, SwitchedOff};
 
 use super::Bare;
 use super::format::http::METHODS;
@@ -229,6 +231,10 @@ impl Walk<'_, '_> {
         let (spot, options) = (self.spot, self.harvest.options);
         if options.effects {
             return effect::read(value, spot, self.harvest);
+        }
+        if queue::is_row(value) {
+            queue::read(value, spot, self.harvest);
+            return true;
         }
         if let Some((shape, value)) = shape::find(value) {
             shape.read(value, origin, self.time, spot, self.harvest);

@@ -7,6 +7,7 @@ use super::{field, numbers};
 use crate::capture::harvest::Harvest;
 use crate::delivery::{Place, Spot, Text};
 use crate::document::{Value, glob};
+use crate::time::Time;
 
 /// Secrets, which some lists hold, are never read.
 #[derive(Clone, Debug)]
@@ -35,6 +36,18 @@ impl Registration {
     }
 }
 
+/// A registration that its list shows not to be sending.
+#[derive(Clone, Debug)]
+pub struct SwitchedOff {
+    /// That of its [`Registration`].
+    pub place: Place,
+    pub id: Text,
+    /// The list's own word, such as `paused` or `disabled`.
+    pub status: Text,
+    /// When the registration was last changed, and so the latest that it can have stopped.
+    pub by: Option<Time>,
+}
+
 /// Where a list keeps each fact.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,6 +65,10 @@ pub struct Shape {
     scope: Vec<String>,
     narrowing: Option<String>,
     failures: Option<String>,
+    /// The provider's word for why it is not active.
+    status: Option<String>,
+    /// In UTC.
+    modified: Option<String>,
 }
 
 impl Shape {
@@ -73,6 +90,11 @@ impl Shape {
             self.narrowing.as_ref().and_then(|path| at(entry, path)).map(|value| Text::from_utf8_lossy(value.bytes()));
         let scope =
             self.scope.iter().filter_map(|path| at(entry, path)).map(|value| String::from_utf8_lossy(value.bytes()));
+        if let Some(status) = optional(&self.status).filter(|_| active == Some(false)) {
+            let (id, status) = (numbers::whole_number(&id), field::normal(status.as_bytes()));
+            let by = optional(&self.modified).and_then(|time| Time::parse(&time));
+            harvest.switched_off.push(SwitchedOff { place: harvest.place(spot), id, status, by });
+        }
         harvest.registrations.push(Registration {
             provider: provider.into(),
             id: numbers::whole_number(&id),

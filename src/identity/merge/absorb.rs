@@ -33,6 +33,10 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
             kept.ruling = None;
         }
     }
+    if kept.is_opaque() && !rest.body.is_whole() && rest.resource.is_some() {
+        (kept.resource, kept.modified) = (rest.resource.clone(), rest.modified);
+        (kept.sameness, kept.content) = (rest.sameness, rest.content);
+    }
     // A seal vouches only for the request that it covers.
     let is_about_kept =
         rest.signature.verdict.matched() || (rest.body == kept.body && rest.signature.verdict != Verdict::Sealed);

@@ -1,0 +1,87 @@
+//! Says which resource a log entry was about, where the log has no bodies. An entry that the evidence
+//! leaves in doubt stays unnamed.
+
+mod queue;
+
+use foldhash::HashMap;
+
+use super::{Fingerprint, Role, Sameness};
+use crate::capture::QueueRow;
+use crate::delivery::{Request, Text};
+use crate::provider::{Keys, Stamp};
+use crate::template::View;
+use crate::time::Time;
+
+/// What is known of the resources, besides the log.
+#[derive(Default)]
+pub struct Clues {
+    pub queue: Vec<QueueRow>,
+    /// By the digest of the signature that each would bear.
+    states: HashMap<u64, State>,
+}
+
+struct State {
+    resource: Text,
+    modified: Option<Time>,
+    content: u64,
+}
+
+impl Fingerprint {
+    /// A request whose body is missing, and with it all that would tell which change it carried.
+    pub fn is_opaque(&self) -> bool {
+        self.role == Role::Event && self.sameness == Sameness::Opaque
+    }
+}
+
+impl Clues {
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty() && self.states.is_empty()
+    }
+
+    /// Notes how each secret would sign a resource's state. Any other record is passed over.
+    pub fn add_state(&mut self, d: &Fingerprint, request: &Request, keys: &Keys) {
+        let Some(resource) = d.resource.as_ref().filter(|_| d.is_state() && d.sameness == Sameness::Snapshot) else {
+            return;
+        };
+        for secret in &keys.secrets {
+            let mut signed = request.clone();
+            if d.provider.sign(&mut signed, Stamp { secret, params: &keys.params, at: Time::default() }).is_ok()
+                && let Some(digest) = d.provider.verify(View::new(&signed, None), keys, None, None).digest
+            {
+                let state = State { resource: resource.clone(), modified: d.modified, content: d.content };
+                self.states.insert(digest, state);
+            }
+        }
+    }
+
+    pub fn extend(&mut self, other: Clues) {
+        self.queue.extend(other.queue);
+        self.states.extend(other.states);
+    }
+
+    /// Takes the deliveries in the order written. Returns how many of them are entries that a row of the queue fits.
+    ///
+    /// An entry that bears a state's signature carried that very state, and becomes a snapshot without a
+    /// body. One that the queue names stays opaque: it is some change of the resource, and none knows which.
+    pub fn name<'d>(&self, deliveries: impl Iterator<Item = &'d mut Fingerprint>) -> usize {
+        if self.is_empty() {
+            return 0;
+        }
+        let mut deliveries: Vec<_> = deliveries.collect();
+        for d in deliveries.iter_mut().filter(|d| d.is_opaque()) {
+            if let Some(state) = d.signature.digest.and_then(|digest| self.states.get(&digest)) {
+                (d.resource, d.modified) = (Some(state.resource.clone()), state.modified);
+                (d.sameness, d.content) = (Sameness::Snapshot, state.content);
+                d.improved = d.row.is_some();
+            }
+        }
+        let pairs = queue::pair(&deliveries, &self.queue);
+        for (at, row) in &pairs {
+            let d = &mut deliveries[*at];
+            if d.is_opaque() && d.resource.is_none() && row.resource.is_some() {
+                (d.resource, d.improved) = (row.resource.clone(), d.row.is_some());
+            }
+        }
+        pairs.len()
+    }
+}
