@@ -1,0 +1,181 @@
+//! What has happened between a delivery and a target. Facts are only ever added.
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+use strum::{Display, EnumString, IntoStaticStr, VariantNames};
+
+use super::{Certainty, DeliveryId, FactId, Key, Reason, RunId, State};
+use crate::delivery::{Answer, Failure, Text};
+use crate::time::Time;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fact {
+    pub id: FactId,
+    pub delivery: DeliveryId,
+    pub at: Time,
+    pub event: Event,
+    /// The particulars, such as the status of an answer, or a person's reasons.
+    pub note: Option<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// A run selected and admitted the delivery for the target.
+    Offer(Offer),
+    /// A run could not verify or sign it. That stands until it is offered again.
+    Unsendable(Reason),
+    /// On disk before the first byte leaves.
+    Attempt(Key, RunId),
+    /// With the external id, if the target gave one.
+    Result(Outcome, Option<Text>),
+    /// The system of record refused the change after the claim, and nothing was sent.
+    Declined,
+    /// The run ended with the attempt in flight.
+    RunDied,
+    /// It was too old to send.
+    Expired,
+    /// What a table of effects said. The newest word on a delivery stands.
+    Effect(Listed),
+    /// A person's finding, with the external id if they gave one.
+    Resolve(Resolution, Option<Text>),
+    /// A person found that receipts up to this certainty, for this delivery, meant nothing.
+    Overrule(Certainty),
+    Release(Release),
+    /// The run ended without using its release.
+    Withdraw,
+    /// A receipt that was recorded without the evidence for it.
+    Receipt(Certainty),
+    /// A line of history that decides nothing: its name, and the state that it led to.
+    Remark(Text, State),
+}
+
+/// How a delivery came to be offered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Offer {
+    Replayed,
+    /// By a replay that bounded the outage in time.
+    Bounded,
+    /// It is a test event, and live ones go to the same target.
+    AmongLive,
+    /// It has just reached `listen`, so the receiver would have got it anyway.
+    Arrived,
+}
+
+/// What an attempt came to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Outcome {
+    Retryable,
+    Terminal,
+    Uncertain,
+    Accepted,
+    Succeeded,
+}
+
+impl Outcome {
+    pub fn of_status(status: u16, retry_after: bool) -> Outcome {
+        match status {
+            200..=299 => Outcome::Accepted,
+            408 | 409 | 421 | 425 | 429 => Outcome::Retryable,
+            503 if retry_after => Outcome::Retryable,
+            // nginx writes 499 when the sender hung up while the receiver was at work.
+            499 => Outcome::Uncertain,
+            // A 302 or 303 may follow the work, as after a form.
+            301 | 307 | 308 | 400..500 => Outcome::Terminal,
+            _ => Outcome::Uncertain,
+        }
+    }
+
+    /// A captured answer, by the same table.
+    pub fn of_answer(answer: &Answer) -> Option<Outcome> {
+        match (answer.status, answer.failure) {
+            (Some(status), _) => Some(Outcome::of_status(status, answer.retry_after)),
+            (None, Some(Failure::Unreachable)) => Some(Outcome::Retryable),
+            (None, failure) => failure.map(|_| Outcome::Uncertain),
+        }
+    }
+
+    /// How sure it is that the target took the request. `None` if it surely did not.
+    pub fn certainty(self) -> Option<Certainty> {
+        match self {
+            Outcome::Retryable | Outcome::Terminal => None,
+            Outcome::Uncertain => Some(Certainty::Uncertain),
+            Outcome::Accepted => Some(Certainty::Accepted),
+            Outcome::Succeeded => Some(Certainty::Succeeded),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Listed {
+    /// With the row's external id.
+    Found(Option<Text>),
+    /// A row may or may not be this change's.
+    Unclear,
+    Missing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Resolution {
+    /// The effect exists.
+    Done,
+    /// The effect does not exist, so it may be sent.
+    Absent,
+    /// It is never to be sent, whatever happened.
+    Abandoned,
+}
+
+/// Leave for one more attempt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Release {
+    /// The only run that may use it. With none, it waits for whichever comes.
+    pub run: Option<RunId>,
+    /// The target had accepted it, so whoever resends it is saying that the target lost it.
+    pub lost: bool,
+    /// It was stopped for turning its resource back, and is to go all the same.
+    pub may_turn_back: bool,
+    /// The target dedupes, so it passes over the attempt if it has done the work.
+    pub deduped: bool,
+}
+
+/// One target's facts, by delivery.
+#[derive(Clone, Debug, Default)]
+pub struct Facts(HashMap<DeliveryId, SmallVec<[Fact; 1]>>);
+
+impl Facts {
+    /// A delivery's facts must be added oldest first.
+    pub fn add(&mut self, fact: Fact) {
+        self.0.entry(fact.delivery).or_default().push(fact);
+    }
+
+    pub fn about(&self, delivery: DeliveryId) -> &[Fact] {
+        self.0.get(&delivery).map_or(&[], |facts| facts)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Fact> {
+        self.0.values().flatten()
+    }
+
+    pub fn reserve(&mut self, deliveries: usize) {
+        self.0.reserve(deliveries);
+    }
+
+    /// The last offer of a delivery, or the later finding that it cannot be sent.
+    pub fn admission(&self, delivery: DeliveryId) -> Option<&Fact> {
+        self.about(delivery).iter().rfind(|fact| matches!(fact.event, Event::Offer(_) | Event::Unsendable(_)))
+    }
+
+    /// What the newest table of effects said of a delivery, unless a person has overruled it.
+    pub fn listed(&self, delivery: DeliveryId) -> Option<&Listed> {
+        for fact in self.about(delivery).iter().rev() {
+            match &fact.event {
+                Event::Effect(listed) => return Some(listed),
+                Event::Overrule(_) => return None,
+                _ => {}
+            }
+        }
+        None
+    }
+}

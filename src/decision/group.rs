@@ -1,0 +1,101 @@
+//! What the decision is told of the changes: all that the evidence and the rules say, and no bodies.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::{Certainty, DeliveryId, Lane, Obstacle, Reason, Scope};
+use crate::delivery::Text;
+use crate::identity::{LookAlikes, Position};
+
+/// The changes of some resources, with those of every resource that shares a key with one.
+#[derive(Clone, Debug, Default)]
+pub struct Group {
+    pub changes: Vec<Change>,
+    /// For each resource, its range of `changes`, oldest first.
+    pub histories: Vec<Range<usize>>,
+    pub look_alikes: Vec<LookAlikes<DeliveryId>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    /// Its deliveries, the best preserved first.
+    pub copies: SmallVec<[Carrier; 1]>,
+    pub scope: Scope,
+    /// Its provider always names a source, and the evidence has lost it.
+    pub lacks_source: bool,
+    pub resource: Option<Text>,
+    pub topic: Option<Text>,
+    pub position: Position,
+    pub lane: Lane,
+    /// A hash of what it says.
+    pub content: u64,
+    /// It gives the whole state of its resource, and is not a command such as `invoice.paid`.
+    pub carries_state: bool,
+    /// No signature speaks against it, so it counts in the lifecycle although no run offered it.
+    pub genuine: bool,
+    /// The key that it goes under if no rule gives it one.
+    pub default_key: Text,
+    pub keying: Keying,
+    /// Its status in the lifecycle.
+    pub status: Option<Text>,
+    /// A reason to ask a person first, which its own records show.
+    pub caution: Option<Obstacle>,
+}
+
+/// One delivery of a change.
+#[derive(Clone, Debug, Default)]
+pub struct Carrier {
+    pub id: DeliveryId,
+    /// Why it can never be sent as it is.
+    pub flaw: Option<Box<Obstacle>>,
+    /// What the evidence shows the target to have answered.
+    pub answer: Option<Box<Receipt>>,
+    /// What a target that is this one, or may be, made of it.
+    pub elsewhere: Option<Box<Receipt>>,
+}
+
+/// What the rules make of a change.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Keying {
+    /// It is an operation of its own.
+    #[default]
+    Own,
+    /// Changes with one key are one operation. A `shared` key can join several resources.
+    Key { text: Text, shared: bool },
+    /// A newer change of the same stream replaces it. The stream is empty where the topic is lost.
+    Sync(Text),
+    /// This field of its key is missing or blank.
+    Missing(Text),
+    /// The rules read its body, which was pruned before they were given.
+    Unknown,
+}
+
+/// A sign that the target took a change, or may have.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Receipt {
+    pub certainty: Certainty,
+    /// Where that is known from.
+    pub source: Reason,
+    pub note: Option<Text>,
+    pub external_id: Option<Text>,
+}
+
+impl Receipt {
+    pub fn new(certainty: Certainty, source: Reason, note: Option<Text>) -> Receipt {
+        Receipt { certainty, source, note, external_id: None }
+    }
+
+    /// Keeps the surer of the two in `best`, and of equals the one that was there.
+    pub fn improve(self, best: &mut Option<Receipt>) {
+        if best.as_ref().is_none_or(|best| best.certainty < self.certainty) {
+            *best = Some(self);
+        }
+    }
+}
+
+impl Change {
+    pub fn declared_key(&self) -> Option<&Text> {
+        if let Keying::Key { text, .. } = &self.keying { Some(text) } else { None }
+    }
+}

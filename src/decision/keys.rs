@@ -1,0 +1,133 @@
+//! Step 3: lifts receipts from changes to the current keys, and finds the change that each key sends.
+
+use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
+
+use super::lifecycle::Objection;
+use super::record::Record;
+use super::{Change, Group, Keying, Obstacle, Reason, Receipt, Scope};
+use crate::identity::Doubt;
+
+/// A change's part in its operation.
+#[derive(Clone, Default)]
+pub struct Part {
+    /// The change that is sent under its key, if that is another.
+    pub sender: Option<usize>,
+    /// That change stands for it. One that the lifecycle refuses is ignored instead.
+    pub is_folded: bool,
+    /// The surest receipt of another change that has its key.
+    pub lifted: Option<Receipt>,
+    /// Its key may be taken, although no receipt says so.
+    pub doubt: Option<Obstacle>,
+    pub effect_unclear: bool,
+    /// Its key keeps back an offered change of other content.
+    pub withholds: bool,
+}
+
+#[derive(Default)]
+struct Sharers {
+    /// The changes that have the key now.
+    current: SmallVec<[usize; 2]>,
+    /// A change that went under it, and has another key by now.
+    former: Option<usize>,
+}
+
+pub fn share(group: &Group, records: &[Record], objections: &[Objection]) -> Vec<Part> {
+    let changes = &group.changes;
+    let mut parts = vec![Part::default(); changes.len()];
+    let mut keys = HashMap::<(&Scope, &str), Sharers>::default();
+    for (at, change) in changes.iter().enumerate() {
+        if let Some(key) = change.declared_key() {
+            keys.entry((&change.scope, key)).or_default().current.push(at);
+        }
+    }
+    if keys.is_empty() {
+        return parts;
+    }
+    for (at, (change, record)) in changes.iter().zip(records).enumerate() {
+        for attempt in record.taken.iter().filter(|attempt| change.declared_key() != Some(&attempt.key.text)) {
+            if let Some(sharers) = keys.get_mut(&(&change.scope, attempt.key.text.as_str())) {
+                sharers.former = Some(at);
+            }
+        }
+    }
+    let unknown = Unknown::of(group, records);
+    for ((_, key), mut sharers) in keys {
+        sharers.current.sort_by_key(|at| changes[*at].position);
+        let Some(sender) = sender(key, &sharers, records, objections) else { continue };
+        for &at in sharers.current.iter().filter(|at| **at != sender && !records[**at].stands_alone()) {
+            let record = &records[at];
+            parts[at].sender = Some(sender);
+            if let Some(heard) = record.heard.clone() {
+                heard.improve(&mut parts[sender].lifted);
+            }
+            parts[sender].effect_unclear |= record.effect_unclear;
+            if !matches!(objections[at], Objection::Refused(_)) {
+                parts[at].is_folded = true;
+                parts[sender].withholds |= record.offered && changes[at].content != changes[sender].content;
+            }
+        }
+        if !records[sender].stands_alone() {
+            parts[sender].doubt = sharers.current.iter().find_map(|at| unknown.doubt(*at, &changes[*at]));
+        }
+    }
+    parts
+}
+
+/// The change that the key has sent, or else the one that it is to send.
+fn sender(key: &str, sharers: &Sharers, records: &[Record], objections: &[Objection]) -> Option<usize> {
+    let current = || sharers.current.iter().copied();
+    let taken = current().find(|at| records[*at].stands_alone()).or(sharers.former);
+    let lawful = || current().filter(|at| records[*at].offered && !matches!(objections[*at], Objection::Refused(_)));
+    // A key must not go out with two payloads, although the first was refused.
+    let is_bound = |at: &usize| {
+        let record = &records[*at];
+        record.last_attempt.is_some_and(|last| last.key.text == key && record.sendable.contains(&last.delivery))
+    };
+    taken
+        .or_else(|| lawful().filter(is_bound).max_by_key(|at| records[*at].last_attempt.map(|last| last.id)))
+        .or_else(|| lawful().find(|at| !records[*at].sendable.is_empty()))
+        .or_else(|| lawful().next())
+}
+
+/// Changes that the target has had, under a key that cannot be worked out in full.
+#[derive(Default)]
+struct Unknown<'a> {
+    /// Every change of a resource that has a pruned one.
+    beside_pruned: HashSet<usize>,
+    scopes_with_pruned: HashSet<&'a Scope>,
+    /// By provider and mode, the keys of changes that lack their source.
+    sourceless: HashSet<(&'a str, &'a str)>,
+}
+
+impl<'a> Unknown<'a> {
+    fn of(group: &'a Group, records: &[Record]) -> Unknown<'a> {
+        let mut unknown = Unknown::default();
+        for history in &group.histories {
+            let mut has_pruned = false;
+            for at in history.clone().filter(|at| records[*at].certainty().is_some()) {
+                let change = &group.changes[at];
+                if change.keying == Keying::Unknown {
+                    has_pruned = true;
+                    unknown.scopes_with_pruned.insert(&change.scope);
+                }
+                if let (true, Some(key)) = (change.lacks_source, change.declared_key()) {
+                    unknown.sourceless.insert((change.scope.without_source(), key));
+                }
+            }
+            if has_pruned {
+                unknown.beside_pruned.extend(history.clone());
+            }
+        }
+        unknown
+    }
+
+    fn doubt(&self, at: usize, change: &Change) -> Option<Obstacle> {
+        let Keying::Key { text, shared } = &change.keying else { return None };
+        if self.beside_pruned.contains(&at) || (*shared && self.scopes_with_pruned.contains(&change.scope)) {
+            return Some(Reason::Pruned.into());
+        }
+        let is_taken = !change.lacks_source && self.sourceless.contains(&(change.scope.without_source(), text));
+        is_taken.then(|| Obstacle::new(Reason::Undecided, Doubt::Unnamed.explain()))
+    }
+}

@@ -1,0 +1,182 @@
+//! What is to be sent, worked out from the facts by one pure function.
+//!
+//! The ledger stores facts, which are only ever added. Everything else is a conclusion: a change's
+//! key, what is folded, held or ignored, and which payload goes next. Conclusions are cached but
+//! never patched, so nothing needs a rule to undo it. There is no I/O here, and no clock.
+
+mod fact;
+mod group;
+mod ids;
+mod keys;
+mod lifecycle;
+mod next;
+mod operation;
+mod order;
+mod record;
+mod repeats;
+mod standing;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use compact_str::format_compact;
+use foldhash::HashSet;
+
+pub use fact::{Event, Fact, Facts, Listed, Offer, Outcome, Release, Resolution};
+pub use group::{Carrier, Change, Group, Keying, Receipt};
+pub use ids::{DeliveryId, FactId, Key, Lane, OperationId, RunId, Scope, TargetId};
+pub use operation::{Conclusions, Doubled, Operation, StandsFor};
+pub use standing::{Obstacle, Standing};
+pub use state::{Certainty, Reason, State};
+
+use crate::identity::Lifecycle;
+use keys::Part;
+use lifecycle::Objection;
+use next::Case;
+use order::Newer;
+use record::Record;
+use repeats::Payload;
+
+/// The operations that a group of changes comes to at a target, and where each stands.
+pub fn decide(target: TargetId, group: &Group, facts: &Facts, lifecycle: Option<&Lifecycle>) -> Conclusions {
+    let records: Vec<Record> = group.changes.iter().map(|change| Record::of(change, facts)).collect();
+    let mut objections = vec![Objection::None; records.len()];
+    if let Some(lifecycle) = lifecycle {
+        for history in group.histories.iter().cloned() {
+            let (changes, records) = (&group.changes[history.clone()], &records[history.clone()]);
+            lifecycle::judge(lifecycle, changes, records, &mut objections[history]);
+        }
+    }
+    let parts = keys::share(group, &records, &objections);
+    let payloads = repeats::choose(group, &records, |change| {
+        let is_lawful = !matches!(objections[change], Objection::Refused(_));
+        let record = &records[change];
+        is_lawful && !parts[change].is_folded && !record.sendable.is_empty() && !record.standing.is_abandoned()
+    });
+    let steps = Steps { target, group, records: &records, objections, parts, payloads };
+
+    let mut conclusions = Conclusions { stands_for: vec![StandsFor::Nothing; records.len()], ..Conclusions::default() };
+    conclusions.operations.reserve(records.len());
+    for history in &group.histories {
+        steps.conclude(history.clone(), &mut conclusions);
+    }
+    for (change, part) in steps.parts.iter().enumerate() {
+        let Some(StandsFor::Own(operation)) = part.sender.map(|sender| conclusions.stands_for[sender]) else {
+            continue;
+        };
+        conclusions.sharers.push((operation, change));
+        if part.is_folded {
+            conclusions.stands_for[change] = StandsFor::Folded(operation);
+        }
+    }
+    conclusions.sharers.sort_unstable();
+    conclusions
+}
+
+/// How sure it is that a target has had a change, or was told never to send it.
+pub fn receipt(change: &Change, facts: &Facts) -> Option<Certainty> {
+    let record = Record::of(change, facts);
+    record.certainty().or(record.standing.is_abandoned().then_some(Certainty::Nearby))
+}
+
+/// What the steps found, each by change.
+struct Steps<'a> {
+    target: TargetId,
+    group: &'a Group,
+    records: &'a [Record<'a>],
+    objections: Vec<Objection>,
+    parts: Vec<Part>,
+    payloads: Vec<Payload>,
+}
+
+impl Steps<'_> {
+    /// Goes through one resource from its newest change back, since each depends on those after it.
+    fn conclude(&self, history: Range<usize>, conclusions: &mut Conclusions) {
+        let (changes, records) = (&self.group.changes[history.clone()], &self.records[history.clone()]);
+        let overtaken = order::overtaken(changes, records);
+        let used: HashSet<&str> = records.iter().filter_map(|record| Some(&*record.last_attempt?.key.text)).collect();
+        let (mut newer, mut found) = (Newer::default(), smallvec::SmallVec::<[_; 1]>::new());
+        for at in history.clone().rev() {
+            let case = Case {
+                change: &self.group.changes[at],
+                record: &self.records[at],
+                objection: &self.objections[at],
+                part: &self.parts[at],
+                payload: self.payloads[at],
+                overtaken: overtaken.iter().find(|overtaken| history.start + overtaken.change == at),
+                newer: &newer,
+            };
+            let operation = case.standing().map(|standing| self.operation(&case, standing, &used));
+            conclusions.doubled.extend(doubled(&case));
+            newer.pass(&self.group.changes[at], &self.records[at], operation.as_ref().map(|found| &found.standing));
+            found.extend(operation.map(|operation| (at, operation)));
+        }
+        for (at, operation) in found.into_iter().rev() {
+            conclusions.sends.push(at);
+            conclusions.stands_for[at] = StandsFor::Own(conclusions.operations.len());
+            conclusions.operations.push(operation);
+        }
+    }
+
+    fn operation(&self, case: &Case, standing: Standing, used_keys: &HashSet<&str>) -> Operation {
+        let change = case.change;
+        let first = case.record.first_fact.expect("an offer or an attempt makes an operation");
+        Operation {
+            id: OperationId(first.id.0),
+            target: self.target,
+            key: key(case, &standing, used_keys),
+            resource: change.resource.clone(),
+            topic: change.topic.clone(),
+            status: change.status.clone(),
+            delivery: case.payload.delivery,
+            lane: change.lane,
+            position: change.position,
+            planned_at: first.at,
+            awaited: standing.claimed_by.is_some(),
+            standing,
+            withholds: case.part.withholds,
+            not_before: None,
+        }
+    }
+}
+
+/// The key that a change has gone under, or would.
+fn key(case: &Case, standing: &Standing, used: &HashSet<&str>) -> Key {
+    let (change, record) = (case.change, case.record);
+    let new = |text, declared| Key { scope: change.scope.clone(), text, declared };
+    if let Some(attempt) = record.taken.last() {
+        return match case.overtaken {
+            // A target that dedupes would pass over the old key, and stay behind.
+            Some(overtaken) if standing.queued => {
+                Key { text: format_compact!("{}+after-{}", attempt.key.text, overtaken.by.0), ..attempt.key.clone() }
+            }
+            _ => attempt.key.clone(),
+        };
+    }
+    let has_own_key = !matches!(standing.reason, Some(Reason::Folded | Reason::Lifecycle));
+    if let (Some(text), true) = (change.declared_key(), has_own_key) {
+        return new(text.clone(), true);
+    }
+    if let Some(attempt) = record.last_attempt.filter(|attempt| !attempt.key.declared) {
+        return attempt.key.clone();
+    }
+    // A regrouping can leave a change's default key with another change that has gone under it.
+    let mut text = change.default_key.clone();
+    let mut variant = 1;
+    while used.contains(text.as_str()) {
+        variant += 1;
+        text = format_compact!("{}+{variant}", change.default_key);
+    }
+    new(text, false)
+}
+
+fn doubled(case: &Case) -> Option<Doubled> {
+    let record = case.record;
+    let last = record.taken.last().filter(|attempt| !attempt.forced && !record.found_absent)?;
+    if let Some(keys) = record.doubled_keys() {
+        return Some(Doubled::Surely(keys.into_iter().map(|key| key.text.clone()).collect()));
+    }
+    Some(Doubled::Maybe(last.key.text.clone(), case.payload.doubt?))
+}

@@ -1,0 +1,140 @@
+//! Puts the steps together for one change: where its operation stands, and what is next for it.
+
+use compact_str::format_compact;
+
+use super::keys::Part;
+use super::lifecycle::Objection;
+use super::order::{Newer, Overtaken};
+use super::record::Record;
+use super::repeats::Payload;
+use super::{Certainty, Change, Keying, Obstacle, Reason, Receipt, Standing, State};
+
+/// All that the steps found out about one change.
+pub struct Case<'a> {
+    pub change: &'a Change,
+    pub record: &'a Record<'a>,
+    pub objection: &'a Objection,
+    pub part: &'a Part,
+    pub payload: Payload,
+    pub overtaken: Option<&'a Overtaken<'a>>,
+    pub newer: &'a Newer<'a>,
+}
+
+impl Case<'_> {
+    /// `None` for a change that is no operation: no run offered it, or another stands for it.
+    pub fn standing(&self) -> Option<Standing> {
+        let record = self.record;
+        let mut standing = record.standing.clone();
+        if self.part.is_folded {
+            // Attempts that were refused stay in view.
+            standing.stop(State::Ignored, Reason::Folded.into());
+            return record.last_attempt.map(|_| standing);
+        }
+        if !record.offered && !record.stands_alone() {
+            return None;
+        }
+        if standing.claimed_by.is_some() || standing.is_abandoned() {
+            return Some(standing);
+        }
+        if let (Objection::Refused(obstacle), None) = (self.objection, standing.taken) {
+            standing.stop(State::Ignored, obstacle.clone());
+            return Some(standing);
+        }
+        let heard = self.heard();
+        if let Some(heard) = heard.filter(|heard| Some(heard.certainty) > standing.taken.max(Some(Certainty::Nearby))) {
+            standing.taken = Some(heard.certainty);
+            standing.external_id = heard.external_id.clone().or(standing.external_id.take());
+            standing.set(heard.certainty.state(), Some(heard.source), heard.note.clone());
+        }
+        match standing.taken {
+            Some(_) => self.after_receipt(&mut standing),
+            None => self.before_receipt(&mut standing, heard),
+        }
+        Some(standing)
+    }
+
+    fn heard(&self) -> Option<&Receipt> {
+        let lifted = if self.record.lost { None } else { self.part.lifted.as_ref() };
+        lifted.into_iter().chain(&self.record.heard).max_by_key(|receipt| receipt.certainty)
+    }
+
+    /// Only a person's word sends it again.
+    fn after_receipt(&self, standing: &mut Standing) {
+        let is_unknown = standing.taken == Some(Certainty::Uncertain);
+        let is_released = standing.release.is_some_and(|release| release.lost || is_unknown);
+        standing.queued = is_released;
+        if !is_released {
+            if let Some(overtaken) = self.overtaken {
+                let detail = format_compact!("overtaken by {}", overtaken.key.text);
+                standing.stop(State::Held, Obstacle::new(Reason::Overtaken, detail));
+            }
+        } else if self.newer.replaces(self.change) {
+            standing.queued = false;
+            if is_unknown {
+                standing.reason = Some(Reason::Superseded);
+            }
+        } else if let Some(obstacle) = self.flaw().or_else(|| self.turning_back()) {
+            standing.stop(State::Held, obstacle);
+        }
+    }
+
+    /// `nearby` is the receipt of a receiver that may be this one.
+    fn before_receipt(&self, standing: &mut Standing, nearby: Option<&Receipt>) {
+        let is_released = standing.release.is_some();
+        if self.newer.replaces(self.change) {
+            return standing.stop(State::Ignored, Reason::Superseded.into());
+        }
+        if standing.state == State::TerminalFailed && !is_released && nearby.is_none() {
+            return;
+        }
+        let doubt = || if is_released { None } else { self.doubt(nearby) };
+        if let Some(obstacle) = self.flaw().or_else(doubt).or_else(|| self.turning_back()) {
+            standing.stop(State::Held, obstacle);
+        } else if is_released {
+            standing.set(State::Received, None, None);
+        }
+    }
+
+    fn flaw(&self) -> Option<Obstacle> {
+        if self.record.sendable.contains(&self.payload.delivery) {
+            return None;
+        }
+        Some(self.record.flaw.as_ref().map_or(Reason::NoBody.into(), |(_, flaw)| flaw.clone()))
+    }
+
+    fn turning_back(&self) -> Option<Obstacle> {
+        self.newer.turned_back_by(self.change, self.record, self.objection)
+    }
+
+    /// Why the target may have had it, or may not want it.
+    fn doubt(&self, nearby: Option<&Receipt>) -> Option<Obstacle> {
+        let (change, record) = (self.change, self.record);
+        if let Some(nearby) = nearby {
+            return Some(Obstacle { reason: Reason::MaybeThisReceiver, detail: nearby.note.clone() });
+        }
+        if record.found_absent {
+            return None;
+        }
+        if let Keying::Missing(field) = &change.keying {
+            return Some(Obstacle::new(Reason::MissingKey, field.clone()));
+        }
+        if self.part.doubt.is_some() {
+            return self.part.doubt.clone();
+        }
+        if record.effect_unclear || self.part.effect_unclear {
+            return Some(Reason::EffectUnclear.into());
+        }
+        // The receiver would have got it anyway.
+        if record.arrived.is_some() {
+            return None;
+        }
+        if record.among_live {
+            return Some(Reason::TestEvent.into());
+        }
+        if let Some(doubt) = self.payload.doubt {
+            return Some(Obstacle::new(Reason::Undecided, doubt.explain()));
+        }
+        let is_answered = |caution: &Obstacle| caution.reason == Reason::EventListOnly && record.bounded;
+        self.newer.may_replace(change).or_else(|| change.caution.clone().filter(|caution| !is_answered(caution)))
+    }
+}

@@ -1,0 +1,87 @@
+//! What the decision comes to.
+
+use super::{DeliveryId, Key, Lane, OperationId, Standing, State, TargetId};
+use crate::delivery::Text;
+use crate::identity::{Doubt, Position};
+use crate::time::Time;
+
+/// A business action that must happen once at a target.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Operation {
+    pub id: OperationId,
+    pub target: TargetId,
+    pub key: Key,
+    pub resource: Option<Text>,
+    pub topic: Option<Text>,
+    /// Its status in the lifecycle.
+    pub status: Option<Text>,
+    /// The delivery that it sends.
+    pub delivery: DeliveryId,
+    pub lane: Lane,
+    pub position: Position,
+    pub planned_at: Time,
+    pub standing: Standing,
+    /// Its key keeps back a change of other content.
+    pub withholds: bool,
+    /// It was in flight when it was decided, so other conclusions may rest on the attempt's result.
+    pub awaited: bool,
+    /// When the next attempt is due. This is the sender's pace, and no part of the decision.
+    pub not_before: Option<Time>,
+}
+
+impl Operation {
+    pub fn state(&self) -> State {
+        self.standing.state
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Conclusions {
+    /// In the order of their changes.
+    pub operations: Vec<Operation>,
+    /// For each change of the group.
+    pub stands_for: Vec<StandsFor>,
+    pub doubled: Vec<Doubled>,
+    /// For each operation, the change that it sends.
+    pub sends: Vec<usize>,
+    /// Each operation with another change that has its key, in order.
+    pub(super) sharers: Vec<(usize, usize)>,
+}
+
+impl Conclusions {
+    /// The change that an operation sends, and then the others whose receipts count for it.
+    pub fn changes_of(&self, operation: usize) -> impl Iterator<Item = usize> + Clone {
+        let start = self.sharers.partition_point(|(other, _)| *other < operation);
+        let sharers = self.sharers[start..].iter().take_while(move |(other, _)| *other == operation);
+        [self.sends[operation]].into_iter().chain(sharers.map(|(_, change)| *change))
+    }
+}
+
+/// The operation that stands for a change, as an index in [`Conclusions::operations`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum StandsFor {
+    #[default]
+    Nothing,
+    /// The operation sends this change.
+    Own(usize),
+    /// The operation sends another change that has the same key.
+    Folded(usize),
+}
+
+impl StandsFor {
+    pub fn operation(self) -> Option<usize> {
+        match self {
+            StandsFor::Own(operation) | StandsFor::Folded(operation) => Some(operation),
+            StandsFor::Nothing => None,
+        }
+    }
+}
+
+/// What later evidence shows of operations that were sent, by their keys.
+#[derive(Clone, Debug)]
+pub enum Doubled {
+    /// They are one change.
+    Surely(Vec<Text>),
+    /// It would have been held.
+    Maybe(Text, Doubt),
+}

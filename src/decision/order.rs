@@ -1,0 +1,129 @@
+//! Step 4, second half: no state of a resource goes over a newer one.
+
+use foldhash::HashMap;
+
+use super::lifecycle::Objection;
+use super::record::Record;
+use super::{Certainty, Change, FactId, Key, Keying, Obstacle, Reason, Standing, State};
+use crate::identity::Doubt;
+
+/// What the changes that are newer than the one at hand mean for it.
+#[derive(Default)]
+pub struct Newer<'a> {
+    /// The surest receipt of a state.
+    state: Option<Certainty>,
+    /// The last attempt that may have given the target a state.
+    state_since: Option<FactId>,
+    streams: HashMap<&'a str, Stream>,
+}
+
+/// A stream in sync mode, by its newest changes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stream {
+    /// Only the evidence shows a newer change, and not that the target surely took it.
+    MayHave(Certainty),
+    Replaced,
+}
+
+impl<'a> Newer<'a> {
+    /// Takes the changes from the newest to the oldest. `standing` is that of the change's operation.
+    pub fn pass(&mut self, change: &'a Change, record: &Record, standing: Option<&Standing>) {
+        let certainty = record.certainty();
+        let goes_again = standing.is_some_and(Standing::is_waiting) && record.is_to_go_again();
+        if change.carries_state && !goes_again {
+            self.state = self.state.max(certainty);
+            self.state_since = self.state_since.max(record.taken_since());
+        }
+        if let Keying::Sync(stream) = &change.keying {
+            let is_handled = standing.is_some_and(|standing| !matches!(standing.state, State::Held | State::Ignored));
+            let found = match certainty {
+                _ if is_handled => Stream::Replaced,
+                Some(Certainty::Accepted | Certainty::Succeeded) => Stream::Replaced,
+                Some(certainty) => Stream::MayHave(certainty),
+                None => return,
+            };
+            let known = self.streams.entry(stream).or_insert(found);
+            *known = found.max(*known);
+        }
+    }
+
+    pub fn replaces(&self, change: &Change) -> bool {
+        self.stream(change) == Some(Stream::Replaced)
+    }
+
+    fn stream(&self, change: &Change) -> Option<Stream> {
+        let Keying::Sync(stream) = &change.keying else { return None };
+        self.streams.get(stream.as_str()).copied()
+    }
+
+    /// In sync mode, a change without its topic may be of the same stream as any other.
+    pub fn may_replace(&self, change: &Change) -> Option<Obstacle> {
+        let Keying::Sync(stream) = &change.keying else { return None };
+        let is_unclear = if stream.is_empty() { !self.streams.is_empty() } else { self.streams.contains_key("") };
+        is_unclear.then(|| Obstacle::new(Reason::Undecided, Doubt::Unnamed.explain()))
+    }
+
+    /// Why sending the change would turn its resource back.
+    pub fn turned_back_by(&self, change: &Change, record: &Record, objection: &Objection) -> Option<Obstacle> {
+        let release = record.standing.release;
+        if release.is_some_and(|release| release.may_turn_back) {
+            return None;
+        }
+        if let Objection::NoWayBack(transition) = objection {
+            return Some(Obstacle::new(Reason::OlderSnapshot, transition.clone()));
+        }
+        // The provider itself sent it after all that the target has had.
+        if record.arrived > self.state_since {
+            return None;
+        }
+        let of_stream = match self.stream(change) {
+            Some(Stream::MayHave(certainty)) => Some(certainty),
+            _ => None,
+        };
+        let of_state = if change.carries_state { self.state } else { None };
+        match of_state.max(of_stream)? {
+            // Whoever releases this has found that the other receiver is not the target.
+            Certainty::Nearby if release.is_some() || record.found_absent => None,
+            Certainty::Nearby => Some(Obstacle::new(Reason::MaybeThisReceiver, "it took a newer state")),
+            _ => Some(Reason::OlderSnapshot.into()),
+        }
+    }
+}
+
+/// The newest state of a topic, which the target got before an older one.
+pub struct Overtaken<'a> {
+    pub change: usize,
+    /// The attempt that sent the older state, and its key.
+    pub by: FactId,
+    pub key: &'a Key,
+}
+
+/// Evidence that comes late can show that a resource's states went in the wrong order.
+pub fn overtaken<'a>(changes: &[Change], records: &[Record<'a>]) -> Vec<Overtaken<'a>> {
+    if records.iter().filter(|record| !record.taken.is_empty()).nth(1).is_none() {
+        return Vec::new();
+    }
+    // By topic: the newest change, and the change that was sent last.
+    let mut topics = HashMap::<_, (usize, usize)>::default();
+    for (at, (change, record)) in changes.iter().zip(records).enumerate() {
+        let is_ordered = change.carries_state || matches!(change.keying, Keying::Sync(_));
+        if is_ordered && (record.offered || record.certainty().is_some()) {
+            let (newest, last) = topics.entry(&change.topic).or_insert((at, at));
+            *newest = at;
+            if record.taken_since() > records[*last].taken_since() {
+                *last = at;
+            }
+        }
+    }
+    let found = |(newest, last): (usize, usize)| {
+        let (record, attempt) = (&records[newest], records[last].taken.last()?);
+        let was_sent = !record.taken.is_empty() && record.standing.state.is_done();
+        let is_stale = changes[newest].content != changes[last].content && record.resolved < Some(attempt.id);
+        (was_sent && is_stale && !attempt.forced).then_some(Overtaken {
+            change: newest,
+            by: attempt.id,
+            key: attempt.key,
+        })
+    };
+    topics.into_values().filter_map(found).collect()
+}

@@ -1,0 +1,193 @@
+//! Step 1: what the facts about its deliveries say of one change.
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::{
+    Carrier, Certainty, Change, DeliveryId, Event, Fact, FactId, Facts, Key, Listed, Obstacle, Offer, Reason, Receipt,
+    Resolution, Standing,
+};
+
+#[derive(Default)]
+pub struct Record<'a> {
+    /// By its own attempts and decisions alone.
+    pub standing: Standing,
+    pub first_fact: Option<&'a Fact>,
+    pub offered: bool,
+    pub bounded: bool,
+    pub among_live: bool,
+    /// When it reached `listen`, unless a person has had a say since.
+    pub arrived: Option<FactId>,
+    /// The copies that may go, the best first.
+    pub sendable: SmallVec<[DeliveryId; 2]>,
+    /// Why the best of the other offered copies may not.
+    pub flaw: Option<(DeliveryId, Obstacle)>,
+    pub last_attempt: Option<Attempt<'a>>,
+    /// The attempts that the target may have acted on, oldest first.
+    pub taken: Vec<Attempt<'a>>,
+    /// The surest receipt that does not come from its own attempts.
+    pub heard: Option<Receipt>,
+    pub effect_unclear: bool,
+    /// A person found that the target has not had it, which answers every doubt about that.
+    pub found_absent: bool,
+    /// A person resent it as lost, so what is heard of it no longer counts.
+    pub lost: bool,
+    pub resolved: Option<FactId>,
+    /// The last result or decision.
+    pub settled: Option<FactId>,
+    /// The system of record declined its last attempt.
+    pub declined: Option<&'a Fact>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Attempt<'a> {
+    pub id: FactId,
+    pub delivery: DeliveryId,
+    pub key: &'a Key,
+    /// A person or the provider asked for it, so that no check on order or repeats applied.
+    pub forced: bool,
+}
+
+impl<'a> Record<'a> {
+    pub fn of(change: &Change, facts: &'a Facts) -> Record<'a> {
+        let mut record = Record::default();
+        record.standing.queued = true;
+        let mut own: SmallVec<[&Fact; 4]> = change.copies.iter().flat_map(|copy| facts.about(copy.id)).collect();
+        own.sort_unstable_by_key(|fact| fact.id);
+        record.first_fact = own.first().copied();
+        for fact in own {
+            record.follow(fact);
+        }
+        for copy in &change.copies {
+            record.admit(copy, facts);
+            if !record.lost {
+                record.hear(copy, facts);
+            }
+        }
+        record
+    }
+
+    fn follow(&mut self, fact: &'a Fact) {
+        match &fact.event {
+            Event::Offer(offer) => {
+                self.offered = true;
+                self.bounded |= *offer == Offer::Bounded;
+                self.among_live |= *offer == Offer::AmongLive;
+                if *offer == Offer::Arrived {
+                    self.arrived = Some(fact.id);
+                }
+            }
+            Event::Attempt(key, _) => {
+                let release = self.standing.release;
+                if release.is_some_and(|release| release.lost) {
+                    self.lost = true;
+                    self.taken.clear();
+                }
+                let forced = release.is_some() || self.arrived.is_some();
+                let attempt = Attempt { id: fact.id, delivery: fact.delivery, key, forced };
+                self.taken.push(attempt);
+                (self.last_attempt, self.declined) = (Some(attempt), None);
+            }
+            Event::Result(outcome, _) if outcome.certainty().is_none() => self.refused(fact),
+            Event::Result(..) | Event::RunDied => self.settled = Some(fact.id),
+            Event::Declined => {
+                self.refused(fact);
+                self.declined = Some(fact);
+            }
+            Event::Resolve(resolution, _) => {
+                if *resolution == Resolution::Absent {
+                    self.found_absent = true;
+                    self.taken.clear();
+                }
+                (self.resolved, self.settled) = (Some(fact.id), Some(fact.id));
+                (self.arrived, self.declined) = (None, None);
+            }
+            _ => {}
+        }
+        self.standing.apply(fact);
+    }
+
+    fn refused(&mut self, result: &Fact) {
+        if let Some(at) = self.taken.iter().rposition(|attempt| attempt.delivery == result.delivery) {
+            self.taken.remove(at);
+        }
+    }
+
+    fn admit(&mut self, copy: &Carrier, facts: &Facts) {
+        let Some(admission) = facts.admission(copy.id) else { return };
+        let flaw = match (&copy.flaw, &admission.event) {
+            (Some(flaw), _) => (**flaw).clone(),
+            (None, Event::Unsendable(reason)) => Obstacle { reason: *reason, detail: admission.note.clone() },
+            (None, _) => return self.sendable.push(copy.id),
+        };
+        self.flaw.get_or_insert((copy.id, flaw));
+    }
+
+    fn hear(&mut self, copy: &Carrier, facts: &Facts) {
+        let (mut overruled, mut recorded) = (None, None);
+        for fact in facts.about(copy.id) {
+            match fact.event {
+                Event::Overrule(certainty) => overruled = overruled.max(Some(certainty)),
+                Event::Receipt(certainty) => {
+                    recorded = Some(Receipt::new(certainty, Reason::CapturedAnswer, fact.note.clone()));
+                }
+                _ => {}
+            }
+        }
+        // After any answer but a 2xx, the provider's own retry would reach the receiver.
+        let least = if self.arrived.is_some() { Certainty::Accepted } else { Certainty::Nearby };
+        let answers = copy.answer.as_deref().cloned().into_iter().chain(recorded);
+        let answers = answers.filter(|answer| answer.certainty >= least);
+        for receipt in answers.chain(copy.elsewhere.as_deref().cloned()) {
+            if Some(receipt.certainty) > overruled {
+                receipt.improve(&mut self.heard);
+            }
+        }
+        match facts.listed(copy.id) {
+            Some(Listed::Found(external_id)) => {
+                let found = Receipt::new(Certainty::Succeeded, Reason::Effects, None);
+                Receipt { external_id: external_id.clone(), ..found }.improve(&mut self.heard);
+            }
+            Some(Listed::Unclear) => self.effect_unclear = true,
+            Some(Listed::Missing) | None => {}
+        }
+    }
+
+    /// How sure it is that the target has had this very change.
+    pub fn certainty(&self) -> Option<Certainty> {
+        self.standing.may_be_taken().max(self.heard.as_ref().map(|heard| heard.certainty))
+    }
+
+    /// When this ledger last sent it, in an attempt that the target may have acted on.
+    pub fn taken_since(&self) -> Option<FactId> {
+        self.taken.last().map(|attempt| attempt.id)
+    }
+
+    /// Its own attempts or a person's word make it an operation, whatever the rules say now.
+    pub fn stands_alone(&self) -> bool {
+        self.standing.may_be_taken().is_some() || self.standing.is_abandoned() || self.lost
+    }
+
+    /// It is released, so it will follow whatever older change goes now. That does not hold for an
+    /// unknown result at a target that dedupes, which would pass over the repeat.
+    pub fn is_to_go_again(&self) -> bool {
+        self.standing.release.is_some_and(|release| !release.deduped) && !self.sendable.is_empty()
+    }
+
+    /// The delivery that it has sent or would send, before any doubt is weighed.
+    pub fn payload(&self, change: &Change) -> DeliveryId {
+        let sent = self.taken.last().copied();
+        let tried = self.last_attempt.filter(|attempt| self.sendable.contains(&attempt.delivery));
+        let unsent = self.sendable.first().or(self.flaw.as_ref().map(|(delivery, _)| delivery));
+        sent.or(tried).map(|attempt| attempt.delivery).or(unsent.copied()).unwrap_or(change.copies[0].id)
+    }
+
+    /// The keys that it went under by no one's word, if there are several.
+    pub fn doubled_keys(&self) -> Option<Vec<&'a Key>> {
+        if self.taken.len() < 2 {
+            return None;
+        }
+        let keys = self.taken.iter().map(|attempt| attempt.key).unique_by(|key| &key.text).collect_vec();
+        (keys.len() > 1).then_some(keys)
+    }
+}
