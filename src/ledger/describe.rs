@@ -1,0 +1,232 @@
+//! Puts the evidence into the words of the decision, as it looks from one target.
+
+use compact_str::format_compact;
+use foldhash::HashMap;
+use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Profile;
+use super::keys::id_of;
+use crate::decision::{
+    self, Carrier, Certainty, Change, DeliveryId, Facts, Group, Keying, Lane, Obstacle, Outcome, Reason, Receipt,
+    Scope, TargetId,
+};
+use crate::delivery::Witness;
+use crate::identity::{Doubt, Evidence, Fingerprint, Keyed, LookAlikes, Position, Reported, Role};
+use crate::provider::Verdict;
+
+const UNSURE: &str = "the provider cannot say to which of its endpoints it was not delivered";
+
+pub(super) struct Describer<'a> {
+    pub evidence: &'a Evidence,
+    pub profile: &'a Profile,
+    pub facts: &'a Facts,
+    pub facts_elsewhere: &'a HashMap<TargetId, Facts>,
+    /// Of equally good copies, one that this says yes to goes.
+    pub is_preferred: &'a dyn Fn(&Fingerprint) -> bool,
+}
+
+impl Describer<'_> {
+    /// The changes have the numbers that they have in the evidence. After them come the deliveries that
+    /// are no change and that the target may have had all the same; their indexes are returned too.
+    pub fn group(&self) -> (Group, Vec<usize>) {
+        let evidence = self.evidence;
+        let mut group = Group { histories: evidence.histories.clone(), ..Group::default() };
+        group.changes.reserve(evidence.changes.len());
+        let mut scope = Scope::default();
+        for history in &evidence.histories {
+            let first = evidence.first(history.start);
+            if scope.as_str() != first.scope() {
+                scope = Scope(first.scope().into());
+            }
+            // A batch is about many resources, so batches take turns with each other.
+            let is_batched = history.clone().any(|change| evidence.copies(change).any(|d| d.element > 0));
+            let lane =
+                if is_batched { Lane(xxh3_64(scope.as_str().as_bytes()).cast_signed()) } else { lane(first, &scope) };
+            group.changes.extend(history.clone().map(|change| self.change(change, scope.clone(), lane)));
+        }
+        let name = |at: usize| id_of(&evidence.deliveries[at]);
+        group.look_alikes = evidence.look_alikes().map(|alikes| alikes.renamed(name)).collect();
+
+        let strays = (0..evidence.deliveries.len()).filter(|at| evidence.change_of(*at).is_none());
+        let strays = strays.filter(|at| self.matters(*at)).collect_vec();
+        let mut by_body = HashMap::default();
+        for &at in &strays {
+            let (d, number) = (&evidence.deliveries[at], group.changes.len());
+            let stray = self.stray(d);
+            let sent = decision::receipt(&Change { copies: [plain(d)].into(), ..Change::default() }, self.facts);
+            if sent.is_some() || stray.copies[0].answer.as_ref().is_some_and(|a| a.certainty == Certainty::Accepted) {
+                by_body.extend(d.body_hash.map(|hash| (hash, number)));
+            }
+            group.histories.push(number..number + 1);
+            group.changes.push(stray);
+        }
+        // A copy that no given secret verifies is no change, yet the target may have acted on its bytes.
+        for change in (0..evidence.changes.len()).filter(|_| !by_body.is_empty()) {
+            let forged = evidence.copies(change).find_map(|d| by_body.get(&d.body_hash?));
+            group.look_alikes.extend(forged.map(|forged| LookAlikes::new(Doubt::LikeForged, [*forged, change])));
+        }
+        (group, strays)
+    }
+
+    fn matters(&self, at: usize) -> bool {
+        let d = &self.evidence.deliveries[at];
+        !self.facts.about(id_of(d)).is_empty() || (self.evidence.is_forged(at) && self.answer(d).is_some())
+    }
+
+    fn change(&self, change: usize, scope: Scope, lane: Lane) -> Change {
+        let evidence = self.evidence;
+        let mut copies: smallvec::SmallVec<[&Fingerprint; 2]> = evidence.copies(change).collect();
+        copies.sort_by_key(|d| (d.quality(), !(self.is_preferred)(d)));
+        let best = copies[0];
+        // What a forgery was answered says nothing of the real change, unless it said the same.
+        let is_real = |d: &Fingerprint| d.signature.verdict != Verdict::Invalid || d.content == best.content;
+        // Once a provider has given up on an event, it lists it just as it does a delivered one.
+        let was_unsure = copies.iter().any(|d| d.reported() == Some(Reported::Unsure));
+        let counts = |d: &Fingerprint| is_real(d) && !(was_unsure && d.is_listed());
+        let carrier = |d: &&Fingerprint| Carrier {
+            answer: if counts(d) { self.answer(d).map(Box::new) } else { None },
+            elsewhere: self.elsewhere(d).map(Box::new),
+            ..plain(d)
+        };
+        let first = evidence.first(change);
+        let verdict = best.signature.verdict;
+        Change {
+            copies: copies.iter().map(carrier).collect(),
+            scope,
+            lacks_source: first.lacks_source(),
+            resource: first.resource.clone(),
+            topic: first.topic.clone(),
+            position: evidence.position(change),
+            lane,
+            content: best.content,
+            carries_state: best.carries_state(),
+            genuine: verdict.is_genuine() || verdict == Verdict::Unchecked,
+            default_key: evidence.default_key(change),
+            keying: self.keying(best),
+            status: best.ruling.as_ref().and_then(|ruling| ruling.status.clone()),
+            caution: self.caution(change),
+        }
+    }
+
+    fn stray(&self, d: &Fingerprint) -> Change {
+        let scope = Scope(d.scope().into());
+        let flaw = if d.role == Role::Event { Reason::Invalid } else { Reason::Unverified };
+        let carrier = Carrier { flaw: Some(Box::new(flaw.into())), answer: self.answer(d).map(Box::new), ..plain(d) };
+        let id = carrier.id;
+        Change {
+            copies: [carrier].into(),
+            lane: lane(d, &scope),
+            scope,
+            resource: d.resource.clone(),
+            topic: d.topic.clone(),
+            position: Position { modified: d.modified.unwrap_or_default(), arrived: d.order, written: id.row },
+            content: d.content,
+            default_key: format_compact!("delivery:{}.{}", id.row, id.element),
+            ..Change::default()
+        }
+    }
+
+    fn keying(&self, d: &Fingerprint) -> Keying {
+        let Some(ruling) = &d.ruling else { return Keying::Own };
+        match &ruling.keyed {
+            Keyed::Unmatched => Keying::Own,
+            Keyed::Key(key) => Keying::Key { text: key.clone(), shared: self.profile.rules.rules.is_shared(ruling) },
+            Keyed::Sync(stream) => Keying::Sync(stream.clone()),
+            Keyed::Missing(field) => Keying::Missing(field.clone()),
+            Keyed::Unknown => Keying::Unknown,
+        }
+    }
+
+    fn caution(&self, change: usize) -> Option<Obstacle> {
+        let evidence = self.evidence;
+        if evidence.changes[change].doubt == Some(Doubt::Scope) {
+            return Some(Obstacle::new(Reason::Undecided, Doubt::Scope.explain()));
+        }
+        // A request on record shows the change to be owed, whatever a list says.
+        if !evidence.copies(change).all(Fingerprint::is_listed) {
+            return None;
+        }
+        let records = self.about_target(change);
+        let is_declared = evidence.declared_key(change).is_some();
+        let mut doubts = records.iter().filter_map(|d| d.state_doubt());
+        if let Some(doubt) = doubts.find(|doubt| !(is_declared && doubt.is_settled_by_a_key())) {
+            return Some(Obstacle::new(Reason::CurrentState, doubt.explain()));
+        }
+        if records.iter().any(|d| d.reported() == Some(Reported::Unsure)) {
+            return Some(Obstacle::new(Reason::Undecided, UNSURE));
+        }
+        let is_only_listed = records.iter().all(|d| d.witness == Witness::EventList);
+        (is_only_listed && self.profile.is_beyond_loopback()).then(|| Reason::EventListOnly.into())
+    }
+
+    /// A provider's lists have a record for each of its receivers. If none is the target's, all count.
+    fn about_target(&self, change: usize) -> Vec<&Fingerprint> {
+        let copies = self.evidence.copies(change);
+        let own =
+            copies.clone().filter(|d| self.profile.spellings().contains(&d.receiver.clone().masked())).collect_vec();
+        if own.is_empty() { copies.collect() } else { own }
+    }
+
+    /// A captured answer is an earlier attempt, which the target has already had.
+    fn answer(&self, d: &Fingerprint) -> Option<Receipt> {
+        let profile = self.profile;
+        let outcome = match d.reported() {
+            _ if !profile.heeds_answers => return None,
+            Some(Reported::Delivered) => Some(Outcome::Accepted),
+            _ if d.is_listed() || d.witness == Witness::Listener => return None,
+            _ => Outcome::of_answer(&d.answer),
+        };
+        let receiver = d.receiver.clone().masked();
+        // A request seen arriving, with no answer on record, may have been acted on. On loopback such a
+        // capture is a developer's fixture, made to be sent.
+        let was_seen = receiver.is_known() && (profile.same_as.contains(&receiver) || profile.is_beyond_loopback());
+        let certainty = outcome.or(was_seen.then_some(Outcome::Uncertain))?.certainty()?;
+        let (certainty, note) = if profile.spellings().contains(&receiver) {
+            match outcome {
+                Some(_) if d.is_listed() => (certainty, format_compact!("delivered, says {}", d.place)),
+                Some(_) => (certainty, format_compact!("answered {} in {}", d.answer, d.place)),
+                None => (certainty, format_compact!("no answer on record in {}", d.place)),
+            }
+        } else if profile.urls().any(|own| receiver.may_be(own)) {
+            (Certainty::Nearby, format_compact!("{}", d.receiver))
+        } else {
+            return None;
+        };
+        Some(Receipt::new(certainty, Reason::CapturedAnswer, Some(note)))
+    }
+
+    fn elsewhere(&self, d: &Fingerprint) -> Option<Receipt> {
+        let mut surest = None;
+        for sibling in &self.profile.siblings {
+            let Some(facts) = self.facts_elsewhere.get(&sibling.id) else { continue };
+            let alone = Change { copies: [Carrier { id: id_of(d), ..Carrier::default() }].into(), ..Change::default() };
+            if let Some(certainty) = decision::receipt(&alone, facts) {
+                let certainty = if sibling.is_same { certainty.min(Certainty::Accepted) } else { Certainty::Nearby };
+                let note = format_compact!("sent to {}", sibling.name);
+                Receipt::new(certainty, Reason::CapturedAnswer, Some(note)).improve(&mut surest);
+            }
+        }
+        surest
+    }
+}
+
+/// A delivery with nothing known of what became of it.
+fn plain(d: &Fingerprint) -> Carrier {
+    let flaw = match d.slot {
+        _ if !d.body.is_whole() => Some(Obstacle::new(Reason::NoBody, <&str>::from(d.body))),
+        None => Some(Obstacle::new(Reason::NoBody, "pruned")),
+        Some(_) => None,
+    };
+    let id: DeliveryId = id_of(d);
+    Carrier { id, flaw: flaw.map(Box::new), answer: None, elsewhere: None }
+}
+
+pub(super) fn lane(d: &Fingerprint, scope: &Scope) -> Lane {
+    let subject = d.subject();
+    // Resources that are numbered in turn get neighbouring lanes, so a commit writes few index pages.
+    let number = subject.parse::<u64>().ok().filter(|_| !subject.starts_with(['0', '+']));
+    let rest = if number.is_some() { "" } else { &subject };
+    let hash = xxh3_64([scope.as_str(), d.kind.as_deref().unwrap_or_default(), rest].join("\n").as_bytes());
+    Lane(hash.wrapping_add(number.unwrap_or_default()).cast_signed())
+}

@@ -1,0 +1,165 @@
+//! The table of facts. Each event is stored by name, so the words here are a released format.
+
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::Ledger;
+use super::database::{Cell, Row, cells, damaged, placeholders, word};
+use crate::decision::{DeliveryId, Event, Fact, FactId, Key, Listed, Release, RunId, Scope, TargetId};
+use crate::delivery::Text;
+use crate::time::Time;
+
+const COLUMNS: usize = 12;
+
+/// A fact as it was recorded.
+pub struct Entry {
+    pub target: TargetId,
+    pub fact: Fact,
+    /// `user@host`, for an attempt or a decision.
+    pub actor: Option<Text>,
+}
+
+/// The columns that say which event a fact is.
+#[derive(Default)]
+struct Encoded<'a> {
+    event: &'a str,
+    manner: Option<&'a str>,
+    run: Option<RunId>,
+    scope: Option<&'a str>,
+    /// A key, an external id, or the name of a remark.
+    name: Option<&'a str>,
+}
+
+impl<'a> Encoded<'a> {
+    fn of(event: &'a Event) -> Encoded<'a> {
+        let plain = |event| Encoded { event, ..Encoded::default() };
+        let with = |event, manner| Encoded { manner: Some(manner), ..plain(event) };
+        match event {
+            Event::Offer(offer) => with("offer", word(offer)),
+            Event::Unsendable(reason) => with("unsendable", word(reason)),
+            Event::Attempt(key, run) => Encoded {
+                run: Some(*run),
+                scope: Some(key.scope.as_str()),
+                name: Some(&key.text),
+                ..with("attempt", if key.declared { "declared" } else { "own" })
+            },
+            Event::Result(outcome, id) => Encoded { name: id.as_deref(), ..with("result", word(outcome)) },
+            Event::Declined => plain("declined"),
+            Event::RunDied => plain("run died"),
+            Event::Expired => plain("expired"),
+            Event::Effect(Listed::Found(id)) => Encoded { name: id.as_deref(), ..with("effect", "found") },
+            Event::Effect(Listed::Unclear) => with("effect", "unclear"),
+            Event::Effect(Listed::Missing) => with("effect", "missing"),
+            Event::Resolve(resolution, id) => Encoded { name: id.as_deref(), ..with("resolve", word(resolution)) },
+            Event::Overrule(certainty) => with("overrule", word(certainty)),
+            Event::Release(release) => Encoded { run: release.run, ..with("release", release_word(*release)) },
+            Event::Withdraw => plain("withdraw"),
+            Event::Receipt(certainty) => with("receipt", word(certainty)),
+            Event::Remark(name, state) => Encoded { name: Some(name), ..with("remark", word(state)) },
+        }
+    }
+
+    fn decode(self) -> Option<Event> {
+        let (manner, name) = (self.manner.unwrap_or_default(), self.name.map(Text::from));
+        Some(match (self.event, manner) {
+            ("offer", _) => Event::Offer(manner.parse().ok()?),
+            ("unsendable", _) => Event::Unsendable(manner.parse().ok()?),
+            ("attempt", _) => {
+                let key = Key { scope: Scope(self.scope?.into()), text: name?, declared: manner == "declared" };
+                Event::Attempt(key, self.run?)
+            }
+            ("result", _) => Event::Result(manner.parse().ok()?, name),
+            ("declined", _) => Event::Declined,
+            ("run died", _) => Event::RunDied,
+            ("expired", _) => Event::Expired,
+            ("effect", "found") => Event::Effect(Listed::Found(name)),
+            ("effect", "unclear") => Event::Effect(Listed::Unclear),
+            ("effect", "missing") => Event::Effect(Listed::Missing),
+            ("resolve", _) => Event::Resolve(manner.parse().ok()?, name),
+            ("overrule", _) => Event::Overrule(manner.parse().ok()?),
+            ("release", _) => Event::Release(read_release(manner, self.run)),
+            ("withdraw", _) => Event::Withdraw,
+            ("receipt", _) => Event::Receipt(manner.parse().ok()?),
+            ("remark", _) => Event::Remark(name?, manner.parse().ok()?),
+            _ => return None,
+        })
+    }
+}
+
+pub(super) fn release_word(release: Release) -> &'static str {
+    match (release.lost, release.deduped, release.may_turn_back) {
+        (true, _, false) => "lost",
+        (true, _, true) => "lost, may turn back",
+        (false, true, false) => "deduped",
+        (false, true, true) => "deduped, may turn back",
+        (false, false, false) => "again",
+        (false, false, true) => "again, may turn back",
+    }
+}
+
+pub(super) fn read_release(words: &str, run: Option<RunId>) -> Release {
+    let (lost, deduped) = (words.starts_with("lost"), words.starts_with("deduped"));
+    Release { run, lost, deduped, may_turn_back: words.ends_with("may turn back") }
+}
+
+pub(super) fn row<'a>(target: TargetId, fact: &'a Fact, actor: Option<&'a str>) -> [Cell<'a>; COLUMNS] {
+    let Encoded { event, manner, run, scope, name } = Encoded::of(&fact.event);
+    let (delivery, note) = (fact.delivery, fact.note.as_deref());
+    cells![delivery.row, fact.id, delivery.element, target, fact.at, event, manner, run, scope, name, note, actor]
+}
+
+fn read(row: &mut Row) -> Result<Entry> {
+    let (delivery, id, element, target, at) = (row.next()?, row.next()?, row.next()?, row.next()?, row.next()?);
+    let (event, manner, run) = (row.text()?, row.optional_text()?, row.next()?);
+    let encoded = Encoded { event, manner, run, scope: row.optional_text()?, name: row.optional_text()? };
+    let (delivery, event) = (DeliveryId { row: delivery, element }, encoded.decode().ok_or_else(damaged)?);
+    Ok(Entry { target, fact: Fact { id, delivery, at, event, note: row.next()? }, actor: row.next()? })
+}
+
+/// Whose doing a fact is, where that is worth keeping.
+fn actor(event: &Event) -> Option<&'static str> {
+    static ACTOR: LazyLock<String> = LazyLock::new(|| {
+        format!("{}@{}", whoami::username().unwrap_or_default(), whoami::hostname().unwrap_or_default())
+    });
+    if matches!(event, Event::Offer(_)) { None } else { Some(&ACTOR) }
+}
+
+impl Ledger {
+    /// The number that the next fact gets.
+    pub fn next_fact(&self) -> FactId {
+        FactId(self.progress.facts + 1)
+    }
+
+    /// Adds one fact. Whoever does so must bring the cache in line, in the same transaction.
+    pub fn record(&mut self, target: TargetId, delivery: DeliveryId, event: Event, note: Option<Text>) -> Result<Fact> {
+        static INSERT: LazyLock<String> =
+            LazyLock::new(|| format!("INSERT INTO facts VALUES ({})", placeholders(COLUMNS)));
+        let fact = Fact { id: self.next_fact(), delivery, at: Time::now(), event, note };
+        self.database.run(&INSERT, &row(target, &fact, actor(&fact.event)))?;
+        self.progress.facts = fact.id.0;
+        Ok(fact)
+    }
+
+    /// Adds facts that were numbered from [`Ledger::next_fact`] on.
+    pub(super) fn add_facts<'f>(&mut self, target: TargetId, facts: impl Iterator<Item = &'f Fact>) -> Result<()> {
+        let facts = facts.sorted_unstable_by_key(|fact| (fact.delivery.row, fact.id)).collect_vec();
+        for facts in facts.chunks(256) {
+            let rows = facts.iter().flat_map(|fact| row(target, fact, actor(&fact.event))).collect_vec();
+            self.database.insert("facts", COLUMNS, &rows)?;
+        }
+        self.progress.facts += facts.len() as i64;
+        Ok(())
+    }
+
+    /// The facts about these rows at every target, each row's oldest first.
+    pub fn each_fact(&mut self, rows: impl Iterator<Item = i64>, mut take: impl FnMut(Entry)) -> Result<()> {
+        if self.progress.facts == 0 {
+            return Ok(());
+        }
+        let (sql, mut sets) =
+            ("SELECT * FROM facts WHERE delivery = ?1 ORDER BY id", rows.map(|row| cells![row].into()));
+        self.database.query_many(sql, &mut sets, &mut |row| read(row).map(&mut take))
+    }
+}

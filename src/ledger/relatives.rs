@@ -1,0 +1,156 @@
+//! Finds the stored deliveries that belong with some others.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::Ledger;
+use super::database::{Cell, cells};
+use super::delivery_row::{Reader, change_hash, hashes, select, subject_hash};
+use crate::delivery::Text;
+use crate::identity::{Fingerprint, Role};
+use crate::provider::Providers;
+use crate::time::Time;
+
+/// How many deliveries of one resource, or with one key, are read for a request that has just arrived.
+pub(super) const RECENT: usize = 64;
+
+/// The recent past of some resources.
+pub(super) struct Recent {
+    pub deliveries: Vec<Fingerprint>,
+    /// The resources that have more, each with the oldest modified time that was read, if any was left out.
+    pub busy: HashMap<Text, Option<Time>>,
+}
+
+impl Recent {
+    /// Whether one of the deliveries is older than all that was read of its resource.
+    pub fn is_behind(&self, arrived: &[Fingerprint]) -> bool {
+        arrived
+            .iter()
+            .any(|d| d.modified.is_some() && self.busy.get(&d.subject()).is_some_and(|from| d.modified < *from))
+    }
+}
+
+impl Ledger {
+    pub fn deliveries(&mut self, providers: &Providers, rows: impl Iterator<Item = i64>) -> Result<Vec<Fingerprint>> {
+        let mut found = Found::new(providers);
+        found.add(self, select!("WHERE id = ?1"), rows.map(|row| cells![row].into()))?;
+        Ok(found.into_vec())
+    }
+
+    /// Everything about these resources, in the order written.
+    pub fn deliveries_about(&mut self, providers: &Providers, resources: &[String]) -> Result<Vec<Fingerprint>> {
+        let mut found = Found::new(providers);
+        let resources = self.resources_typed(resources)?;
+        found.add_subjects(self, resources.clone())?;
+        let changes = found.rows.values().filter_map(change_hash);
+        let hashes = changes.chain(resources.iter().map(|resource| subject_hash(resource))).collect();
+        found.add_hashes(self, hashes)?;
+        Ok(found.into_vec())
+    }
+
+    /// The stored deliveries that could be one of `given`, or bear on which change one is.
+    pub fn relatives<'a>(
+        &mut self,
+        providers: &Providers,
+        given: impl Iterator<Item = &'a Fingerprint> + Clone,
+    ) -> Result<Vec<Fingerprint>> {
+        let stored = self.database.next_id("deliveries")? as usize - 1;
+        if stored <= 2 * given.clone().count() {
+            return self.all_deliveries(providers);
+        }
+        let mut found = Found::new(providers);
+        found.add_hashes(self, given.clone().flat_map(hashes).collect())?;
+        // A record without its body finds its resource only through the others.
+        let subjects = given.map(Fingerprint::subject).chain(found.rows.values().map(Fingerprint::subject)).collect();
+        found.add_subjects(self, subjects)?;
+        Ok(found.into_vec())
+    }
+
+    /// Every delivery of these subjects, also the batches that have an element of one.
+    pub(super) fn deliveries_of_subjects(
+        &mut self,
+        providers: &Providers,
+        subjects: &HashSet<Text>,
+    ) -> Result<Vec<Fingerprint>> {
+        let mut found = Found::new(providers);
+        found.add_subjects(self, subjects.iter().cloned().collect())?;
+        let changes = found.rows.values().filter_map(change_hash);
+        let hashes = changes.chain(subjects.iter().map(|subject| subject_hash(subject))).collect();
+        found.add_hashes(self, hashes)?;
+        Ok(found.into_vec())
+    }
+
+    /// As [`Ledger::relatives`], but no more than the newest deliveries of any resource.
+    pub(super) fn recent_relatives(&mut self, providers: &Providers, arrived: &[Fingerprint]) -> Result<Recent> {
+        let mut found = Found::new(providers);
+        let events = || arrived.iter().filter(|d| d.role == Role::Event);
+        let same_change = select!(by hash "ORDER BY owner LIMIT 8");
+        found.add(self, same_change, events().filter_map(change_hash).unique().map(|hash| cells![hash].into()))?;
+        let subjects = events()
+            .map(Fingerprint::subject)
+            .chain(found.rows.values().map(Fingerprint::subject))
+            .unique()
+            .collect_vec();
+        let sets = || subjects.iter().map(|subject| cells![subject.as_str(), RECENT as i64].into());
+        let mut newest = Found::new(providers);
+        newest.add(
+            self,
+            select!("WHERE subject = ?1 AND modified IS NOT NULL ORDER BY modified DESC, id DESC LIMIT ?2"),
+            sets(),
+        )?;
+        newest.add(self, select!("WHERE subject = ?1 AND modified IS NULL ORDER BY id DESC LIMIT ?2"), sets())?;
+
+        let mut busy = HashMap::<Text, Option<Time>>::default();
+        if newest.rows.len() >= RECENT {
+            for ((subject, _), read) in newest.rows.values().into_group_map_by(|d| (d.subject(), d.modified.is_some()))
+            {
+                if read.len() >= RECENT {
+                    let from = busy.entry(subject).or_default();
+                    *from = read.iter().filter_map(|d| d.modified).min().max(*from);
+                }
+            }
+            // A resend may be of a request from before the recent past.
+            let resent = events().filter(|d| busy.contains_key(&d.subject())).filter_map(|d| d.signature.digest);
+            found.add(self, select!(by hash "ORDER BY owner DESC LIMIT 8"), resent.map(|hash| cells![hash].into()))?;
+        }
+        found.rows.append(&mut newest.rows);
+        Ok(Recent { deliveries: found.into_vec(), busy })
+    }
+}
+
+/// Rows from several queries, each once.
+struct Found<'p> {
+    reader: Reader<'p>,
+    rows: BTreeMap<i64, Fingerprint>,
+}
+
+impl<'p> Found<'p> {
+    fn new(providers: &'p Providers) -> Found<'p> {
+        Found { reader: Reader::new(providers), rows: BTreeMap::new() }
+    }
+
+    fn add<'c>(&mut self, ledger: &mut Ledger, sql: &str, mut sets: impl Iterator<Item = Vec<Cell<'c>>>) -> Result<()> {
+        ledger.database.query_many(sql, &mut sets, &mut |row| {
+            let d = self.reader.read(row)?;
+            self.rows.insert(d.row.unwrap_or_default(), d);
+            Ok(())
+        })
+    }
+
+    fn add_subjects(&mut self, ledger: &mut Ledger, subjects: Vec<Text>) -> Result<()> {
+        let sets = subjects.iter().unique().map(|subject| cells![subject.as_str()].into());
+        self.add(ledger, select!("WHERE subject = ?1"), sets)
+    }
+
+    fn add_hashes(&mut self, ledger: &mut Ledger, hashes: Vec<u64>) -> Result<()> {
+        let sets = hashes.into_iter().unique().map(|hash| cells![hash].into());
+        self.add(ledger, select!(by hash ""), sets)
+    }
+
+    fn into_vec(self) -> Vec<Fingerprint> {
+        self.rows.into_values().collect()
+    }
+}
