@@ -1,0 +1,186 @@
+//! What a table of effects says of uncertain operations.
+
+use anyhow::Result;
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::settle::Finding;
+use crate::capture::Effect;
+use crate::decision::{Certainty, Event, Operation, Resolution, TargetId};
+use crate::delivery::Text;
+use crate::identity::{Effects, Fingerprint, Join, MARGIN, Subject};
+use crate::ledger::{Ledger, Review, id_of};
+use crate::time::Time;
+
+/// How many settled operations are looked for in a table, to learn how its rows name them.
+const SAMPLE: usize = 16;
+
+/// What an operation's row would look like.
+struct Trace {
+    /// Its key, its keys under other rules, and the ids of its events.
+    names: Vec<Text>,
+    resources: Vec<Text>,
+    /// A rule gave it its key.
+    declared: bool,
+    /// Each attempt that the target may have acted on. `None` for one of unknown time.
+    attempts: Vec<Option<Span>>,
+}
+
+#[derive(Clone, Copy)]
+struct Span {
+    began: Time,
+    ended: Time,
+}
+
+impl Span {
+    fn of(d: &Fingerprint) -> Option<Span> {
+        let (began, latest) = d.arrival?.start(&d.answer);
+        Some(Span { began, ended: latest.plus(d.answer.duration.unwrap_or_default()) })
+    }
+}
+
+impl Trace {
+    fn of(review: &Review, operation: usize) -> Trace {
+        let changes = review.conclusions.changes_of(operation);
+        let deliveries = changes.clone().flat_map(|change| review.copies(change)).collect_vec();
+        let mut attempts = Vec::new();
+        for d in &deliveries {
+            attempts.extend(own_attempts(review, d).into_iter().map(Some));
+        }
+        for change in changes.clone() {
+            for (d, copy) in review.copies(change).cartesian_product(&review.group.changes[change].copies) {
+                let is_heard =
+                    copy.answer.iter().chain(&copy.elsewhere).any(|heard| heard.certainty > Certainty::Nearby);
+                if copy.id == id_of(d) && is_heard {
+                    attempts.push(Span::of(d).filter(|_| copy.elsewhere.is_none()));
+                }
+            }
+        }
+        if attempts.is_empty() {
+            attempts.push(Span::of(review.payload(operation)));
+        }
+        let (key, own) =
+            (&review.conclusions.operations[operation].key, &review.group.changes[review.conclusions.sends[operation]]);
+        let keys = [&key.text]
+            .into_iter()
+            .chain(own.declared_key())
+            .cloned()
+            .chain(keys_tried(review, operation).map(Text::from));
+        Trace {
+            names: keys.chain(deliveries.iter().filter_map(|d| d.event.clone())).collect(),
+            resources: deliveries.iter().filter_map(|d| d.resource.clone()).collect(),
+            declared: key.declared || own.declared_key().is_some(),
+            attempts,
+        }
+    }
+}
+
+/// This ledger's attempts with a delivery, less those that are known to have done nothing.
+fn own_attempts(review: &Review, d: &Fingerprint) -> Vec<Span> {
+    let (mut spans, mut began) = (Vec::new(), None);
+    for fact in review.facts.about(id_of(d)) {
+        match &fact.event {
+            Event::Attempt(..) => began = Some(fact.at),
+            Event::Result(outcome, _) if outcome.certainty().is_none() => {}
+            Event::Result(..) | Event::RunDied => spans.extend(began.map(|began| Span { began, ended: fact.at })),
+            Event::Resolve(Resolution::Absent, _) => spans.clear(),
+            _ => {}
+        }
+    }
+    spans
+}
+
+/// Every key that the operation has been sent under.
+pub fn keys_tried(review: &Review, operation: usize) -> impl Iterator<Item = &str> {
+    let copies = review.conclusions.changes_of(operation).flat_map(|change| review.copies(change));
+    copies.flat_map(|d| review.facts.about(id_of(d))).filter_map(|fact| match &fact.event {
+        Event::Attempt(key, _) => Some(key.text.as_str()),
+        _ => None,
+    })
+}
+
+fn names(effect: &Effect) -> impl Iterator<Item = &str> {
+    [&effect.key, &effect.resource].into_iter().flatten().map(Text::as_str)
+}
+
+/// Some of a target's operations that the table has rows for. A missing row means something only in a table
+/// that has any.
+pub fn witnesses(ledger: &mut Ledger, table: &Effects, target: TargetId) -> Result<Vec<Operation>> {
+    let listed: HashSet<_> = table.rows.iter().flat_map(names).collect();
+    let is_listed = |operation: &Operation| {
+        let key = operation.key.text.as_str();
+        let mut names = key.rsplit(':').take(1).chain([key]).chain(operation.resource.as_deref());
+        operation.standing.taken.is_some() && names.any(|name| listed.contains(name))
+    };
+    let mut found = ledger.find_operations(Some(target), &[], is_listed)?;
+    found.truncate(SAMPLE);
+    Ok(found)
+}
+
+/// What a table of effects says of each of the review's `uncertain` operations.
+pub fn consult(table: &Effects, ledger: &Ledger, review: &Review, uncertain: &[usize]) -> Result<Vec<Finding>> {
+    if uncertain.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (effects, operations) = (&table.rows, &review.conclusions.operations);
+    // A row may be the effect of any operation that the target took.
+    let taken = operations.iter().positions(|operation| operation.standing.taken.is_some()).collect_vec();
+    let related = taken.iter().map(|at| &operations[*at]).collect_vec();
+    let traces = taken.iter().map(|at| Trace::of(review, *at)).collect_vec();
+    let has_rules = review.profile.rules.rules.declares_keys() || traces.iter().any(|trace| trace.declared);
+    let subjects = related.iter().zip(&traces).map(|(operation, trace)| Subject {
+        names: trace.names.iter().map(Text::as_str).collect(),
+        resource: operation.resource.as_deref().filter(|_| !has_rules || trace.declared),
+        folded: trace.resources.iter().map(Text::as_str).collect(),
+        scope: operation.key.scope.as_str().to_owned(),
+        at: trace.attempts.iter().flatten().map(|attempt| attempt.began).min(),
+        declared: trace.declared,
+    });
+    let subjects = subjects.collect_vec();
+    let join = Join::strict(&subjects, table);
+    let pending: HashSet<_> = effects.iter().filter(|effect| effect.pending).flat_map(names).collect();
+    let doubled = related.iter().zip(&join.effects).filter(|(_, effects)| effects.len() > 1);
+    let doubled: HashSet<_> = doubled.map(|(operation, _)| operation.lane).collect();
+    // A table of a rule's keys says nothing of what no rule matches, unless it also names events.
+    let names_events = effects.iter().flat_map(|effect| &effect.key).any(|key| !key.contains(':'));
+    let unknown = |why: &str| Finding::Unknown(why.to_owned());
+    let finding = |place: &usize| {
+        let (at, operation) = (taken.partition_point(|other| other < place), &operations[*place]);
+        let (subject, trace) = (&subjects[at], &traces[at]);
+        match join.effects[at].first() {
+            _ if join.unclear[at] => unknown("its resource has rows, but nothing says that they are this operation's"),
+            Some(effect) => Finding::Done(effect.external_id.clone()),
+            None if doubled.contains(&operation.lane) => {
+                unknown("another operation of its resource has a row too many, which may be this one's")
+            }
+            None if trace.names.iter().chain(&trace.resources).any(|name| pending.contains(name.as_str())) => {
+                unknown("its row is still pending")
+            }
+            None if !join.can_name(subject) || (has_rules && !trace.declared && !names_events) => {
+                unknown("the file does not say which operation each row is for; add a column of keys")
+            }
+            None => by_coverage(table, &trace.attempts),
+        }
+    };
+    let mut findings = uncertain.iter().map(finding).collect_vec();
+    for (finding, operation) in findings.iter_mut().zip(uncertain).filter(|(finding, _)| **finding == Finding::Absent) {
+        if let Some(why) = ledger.command_lock(&operations[*operation]).objection()? {
+            *finding = Finding::Unknown(why);
+        }
+    }
+    Ok(findings)
+}
+
+/// For an operation that has no row.
+fn by_coverage(table: &Effects, attempts: &[Option<Span>]) -> Finding {
+    let Some(attempts) = attempts.iter().copied().collect::<Option<Vec<Span>>>() else {
+        return Finding::Unknown("the file has no row for it, but the time when it was sent is not known".to_owned());
+    };
+    match attempts.iter().filter(|attempt| !table.outlasts(attempt.began, attempt.ended)).map(|span| span.ended).max() {
+        None => Finding::Absent,
+        Some(ended) => Finding::Unknown(format!(
+            "the file has no row for it, and does not cover the time when it was sent. Export it after {}, and say when with --effects-as-of",
+            ended.plus(MARGIN).spoken()
+        )),
+    }
+}

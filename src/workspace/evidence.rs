@@ -1,0 +1,106 @@
+//! Loads evidence from files or from the ledger, and keeps it there.
+
+use anyhow::Result;
+
+use crate::capture::Registration;
+use crate::identity::{self, Evidence, Filter, Fingerprint, Fingerprinter, OtherTraffic, Rules};
+use crate::intake::{self, Intake};
+use crate::ledger::{Access, Ledger, Review};
+use crate::provider::{Providers, Tokens};
+use crate::shelf::{Bodies, Shelf};
+use crate::time::Time;
+
+/// Where the requests of loaded evidence are.
+pub enum Store {
+    Files(Shelf),
+    Ledger(Ledger),
+}
+
+impl Store {
+    pub fn with_bodies<T>(&mut self, work: impl FnOnce(&mut dyn Bodies) -> Result<T>) -> Result<T> {
+        match self {
+            Store::Files(shelf) => work(shelf),
+            Store::Ledger(ledger) => ledger.transaction(Access::Read, |ledger| work(ledger)),
+        }
+    }
+}
+
+pub struct Loaded {
+    pub evidence: Evidence,
+    pub registrations: Vec<Registration>,
+    pub store: Store,
+}
+
+impl Loaded {
+    pub fn from_files(intake: Intake, rules: &Rules) -> Result<Loaded> {
+        let evidence = Evidence::new(identity::merge(Vec::new(), intake.captures, Time::default()));
+        Loaded { evidence, registrations: intake.registrations, store: Store::Files(intake.shelf) }.judged(rules)
+    }
+
+    pub fn from_ledger(mut ledger: Ledger, stored: Vec<Fingerprint>, rules: &Rules) -> Result<Loaded> {
+        let mut evidence = Evidence::new(stored);
+        let registrations = ledger.transaction(Access::Read, |ledger| {
+            // A delivery keeps its number, whichever of the others are left out.
+            if ledger.next_delivery_row()? as usize - 1 != evidence.deliveries.len() {
+                ledger.number(&mut evidence.deliveries)?;
+            }
+            ledger.registrations()
+        })?;
+        Loaded { evidence, registrations, store: Store::Ledger(ledger) }.judged(rules)
+    }
+
+    fn judged(mut self, rules: &Rules) -> Result<Loaded> {
+        self.store.with_bodies(|bodies| self.evidence.complete_rulings(rules, bodies))?;
+        Ok(self)
+    }
+}
+
+/// How a ledger's deliveries are read.
+pub struct Reader<'a> {
+    pub providers: &'a Providers,
+    pub fingerprinter: &'a Fingerprinter<'a>,
+    pub tokens: &'a Tokens,
+    pub filter: &'a Filter,
+}
+
+impl Reader<'_> {
+    /// The deliveries of these resources, or with none named, all. Each is judged by this run's secrets.
+    pub fn read(&self, ledger: &mut Ledger, resources: &[String]) -> Result<(Vec<Fingerprint>, OtherTraffic)> {
+        ledger.transaction(Access::Read, |ledger| {
+            let mut deliveries = match resources {
+                [] => ledger.all_deliveries(self.providers)?,
+                _ => ledger.deliveries_about(self.providers, resources)?,
+            };
+            let other = intake::sift_stored(&mut deliveries, ledger, &self.filter.receivers)?;
+            if !self.fingerprinter.keys.secrets.is_empty() {
+                intake::reexamine(&mut deliveries, ledger, self.fingerprinter, self.tokens)?;
+                intake::name_stored(&mut deliveries, ledger, self.fingerprinter.keys)?;
+            }
+            Ok((deliveries, other))
+        })
+    }
+}
+
+/// Stores what was read, and returns how many deliveries were new.
+pub fn import(ledger: &mut Ledger, providers: &Providers, intake: Intake) -> Result<usize> {
+    let read = intake.captures.iter().map(Vec::len).sum();
+    ledger.borrow_shelf(intake.shelf.into());
+    ledger.transaction(Access::to_store(read), |ledger| {
+        ledger.store_registrations(&intake.registrations)?;
+        let known = ledger.relatives(providers, intake.captures.iter().flatten())?;
+        let mut deliveries = identity::merge(known, intake.captures, ledger.latest_arrival()?);
+        let added = ledger.store_shelved(&mut deliveries)?;
+        // An answer in the new evidence may settle what a target still has open.
+        for target in ledger.targets()?.into_keys() {
+            let open: foldhash::HashSet<i64> = ledger.open_deliveries(target)?.into_iter().collect();
+            let rows: Vec<i64> = deliveries.iter().filter_map(|d| d.row).filter(|row| open.contains(row)).collect();
+            if !rows.is_empty() {
+                let profile = ledger.profile_of(target)?;
+                Review::around(ledger, profile, providers, rows.into_iter())?.save(ledger)?;
+            }
+        }
+        // The process is about to end, and freeing a million fingerprints one by one takes a while.
+        std::mem::forget(deliveries);
+        Ok(added)
+    })
+}

@@ -1,0 +1,9 @@
+//! What the commands do: load evidence, plan a replay, settle operations. It returns typed results, and
+//! prints nothing.
+
+mod consult;
+pub mod evidence;
+pub mod replay;
+pub mod rules;
+pub mod settle;
+pub mod trail;

@@ -1,0 +1,90 @@
+//! Sorts a run's deliveries into those that are meant for its target and those that are not.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use crate::capture::Registration;
+use crate::delivery::Text;
+use crate::identity::{Filter, Fingerprint, Flow, Meant, Rivals, Takes, rival_receivers};
+use crate::ledger::Ledger;
+use crate::receiver::Receiver;
+use crate::replay::{Destination, Target};
+
+/// What the ledger knows of what a target takes.
+#[derive(Default)]
+struct Known {
+    listed: Vec<Registration>,
+    flows: Vec<Flow>,
+    addresses: Vec<Receiver>,
+    /// The providers of the operations that the target has.
+    providers: Vec<Text>,
+}
+
+impl Known {
+    fn read(ledger: &mut Ledger, target: &Target) -> Result<Known> {
+        let mut known = Known { listed: ledger.registrations()?, flows: ledger.flows()?, ..Known::default() };
+        for id in ledger.targets_named(&target.name)? {
+            known.addresses.extend(ledger.addresses(id)?);
+            for provider in known.flows.iter().map(|flow| &flow.provider).unique() {
+                if ledger.has_scope(id, &format!("{provider} "))? {
+                    known.providers.push(provider.clone());
+                }
+            }
+        }
+        Ok(known)
+    }
+}
+
+#[derive(Default)]
+pub struct Audience {
+    pub takes: Takes,
+    /// How many deliveries of each flow the filters select, and the target does not get.
+    pub left_out: BTreeMap<Flow, usize>,
+    /// Some of those may have been meant for the target after all.
+    pub is_unsure: bool,
+    /// The target is new, and could stand for any one of these.
+    pub rivals: Rivals,
+}
+
+impl Audience {
+    /// `listed` are the webhooks that the run's files list. Call it inside a transaction of the ledger.
+    pub fn of<'d>(
+        target: &Target,
+        filter: &Filter,
+        deliveries: impl Iterator<Item = &'d Fingerprint>,
+        listed: Vec<Registration>,
+        ledger: Option<&mut Ledger>,
+    ) -> Result<Audience> {
+        if matches!(target.destination, Destination::Local) || !filter.receivers.is_empty() {
+            return Ok(Audience::default());
+        }
+        let mut selected = foldhash::HashMap::<Flow, usize>::default();
+        for d in deliveries {
+            if let Some(flow) = Flow::of(d) {
+                *selected.entry(flow).or_default() += usize::from(filter.selects(d));
+            }
+        }
+        let mut known = ledger.map(|ledger| Known::read(ledger, target)).transpose()?.unwrap_or_default();
+        known.flows.extend(selected.keys().cloned());
+        known.listed.extend(listed);
+        selected.retain(|_, deliveries| *deliveries > 0);
+
+        let own = target.spellings().cloned().chain(known.addresses).collect_vec();
+        let mut takes = Takes::of(&own, &known.flows, &known.listed);
+        let rivals = rival_receivers(selected.keys());
+        if takes.is_everything() && !rivals.is_empty() {
+            if known.providers.is_empty() {
+                return Ok(Audience { rivals, ..Audience::default() });
+            }
+            takes = Takes::providers(known.providers);
+        }
+        selected.retain(|flow, _| takes.judge(flow) != Meant::Yes);
+        if selected.is_empty() || !filter.topics.is_empty() {
+            return Ok(Audience::default());
+        }
+        let is_unsure = selected.keys().any(|flow| takes.judge(flow) == Meant::Unshown);
+        Ok(Audience { takes, left_out: selected.into_iter().collect(), is_unsure, rivals: Rivals::new() })
+    }
+}

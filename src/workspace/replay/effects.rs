@@ -1,0 +1,86 @@
+//! Records what a table of effects says of a run's changes.
+
+use anyhow::Result;
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::Plan;
+use crate::decision::{DeliveryId, Event, Listed, Reason, Resolution, State};
+use crate::identity::{Effects, Join};
+use crate::ledger::{Ledger, Review, id_of};
+use crate::time::{MINUTE, Time};
+use crate::workspace::consult::{consult, keys_tried};
+use crate::workspace::settle::Finding;
+
+/// Says whether the table is about these changes at all.
+pub fn record(review: &mut Review, table: &Effects) -> bool {
+    let (evidence, conclusions) = (&review.evidence, &review.conclusions);
+    let found = evidence.operations(false);
+    let planned =
+        found.iter().map(|found| found.changes.iter().find_map(|change| conclusions.stands_for[*change].operation()));
+    let planned = planned.collect_vec();
+    let mut subjects = evidence.subjects(&found, &review.profile.rules.rules);
+    // The target may know an operation by the key that earlier rules gave it, and this ledger may have sent it.
+    for (subject, planned) in subjects.iter_mut().zip(&planned) {
+        let Some(operation) = *planned else { continue };
+        subject.names.extend(keys_tried(review, operation));
+        let standing = &conclusions.operations[operation].standing;
+        if standing.taken.is_some() {
+            subject.at = standing.sent_at.or(subject.at);
+        }
+    }
+    let join = Join::strict(&subjects, table);
+    let credited: HashSet<_> = join.effects.iter().flatten().filter_map(|effect| effect.external_id.as_ref()).collect();
+    let mut words = Vec::<(DeliveryId, Listed)>::new();
+    for (at, found) in found.iter().enumerate() {
+        let standing = planned[at].map(|operation| &conclusions.operations[operation].standing);
+        let is_settled = |state: State, reason| state == State::Succeeded && reason != Some(Reason::Effects);
+        if standing.is_some_and(|standing| is_settled(standing.state, standing.reason)) {
+            continue;
+        }
+        let effect = join.effects[at].first().filter(|_| !join.unclear[at]);
+        // Of the changes that share the key, the row is most likely that of the last one before it.
+        let precedes = |change: usize| {
+            let times = evidence.first(change).at().zip(effect.and_then(|effect| effect.at));
+            times.is_none_or(|(asked, done)| asked <= done.plus(MINUTE))
+        };
+        let timed = effect.is_some_and(|effect| effect.at.is_some());
+        let cause = if timed { found.changes.iter().rposition(|change| precedes(*change)).unwrap_or(0) } else { 0 };
+        for (place, &change) in found.changes.iter().enumerate() {
+            let earlier = evidence.copies(change).find_map(|d| Some((id_of(d), review.facts.listed(id_of(d))?)));
+            let word = match (effect, earlier.map(|(_, listed)| listed)) {
+                (Some(effect), _) if place == cause => Listed::Found(effect.external_id.clone()),
+                // Under other keys, its row turns out to be another change's.
+                (_, Some(Listed::Found(Some(id)))) if credited.contains(id) => Listed::Unclear,
+                (_, Some(Listed::Found(_))) => continue,
+                // A finer key must not send what the row may be for.
+                (Some(_), _) if precedes(change) => Listed::Unclear,
+                _ if join.unclear[at] => Listed::Unclear,
+                (None, Some(Listed::Unclear))
+                    if join.can_name(&subjects[at]) && table.end() >= evidence.first(change).at() =>
+                {
+                    Listed::Missing
+                }
+                _ => continue,
+            };
+            if earlier.is_none_or(|(_, listed)| *listed != word) {
+                words.push((earlier.map_or(id_of(evidence.first(change)), |(delivery, _)| delivery), word));
+            }
+        }
+    }
+    let is_joined = join.is_joined();
+    words.into_iter().for_each(|(delivery, word)| review.record(delivery, Event::Effect(word), None, Time::now()));
+    is_joined
+}
+
+/// Queues the uncertain operations that the table shows not to have been done.
+pub fn settle_absent(ledger: &Ledger, plan: &mut Plan, table: &Effects) -> Result<()> {
+    let is_uncertain = |member: &usize| plan.review.conclusions.operations[*member].state() == State::Uncertain;
+    let uncertain = plan.members.iter().copied().filter(is_uncertain).collect_vec();
+    for (operation, finding) in uncertain.iter().zip(consult(table, ledger, &plan.review, &uncertain)?) {
+        if finding == Finding::Absent {
+            plan.review.resolve(*operation, Resolution::Absent, None, "the table of effects has no row for it");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,143 @@
+//! One run of `replay`: make a plan, and then carry it out or say what that would come to.
+
+mod audience;
+mod effects;
+mod plan;
+mod release;
+mod summary;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+pub use audience::Audience;
+pub use plan::{Plan, Selection};
+pub use release::Resend;
+pub use summary::{Fold, Group, Summary, Tally};
+
+use crate::decision::{Event, Outcome, Reason};
+use crate::identity::{Effects, Filter, Rules};
+use crate::ledger::{Access, Ledger, Review};
+use crate::replay::{Attempt, Destination, Notice, Policy, Run, Stop};
+use crate::time::Time;
+use plan::Storing;
+
+pub struct Replay<'a> {
+    pub policy: Policy<'a>,
+    /// The rules that the evidence was read with.
+    pub rules: &'a Rules,
+    /// This run gave them. Otherwise they were the target's last ones when the run began.
+    pub gives_rules: bool,
+    pub filter: &'a Filter,
+    pub effects: Option<&'a Effects>,
+    pub resend: &'a [Resend],
+    /// Narrows `resend`.
+    pub reasons: &'a [Reason],
+    /// Forget a Retry-After that an earlier run got.
+    pub unpause: bool,
+    /// Hears of the first Ctrl-C, with how many attempts are in flight.
+    pub interrupted: fn(usize),
+}
+
+impl Replay<'_> {
+    /// Plans on a read snapshot. The summary is what a run would come to if the target took everything.
+    /// It has the resource's status for the first `listed` operations.
+    pub fn rehearse(&self, ledger: &mut Ledger, selection: Selection, listed: usize) -> Result<(Plan, Summary)> {
+        ledger.transaction(Access::Read, |ledger| {
+            let plan = self.plan(ledger, selection, Storing::Later)?;
+            let mut summary = Summary::new(ledger, &plan, self)?;
+            summary.read_statuses(ledger, &plan, listed)?;
+            let paused = if self.unpause { None } else { ledger.paused_until(plan.review.profile.id)? };
+            match paused.filter(|until| self.policy.limits.is_too_long(*until, Time::now())) {
+                Some(until) if plan.queued().next().is_some() => summary.stop = Some(Stop::Paused(until)),
+                _ => summary.suppose_accepted(),
+            }
+            Ok((plan, summary))
+        })
+    }
+
+    /// Uses a rehearsed plan unless the facts have moved since. `progress` hears of each operation that
+    /// changes, and first of how many are queued.
+    pub fn run(
+        &self,
+        ledger: &mut Ledger,
+        selection: Selection,
+        rehearsed: Option<Plan>,
+        progress: &mut dyn FnMut(usize, &[Notice]),
+    ) -> Result<Summary> {
+        let is_local =
+            matches!(self.policy.target.destination, Destination::Local) && !self.policy.asks_system_of_record();
+        let (plan, mut summary) = ledger.transaction(Access::to_store(selection.to_store()), |ledger| {
+            ledger.start_run()?;
+            let mut plan = match rehearsed.filter(|plan| plan.revision == ledger.revision()) {
+                Some(mut plan) => ledger.store_shelved(&mut std::mem::take(&mut plan.unstored)).map(|_| plan)?,
+                None => self.plan(ledger, selection, Storing::Now)?,
+            };
+            let mut summary = Summary::new(ledger, &plan, self)?;
+            if is_local {
+                apply_locally(ledger, &mut plan, &mut summary);
+            }
+            plan.review.save(ledger)?;
+            if self.unpause {
+                ledger.unpause(plan.review.profile.id)?;
+            }
+            Ok((plan, summary))
+        })?;
+        let queued = plan.queued().count();
+        if !is_local && queued > 0 {
+            let (policy, target) = (self.policy, plan.review.profile.id);
+            let run = Run { policy, target, reach: plan.reach(self.filter), interrupted: self.interrupted };
+            summary.stop = run.send(ledger, plan.queued(), &mut |notices| {
+                progress(queued, &notices);
+                for Notice { operation, attempt } in notices {
+                    summary.note(operation, attempt.and_then(|attempt| attempt.outcome));
+                }
+            })?;
+            self.wind_up(ledger, &plan, &mut summary)?;
+        }
+        // The process is about to end, and freeing a large plan piece by piece takes a while.
+        std::mem::forget(plan);
+        Ok(summary)
+    }
+
+    /// Other runs may have done some of the work, and this one's unused releases end with it.
+    fn wind_up(&self, ledger: &mut Ledger, plan: &Plan, summary: &mut Summary) -> Result<()> {
+        let open =
+            summary.operations.values().filter(|operation| !operation.state().is_done() || operation.standing.queued);
+        let open = open.map(|operation| operation.id).collect_vec();
+        if open.is_empty() {
+            return Ok(());
+        }
+        ledger.transaction(Access::Plan, |ledger| {
+            let (mut unused, own_run) = (ledger.operations(open.iter().copied())?, Some(ledger.own_run()));
+            unused.retain(|operation| {
+                operation.standing.is_waiting()
+                    && operation.standing.release.is_some_and(|release| release.run == own_run)
+            });
+            if !unused.is_empty() {
+                let mut profile = ledger.profile_of(plan.review.profile.id)?;
+                profile.heeds_answers = self.policy.heeds_answers;
+                let mut review = Review::of_operations(ledger, profile, self.policy.providers, &unused)?;
+                unused
+                    .iter()
+                    .for_each(|operation| review.record(operation.delivery, Event::Withdraw, None, Time::now()));
+                review.save(ledger)?;
+            }
+            summary.refresh(&open, ledger.operations(open.iter().copied())?);
+            Ok(())
+        })
+    }
+}
+
+/// The ledger is its own target, and takes everything.
+fn apply_locally(ledger: &Ledger, plan: &mut Plan, summary: &mut Summary) {
+    let waiting = plan.queued().filter(|operation| operation.standing.is_waiting()).cloned().collect_vec();
+    let (applied, now) = (Attempt::applied_locally(), Time::now());
+    for operation in &waiting {
+        plan.review.record(operation.delivery, Event::Attempt(operation.key.clone(), ledger.own_run()), None, now);
+        plan.review.record(operation.delivery, applied.event(), Some(applied.detail.as_str().into()), now);
+    }
+    let applied: foldhash::HashSet<_> = waiting.iter().map(|operation| operation.id).collect();
+    for operation in &plan.review.decide().operations {
+        summary.note(operation.clone(), applied.contains(&operation.id).then_some(Outcome::Accepted));
+    }
+}

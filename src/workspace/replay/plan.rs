@@ -1,0 +1,291 @@
+//! Turns what a run was given into facts, and asks the decision what follows.
+
+use anyhow::{Result, bail};
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::{Replay, Resend, effects};
+use crate::decision::{DeliveryId, Event, Obstacle, Offer, Operation, Reason};
+use crate::delivery::Witness;
+use crate::identity::{self, Filter, Fingerprint, Role};
+use crate::intake;
+use crate::ledger::{Ledger, Profile, Reach, Review, Revision, id_of};
+use crate::provider::Verdict;
+use crate::time::Time;
+
+/// What a run is about.
+#[derive(Clone)]
+pub enum Selection {
+    /// Their requests are on the shelf that the ledger has borrowed.
+    Captures(Vec<Vec<Fingerprint>>),
+    /// The ledger's own deliveries, already read.
+    Stored(Vec<Fingerprint>),
+    /// What earlier runs planned for the target.
+    Resume,
+}
+
+impl Selection {
+    pub fn deliveries(&self) -> impl Iterator<Item = &Fingerprint> + Clone {
+        let captures = match self {
+            Selection::Captures(captures) => captures.as_slice(),
+            Selection::Stored(deliveries) => std::slice::from_ref(deliveries),
+            Selection::Resume => &[],
+        };
+        captures.iter().flatten()
+    }
+
+    pub(super) fn to_store(&self) -> usize {
+        if let Selection::Captures(captures) = self { captures.iter().map(Vec::len).sum() } else { 0 }
+    }
+}
+
+/// When the deliveries that are new to the ledger are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Storing {
+    Now,
+    /// The plan is made on a read snapshot.
+    Later,
+}
+
+pub struct Plan {
+    pub(super) review: Review,
+    pub(super) revision: Revision,
+    pub(super) unstored: Vec<Fingerprint>,
+    /// The operations that the run is about, by their index in the conclusions.
+    pub(super) members: Vec<usize>,
+    /// On a resume, the target's other operations, which need no deciding.
+    pub(super) settled: Vec<Operation>,
+    pub(super) is_resumed: bool,
+}
+
+impl Plan {
+    pub(super) fn operations(&self) -> impl Iterator<Item = &Operation> {
+        self.members.iter().map(|member| &self.review.conclusions.operations[*member])
+    }
+
+    pub(super) fn queued(&self) -> impl Iterator<Item = &Operation> {
+        self.operations().filter(|operation| operation.standing.queued)
+    }
+
+    /// With no filter, what other runs add to a resource's queue goes too, and keeps its order.
+    pub(super) fn reach(&self, filter: &Filter) -> Reach {
+        if filter.is_empty() {
+            return Reach::default();
+        }
+        let changes = self.members.iter().map(|member| self.review.conclusions.sends[*member]);
+        let selected = self.review.evidence.deliveries.iter().filter(|d| filter.selects(d));
+        Reach::only(changes.flat_map(|change| self.review.copies(change)).chain(selected).map(id_of).collect())
+    }
+
+    /// Decides, and finds the operations that the run is about.
+    fn decide(&mut self, filter: &Filter) {
+        self.review.decide();
+        let (review, is_resumed) = (&self.review, self.is_resumed);
+        let is_wanted = |d: &Fingerprint| (is_resumed || d.given.is_some()) && filter.selects(d) && review.is_whole(d);
+        let mut members = Vec::new();
+        for history in &review.group.histories {
+            let wanted = history.clone().filter(|change| review.copies(*change).any(is_wanted));
+            let known = members.len();
+            members.extend(wanted.filter_map(|change| review.conclusions.stands_for[change].operation()));
+            if members.len() == known || !filter.is_empty() {
+                continue;
+            }
+            // New evidence can show that something else of the resource is due, or went in the wrong order.
+            let others = history.clone().filter_map(|change| review.conclusions.stands_for[change].operation());
+            members.extend(others.filter(|other| {
+                let operation = &review.conclusions.operations[*other];
+                operation.standing.queued || review.has_changed(operation)
+            }));
+        }
+        members.sort_unstable_by_key(|member| review.conclusions.operations[*member].id);
+        members.dedup();
+        self.members = members;
+    }
+}
+
+impl Replay<'_> {
+    pub(super) fn plan(&self, ledger: &mut Ledger, selection: Selection, storing: Storing) -> Result<Plan> {
+        ledger.ensure_in_service()?;
+        let mut profile = ledger.profile(self.policy.target.given(self.gives_rules.then_some(self.rules)))?;
+        profile.heeds_answers = self.policy.heeds_answers;
+        let (is_resumed, first_new) = (matches!(selection, Selection::Resume), ledger.next_delivery_row()?);
+        let mut settled = Vec::new();
+        if is_resumed {
+            settled = ledger.find_operations(Some(profile.id), &self.filter.resources, |_| true)?;
+            ledger.retain_selected(&mut settled, self.filter, self.policy.providers)?;
+        }
+        let mut deliveries = self.gather(ledger, selection, &profile, &settled)?;
+        if profile.rules.rules.to_json() != self.rules.to_json() {
+            deliveries.iter_mut().for_each(|d| d.ruling = None);
+        }
+        let mut unstored = Vec::new();
+        if storing == Storing::Now {
+            ledger.store_shelved(&mut deliveries)?;
+        } else {
+            unstored.extend(deliveries.iter().filter(|d| d.row.is_none() || d.improved).cloned());
+            // These are the rows that they will get, unless the ledger changes first.
+            deliveries.iter_mut().filter(|d| d.row.is_none()).zip(first_new..).for_each(|(d, row)| d.row = Some(row));
+        }
+        let is_selected = |d: &Fingerprint| self.filter.selects(d);
+        let mut review = Review::open(ledger, profile, self.policy.providers, deliveries, first_new, &is_selected)?;
+        review.bury_dead_runs(ledger)?;
+        if is_resumed {
+            review.take_over_from_twins(ledger)?;
+            self.offer_again(ledger, &mut review)?;
+        } else {
+            self.offer(ledger, &mut review)?;
+        }
+        let mut plan = Plan { review, revision: ledger.revision(), unstored, members: Vec::new(), settled, is_resumed };
+        plan.decide(self.filter);
+        if let Some(table) = self.effects {
+            if !effects::record(&mut plan.review, table) && !plan.members.is_empty() {
+                bail!("nothing was sent: {}", table.why_unjoined());
+            }
+            plan.decide(self.filter);
+            effects::settle_absent(ledger, &mut plan, table)?;
+            plan.decide(self.filter);
+        }
+        self.release(&mut plan, ledger.own_run());
+        plan.decide(self.filter);
+        let mut checked = HashSet::default();
+        while self.turn_away(ledger, &mut plan, &mut checked)? {
+            plan.decide(self.filter);
+        }
+        let reviewed: HashSet<DeliveryId> =
+            if is_resumed { plan.review.evidence.deliveries.iter().map(id_of).collect() } else { HashSet::default() };
+        plan.settled.retain(|operation| !reviewed.contains(&operation.delivery));
+        Ok(plan)
+    }
+
+    /// The selection, with every stored delivery of the same resources.
+    fn gather(
+        &self,
+        ledger: &mut Ledger,
+        selection: Selection,
+        profile: &Profile,
+        cached: &[Operation],
+    ) -> Result<Vec<Fingerprint>> {
+        let providers = self.policy.providers;
+        let mut rows = Vec::new();
+        // What is queued must not go by rules that no longer hold.
+        if matches!(selection, Selection::Resume) || profile.rules_changed {
+            rows = ledger.unfinished(profile)?;
+        }
+        if profile.rules_changed || self.resend.contains(&Resend::Accepted) {
+            rows.extend(cached.iter().map(|operation| operation.delivery.row));
+        }
+        let unfinished = ledger.deliveries(providers, rows.into_iter())?;
+        let mut known = ledger.relatives(providers, selection.deliveries().chain(&unfinished))?;
+        match selection {
+            Selection::Captures(captures) => return Ok(identity::merge(known, captures, ledger.latest_arrival()?)),
+            Selection::Stored(given) => {
+                let mut given: HashMap<_, _> = given.into_iter().map(|d| (d.row, d)).collect();
+                known.iter_mut().for_each(|d| *d = given.remove(&d.row).unwrap_or_else(|| d.clone()));
+            }
+            Selection::Resume => {}
+        }
+        Ok(known)
+    }
+
+    /// Offers the target each delivery that the run selects and admits, oldest change first.
+    fn offer(&self, ledger: &mut Ledger, review: &mut Review) -> Result<()> {
+        let (evidence, trust) = (&review.evidence, self.policy.trust);
+        let live = self.live_providers(ledger, review)?;
+        let mut events = Vec::new();
+        for change in (0..evidence.changes.len()).sorted_by_cached_key(|change| review.group.changes[*change].position)
+        {
+            for d in evidence.copies(change).filter(|d| d.given.is_some() && self.filter.selects(d)) {
+                let offer = match d.witness {
+                    _ if d.test && live.contains(d.provider.name.as_str()) => Offer::AmongLive,
+                    Witness::EventList if self.filter.is_bounded_in_time() => Offer::Bounded,
+                    _ => Offer::Replayed,
+                };
+                let is_forged = d.given == Some(Verdict::Invalid) && !d.signature.verdict.is_genuine();
+                let event = match review.facts.admission(id_of(d)).map(|fact| &fact.event) {
+                    // A forgery must neither keep a key from the real change, nor supersede it.
+                    Some(Event::Offer(_)) if is_forged && !trust.admits(d) => Event::Unsendable(Reason::Invalid),
+                    _ if !trust.admits(d) => continue,
+                    Some(Event::Offer(earlier)) if *earlier == offer || offer == Offer::Replayed => continue,
+                    Some(Event::Unsendable(reason)) if !trust.may_cure(*reason) => continue,
+                    _ => Event::Offer(offer),
+                };
+                events.push((id_of(d), event));
+            }
+        }
+        let now = Time::now();
+        events.into_iter().for_each(|(delivery, event)| review.record(delivery, event, None, now));
+        Ok(())
+    }
+
+    /// The providers whose test events would mix with live ones.
+    fn live_providers(&self, ledger: &mut Ledger, review: &Review) -> Result<HashSet<&'static str>> {
+        let given = review.evidence.deliveries.iter().filter(|d| d.given.is_some() && d.role == Role::Event);
+        let mut live = HashSet::default();
+        for test in given.clone().filter(|d| d.test).unique_by(|d| &d.provider.name) {
+            let provider = test.provider;
+            let scope = Fingerprint { test: false, ..test.clone() }.scope_with(None);
+            if given.clone().any(|d| !d.test && d.provider == provider && d.body.is_whole())
+                || (review.profile.is_beyond_loopback() && ledger.has_scope(review.profile.id, &scope)?)
+            {
+                live.insert(provider.name.as_str());
+            }
+        }
+        Ok(live)
+    }
+
+    /// On a resume, this run's secrets may serve where an earlier run's did not. A ledger may also have
+    /// queued what is no delivery, such as a login.
+    fn offer_again(&self, ledger: &mut Ledger, review: &mut Review) -> Result<()> {
+        let mut deliveries = review.evidence.deliveries.clone();
+        intake::sift_stored(&mut deliveries, ledger, &self.filter.receivers)?;
+        let real: HashSet<DeliveryId> = deliveries.iter().map(id_of).collect();
+        let mut facts = Vec::new();
+        for d in review.evidence.deliveries.iter().filter(|d| self.filter.selects(d) && review.is_whole(d)) {
+            let is_real = real.contains(&id_of(d));
+            match review.facts.admission(id_of(d)).map(|fact| &fact.event) {
+                Some(Event::Unsendable(reason)) if is_real && self.policy.trust.may_cure(*reason) => {
+                    facts.push((id_of(d), Event::Offer(Offer::Replayed), None));
+                }
+                Some(Event::Offer(_)) if !is_real => {
+                    let note = "it looks like other traffic; --receiver takes it in";
+                    facts.push((id_of(d), Event::Unsendable(Reason::Unverified), Some(note.into())));
+                }
+                _ => {}
+            }
+        }
+        facts.into_iter().for_each(|(delivery, event, note)| review.record(delivery, event, note, Time::now()));
+        Ok(())
+    }
+
+    /// Finds beforehand what the engine would find just before each attempt, so that the plan is true.
+    /// Says whether it found anything.
+    fn turn_away(&self, ledger: &mut Ledger, plan: &mut Plan, checked: &mut HashSet<DeliveryId>) -> Result<bool> {
+        let (review, policy, now) = (&plan.review, self.policy, Time::now());
+        let operations = &review.conclusions.operations;
+        let is_open =
+            |member: &usize| operations[*member].standing.is_waiting() && checked.insert(operations[*member].delivery);
+        let mut open = plan.members.iter().copied().filter(is_open).collect_vec();
+        open.sort_unstable_by_key(|member| operations[*member].delivery);
+        let (mut facts, mut trouble_free) = (Vec::new(), HashSet::default());
+        for batch in open.chunk_by(|a, b| operations[*a].delivery.row == operations[*b].delivery.row) {
+            let (first, d) = (&operations[batch[0]], review.payload(batch[0]));
+            let sent = batch.iter().map(|member| &operations[*member]);
+            if first.standing.release.is_none() && policy.is_too_old(first, d, now) {
+                facts.extend(sent.map(|operation| (operation.delivery, Event::Expired, None)));
+                continue;
+            }
+            if trouble_free.contains(&d.provider.name) && !policy.may_refuse(d) {
+                continue;
+            }
+            match policy.request(ledger, d, &sent.clone().cloned().collect_vec(), now)? {
+                Ok(_) => _ = trouble_free.insert(&d.provider.name),
+                Err(Obstacle { reason, detail }) => {
+                    facts.extend(sent.map(|operation| (operation.delivery, Event::Unsendable(reason), detail.clone())));
+                }
+            }
+        }
+        let found_any = !facts.is_empty();
+        facts.into_iter().for_each(|(delivery, event, note)| plan.review.record(delivery, event, note, now));
+        Ok(found_any)
+    }
+}

@@ -1,0 +1,338 @@
+//! Accounts for every delivery that a run read, and every operation that they came to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet, HashSetExt};
+use itertools::Itertools;
+
+use super::{Plan, Replay};
+use crate::decision::{
+    Certainty, DeliveryId, Doubled, Event, Fact, FactId, Operation, OperationId, Outcome, Reason, StandsFor, State,
+};
+use crate::delivery::Text;
+use crate::identity::{self, Fingerprint, Role, Sameness};
+use crate::ledger::{Ledger, Review, id_of};
+use crate::provider::{Provider, Retries, Verdict};
+use crate::replay::Stop;
+use crate::shelf::Bodies;
+use crate::time::Time;
+
+/// How many folded changes have their fields worked out. `ledger show` has the rest.
+const FOLDS_SHOWN: usize = 20;
+
+/// What became of a delivery. The order is that of the report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumIter)]
+#[strum(serialize_all = "snake_case")]
+pub enum Tally {
+    Sent,
+    AlreadyDone,
+    Folded,
+    Refused,
+    Held,
+    Ignored,
+    Failed,
+    Uncertain,
+    Unsent,
+    NotAnEvent,
+    NotSelected,
+}
+
+/// What became of a delivery that this run was given, or of an element of one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Fate {
+    NotSelected,
+    NotAnEvent,
+    Refused,
+    /// Not to be sent for its signature, but the target has it anyway.
+    AlreadyTaken,
+    /// The operation sends this delivery.
+    Sends(OperationId),
+    /// The operation sends another copy of its change.
+    Copy(OperationId),
+    /// A rule's key puts its change under an operation that sends another.
+    Folded(OperationId),
+}
+
+impl Fate {
+    fn of(review: &Review, at: usize, replay: &Replay) -> Fate {
+        let d = &review.evidence.deliveries[at];
+        if !replay.filter.selects(d) {
+            return Fate::NotSelected;
+        }
+        if d.role != Role::Event {
+            return Fate::NotAnEvent;
+        }
+        let Some(change) = review.change_of(at) else { return Fate::Refused };
+        let operations = &review.conclusions.operations;
+        match (review.conclusions.stands_for[change], replay.policy.trust.admits(d)) {
+            (StandsFor::Own(own), true) if operations[own].delivery == id_of(d) => Fate::Sends(operations[own].id),
+            (StandsFor::Own(own), true) => Fate::Copy(operations[own].id),
+            (StandsFor::Folded(other), true) => Fate::Folded(operations[other].id),
+            (StandsFor::Nothing, _) if d.signature.verdict != Verdict::Invalid && is_acknowledged(review, change) => {
+                Fate::AlreadyTaken
+            }
+            _ => Fate::Refused,
+        }
+    }
+
+    fn operation(self) -> Option<OperationId> {
+        match self {
+            Fate::Sends(id) | Fate::Copy(id) | Fate::Folded(id) => Some(id),
+            _ => None,
+        }
+    }
+}
+
+fn is_acknowledged(review: &Review, change: usize) -> bool {
+    let mut answers = review.group.changes[change].copies.iter().filter_map(|copy| copy.answer.as_ref());
+    answers.any(|answer| answer.certainty >= Certainty::Accepted)
+}
+
+/// Operations that are in one state for one reason.
+pub struct Group<'a> {
+    pub state: State,
+    pub reason: Option<Reason>,
+    pub operations: Vec<&'a Operation>,
+}
+
+/// A later change, of other content, that a rule's key keeps from being sent.
+pub struct Fold {
+    pub key: Text,
+    /// The paths that differ from the change that is sent.
+    pub fields: Vec<Vec<String>>,
+}
+
+#[derive(Default)]
+pub struct Summary {
+    pub operations: BTreeMap<OperationId, Operation>,
+    /// Operations that this run made an attempt for, and those of them that the target took.
+    pub attempted: HashSet<OperationId>,
+    pub sent: HashSet<OperationId>,
+    pub attempts: usize,
+    /// How many it was given. A batch is one, and has a fate for each element.
+    pub deliveries: usize,
+    fates: Vec<Fate>,
+    /// For a plan, the status that each payload gives its resource.
+    statuses: HashMap<DeliveryId, Text>,
+    pub refusals: BTreeMap<Verdict, usize>,
+    pub refused_changes: usize,
+    pub unfolded: usize,
+    pub doubled: Vec<Doubled>,
+    pub folded_changes: usize,
+    pub folds: Vec<Fold>,
+    /// Providers that may yet send some of these again by themselves.
+    pub still_retrying: BTreeSet<(&'static str, Option<&'static str>)>,
+    pub stop: Option<Stop>,
+    /// Only what was planned earlier was asked for.
+    pub resumed: bool,
+}
+
+impl Summary {
+    pub(super) fn new(ledger: &mut Ledger, plan: &Plan, replay: &Replay) -> Result<Summary> {
+        let (review, evidence) = (&plan.review, &plan.review.evidence);
+        let operations = plan.operations().chain(&plan.settled).map(|operation| (operation.id, operation.clone()));
+        let mut summary = Summary {
+            operations: operations.collect(),
+            attempted: HashSet::with_capacity(plan.members.len()),
+            sent: HashSet::with_capacity(plan.members.len()),
+            unfolded: plan.queued().filter(|operation| review.is_unfolded(operation)).count(),
+            doubled: review.conclusions.doubled.clone(),
+            resumed: plan.is_resumed,
+            ..Summary::default()
+        };
+        let (mut refused, mut folded) = (Vec::new(), HashSet::default());
+        for (at, d) in evidence.deliveries.iter().enumerate().filter(|(_, d)| d.given.is_some()) {
+            let fate = Fate::of(review, at, replay);
+            match fate {
+                Fate::Refused => {
+                    *summary.refusals.entry(d.given.unwrap_or(d.signature.verdict)).or_default() += 1;
+                    refused.push(at);
+                }
+                Fate::Folded(_) if folded.insert(review.change_of(at)) => summary.add_fold(ledger, review, at)?,
+                Fate::Sends(id) if replay.policy.target.receiver().is_some() && may_still_retry(d, Time::now()) => {
+                    let mut copies = review.change_of(at).into_iter().flat_map(|change| review.copies(change));
+                    let is_over =
+                        |copy: &Fingerprint| copy.answer.acknowledged() && !d.provider.sending.too_slow(&copy.answer);
+                    if summary.operations[&id].standing.queued && !copies.any(is_over) {
+                        summary.still_retrying.insert(retry_schedule(d.provider));
+                    }
+                }
+                _ => {}
+            }
+            summary.deliveries += usize::from(d.element <= 1);
+            summary.fates.push(fate);
+        }
+        let is_left = |change: &usize| {
+            review.conclusions.stands_for[*change] == StandsFor::Nothing && !is_acknowledged(review, *change)
+        };
+        let changes = refused.iter().filter_map(|at| evidence.change_of(*at)).unique();
+        summary.refused_changes =
+            changes.filter(is_left).count() + replay.policy.trust.uncarried(evidence, refused.iter().copied());
+        Ok(summary)
+    }
+
+    fn add_fold(&mut self, ledger: &mut Ledger, review: &Review, delivery: usize) -> Result<()> {
+        let operation = review.change_of(delivery).and_then(|change| review.conclusions.stands_for[change].operation());
+        let Some(operation) = operation else { return Ok(()) };
+        let (sent, d) = (review.payload(operation), &review.evidence.deliveries[delivery]);
+        if sent.content != d.content {
+            self.folded_changes += 1;
+            if self.folds.len() < FOLDS_SHOWN {
+                let key = review.conclusions.operations[operation].key.text.clone();
+                self.folds.push(Fold { key, fields: identity::changed_fields(ledger, sent, d)? });
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the status from the payloads of the first operations that a plan lists.
+    pub(super) fn read_statuses(&mut self, ledger: &mut Ledger, plan: &Plan, most: usize) -> Result<()> {
+        let operations = &plan.review.conclusions.operations;
+        let listed = plan.members.iter().k_smallest_by_key(most, |member| listing_order(&operations[**member]));
+        for member in listed.sorted_unstable_by_key(|member| operations[**member].delivery) {
+            let d = plan.review.payload(*member);
+            let status = &d.provider.identity.status;
+            let Some(request) = ledger.request(if status.0.is_empty() { None } else { d.slot })? else { continue };
+            let status =
+                d.provider.with_payload(&d.own_part(request), |view| status.render(|location| view.get(location)));
+            self.statuses.extend(status.map(|status| (id_of(d), status)));
+        }
+        Ok(())
+    }
+
+    pub fn status<'a>(&'a self, operation: &'a Operation) -> Option<&'a Text> {
+        operation.status.as_ref().or(self.statuses.get(&operation.delivery))
+    }
+
+    /// What goes first, then what needs a person, then the rest.
+    pub fn listed(&self) -> Vec<&Operation> {
+        let order = |operation: &&Operation| (!self.attempted.contains(&operation.id), listing_order(operation));
+        self.operations.values().sorted_by_key(order).collect()
+    }
+
+    /// For a plan: as though the target took every operation that waits.
+    pub(super) fn suppose_accepted(&mut self) {
+        let waiting = self.operations.values().filter(|operation| operation.standing.is_waiting());
+        for mut operation in waiting.cloned().collect_vec() {
+            let event = Event::Result(Outcome::Accepted, None);
+            let (delivery, at) = (operation.delivery, Time::default());
+            operation.standing.apply(&Fact { id: FactId::default(), delivery, at, event, note: None });
+            self.note(operation, Some(Outcome::Accepted));
+        }
+    }
+
+    /// Takes an operation's new state, and the outcome of the attempt that led to it, if one did.
+    pub(super) fn note(&mut self, operation: Operation, outcome: Option<Outcome>) {
+        if let Some(outcome) = outcome {
+            self.attempts += 1;
+            self.attempted.insert(operation.id);
+            if outcome >= Outcome::Accepted {
+                self.sent.insert(operation.id);
+            }
+        }
+        if outcome.is_some() || self.operations.contains_key(&operation.id) {
+            self.operations.insert(operation.id, operation);
+        }
+    }
+
+    /// Takes what the ledger now has for these ids. One that it no longer has was folded into another.
+    pub(super) fn refresh(&mut self, ids: &[OperationId], current: Vec<Operation>) {
+        ids.iter().for_each(|id| _ = self.operations.remove(id));
+        self.operations.extend(current.into_iter().map(|operation| (operation.id, operation)));
+    }
+
+    /// Operations that were sent, but for no delivery that this run read.
+    pub fn sent_besides(&self) -> Vec<&Text> {
+        let read: HashSet<_> = self.fates.iter().filter_map(|fate| fate.operation()).collect();
+        let besides = |operation: &&Operation| {
+            !self.resumed && self.sent.contains(&operation.id) && !read.contains(&operation.id)
+        };
+        self.operations.values().filter(besides).map(|operation| &operation.key.text).collect()
+    }
+
+    pub fn count(&self, wanted: impl Fn(State) -> bool) -> usize {
+        self.operations.values().filter(|operation| wanted(operation.state())).count()
+    }
+
+    /// Whether some operation is neither done nor ignored.
+    pub fn is_unfinished(&self) -> bool {
+        self.count(|state| !state.is_done() && state != State::Ignored) > 0
+    }
+
+    /// The counts add up to the deliveries read; on a resume, to the operations.
+    pub fn tally(&self) -> BTreeMap<Tally, usize> {
+        let of_operation = |id: OperationId| match self.operations[&id].state() {
+            State::Accepted | State::Succeeded if self.sent.contains(&id) => Tally::Sent,
+            State::Accepted | State::Succeeded => Tally::AlreadyDone,
+            State::Received | State::Processing => Tally::Unsent,
+            State::RetryableFailed | State::TerminalFailed => Tally::Failed,
+            State::Uncertain => Tally::Uncertain,
+            State::Held => Tally::Held,
+            State::Ignored => Tally::Ignored,
+        };
+        if self.resumed {
+            return self.operations.keys().map(|id| of_operation(*id)).counts().into_iter().collect();
+        }
+        let mut stood_for: HashSet<OperationId> =
+            self.fates.iter().filter_map(|fate| if let Fate::Sends(id) = fate { Some(*id) } else { None }).collect();
+        let tallies = self.fates.iter().map(|fate| match *fate {
+            Fate::NotSelected => Tally::NotSelected,
+            Fate::NotAnEvent => Tally::NotAnEvent,
+            Fate::Refused => Tally::Refused,
+            Fate::AlreadyTaken => Tally::AlreadyDone,
+            Fate::Sends(id) | Fate::Copy(id) if !self.operations.contains_key(&id) => Tally::Folded,
+            Fate::Sends(id) => of_operation(id),
+            // Where the delivery that is sent came in an earlier run, one copy stands for it.
+            Fate::Copy(id) if stood_for.insert(id) => of_operation(id),
+            Fate::Copy(_) | Fate::Folded(_) => Tally::Folded,
+        });
+        tallies.counts().into_iter().collect()
+    }
+
+    /// Everything that is not done, most pressing first.
+    pub fn groups(&self) -> Vec<Group<'_>> {
+        const ORDER: [State; 7] = [
+            State::Uncertain,
+            State::Held,
+            State::TerminalFailed,
+            State::RetryableFailed,
+            State::Processing,
+            State::Received,
+            State::Ignored,
+        ];
+        let open = self.operations.values().filter(|operation| !operation.state().is_done());
+        let groups = open.into_group_map_by(|operation| {
+            (operation.state(), operation.standing.reason.filter(|_| operation.state() != State::Received))
+        });
+        let groups = groups.into_iter().map(|((state, reason), operations)| Group { state, reason, operations });
+        groups.sorted_by_key(|group| (ORDER.iter().position(|state| *state == group.state), group.reason)).collect()
+    }
+
+    /// Of a rehearsal: whether the real run could make a request.
+    pub fn may_send(&self) -> bool {
+        !self.sent.is_empty() || self.operations.values().any(|operation| operation.standing.queued)
+    }
+
+    /// Whether the paths and filters selected no change at all.
+    pub fn found_nothing(&self) -> bool {
+        !self.resumed && self.operations.is_empty() && !self.fates.contains(&Fate::AlreadyTaken)
+    }
+}
+
+fn listing_order(operation: &Operation) -> impl Ord + use<> {
+    let state = operation.state();
+    (!operation.standing.queued, state.is_done(), state == State::Ignored, operation.id)
+}
+
+fn retry_schedule(provider: &'static Provider) -> (&'static str, Option<&'static str>) {
+    (provider.title(), provider.sending.schedule.as_deref())
+}
+
+/// No provider here retries for longer than thirty days.
+fn may_still_retry(d: &Fingerprint, now: Time) -> bool {
+    let recent = d.at().is_none_or(|at| at.plus(std::time::Duration::from_secs(30 * 86_400)) > now);
+    d.provider.sending.retries == Retries::Automatic
+        && d.sameness != Sameness::Opaque
+        && (recent || d.answer.is_known())
+}
