@@ -305,6 +305,7 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--from-ledger', '--from-ledger', [CompletionResultType]::ParameterName, 'Replay the evidence that the ledger holds')
             [CompletionResult]::new('--fresh', '--fresh', [CompletionResultType]::ParameterName, 'For CI: use a throwaway ledger, and ignore the answers in the evidence')
             [CompletionResult]::new('--unpause', '--unpause', [CompletionResultType]::ParameterName, 'Try at once, although the target told an earlier run to wait')
+            [CompletionResult]::new('--no-rules', '--no-rules', [CompletionResultType]::ParameterName, 'Drop the rules that the target was given last. With no rules, each change is its own operation')
             [CompletionResult]::new('--trust-unverified', '--trust-unverified', [CompletionResultType]::ParameterName, 'Also send what is unsigned or cannot be verified; never what is invalid')
             [CompletionResult]::new('--idempotent-target', '--idempotent-target', [CompletionResultType]::ParameterName, 'The target dedupes by itself, so an attempt whose result is unknown may be made again')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
@@ -374,7 +375,7 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
         'hooksleuth;ledger;resolve' {
             [CompletionResult]::new('--target', '--target', [CompletionResultType]::ParameterName, 'The target, where several have this key')
             [CompletionResult]::new('--scope', '--scope', [CompletionResultType]::ParameterName, 'The provider, `live` or `test`, or the source, where several have this key')
-            [CompletionResult]::new('--as', '--as', [CompletionResultType]::ParameterName, 'as')
+            [CompletionResult]::new('--as', '--as', [CompletionResultType]::ParameterName, 'done: the effect exists. absent: it does not, so the next replay may send it. abandoned: never send it')
             [CompletionResult]::new('--note', '--note', [CompletionResultType]::ParameterName, 'How you know. It is kept with your name and the time')
             [CompletionResult]::new('--external-id', '--external-id', [CompletionResultType]::ParameterName, 'The id of what was done, such as the shipment''s')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
@@ -384,8 +385,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
             break
         }
         'hooksleuth;ledger;reconcile' {
@@ -548,6 +549,7 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
             [CompletionResult]::new('--ledger', '--ledger', [CompletionResultType]::ParameterName, 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]')
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
+            [CompletionResult]::new('--no-rules', '--no-rules', [CompletionResultType]::ParameterName, 'Drop the rules that the target was given last. With no rules, each change is its own operation')
             [CompletionResult]::new('--trust-unverified', '--trust-unverified', [CompletionResultType]::ParameterName, 'Also send what is unsigned or cannot be verified; never what is invalid')
             [CompletionResult]::new('--idempotent-target', '--idempotent-target', [CompletionResultType]::ParameterName, 'The target dedupes by itself, so an attempt whose result is unknown may be made again')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')

@@ -1490,7 +1490,7 @@ _hooksleuth() {
                     return 0
                     ;;
                 --reason)
-                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver event-list-only undecided test-event no-body missing-key unverified invalid cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver event-list-only current-state undecided test-event no-body missing-key unverified invalid cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
                     return 0
                     ;;
                 --target)
@@ -1801,7 +1801,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__listen)
-            opts="-H -h --bind --key --provider --max-body --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-H -h --bind --key --provider --max-body --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --secret --param --config --ledger --lock-timeout --json --reveal --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2113,7 +2113,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__replay)
-            opts="-y -H -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --effects-as-of --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-y -H -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --effects-as-of --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --secret --param --config --ledger --lock-timeout --json --reveal --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2124,7 +2124,7 @@ _hooksleuth() {
                     return 0
                     ;;
                 --reason)
-                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver event-list-only undecided test-event no-body missing-key unverified invalid cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver event-list-only current-state undecided test-event no-body missing-key unverified invalid cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
                     return 0
                     ;;
                 --same-as)
@@ -2148,7 +2148,7 @@ _hooksleuth() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json markdown csv" -- "${cur}"))
                     return 0
                     ;;
                 --key)

@@ -292,6 +292,7 @@ accepted\t''"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l reason -d 'Release only those that are in their state for this reason' -r -f -a "older-snapshot\t''
 maybe-this-receiver\t''
 event-list-only\t''
+current-state\t''
 undecided\t''
 test-event\t''
 no-body\t''
@@ -319,7 +320,8 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l max-att
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l max-wait -d 'The longest Retry-After to sit out; after a longer one the run stops' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l format -r -f -a "table\t''
 json\t''
-markdown\t''"
+markdown\t''
+csv\t''"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l key -d 'One operation key for every change, such as \'ship:{resource}\'' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l resource -d 'Only this resource, such as an order\'s id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l topic -d 'Only this topic; * stands for any text' -r
@@ -355,6 +357,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s y -l ye
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l from-ledger -d 'Replay the evidence that the ledger holds'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l fresh -d 'For CI: use a throwaway ledger, and ignore the answers in the evidence'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l unpause -d 'Try at once, although the target told an earlier run to wait'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l no-rules -d 'Drop the rules that the target was given last. With no rules, each change is its own operation'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l trust-unverified -d 'Also send what is unsigned or cannot be verified; never what is invalid'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l idempotent-target -d 'The target dedupes by itself, so an attempt whose result is unknown may be made again'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l json -d 'Short for --format json'
@@ -387,6 +390,7 @@ ignored\t''"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l reason -d 'Only those that are in their state for this reason' -r -f -a "older-snapshot\t''
 maybe-this-receiver\t''
 event-list-only\t''
+current-state\t''
 undecided\t''
 test-event\t''
 no-body\t''
@@ -443,9 +447,9 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l target -d 'The target, where several have this key' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l scope -d 'The provider, `live` or `test`, or the source, where several have this key' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l as -r -f -a "done\t'The effect exists: never send it again'
-absent\t'The effect does not exist: the next replay sends it'
-abandoned\t'Never send it, whatever happened'"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l as -d 'done: the effect exists. absent: it does not, so the next replay may send it. abandoned: never send it' -r -f -a "done\t''
+absent\t''
+abandoned\t''"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l note -d 'How you know. It is kept with your name and the time' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l external-id -d 'The id of what was done, such as the shipment\'s' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
@@ -455,7 +459,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -s h -l help -d 'Print help'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l exec -d 'A shell command, run for each, that prints `done [ID]` or `absent`' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l effects -d 'A table of what was really done' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l effects-as-of -d 'When the table of effects was exported: it holds all that was done until then [default: its last row]' -r
@@ -577,6 +581,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l param -
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l no-rules -d 'Drop the rules that the target was given last. With no rules, each change is its own operation'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l trust-unverified -d 'Also send what is unsigned or cannot be verified; never what is invalid'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l idempotent-target -d 'The target dedupes by itself, so an attempt whose result is unknown may be made again'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l json -d 'Short for --format json'

@@ -29,8 +29,7 @@ pub struct Delivery {
     pub stated: Option<Box<Stated>>,
 }
 
-/// Ledgers store this through postcard, so its fields and their order are a released format.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Request {
     pub method: Text,
     /// Absolute where the evidence names a host; empty where it has no path either.
@@ -85,7 +84,7 @@ impl Fidelity {
 }
 
 /// Names and values in the order captured, in one allocation.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Headers {
     text: String,
     lengths: Vec<(u32, u32)>,
@@ -94,6 +93,15 @@ pub struct Headers {
 impl Headers {
     pub fn with_capacity(bytes: usize) -> Headers {
         Headers { text: String::with_capacity(bytes), lengths: Vec::with_capacity(16) }
+    }
+
+    /// The names and values run together, and the length of each.
+    pub fn packed(&self) -> (&str, &[(u32, u32)]) {
+        (&self.text, &self.lengths)
+    }
+
+    pub fn from_packed(text: String, lengths: Vec<(u32, u32)>) -> Headers {
+        Headers { text, lengths }
     }
 
     pub fn push(&mut self, name: &str, value: &str) {

@@ -2,7 +2,8 @@
 
 pub mod capture;
 pub mod cli;
-pub mod delivery;
+pub mod decision;
+mod delivery;
 pub mod document;
 pub mod drill;
 pub mod forensics;
@@ -24,3 +25,4 @@ pub mod shelf;
 pub mod template;
 pub mod text;
 pub mod time;
+mod workspace;

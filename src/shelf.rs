@@ -2,16 +2,19 @@
 //!
 //! Bodies of one provider resemble each other, so a block is a small part of their summed size.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use bytes::Bytes;
+use serde::{Deserialize, Serialize, Serializer};
 use tempfile::SpooledTempFile;
 use zstd::bulk::Compressor;
 use zstd::zstd_safe::CParameter;
 
-use crate::delivery::Request;
+use crate::delivery::{Fidelity, Headers, Request};
 
 const CACHE_BYTES: usize = 32 << 20;
 const USUAL_BYTES: usize = 300 << 10;
@@ -36,7 +39,59 @@ pub trait Bodies {
     fn request(&mut self, slot: Option<Slot>) -> anyhow::Result<Option<Request>>;
 }
 
-/// A block being filled. Its format, zstd around length-prefixed postcard records, is in ledgers.
+/// A request in a block. Postcard writes fields by position, and ledgers since format 1 hold these, so
+/// neither they nor their order may change without a new format.
+#[derive(Serialize, Deserialize)]
+struct Record<'a> {
+    method: &'a str,
+    url: &'a str,
+    /// Names and values, run together.
+    headers: &'a str,
+    header_lengths: Cow<'a, [(u32, u32)]>,
+    partial_headers: bool,
+    #[serde(serialize_with = "as_bytes")]
+    body: &'a [u8],
+    /// A place in [`FIDELITIES`].
+    fidelity: u8,
+    compressed: Option<Bytes>,
+}
+
+const FIDELITIES: [Fidelity; 4] = [Fidelity::Exact, Fidelity::Rewritten, Fidelity::Truncated, Fidelity::Absent];
+
+/// Otherwise serde would write them one by one.
+fn as_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
+}
+
+impl Record<'_> {
+    fn of(request: &Request) -> Record<'_> {
+        let (headers, lengths) = request.headers.packed();
+        Record {
+            method: &request.method,
+            url: &request.url,
+            headers,
+            header_lengths: lengths.into(),
+            partial_headers: request.partial_headers,
+            body: &request.body,
+            fidelity: FIDELITIES.iter().position(|known| *known == request.fidelity).expect("all are listed") as u8,
+            compressed: request.compressed.clone(),
+        }
+    }
+
+    fn request(self) -> io::Result<Request> {
+        Ok(Request {
+            method: self.method.into(),
+            url: self.url.into(),
+            headers: Headers::from_packed(self.headers.into(), self.header_lengths.into_owned()),
+            partial_headers: self.partial_headers,
+            body: Bytes::copy_from_slice(self.body),
+            fidelity: *FIDELITIES.get(usize::from(self.fidelity)).ok_or(io::ErrorKind::InvalidData)?,
+            compressed: self.compressed,
+        })
+    }
+}
+
+/// A block being filled: zstd around records, each after its length.
 #[derive(Default)]
 pub struct Packer {
     bytes: Vec<u8>,
@@ -51,7 +106,7 @@ impl Packer {
         self.bytes.reserve(USUAL_BYTES.saturating_sub(start));
         self.bytes.extend([0; 4]);
         if let Some(request) = request {
-            postcard::to_io(request, &mut self.bytes).expect("writing to memory cannot fail");
+            postcard::to_io(&Record::of(request), &mut self.bytes).expect("writing to memory cannot fail");
         }
         let length = (self.bytes.len() - start - 4) as u32;
         self.bytes[start..start + 4].copy_from_slice(&length.to_le_bytes());
@@ -106,7 +161,7 @@ impl Block {
         let record = self.records.get(index as usize).and_then(|range| self.bytes.get(range.clone()));
         match record.ok_or(io::ErrorKind::InvalidData)? {
             [] => Ok(None),
-            record => postcard::from_bytes(record).map(Some).map_err(io::Error::other),
+            record => postcard::from_bytes::<Record>(record).map_err(io::Error::other)?.request().map(Some),
         }
     }
 }

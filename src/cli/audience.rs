@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::output::say;
 use crate::invocation::Invocation;
-use crate::replay::Audience;
 use crate::report::escape;
 use crate::text::{count, list};
+use crate::workspace::replay::Audience;
 
 pub fn offer_each_receiver(audience: &Audience, target: &str, ran: &Invocation) {
     say(

@@ -13,11 +13,10 @@ use super::{Exit, usage};
 use crate::capture::{Bare, Registration};
 use crate::forensics::Case;
 use crate::identity::{self, Diagnose, Evidence, Filter, Fingerprint, Fingerprinter, KeyTemplate};
-use crate::intake::{self, Intake, Keep};
-use crate::ledger::{Access, Ledger};
-use crate::receiver::Receiver;
-use crate::shelf::{Bodies, Shelf};
-use crate::time::Time;
+use crate::intake::{Intake, Keep};
+use crate::ledger::Ledger;
+use crate::workspace;
+use crate::workspace::evidence::{Reader, Store};
 
 #[derive(Args)]
 pub struct Input {
@@ -52,21 +51,6 @@ pub struct Loaded {
     pub exit: Exit,
 }
 
-/// Where the requests of loaded evidence are.
-pub enum Store {
-    Files(Shelf),
-    Ledger(Ledger),
-}
-
-impl Store {
-    pub fn with_bodies<T>(&mut self, work: impl FnOnce(&mut dyn Bodies) -> Result<T>) -> Result<T> {
-        match self {
-            Store::Files(shelf) => work(shelf),
-            Store::Ledger(ledger) => ledger.transaction(Access::Read, |ledger| work(ledger)),
-        }
-    }
-}
-
 impl Input {
     pub fn filter(&self, session: &Session) -> Result<Filter> {
         self.filters.resolve(session, &self.reading.calendar())
@@ -98,17 +82,10 @@ impl Input {
         let filter = self.filter(&session)?;
         let mut fingerprinter = session.fingerprinter();
         (fingerprinter.reveal, fingerprinter.diagnose) = (session.reveal, diagnose);
-        let (mut evidence, mut store, listed, exit) = if self.paths.is_empty() {
+        let (loaded, exit) = if self.paths.is_empty() {
             let mut ledger = session.required_ledger()?;
-            let stored = read_ledger(&mut ledger, &filter.resources, &filter.receivers, &session, &fingerprinter)?;
-            let mut evidence = Evidence::new(stored);
-            let rows = ledger.transaction(Access::Read, Ledger::next_delivery_row)? - 1;
-            // A delivery keeps its number, whichever of the others are left out.
-            if rows as usize != evidence.deliveries.len() {
-                ledger.transaction(Access::Read, |ledger| ledger.number(&mut evidence.deliveries))?;
-            }
-            let listed = ledger.transaction(Access::Read, Ledger::registrations)?;
-            (evidence, Store::Ledger(ledger), listed, Exit::Done)
+            let stored = read_ledger(&mut ledger, &filter.resources, &filter, &session, &fingerprinter)?;
+            (workspace::evidence::Loaded::from_ledger(ledger, stored, &session.rules)?, Exit::Done)
         } else {
             let about = Filter { resources: filter.resources.clone(), ..Filter::default() };
             let keep = match needs {
@@ -126,15 +103,9 @@ impl Input {
                     || !intake.registrations.is_empty(),
                 Unread
             );
-            (
-                Evidence::new(identity::merge(Vec::new(), intake.captures, Time::default())),
-                Store::Files(intake.shelf),
-                intake.registrations,
-                exit,
-            )
+            (workspace::evidence::Loaded::from_files(intake, &session.rules)?, exit)
         };
-        store.with_bodies(|bodies| evidence.complete_rulings(&session.rules, bodies, |_| true))?;
-        Ok((Loaded { session, evidence, filter, listed, exit }, store))
+        Ok((Loaded { session, evidence: loaded.evidence, filter, listed: loaded.registrations, exit }, loaded.store))
     }
 }
 
@@ -142,22 +113,14 @@ impl Input {
 pub fn read_ledger(
     ledger: &mut Ledger,
     resources: &[String],
-    selected: &[Receiver],
+    filter: &Filter,
     session: &Session,
     fingerprinter: &Fingerprinter,
 ) -> Result<Vec<Fingerprint>> {
-    ledger.transaction(Access::Read, |ledger| {
-        let mut deliveries = match resources {
-            [] => ledger.all_deliveries(&session.providers)?,
-            _ => ledger.deliveries_about(&session.providers, resources)?,
-        };
-        report_other(&intake::sift_stored(&mut deliveries, ledger, selected)?);
-        if !session.keys.secrets.is_empty() {
-            intake::reexamine(&mut deliveries, ledger, fingerprinter, &session.tokens)?;
-            intake::name_stored(&mut deliveries, ledger, &session.keys)?;
-        }
-        Ok(deliveries)
-    })
+    let reader = Reader { providers: &session.providers, fingerprinter, tokens: &session.tokens, filter };
+    let (deliveries, other) = reader.read(ledger, resources)?;
+    report_other(&other);
+    Ok(deliveries)
 }
 
 /// A verdict on no evidence would only mislead.

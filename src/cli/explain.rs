@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::Exit;
 use super::effects::AsOf;
-use super::evidence::{Input, Loaded, Needs, Store};
+use super::evidence::{Input, Loaded, Needs};
 use super::fail_on::FailOn;
 use super::output::{self, Format};
 use super::session::Session;
@@ -16,9 +16,10 @@ use crate::forensics::Verdict;
 use crate::identity::{self, Diagnose, Evidence};
 use crate::ledger::{Access, Ledger};
 use crate::report::explain::WithTimeline;
-use crate::report::trail::Trail;
 use crate::report::{self, Page, timeline};
 use crate::shelf::Bodies;
+use crate::workspace::evidence::Store;
+use crate::workspace::trail::{self, Trail};
 
 /// Say what repeated, what was lost, and what to do
 ///
@@ -73,11 +74,11 @@ impl Arguments {
         let mut extra = Page::default();
         if format != Format::Json {
             timeline::add_to(&mut extra, &moments);
-            trails.iter().for_each(|trail| trail.add_to(&mut extra));
+            trails.iter().for_each(|trail| report::trail::add_to(&mut extra, trail, reveal));
         }
         match format {
             Format::Json if has_timeline => {
-                let operations = trails.iter().map(Trail::json).collect();
+                let operations = trails.iter().map(|trail| report::trail::json(trail, reveal)).collect();
                 output::print_json(&WithTimeline {
                     verdict: report::explain::json(&verdict),
                     timeline: &moments,
@@ -120,17 +121,11 @@ fn recall_urls(evidence: &mut Evidence, bodies: &mut dyn Bodies) -> Result<()> {
 fn trails_of(loaded: &Loaded, store: &mut Store) -> Result<Vec<Trail>> {
     let (session, filter) = (&loaded.session, &loaded.filter);
     let read = |ledger: &mut Ledger| {
-        let stored = ledger.deliveries_about(&session.providers, &filter.resources)?;
+        let mut stored = ledger.deliveries_about(&session.providers, &filter.resources)?;
         let scopes =
             loaded.selected().into_iter().map(|at| loaded.evidence.deliveries[at].scope()).unique().collect_vec();
-        let rows = stored.iter().filter(|d| scopes.contains(&d.scope())).filter_map(|d| d.row);
-        let ids = ledger.carriers(rows)?.into_iter().map(|(.., carried)| carried.operation).sorted_unstable().dedup();
-        let targets = ledger.targets()?;
-        let trail = |(ledger, operation): (&mut Ledger, crate::ledger::Operation)| {
-            let target = &targets[&operation.target];
-            Trail::steps(ledger, operation, target)
-        };
-        ledger.operations(ids)?.into_iter().map(|operation| trail((ledger, operation))).collect()
+        stored.retain(|d| scopes.contains(&d.scope()));
+        trail::of_deliveries(ledger, &session.providers, &stored)
     };
     match store {
         Store::Ledger(ledger) => ledger.transaction(Access::Read, read),

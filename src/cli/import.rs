@@ -9,9 +9,10 @@ use super::output::{self, Format};
 use super::session::Session;
 use super::{Exit, usage};
 use crate::identity::Diagnose;
-use crate::intake::{Intake, Keep};
+use crate::intake::Keep;
 use crate::ledger::Access;
 use crate::text::count;
+use crate::workspace;
 
 /// Keep evidence in the ledger, for the other commands and for SQL
 ///
@@ -44,14 +45,8 @@ impl Arguments {
         }
         intake.captures.iter_mut().for_each(|capture| capture.retain(|d| filter.selects(d)));
         let read: usize = intake.captures.iter().map(Vec::len).sum();
-        let (deliveries, added) = ledger.transaction(Access::to_store(read), |ledger| {
-            ledger.store_registrations(&intake.registrations)?;
-            let known = ledger.relatives(&session.providers, intake.captures.iter().flatten())?;
-            Intake::store(known, intake.captures, &intake.shelf, ledger)
-        })?;
-        // As in `Loaded::finish`.
-        std::mem::forget(deliveries);
         let listed = intake.registrations.len();
+        let added = workspace::evidence::import(&mut ledger, &session.providers, intake)?;
         match self.format.or_json(session) {
             Format::Json => output::print_json(
                 &json!({ "deliveries": read, "added": added, "known": read - added, "registrations": listed }),

@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::output::say;
+use super::rules::Remembered;
 use super::session::Session;
 use super::target::Sending;
 use super::{Exit, secrets, usage};
@@ -41,6 +42,8 @@ pub struct Arguments {
     #[arg(long, value_name = "BYTES", default_value_t = MAX_BODY as u64, value_parser = clap::value_parser!(u64).range(1..=MAX_BODY as u64))]
     max_body: u64,
     #[command(flatten)]
+    remembered: Remembered,
+    #[command(flatten)]
     sending: Sending,
 }
 
@@ -58,21 +61,23 @@ impl Arguments {
         self.provider.iter().try_for_each(|name| session.provider(name).map(drop))?;
         secrets::check_signing(&session, &self.provider)?;
         secrets::require_providers(&session, &self.provider)?;
+        let (resolved, mut ledger) = (self.sending.resolve(&[])?, session.open_ledger()?);
+        let gives_rules = self.remembered.resolve(&mut session, &resolved.target, forwards.then_some(&mut ledger))?;
         // The server's tasks need these for as long as the process lives.
-        let (session, resolved) = (&*Box::leak(Box::new(session)), &*Box::leak(Box::new(self.sending.resolve(&[])?)));
+        let (session, resolved) = (&*Box::leak(Box::new(session)), &*Box::leak(Box::new(resolved)));
         let filter = Box::leak(Box::new(Filter { providers: self.provider, ..Filter::default() }));
         let mut policy = self.sending.policy(resolved, session);
-        (policy.limits.persistent, policy.hold_older) = (true, false);
+        policy.limits.persistent = true;
         let settings = Settings {
             providers: &session.providers,
             rules: &session.rules,
+            gives_rules,
             trust: policy.trust,
             filter,
             max_body: self.max_body as usize,
             forward: forwards.then_some(policy),
         };
 
-        let mut ledger = session.open_ledger()?;
         let listener = TcpListener::bind(&self.bind).with_context(|| format!("cannot listen on {}", self.bind))?;
         allow_many_connections(&listener);
         let address = listener.local_addr()?;

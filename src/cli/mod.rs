@@ -22,11 +22,13 @@ mod pull;
 mod reading;
 mod registrations;
 mod replay;
+mod rules;
 mod secrets;
 mod session;
 mod sign;
 mod target;
 mod verify;
+mod words;
 
 use std::process::ExitCode;
 

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -11,17 +12,21 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::effects::AsOf;
 use super::evidence::{Input, read_ledger};
 use super::output::{self, Format, say};
+use super::rules::Remembered;
 use super::session::Session;
 use super::target::Sending;
+use super::words::words;
 use super::{Exit, audience, usage};
+use crate::decision::{Reason, State};
 use crate::identity::Filter;
 use crate::intake::Keep;
-use crate::ledger::{Access, Ledger, Location, Reason, State};
-use crate::replay::{Audience, Notice, Planner, Replay, Resend, Selection, Summary};
-use crate::report::Terminal;
+use crate::ledger::{Access, Ledger, Location};
+use crate::replay::Notice;
 use crate::report::replay::Report;
+use crate::report::{Terminal, plan};
 use crate::text::count;
 use crate::time;
+use crate::workspace::replay::{Audience, Replay, Resend, Selection, Summary};
 
 /// Apply each operation once: to the ledger alone, to a URL, or to a command
 ///
@@ -49,7 +54,7 @@ pub struct Arguments {
     #[arg(long, requires = "paths")]
     fresh: bool,
     /// Release operations in these states, for one attempt each
-    #[arg(long, value_name = "STATE,…", value_delimiter = ',')]
+    #[arg(long, value_name = "STATE,…", value_delimiter = ',', value_parser = words::<Resend>())]
     resend: Vec<Resend>,
     /// Release only those that are in their state for this reason
     #[arg(
@@ -57,6 +62,7 @@ pub struct Arguments {
         value_name = "REASON,…",
         value_delimiter = ',',
         requires = "resend",
+        value_parser = words::<Reason>(),
         hide_possible_values = true
     )]
     reasons: Vec<Reason>,
@@ -77,10 +83,12 @@ pub struct Arguments {
     /// Try at once, although the target told an earlier run to wait
     #[arg(long)]
     unpause: bool,
-    #[arg(long, default_value = "table", value_parser = output::formats(output::DOCUMENT))]
+    #[arg(long, default_value = "table", value_parser = output::formats(&["table", "json", "markdown", "csv"]))]
     format: Format,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    remembered: Remembered,
     #[command(flatten)]
     sending: Sending,
 }
@@ -90,11 +98,19 @@ impl Arguments {
         session.use_key(self.input.key.as_ref());
         let effects = self.effects_as_of.read(self.effects.as_deref(), &self.input.reading)?;
         self.effects_as_of.pin(effects.as_ref(), &mut session);
+        let (resolved, mut filter) = (self.sending.resolve(&self.same_as)?, self.input.filter(&session)?);
+        // A ledger is created only once something is really to be done.
+        let mut ledger = match self.fresh {
+            true => None,
+            false if self.input.paths.is_empty() => Some(session.required_ledger()?),
+            false => session.existing_ledger()?,
+        };
+        let gives_rules = self.remembered.resolve(&mut session, &resolved.target, ledger.as_mut())?;
         let (session, format) = (&session, self.format.or_json(&session));
-        let (resolved, mut filter) = (self.sending.resolve(&self.same_as)?, self.input.filter(session)?);
         super::secrets::check_signing(session, &filter.providers)?;
         let mut policy = self.sending.policy(&resolved, session);
         (policy.limits.max_attempts, policy.limits.max_wait) = (self.max_attempts, self.max_wait);
+        policy.heeds_answers = !self.fresh;
         policy.hold_expired = !(self.resend.contains(&Resend::Held)
             && (self.reasons.is_empty() || self.reasons.contains(&Reason::CannotSign)));
         if self.sending.exec.is_some() && session.keys.secrets.is_empty() && !self.sending.trust_unverified {
@@ -102,28 +118,23 @@ impl Arguments {
                 "a command checks no signature, so without a secret it would run for anyone's request; pass --secret, or --trust-unverified if that is what you want",
             ));
         }
+        if self.sending.exec.is_some() && !self.sending.trust_unverified {
+            super::secrets::require_providers(session, &filter.providers)?;
+        }
         if self.effects.is_some() && self.input.paths.is_empty() && !self.from_ledger {
             return Err(usage(
                 "--effects needs evidence to join to; name files, add --from-ledger, or use `ledger reconcile --effects`",
             ));
         }
-        let (target, rules, providers) = (policy.target, &session.rules, &session.providers);
+        let (target, rules) = (policy.target, &session.rules);
 
-        // A ledger is created only once something is really to be done.
-        let mut ledger = match self.fresh {
-            true => None,
-            false if self.input.paths.is_empty() => Some(session.required_ledger()?),
-            false => session.existing_ledger()?,
-        };
-        let shelf;
-        let mut listed = Vec::new();
+        let (mut shelf, mut listed) = (Arc::default(), Vec::new());
         let selection = match &mut ledger {
             Some(ledger) if self.from_ledger => {
                 // Whether a table joins shows only against every resource.
                 let resources =
                     if rules.spans_resources() || self.effects.is_some() { &[][..] } else { &filter.resources };
-                let mut deliveries =
-                    read_ledger(ledger, resources, &filter.receivers, session, &session.fingerprinter())?;
+                let mut deliveries = read_ledger(ledger, resources, &filter, session, &session.fingerprinter())?;
                 deliveries.iter_mut().for_each(|d| d.given = Some(d.signature.verdict));
                 Selection::Stored(deliveries)
             }
@@ -137,8 +148,8 @@ impl Arguments {
                 if exit != Exit::Done {
                     bail!("nothing was sent, since a change or an answer may be in what could not be read");
                 }
-                (shelf, listed) = (intake.shelf, intake.registrations);
-                Selection::Captures(intake.captures, &shelf)
+                (shelf, listed) = (intake.shelf.into(), intake.registrations);
+                Selection::Captures(intake.captures)
             }
         };
 
@@ -159,26 +170,19 @@ impl Arguments {
         if ledger.is_none() && !self.fresh {
             session.announce_new_ledger()?;
         }
-        let planner = Planner {
-            target,
+        let replay = Replay {
+            policy,
             rules,
-            providers,
-            trust: policy.trust,
+            gives_rules,
             filter: &filter,
             effects: effects.as_ref(),
-            captured_answers: !self.fresh,
-            listening: false,
-            live: false,
-        };
-        let replay = Replay {
-            planner,
-            policy,
             resend: &self.resend,
             reasons: &self.reasons,
             unpause: self.unpause,
             interrupted,
         };
 
+        let rows_listed = if format == Format::Table { plan::SCREENFUL } else { usize::MAX };
         let print = |summary: &Summary, is_plan: bool, to_stderr: bool| {
             let report = Report {
                 summary,
@@ -188,35 +192,45 @@ impl Arguments {
                 invocation: session.invocation(),
             };
             match format {
-                _ if to_stderr => Ok(report.page().write_text(&mut io::stderr(), Terminal::of(&io::stderr()))?),
+                _ if to_stderr => {
+                    Ok(report.page(plan::SCREENFUL).write_text(&mut io::stderr(), Terminal::of(&io::stderr()))?)
+                }
                 Format::Json => output::print_json(&report.json()),
-                _ => output::print_page(format, &report.page()),
+                Format::Csv => output::print(|out| plan::write_csv(out, &plan::rows(summary, is_plan))),
+                _ => output::print_page(format, &report.page(rows_listed)),
             }
         };
         let throwaway = || Ledger::open(&Location::Throwaway, Duration::ZERO);
+        let mut rehearsed = None;
         if self.dry_run || target.is_beyond_loopback() {
-            let plan = match &mut ledger {
-                Some(ledger) => replay.rehearse(ledger, selection.clone())?,
-                None => replay.rehearse(&mut throwaway()?, selection.clone())?,
+            let mut empty = None;
+            let ledger = match &mut ledger {
+                Some(ledger) => ledger,
+                None => empty.insert(throwaway()?),
             };
+            ledger.borrow_shelf(Arc::clone(&shelf));
             if self.dry_run {
-                return print(&plan, true, false).map(|()| exit(&plan));
+                let (_, summary) = replay.rehearse(ledger, selection, rows_listed)?;
+                return print(&summary, true, false).map(|()| exit(&summary));
             }
-            if plan.may_send() {
-                print(&plan, true, true)?;
+            let (plan, summary) = replay.rehearse(ledger, selection.clone(), plan::SCREENFUL)?;
+            if summary.may_send() {
+                print(&summary, true, true)?;
                 if !self.yes {
-                    output::confirm(&format!("Send {} to {}?", count(plan.sent.len(), "operation"), target.name))?;
+                    output::confirm(&format!("Send {} to {}?", count(summary.sent.len(), "operation"), target.name))?;
                 }
                 eprintln!();
             }
+            rehearsed = Some(plan);
         }
         let mut ledger = match ledger {
             Some(ledger) => ledger,
             None if self.fresh => throwaway()?,
             None => Ledger::open(&session.ledger_location()?, session.lock_timeout())?,
         };
+        ledger.borrow_shelf(shelf);
         let mut bar = None;
-        let summary = replay.run(&mut ledger, selection, &mut |queued, notices| {
+        let summary = replay.run(&mut ledger, selection, rehearsed, &mut |queued, notices| {
             advance(bar.get_or_insert_with(|| progress_bar(queued)), notices)
         });
         bar.iter().for_each(ProgressBar::finish_and_clear);
@@ -253,7 +267,9 @@ fn progress_bar(queued: usize) -> ProgressBar {
 }
 
 fn advance(bar: &ProgressBar, notices: &[Notice]) {
-    bar.inc(notices.iter().filter(|notice| !notice.operation.standing.is_queued()).count() as u64);
+    bar.inc(
+        notices.iter().filter(|notice| notice.attempt.is_some() && !notice.operation.standing.queued).count() as u64
+    );
     if let Some(attempt) =
         notices.iter().filter(|notice| !notice.operation.state().is_done()).find_map(|notice| notice.attempt.as_ref())
     {

@@ -9,6 +9,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 use super::session::{self, Session};
 use super::usage;
+use crate::ledger::LOCAL;
 use crate::mask;
 use crate::receiver::Receiver;
 use crate::replay::{Destination, Endpoint, HttpOptions, Limits, Policy, Shell, Target, Trust};
@@ -145,7 +146,7 @@ impl Sending {
                 Destination::Command(Shell { command: command.as_str().into(), timeout: self.http.timeout }),
                 target_name(name),
             ),
-            (None, _, None | Some("local")) => (Destination::Local, "local".to_owned()),
+            (None, _, None | Some("local")) => (Destination::Local, LOCAL.to_owned()),
             // Or a rehearsal would use up the real target's keys.
             (None, None, Some(_)) => {
                 return Err(usage(
@@ -179,8 +180,8 @@ impl Sending {
             lifecycle: session.rules.lifecycle.as_ref(),
             timeout: self.http.timeout,
             idempotent: self.idempotent_target,
-            hold_older: true,
             hold_expired: false,
+            heeds_answers: true,
         }
     }
 }

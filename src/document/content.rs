@@ -16,7 +16,7 @@ pub struct Volatile {
     pub unordered: Vec<Path>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
     pub path: Vec<String>,
     pub before: Option<String>,

@@ -3,6 +3,7 @@
 //! Unlike a `serde_json::Value` this keeps key order, number text, the position of every value and
 //! strings that are not UTF-8. Signatures depend on all four.
 
+mod batch;
 mod content;
 mod encode;
 mod parse;

@@ -8,8 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::fingerprint::quick_hash;
 use super::snapshots::Snapshots;
-use super::{Fingerprint, Sameness};
-use crate::delivery::Witness;
+use super::{Doubt, Fingerprint, Sameness};
 use crate::parallel;
 use crate::time::{MINUTE, Time};
 
@@ -22,47 +21,10 @@ pub struct Change {
     pub deliveries: SmallVec<[u32; 2]>,
     /// When it happened: its modified time, or that of the change before it.
     pub modified: Time,
+    /// Why it may repeat an earlier change, or cannot be placed.
     pub doubt: Option<Doubt>,
     /// How many earlier changes of the resource would have the same default key.
     pub occurrence: u32,
-}
-
-/// Why the evidence cannot tell whether a change is new.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Doubt {
-    /// A, B, A within one second, or a resend of A.
-    ThereAndBack,
-    /// A return to a state, or a stray copy of the visit before.
-    Return,
-    /// It equals an earlier request of a sender that has no event ids.
-    EqualBytes,
-    /// It equals a later one, which the target has had.
-    EqualToLater,
-    /// It or a look-alike lacks a name that would tell them apart.
-    Unnamed,
-    /// The target has had its bytes under a signature that no given secret verifies.
-    LikeForged,
-    /// It lacks its source or topic, and several fit.
-    Scope,
-    /// Another capture may hold the same request.
-    Capture,
-}
-
-impl Doubt {
-    pub fn explain(self) -> &'static str {
-        match self {
-            Doubt::ThereAndBack => "a return to an earlier state within one second looks just like a resend",
-            Doubt::Return => "it may be a return to an earlier state, or a late copy of that state",
-            Doubt::EqualBytes => "the body equals an earlier request's, and no event id tells them apart",
-            Doubt::EqualToLater => "the target has had a later request with this body, which may have been its retry",
-            Doubt::Unnamed => {
-                "another may repeat or replace it, but one of the two has lost the headers that would tell"
-            }
-            Doubt::LikeForged => "the target has had this body, with a signature that no given secret verifies",
-            Doubt::Scope => "the source or topic was not captured, and several fit",
-            Doubt::Capture => "another capture has a request that may be this one",
-        }
-    }
 }
 
 /// "Older" always means this order.
@@ -84,23 +46,6 @@ impl Change {
     }
 }
 
-/// What a delivery does to the changes so far.
-pub(super) enum Decision {
-    Join(usize),
-    /// Joins a doubted change, and settles the doubt.
-    Confirm(usize),
-    New(Option<Doubt>),
-}
-
-impl Decision {
-    pub(super) fn joined(&self) -> Option<usize> {
-        match *self {
-            Decision::Join(change) | Decision::Confirm(change) => Some(change),
-            Decision::New(_) => None,
-        }
-    }
-}
-
 /// Groups the deliveries at `members`, which are in order of arrival. Returns the changes, and for
 /// each resource the range of them that is its history, oldest first.
 pub fn group(
@@ -115,7 +60,7 @@ pub fn group(
             let d = &deliveries[at];
             let subject = d.resource.is_none().then(|| d.subject());
             let key = (d.provider.name.as_str(), d.shop(), d.test, d.kind.as_deref(), d.resource.as_deref(), subject);
-            let resource = *numbers.entry(quick_hash(key)).or_insert(latest.len());
+            let resource = *numbers.entry(key).or_insert(latest.len());
             if resource == latest.len() {
                 latest.push(Time::default());
             }
@@ -160,18 +105,10 @@ fn group_resources(
         state.clear();
         for &(_, modified, at) in history {
             let d = &deliveries[at as usize];
-            match state.decide(d, changes.len()) {
-                // The later save stands for it.
-                Decision::Confirm(change) => {
-                    let change = &mut changes[change];
-                    change.deliveries.insert(0, at);
-                    (change.modified, change.doubt, change.occurrence) = (modified, None, state.count(d));
-                }
-                Decision::Join(change) => changes[change].deliveries.push(at),
-                Decision::New(doubt) => {
-                    let doubt = doubt.or(undecided.contains(&(at as usize)).then_some(Doubt::Scope));
-                    let doubt = doubt.or((d.ambiguous && changes.len() > start && d.sameness == Sameness::Snapshot)
-                        .then_some(Doubt::Capture));
+            match state.place(d, changes.len()) {
+                Some(change) => changes[change].deliveries.push(at),
+                None => {
+                    let doubt = undecided.contains(&(at as usize)).then_some(Doubt::Scope);
                     let occurrence = state.count(d);
                     changes.push(Change { deliveries: smallvec![at], modified, doubt, occurrence });
                 }
@@ -216,10 +153,10 @@ impl<'a> State<'a> {
         std::mem::replace(seen, *seen + 1)
     }
 
-    /// `next` is the number that a new change would get.
-    fn decide(&mut self, d: &'a Fingerprint, next: usize) -> Decision {
+    /// The change that a delivery joins. With none, it begins the change numbered `next`.
+    fn place(&mut self, d: &'a Fingerprint, next: usize) -> Option<usize> {
         let name = match d.sameness {
-            Sameness::Snapshot => return self.snapshots.decide(d, next),
+            Sameness::Snapshot => return self.snapshots.place(d, next),
             Sameness::Event(id) | Sameness::Request(Some(id)) => Some(id),
             Sameness::Request(None) => None,
             // Without bodies, only an identical request is known to say the same.
@@ -227,34 +164,34 @@ impl<'a> State<'a> {
         };
         let name = name.map(|name| quick_hash((&d.topic, name)));
         if let Some(change) = name.and_then(|name| self.named.get(&name)) {
-            return Decision::Join(*change);
+            return Some(*change);
         }
-        let decision = match d.sameness {
+        let joined = match d.sameness {
             Sameness::Request(_) => self.pair_off(d, next),
-            _ => Decision::New(None),
+            _ => None,
         };
-        let change = decision.joined().unwrap_or(next);
-        self.named.extend(name.map(|name| (name, change)));
-        decision
+        if let Some(name) = name {
+            self.named.insert(name, joined.unwrap_or(next));
+        }
+        joined
     }
 
     /// Equal bytes prove nothing, except that copies from different registrations pair off.
-    fn pair_off(&mut self, d: &'a Fingerprint, next: usize) -> Decision {
+    fn pair_off(&mut self, d: &'a Fingerprint, next: usize) -> Option<usize> {
         const REMEMBERED: usize = 256;
         let earlier = self.requests.entry(quick_hash((&d.topic, d.content))).or_default();
         let partner = earlier.iter_mut().find(|(_, copies)| {
-            copies.iter().all(|copy| copy.other_registration(d) || copy.witness == Witness::EventList)
+            copies.iter().all(|copy| copy.other_registration(d) || copy.is_listed())
                 && copies[0].gap(d).is_none_or(|gap| gap <= MINUTE)
         });
         if let Some((change, copies)) = partner {
             copies.push(d);
-            return Decision::Join(*change);
+            return Some(*change);
         }
-        let doubt = (!earlier.is_empty()).then_some(Doubt::EqualBytes);
         if earlier.len() == REMEMBERED {
             earlier.pop_front();
         }
         earlier.push_back((next, vec![d]));
-        Decision::New(doubt)
+        None
     }
 }

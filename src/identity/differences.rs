@@ -13,7 +13,7 @@ impl Pair {
     /// `None` where either is missing.
     pub fn fetch(bodies: &mut dyn Bodies, before: &Fingerprint, after: &Fingerprint) -> anyhow::Result<Option<Pair>> {
         let requests = bodies.request(before.slot)?.zip(bodies.request(after.slot)?);
-        Ok(requests.map(|(a, b)| Pair([(before.provider, a), (after.provider, b)])))
+        Ok(requests.map(|(a, b)| Pair([(before.provider, before.own_part(a)), (after.provider, after.own_part(b))])))
     }
 
     /// `None` where either body is neither JSON nor a form.

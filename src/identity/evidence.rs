@@ -8,7 +8,10 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Change, Doubt, Fingerprint, Keyed, Position, Role, Rules, Ruling, Sameness, Subject, adopt, changes, key};
+use super::{
+    Change, Doubt, Fingerprint, Keyed, LookAlikes, Position, Role, Rules, Ruling, Sameness, Subject, adopt, changes,
+    doubts, key,
+};
 use crate::delivery::Text;
 use crate::provider::{Cause, Verdict};
 use crate::shelf::Bodies;
@@ -19,6 +22,8 @@ pub struct Evidence {
     pub changes: Vec<Change>,
     /// For each resource, its changes, oldest first.
     pub histories: Vec<Range<usize>>,
+    /// Those within each resource.
+    look_alikes: Vec<LookAlikes>,
     change_of: Vec<Option<u32>>,
     /// By change, once it is asked for.
     best: Vec<OnceLock<u32>>,
@@ -51,12 +56,19 @@ impl Evidence {
             d.role == Role::Event && !(d.signature.verdict == Verdict::Invalid && keyed.contains(&d.sender()))
         };
         let members = (0..deliveries.len()).filter(|at| is_change(&deliveries[*at]));
-        let (changes, histories) = changes::group(&deliveries, members, &undecided);
+        let (mut changes, histories) = changes::group(&deliveries, members, &undecided);
+        let busy = histories.iter().filter(|history| history.len() > 1);
+        let look_alikes = busy.flat_map(|history| doubts::within(&deliveries, &changes, history.clone())).collect_vec();
+        for alikes in look_alikes.iter().filter(|alikes| alikes.apart.is_empty()) {
+            for later in &alikes.changes[1..] {
+                changes[*later].doubt.get_or_insert(alikes.doubt);
+            }
+        }
         let mut change_of = vec![None; deliveries.len()];
         for (number, change) in changes.iter().enumerate() {
             change.members().for_each(|at| change_of[at] = Some(number as u32));
         }
-        Evidence { best: vec![OnceLock::new(); changes.len()], deliveries, changes, histories, change_of }
+        Evidence { best: vec![OnceLock::new(); changes.len()], deliveries, changes, histories, look_alikes, change_of }
     }
 
     /// The same bytes, both with a signature that holds and with one that does not, point to a second
@@ -73,13 +85,8 @@ impl Evidence {
     }
 
     /// Applies the rules to the deliveries that learnt a fact after they were first judged.
-    pub fn complete_rulings(
-        &mut self,
-        rules: &Rules,
-        bodies: &mut dyn Bodies,
-        needed: impl Fn(&Fingerprint) -> bool,
-    ) -> anyhow::Result<()> {
-        for d in self.deliveries.iter_mut().filter(|d| d.ruling.is_none() && !rules.is_empty() && needed(d)) {
+    pub fn complete_rulings(&mut self, rules: &Rules, bodies: &mut dyn Bodies) -> anyhow::Result<()> {
+        for d in self.deliveries.iter_mut().filter(|d| d.ruling.is_none() && !rules.is_empty()) {
             let request = bodies.request(d.slot.filter(|_| rules.needs_request()))?;
             d.ruling = rules.judge_stored(d, request).map(Box::new);
         }
@@ -103,38 +110,21 @@ impl Evidence {
         &self.deliveries[self.changes[change].first()]
     }
 
-    /// Sets of changes, oldest first, that have equal bytes and no id to tell them apart.
-    pub fn equal_requests(&self) -> impl Iterator<Item = Vec<usize>> {
-        let is_equal = |change: &usize| self.changes[*change].doubt == Some(Doubt::EqualBytes);
-        let histories = self.histories.iter().filter(move |history| (*history).clone().any(|change| is_equal(&change)));
-        let sets = histories.flat_map(|history| {
-            let requests =
-                history.clone().filter(|change| matches!(self.first(*change).sameness, Sameness::Request(_)));
-            requests.into_group_map_by(|change| (&self.first(*change).topic, self.first(*change).content)).into_values()
-        });
-        sets.filter(|changes| changes.len() > 1)
+    /// Every set of changes that may be one.
+    pub fn look_alikes(&self) -> impl Iterator<Item = LookAlikes> {
+        let best = (0..self.changes.len()).map(|change| &self.deliveries[self.best(change)]).collect_vec();
+        self.look_alikes.iter().cloned().chain(doubts::unnamed(&best))
     }
 
-    /// Of the given deliveries, the oldest of those that are best preserved and verified.
-    pub fn best_of(&self, deliveries: impl Iterator<Item = usize>) -> Option<usize> {
-        deliveries.min_by_key(|at| {
-            let d = &self.deliveries[*at];
-            let verdict = d.signature.verdict;
-            (
-                verdict == Verdict::Invalid,
-                d.body,
-                d.slot.is_none(),
-                d.is_listed(),
-                !verdict.is_genuine(),
-                d.registration.is_none(),
-            )
-        })
+    /// Sets of changes that only their arrivals tell apart, each oldest first.
+    pub fn equal_requests(&self) -> impl Iterator<Item = &[usize]> {
+        self.look_alikes.iter().filter(|alikes| alikes.doubt == Doubt::EqualBytes).map(|alikes| &*alikes.changes)
     }
 
     /// The delivery that stands for a change.
     pub fn best(&self, change: usize) -> usize {
-        *self.best[change].get_or_init(|| self.best_of(self.changes[change].members()).unwrap_or_default() as u32)
-            as usize
+        let oldest_of_the_best = || self.changes[change].members().min_by_key(|at| self.deliveries[*at].quality());
+        *self.best[change].get_or_init(|| oldest_of_the_best().unwrap_or_default() as u32) as usize
     }
 
     pub fn ruling(&self, change: usize) -> Option<&Ruling> {

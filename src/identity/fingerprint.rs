@@ -4,10 +4,11 @@ use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
+use smallvec::SmallVec;
 use strum::{EnumString, IntoStaticStr};
 
 use super::Ruling;
-use crate::delivery::{Answer, Arrival, Fidelity, Place, Text, Witness};
+use crate::delivery::{Answer, Arrival, Fidelity, Place, Request, Text, Witness};
 use crate::document::glob;
 use crate::provider::{Cause, Names, Provider, Providers, Verdict};
 use crate::receiver::{Receiver, bare_source};
@@ -42,6 +43,10 @@ pub struct Fingerprint {
     /// The provider marks it as a later attempt.
     pub marked_retry: bool,
     pub payment: Option<Box<Payment>>,
+    /// For a batch, what tells each of its changes apart. Empty for a delivery that carries one.
+    pub elements: Box<[Element]>,
+    /// From 1, where this stands for one element of a batch; otherwise 0.
+    pub element: u32,
     /// `None` where no rules were applied.
     pub ruling: Option<Box<Ruling>>,
 
@@ -62,6 +67,19 @@ pub struct Fingerprint {
     pub given: Option<Verdict>,
     /// It holds facts that its row does not.
     pub improved: bool,
+}
+
+/// The identities of one element of a batch.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Element {
+    pub source: Option<Text>,
+    pub event: Option<Text>,
+    pub topic: Option<Text>,
+    pub kind: Option<Text>,
+    pub resource: Option<Text>,
+    pub modified: Option<Time>,
+    pub sameness: Sameness,
+    pub content: u64,
 }
 
 /// A hash of the body's bytes. One run uses one kind.
@@ -102,6 +120,16 @@ pub enum Sameness {
     Request(Option<u64>),
     /// Without the body, nothing does.
     Opaque,
+}
+
+impl Sameness {
+    /// The hash of the id that names the change, if one does.
+    pub fn id(self) -> Option<u64> {
+        match self {
+            Sameness::Event(hash) | Sameness::Request(Some(hash)) => Some(hash),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -198,6 +226,48 @@ impl Fingerprint {
             _ => self.signature.digest.is_some() && self.signature.digest == other.signature.digest,
         };
         same_bytes && self.delivery == other.delivery && !self.other_registration(other)
+    }
+
+    /// Less for the better of two copies: the better preserved and verified.
+    pub fn quality(&self) -> impl Ord + use<> {
+        let verdict = self.signature.verdict;
+        (
+            verdict == Verdict::Invalid,
+            self.body,
+            self.slot.is_none(),
+            self.is_listed(),
+            !verdict.is_genuine(),
+            self.registration.is_none(),
+        )
+    }
+
+    /// Whether it gives the whole state of its resource, so that an older one must not follow it.
+    pub fn carries_state(&self) -> bool {
+        let is_state = |topic: &Text| self.provider.states.iter().any(|state| glob(state.as_bytes(), topic.as_bytes()));
+        self.sameness == Sameness::Snapshot || (self.resource.is_some() && self.topic.as_ref().is_some_and(is_state))
+    }
+
+    /// A fingerprint for each change that it carries: itself, or each element of a batch.
+    pub fn into_elements(mut self) -> SmallVec<[Fingerprint; 1]> {
+        let elements = std::mem::take(&mut self.elements);
+        if elements.is_empty() {
+            return [self].into();
+        }
+        let one = |(Element { source, event, topic, kind, resource, modified, sameness, content }, element)| {
+            // A microsecond apart, they keep the order that they have in the batch.
+            let order = Time(self.order.0 + i64::from(element));
+            let whole = Fingerprint { ruling: None, payment: None, ..self.clone() };
+            Fingerprint { source, event, topic, kind, resource, modified, sameness, content, element, order, ..whole }
+        };
+        elements.into_iter().zip(1u32..).map(one).collect()
+    }
+
+    /// Its request, which for an element of a batch is left with that element alone.
+    pub fn own_part(&self, mut request: Request) -> Request {
+        if self.element > 0 {
+            self.provider.narrow(&mut request, &[self.element]);
+        }
+        request
     }
 
     /// Whether its topic undoes another, as a deletion does a restore.

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::fingerprint::quick_hash;
-use super::{BodyHash, Fingerprint, Payment, Role, Rules, Sameness, Signature};
+use super::{BodyHash, Element, Fingerprint, Payment, Role, Rules, Sameness, Signature};
 use crate::delivery::{Delivery, Fidelity, Request, Stated, Text};
 use crate::document::Document;
 use crate::provider::{Cause, Check, Keys, Provider, Providers, Verdict};
@@ -139,6 +139,7 @@ impl<'a> Fingerprinter<'a> {
         let receiver = self.receiver(provider, request);
         let mut fingerprint = identify(provider, view, delivery, receiver, payload.content(provider));
         fingerprint.url = self.last_receiver.2.clone();
+        fingerprint.elements = elements(provider, view, delivery);
         let hash = || *body.hash.get_or_init(|| (self.hash_body)(body.bytes));
         fingerprint.body_hash = (request.fidelity != Fidelity::Absent).then(hash);
         let (mut check, repaired) = self.check(outer, &fingerprint);
@@ -234,6 +235,24 @@ impl<'a> Fingerprinter<'a> {
     }
 }
 
+/// Identifies each element of a batch as though it had come alone.
+fn elements(provider: &'static Provider, view: View, delivery: &Delivery) -> Box<[Element]> {
+    let (Some(batch), Some(root)) = (&provider.batch, view.body) else { return Box::default() };
+    let bodies = batch.each_alone(root);
+    if bodies.len() < 2 || !delivery.request.fidelity.is_whole() {
+        return Box::default();
+    }
+    let element = |bytes: &Vec<u8>| {
+        let body = Body::new(bytes);
+        let request = Request { body: bytes.clone().into(), ..delivery.request.clone() };
+        let view = View::new(&request, body.document.as_ref());
+        let Fingerprint { source, event, topic, kind, resource, modified, sameness, content, .. } =
+            identify(provider, view, delivery, Receiver::default(), body.content(provider));
+        Element { source, event, topic, kind, resource, modified, sameness, content }
+    };
+    bodies.iter().map(element).collect()
+}
+
 fn identify(
     provider: &'static Provider,
     view: View,
@@ -305,6 +324,8 @@ fn identify(
         signature: Signature::default(),
         marked_retry: read(&ids.attempt, view).is_some_and(|count| count != "0"),
         payment: payment.map(Box::new),
+        elements: Box::default(),
+        element: 0,
         ruling: None,
         arrival: delivery.arrival,
         order: delivery.arrival.map(|arrival| arrival.at).unwrap_or_default(),

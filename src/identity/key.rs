@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 use std::str::FromStr;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Fingerprint;
 use crate::delivery::Text;
@@ -13,7 +13,7 @@ use crate::template::{Field, Found, Location, Part, Template, Variable, View};
 /// Longer values go in as a hash, so that a key fits any database's index.
 const MAX_VALUE: usize = 200;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[serde(try_from = "String")]
 pub struct KeyTemplate(Template);
 
@@ -96,34 +96,79 @@ impl KeyTemplate {
         !self.locations().all(is_in_fingerprint)
     }
 
+    /// Whether changes of different resources can come to one key by it.
+    pub fn spans_resources(&self) -> bool {
+        !self.locations().any(|location| matches!(location, Location::Variable(Variable::Resource | Variable::Event)))
+    }
+
     /// The key, or the field that is missing or blank.
     pub fn render<'t>(&'t self, fingerprint: &Fingerprint, view: Option<View>) -> Result<Text, &'t Field> {
-        let mut key = Text::default();
-        let mut parts = self.0.parts().iter().peekable();
-        while let Some(part) = parts.next() {
-            let field = match part {
-                Part::Literal(text) => {
-                    key.push_str(text);
-                    continue;
+        self.join(|field| value(field, fingerprint, view))
+    }
+
+    /// The key of a delivery without its body, from the values in the key that `old` gave it.
+    pub fn rename(&self, fingerprint: &Fingerprint, old: &KeyTemplate, key: &str) -> Option<Text> {
+        let values = old.values(key)?;
+        let known = |field: &Field| Some(values.iter().find(|(old, _)| *old == field)?.1.clone().into());
+        let read = |field: &Field| {
+            if is_in_fingerprint(&field.location) { value(field, fingerprint, None) } else { known(field) }
+        };
+        self.join(read).ok()
+    }
+
+    /// Whether this template could have made the key.
+    pub fn fits(&self, key: &str) -> bool {
+        self.values(key).is_some()
+    }
+
+    fn join<'t, 'v>(&'t self, value: impl Fn(&Field) -> Found<'v>) -> Result<Text, &'t Field> {
+        let (mut key, parts) = (Text::default(), self.0.parts());
+        for (at, part) in parts.iter().enumerate() {
+            match part {
+                Part::Literal(text) => key.push_str(text),
+                Part::Field(field) => {
+                    escape(&value(field).ok_or(field)?, end_of_value(parts.get(at + 1)), &mut key);
+                    if matches!(parts.get(at + 1), Some(Part::Field(_))) {
+                        key.push(':');
+                    }
                 }
-                Part::Field(field) => field,
-            };
-            let value = field.read_filled(|location| look_up(fingerprint, view, location)).ok_or(field)?;
-            // A value ends at the first unescaped use of the byte that follows it.
-            let end = match parts.peek() {
-                Some(Part::Literal(text)) => text.as_bytes()[0],
-                _ => b':',
-            };
-            match is_private(&field.location) || value.len() > MAX_VALUE {
-                true => escape(hash(&value).as_bytes(), end, &mut key),
-                false => escape(&value, end, &mut key),
-            }
-            if matches!(parts.peek(), Some(Part::Field(_))) {
-                key.push(':');
             }
         }
         Ok(key)
     }
+
+    /// Undoes [`KeyTemplate::join`].
+    fn values(&self, key: &str) -> Option<Vec<(&Field, Vec<u8>)>> {
+        let (mut rest, mut values, parts) = (key.as_bytes(), Vec::new(), self.0.parts());
+        for (at, part) in parts.iter().enumerate() {
+            match part {
+                Part::Literal(text) => rest = rest.strip_prefix(text.as_bytes())?,
+                Part::Field(field) => {
+                    let (end, mut length) = (end_of_value(parts.get(at + 1)), 0);
+                    while let Some(byte) = rest.get(length).filter(|byte| **byte != end) {
+                        length += if *byte == b'%' { 3 } else { 1 };
+                    }
+                    let (escaped, after) = rest.split_at_checked(length)?;
+                    values.push((field, percent_encoding::percent_decode(escaped).collect()));
+                    let is_parted = matches!(parts.get(at + 1), Some(Part::Field(_)));
+                    rest = if is_parted { after.strip_prefix(b":")? } else { after };
+                }
+            }
+        }
+        rest.is_empty().then_some(values)
+    }
+}
+
+/// A value ends at the first unescaped use of the byte that follows it.
+fn end_of_value(next: Option<&Part>) -> u8 {
+    if let Some(Part::Literal(text)) = next { text.as_bytes()[0] } else { b':' }
+}
+
+/// A field's value as it goes into a key.
+fn value<'a>(field: &Field, fingerprint: &'a Fingerprint, view: Option<View<'a>>) -> Found<'a> {
+    let value = field.read_filled(|location| look_up(fingerprint, view, location))?;
+    let is_hashed = is_private(&field.location) || value.len() > MAX_VALUE;
+    Some(if is_hashed { hash(&value).into_bytes().into() } else { value })
 }
 
 /// Keys are shown and stored, so customer data and credentials go into them as a hash.

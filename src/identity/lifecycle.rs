@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::delivery::Text;
 use crate::template::{Condition, Found, Location, Template};
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Lifecycle {
     #[serde(default)]
@@ -17,7 +17,13 @@ pub struct Lifecycle {
     status: Template,
     allow: BTreeMap<Text, Vec<Text>>,
     /// A command that prints the resource's status in the system of record.
-    pub current: Option<String>,
+    #[serde(serialize_with = "without_its_text")]
+    current: Option<String>,
+}
+
+/// A ledger is shared, so a command that it stored would run on other people's machines.
+fn without_its_text<S: Serializer>(command: &Option<String>, serializer: S) -> Result<S::Ok, S::Error> {
+    command.as_ref().map(|_| "").serialize(serializer)
 }
 
 /// Fixed text would make every status the same, and so allow everything.
@@ -39,6 +45,20 @@ impl Lifecycle {
         from == to
             || !self.names(from)
             || self.allow.get(from).is_some_and(|next| next.iter().any(|status| status == to))
+    }
+
+    pub fn asks_system_of_record(&self) -> bool {
+        self.current.is_some()
+    }
+
+    /// `None` also where the lifecycle comes from a ledger, which keeps no command.
+    pub fn command(&self) -> Option<&str> {
+        self.current.as_deref().filter(|command| !command.is_empty())
+    }
+
+    /// Whether the two give every delivery the same status.
+    pub fn reads_like(&self, other: &Lifecycle) -> bool {
+        self.status == other.status && self.when.is_same(&other.when)
     }
 
     pub fn names(&self, status: &str) -> bool {

@@ -1,25 +1,27 @@
 //! The user's rules for which changes are one business operation.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::key::{self, look_up};
 use super::{Fingerprint, KeyTemplate, Lifecycle};
 use crate::delivery::{Request, Text};
-use crate::template::{Condition, Location, Variable, View};
+use crate::template::{Condition, Location, View};
 
-#[derive(Debug, Default)]
+/// A ledger stores these as JSON, under the names that the configuration file uses.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Rules {
+    #[serde(rename = "operation")]
     pub operations: Vec<Rule>,
     pub lifecycle: Option<Lifecycle>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(try_from = "RuleText")]
 pub struct Rule {
-    when: Condition,
-    key: Option<KeyTemplate>,
-    mode: Mode,
+    pub(super) when: Condition,
+    pub(super) key: Option<KeyTemplate>,
+    pub(super) mode: Mode,
 }
 
 #[derive(Deserialize)]
@@ -32,13 +34,37 @@ struct RuleText {
     mode: Mode,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Mode {
+pub(super) enum Mode {
     #[default]
     Once,
     /// Only a resource's newest state matters.
     Sync,
+}
+
+impl Mode {
+    pub(super) fn keyed(self, key: Text) -> Keyed {
+        match self {
+            Mode::Once => Keyed::Key(key),
+            Mode::Sync => Keyed::Sync(key),
+        }
+    }
+}
+
+impl Rule {
+    /// For a delivery that the rule matches.
+    pub(super) fn apply(&self, fingerprint: &Fingerprint, view: Option<View>) -> Keyed {
+        match self.key.as_ref().map(|key| key.render(fingerprint, view)) {
+            Some(Ok(key)) => self.mode.keyed(key),
+            Some(Err(field)) => Keyed::Missing(field.location.to_string().into()),
+            None => Keyed::Sync(fingerprint.topic.clone().unwrap_or_default()),
+        }
+    }
+
+    fn spans_resources(&self) -> bool {
+        self.mode == Mode::Once && self.key.as_ref().is_some_and(KeyTemplate::spans_resources)
+    }
 }
 
 impl TryFrom<RuleText> for Rule {
@@ -63,6 +89,8 @@ impl From<KeyTemplate> for Rule {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ruling {
     pub keyed: Keyed,
+    /// The place of the rule that matched.
+    pub rule: Option<u32>,
     /// Its status, where a lifecycle applies.
     pub status: Option<Text>,
 }
@@ -77,6 +105,8 @@ pub enum Keyed {
     Sync(Text),
     /// The name of the key's field that is missing or blank.
     Missing(Text),
+    /// The rules read its body, which was pruned before they were given.
+    Unknown,
 }
 
 impl Rules {
@@ -100,43 +130,48 @@ impl Rules {
         self.operations.iter().flat_map(|rule| &rule.key).flat_map(KeyTemplate::locations)
     }
 
+    /// Whether changes of different resources may come to one key.
     pub fn spans_resources(&self) -> bool {
-        self.shared_keys().next().is_some()
+        self.operations.iter().any(Rule::spans_resources)
     }
 
-    /// The templates by which changes of different resources may come to one key.
-    pub fn shared_keys(&self) -> impl Iterator<Item = &KeyTemplate> {
-        let is_own = |location: &Location| matches!(location, Location::Variable(Variable::Resource | Variable::Event));
-        let once = self.operations.iter().filter(|rule| rule.mode == Mode::Once);
-        once.flat_map(|rule| &rule.key).filter(move |key| !key.locations().any(is_own))
+    /// Whether a change of another resource may have the key of this ruling.
+    pub fn is_shared(&self, ruling: &Ruling) -> bool {
+        ruling.rule.and_then(|rule| self.operations.get(rule as usize)).is_some_and(Rule::spans_resources)
     }
 
     pub fn needs_request(&self) -> bool {
         !self.locations().all(key::is_in_fingerprint)
     }
 
-    /// Differs when the rules would make different keys.
+    /// Without the lifecycle's command.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("rules are only texts, lists and tables")
+    }
+
+    pub fn from_json(json: &str) -> serde_json::Result<Rules> {
+        serde_json::from_str(json)
+    }
+
+    /// The name under which a ledger knows them: a version, and the hash of their JSON.
     pub fn digest(&self) -> String {
-        hex::encode(&Sha256::digest(format!("{:?}", self.operations))[..8])
+        format!("v1:{}", hex::encode(Sha256::digest(self.to_json())))
     }
 
     pub fn judge(&self, fingerprint: &Fingerprint, view: View) -> Ruling {
         let look_up = |location: &Location| look_up(fingerprint, Some(view), location);
-        let keyed = match self.operations.iter().find(|rule| rule.when.holds(look_up)) {
-            None => Keyed::Unmatched,
-            Some(rule) => match (rule.key.as_ref().map(|key| key.render(fingerprint, Some(view))), rule.mode) {
-                (Some(Err(field)), _) => Keyed::Missing(field.location.to_string().into()),
-                (Some(Ok(key)), Mode::Once) => Keyed::Key(key),
-                (Some(Ok(stream)), Mode::Sync) => Keyed::Sync(stream),
-                (None, _) => Keyed::Sync(fingerprint.topic.clone().unwrap_or_default()),
-            },
-        };
-        Ruling { keyed, status: self.lifecycle.as_ref().and_then(|lifecycle| lifecycle.status(look_up)) }
+        let matched = self.operations.iter().zip(0..).find(|(rule, _)| rule.when.holds(look_up));
+        Ruling {
+            keyed: matched.map_or(Keyed::Unmatched, |(rule, _)| rule.apply(fingerprint, Some(view))),
+            rule: matched.map(|(_, number)| number),
+            status: self.lifecycle.as_ref().and_then(|lifecycle| lifecycle.status(look_up)),
+        }
     }
 
-    /// For a delivery read earlier. `None` if the rules need a request that has been pruned.
+    /// For a delivery read earlier, or an element of one. `None` if the rules need a request that has
+    /// been pruned.
     pub fn judge_stored(&self, fingerprint: &Fingerprint, request: Option<Request>) -> Option<Ruling> {
         let request = request.or_else(|| (!self.needs_request()).then(Request::default))?;
-        Some(fingerprint.provider.with_payload(&request, |view| self.judge(fingerprint, view)))
+        Some(fingerprint.provider.with_payload(&fingerprint.own_part(request), |view| self.judge(fingerprint, view)))
     }
 }

@@ -15,7 +15,7 @@ pub use sift::stored as sift_stored;
 
 use crate::capture::{self, Digested, Problem, Registration, SwitchedOff};
 use crate::delivery::{Delivery, Request, Stated};
-use crate::identity::{self, Claim, Clues, Filter, Fingerprint, Fingerprinter, OtherTraffic};
+use crate::identity::{Claim, Clues, Filter, Fingerprint, Fingerprinter, OtherTraffic};
 use crate::ledger::Ledger;
 use crate::parallel;
 use crate::provider::{Harmless, Tokens, Verdict};
@@ -99,19 +99,6 @@ impl Intake {
         };
         intake.name_entries();
         Ok(intake)
-    }
-
-    /// Merges the captures with their `known` relatives, and stores what is new. Returns them
-    /// all, and how many were new. Call it inside a plan.
-    pub fn store(
-        known: Vec<Fingerprint>,
-        captures: Vec<Vec<Fingerprint>>,
-        shelf: &Shelf,
-        ledger: &mut Ledger,
-    ) -> Result<(Vec<Fingerprint>, usize)> {
-        let mut deliveries = identity::merge(known, captures, ledger.latest_arrival()?);
-        let added = ledger.store(&mut deliveries, |block| Ok(shelf.packed(block)?))?;
-        Ok((deliveries, added))
     }
 }
 

@@ -7,7 +7,8 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
-use super::{Ledger, Location, Operation};
+use super::{Ledger, Location};
+use crate::decision::Operation;
 
 pub struct CommandLock(PathBuf);
 
@@ -22,7 +23,7 @@ impl Ledger {
             }
             _ => std::env::temp_dir(),
         };
-        CommandLock(folder.join(format!("hooksleuth-{}-{}.lock", operation.id, operation.planned_at.0)))
+        CommandLock(folder.join(format!("hooksleuth-{}-{}.lock", operation.id.0, operation.planned_at.0)))
     }
 }
 

@@ -4,7 +4,8 @@ use anyhow::{Result, bail};
 
 use super::database::{cells, placeholders};
 use super::schema::TABLES;
-use super::{Access, Ledger, Location, TargetId};
+use super::{Access, Ledger, Location};
+use crate::decision::TargetId;
 use crate::delivery::Text;
 
 /// No target has this id. Its one address is where the ledger was copied to.
@@ -42,8 +43,12 @@ impl Ledger {
                     location => location.to_string(),
                 };
                 from.database.run("INSERT INTO addresses VALUES (?1, ?2)", &cells![SUCCESSOR, successor.as_str()])?;
-                let mut count = |table| anyhow::Ok(to.database.next_id(table)? as usize - 1);
-                Ok((count("deliveries")?, count("operations")?))
+                to.progress.facts = from.progress.facts;
+                let mut count = |table| {
+                    let rows: Option<u64> = from.database.one(&format!("SELECT count(*) FROM {table}"), &[])?;
+                    anyhow::Ok(rows.unwrap_or_default() as usize)
+                };
+                Ok((count("deliveries")?, count("conclusions")?))
             })
         })
     }

@@ -4,16 +4,16 @@ use std::str::FromStr;
 
 use anyhow::Result;
 
-use super::RunId;
+use super::profile::RulesId;
+use crate::decision::{FactId, Lane, OperationId, RunId, TargetId};
 use crate::delivery::Text;
 use crate::time::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     Read,
-    /// Claims and results. Runs may do this side by side, but not beside a plan.
+    /// Claims and results, in many small commits. Like every write, it waits for the one before.
     Work,
-    /// Any other write, one at a time.
     Plan,
     /// A plan that adds a great many rows.
     Load,
@@ -46,9 +46,8 @@ pub trait Database: Send {
         self.query_many(sql, &mut [cells.to_vec()].into_iter(), each)
     }
 
-    /// Takes operations' rows, each by id and number of steps, for this transaction. Returns those that
-    /// another has, or has changed.
-    fn lock_unchanged(&mut self, operations: &[(i64, u32)]) -> Result<Vec<i64>>;
+    /// A statement that changes the tables themselves.
+    fn execute(&mut self, sql: &str) -> Result<()>;
 
     /// 0 for an empty database; an error for one that is not a ledger.
     fn version(&mut self) -> Result<i64>;
@@ -144,8 +143,11 @@ integer_cells! {
     bool: i64::from, |number| number != 0;
     Time: |time: Time| time.0, Time;
     RunId: |run: RunId| run.0, RunId;
-    super::Lane: |lane: super::Lane| lane.0, super::Lane;
-    super::TargetId: |target: super::TargetId| target.0, super::TargetId;
+    Lane: |lane: Lane| lane.0, Lane;
+    TargetId: |target: TargetId| target.0, TargetId;
+    FactId: |fact: FactId| fact.0, FactId;
+    OperationId: |operation: OperationId| operation.0, OperationId;
+    RulesId: |rules: RulesId| rules.0, RulesId;
 }
 
 impl<'a> From<&'a str> for Cell<'a> {
@@ -210,7 +212,15 @@ impl<'a> Row<'a> {
     }
 
     pub fn text(&mut self) -> Result<&'a str> {
-        if let Cell::Text(text) = self.cell() { Ok(text) } else { Err(damaged()) }
+        self.optional_text()?.ok_or_else(damaged)
+    }
+
+    pub fn optional_text(&mut self) -> Result<Option<&'a str>> {
+        match self.cell() {
+            Cell::Null => Ok(None),
+            Cell::Text(text) => Ok(Some(text)),
+            _ => Err(damaged()),
+        }
     }
 
     pub fn word<T: FromStr>(&mut self) -> Result<T> {
@@ -218,11 +228,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn optional_word<T: FromStr>(&mut self) -> Result<Option<T>> {
-        match self.cell() {
-            Cell::Null => Ok(None),
-            Cell::Text(text) => text.parse().map(Some).map_err(|_| damaged()),
-            _ => Err(damaged()),
-        }
+        self.optional_text()?.map(|text| text.parse().map_err(|_| damaged())).transpose()
     }
 }
 

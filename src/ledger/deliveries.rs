@@ -1,17 +1,15 @@
 //! The ledger's memory of deliveries: their fingerprints, and their requests.
 
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::database::{Cell, cells, damaged, word};
-use super::delivery_row::{COLUMNS, Reader, change_hash, origin_cells, own_cells};
-use super::{Ledger, Operation};
-use crate::delivery::{Request, Text, Witness};
-use crate::identity::{Filter, Fingerprint, Flow, Role, Sameness};
+use super::database::{cells, damaged, word};
+use super::delivery_row::{COLUMNS, Reader, hashes, origin_cells, own_cells, select, stored_elements};
+use super::{Ledger, id_of};
+use crate::decision::Operation;
+use crate::delivery::Request;
+use crate::identity::{Filter, Fingerprint, Flow, Role};
 use crate::provider::Providers;
 use crate::receiver::Receiver;
 use crate::shelf::{Bodies, Slot};
@@ -19,17 +17,6 @@ use crate::time::Time;
 
 /// A little over an hour, in microseconds. Ledgers count their deliveries by it.
 const PERIOD: i64 = 1 << 32;
-/// How much of a resource's past `listen` consults, so that a busy resource costs no more.
-const RECENT: usize = 64;
-
-macro_rules! select {
-    (by hash $rest:literal) => {
-        select!("JOIN hashes ON owner = id WHERE hash = ?1 ", $rest)
-    };
-    ($($rest:literal),+) => {
-        concat!("SELECT d.*, o.* FROM deliveries d JOIN origins o ON o.origin = d.origin ", $($rest),+)
-    };
-}
 
 impl Ledger {
     pub fn all_deliveries(&mut self, providers: &Providers) -> Result<Vec<Fingerprint>> {
@@ -37,15 +24,11 @@ impl Ledger {
         self.database.all(select!("ORDER BY id"), &[], |row| reader.read(row))
     }
 
-    pub fn deliveries(&mut self, providers: &Providers, rows: impl Iterator<Item = i64>) -> Result<Vec<Fingerprint>> {
-        let mut found = Found::new(providers);
-        found.add(self, select!("WHERE id = ?1"), rows.map(|row| cells![row].into()))?;
-        Ok(found.into_vec())
-    }
-
+    /// The delivery that an operation sends, or the element of one.
     pub fn delivery_of(&mut self, operation: &Operation, providers: &Providers) -> Result<Fingerprint> {
-        let (mut reader, row) = (Reader::new(providers), cells![operation.entry.delivery]);
-        self.database.all(select!("WHERE id = ?1"), &row, |row| reader.read(row))?.pop().ok_or_else(damaged)
+        let found = self.deliveries(providers, [operation.delivery.row].into_iter())?;
+        let mut changes = found.into_iter().flat_map(Fingerprint::into_elements);
+        changes.find(|d| id_of(d) == operation.delivery).ok_or_else(damaged)
     }
 
     /// Keeps the operations whose delivery the filter selects.
@@ -56,9 +39,10 @@ impl Ledger {
         providers: &Providers,
     ) -> Result<()> {
         if !filter.is_empty() {
-            let deliveries = self.deliveries(providers, operations.iter().map(|operation| operation.entry.delivery))?;
-            let selected: HashSet<_> = deliveries.iter().filter(|d| filter.selects(d)).map(|d| d.row).collect();
-            operations.retain(|operation| selected.contains(&Some(operation.entry.delivery)));
+            let deliveries = self.deliveries(providers, operations.iter().map(|operation| operation.delivery.row))?;
+            let changes = deliveries.into_iter().flat_map(Fingerprint::into_elements);
+            let selected: HashSet<_> = changes.filter(|d| filter.selects(d)).map(|d| id_of(&d)).collect();
+            operations.retain(|operation| selected.contains(&operation.delivery));
         }
         Ok(())
     }
@@ -71,12 +55,6 @@ impl Ledger {
         Ok(self.database.one("SELECT max(sorted_at) FROM deliveries", &[])?.unwrap_or_default())
     }
 
-    /// Where the deliveries went that did not come through `listen`.
-    pub fn captured_receivers(&mut self) -> Result<Vec<Receiver>> {
-        let sql = "SELECT DISTINCT receiver FROM origins WHERE witness <> ?1";
-        self.database.all(sql, &cells![word(Witness::Listener)], |row| Ok(Receiver::stored(row.next()?)))
-    }
-
     /// Which providers and topics the stored deliveries show to have gone where.
     pub fn flows(&mut self) -> Result<Vec<Flow>> {
         let sql = "SELECT DISTINCT provider, topic, receiver, witness FROM origins WHERE role = ?1";
@@ -84,66 +62,6 @@ impl Ledger {
             let (provider, topic) = (row.next()?, row.next()?);
             Ok(Flow { provider, topic, receiver: Receiver::stored(row.next()?), witness: row.word()? })
         })
-    }
-
-    /// Everything about these resources, in the order written.
-    pub fn deliveries_about(&mut self, providers: &Providers, resources: &[String]) -> Result<Vec<Fingerprint>> {
-        let mut found = Found::new(providers);
-        let resources = self.resources_typed(resources)?;
-        found.add_subjects(self, resources)?;
-        let changes = found.rows.values().filter_map(change_hash).collect_vec();
-        found.add_hashes(self, changes)?;
-        Ok(found.into_vec())
-    }
-
-    /// The stored deliveries that could be one of `given`, or bear on which change one is.
-    pub fn relatives<'a>(
-        &mut self,
-        providers: &Providers,
-        given: impl Iterator<Item = &'a Fingerprint> + Clone,
-    ) -> Result<Vec<Fingerprint>> {
-        let stored = self.database.next_id("deliveries")? as usize - 1;
-        if stored <= 2 * given.clone().count() {
-            return self.all_deliveries(providers);
-        }
-        let mut found = Found::new(providers);
-        found.add_hashes(self, given.clone().flat_map(hashes).collect())?;
-        // A record without its body finds its resource only through the others.
-        let subjects = given.map(Fingerprint::subject).chain(found.rows.values().map(Fingerprint::subject)).collect();
-        found.add_subjects(self, subjects)?;
-        Ok(found.into_vec())
-    }
-
-    /// As much of the past as deciding on requests that have just arrived takes.
-    pub fn recent_relatives(&mut self, providers: &Providers, arrived: &[Fingerprint]) -> Result<Vec<Fingerprint>> {
-        let mut found = Found::new(providers);
-        let events = || arrived.iter().filter(|d| d.role == Role::Event);
-        let same_change = select!(by hash "ORDER BY owner LIMIT 8");
-        found.add(self, same_change, events().filter_map(change_hash).unique().map(|hash| cells![hash].into()))?;
-        let unnamed = || events().filter(|d| !matches!(d.sameness, Sameness::Event(_)));
-        let subjects = unnamed().map(|d| (d.subject(), d.modified)).unique().collect_vec();
-        let timed =
-            || subjects.iter().filter_map(|(subject, modified)| Some(cells![subject.as_str(), (*modified)?].into()));
-        static QUERIES: LazyLock<[String; 3]> = LazyLock::new(|| {
-            [
-                "modified <= ?2 ORDER BY modified DESC, id DESC",
-                "modified > ?2 ORDER BY modified, id",
-                "modified IS NULL ORDER BY id DESC",
-            ]
-            .map(|rest| format!("{} AND {rest} LIMIT {RECENT}", select!("WHERE subject = ?1")))
-        });
-        found.add(self, &QUERIES[0], timed())?;
-        found.add(self, &QUERIES[1], timed())?;
-        let untimed =
-            || subjects.iter().filter(|(_, modified)| modified.is_none()).map(|(subject, _)| subject.as_str());
-        found.add(self, &QUERIES[2], untimed().map(|subject| cells![subject].into()))?;
-        found.add(self, &QUERIES[0], untimed().map(|subject| cells![subject, i64::MAX].into()))?;
-        // A resend may be of a request from before the recent past.
-        if found.rows.len() >= RECENT {
-            let identical = select!(by hash "ORDER BY owner DESC LIMIT 8");
-            found.add(self, identical, unnamed().filter_map(|d| Some(cells![d.signature.digest?].into())))?;
-        }
-        Ok(found.into_vec())
     }
 
     /// Numbers some of the stored deliveries, which are in order, as they stand among all.
@@ -189,7 +107,7 @@ impl Ledger {
                 slot.block = block;
             }
             match d.row {
-                Some(row) => self.remove_delivery(row)?,
+                Some(row) => self.remove_delivery(row, d)?,
                 None => (d.row, next_row) = (Some(next_row), next_row + 1),
             }
             written.push(&*d);
@@ -198,13 +116,23 @@ impl Ledger {
         Ok((next_row - first_row) as usize)
     }
 
-    fn remove_delivery(&mut self, row: i64) -> Result<()> {
+    /// As [`Ledger::store`], for requests on the shelf that the ledger has borrowed.
+    pub fn store_shelved(&mut self, deliveries: &mut [Fingerprint]) -> Result<usize> {
+        let shelf = self.shelf.clone().unwrap_or_default();
+        self.store(deliveries, |block| Ok(shelf.packed(block)?))
+    }
+
+    fn remove_delivery(&mut self, row: i64, improved: &Fingerprint) -> Result<()> {
+        self.forget_keys(row)?;
         let uncount = "UPDATE periods SET deliveries = deliveries - 1 WHERE start =
             (SELECT max(start) FROM periods WHERE start <= (SELECT sorted_at FROM deliveries WHERE id = ?1))";
         self.database.run(uncount, &cells![row])?;
         let unlist = "DELETE FROM hashes WHERE owner = ?1 AND hash IN
             (SELECT signature_hash FROM deliveries WHERE id = ?1 UNION SELECT change_hash FROM deliveries WHERE id = ?1)";
         self.database.run(unlist, &cells![row])?;
+        for hash in hashes(improved) {
+            self.database.run("DELETE FROM hashes WHERE owner = ?1 AND hash = ?2", &cells![row, hash])?;
+        }
         self.database.run("DELETE FROM deliveries WHERE id = ?1", &cells![row])
     }
 
@@ -214,8 +142,9 @@ impl Ledger {
         let (mut origin, mut last) = (0, None);
         for deliveries in deliveries.chunks(256) {
             let subjects = deliveries.iter().map(|d| d.subject()).collect_vec();
+            let elements = deliveries.iter().map(|d| stored_elements(d)).collect_vec();
             let mut rows = Vec::with_capacity(deliveries.len() * COLUMNS);
-            for (d, subject) in deliveries.iter().zip(&subjects) {
+            for ((d, subject), elements) in deliveries.iter().zip(&subjects).zip(&elements) {
                 let next = first_origin + origins.len() as i64;
                 let shared = origin_cells(d);
                 // Most are like the one before, and comparing is quicker than hashing.
@@ -226,7 +155,7 @@ impl Ledger {
                     let row = [&cells![origin][..], &shared].concat();
                     self.database.insert("origins", row.len(), &row)?;
                 }
-                rows.extend(own_cells(d, origin, subject, now));
+                rows.extend(own_cells(d, origin, subject, elements.as_deref(), now));
             }
             self.database.insert("deliveries", COLUMNS, &rows)?;
         }
@@ -239,10 +168,6 @@ impl Ledger {
     }
 }
 
-fn hashes(d: &Fingerprint) -> impl Iterator<Item = u64> {
-    d.signature.digest.into_iter().chain(change_hash(d))
-}
-
 fn period(time: Time) -> Time {
     Time(time.0 - time.0.rem_euclid(PERIOD))
 }
@@ -250,40 +175,9 @@ fn period(time: Time) -> Time {
 impl Bodies for Ledger {
     fn request(&mut self, slot: Option<Slot>) -> Result<Option<Request>> {
         let Some(slot) = slot else { return Ok(None) };
-        self.cache.request(slot, || self.database.one("SELECT requests FROM blocks WHERE id = ?1", &cells![slot.block]))
-    }
-}
-
-/// Rows from several queries, each once.
-struct Found<'p> {
-    reader: Reader<'p>,
-    rows: BTreeMap<i64, Fingerprint>,
-}
-
-impl<'p> Found<'p> {
-    fn new(providers: &'p Providers) -> Found<'p> {
-        Found { reader: Reader::new(providers), rows: BTreeMap::new() }
-    }
-
-    fn add<'c>(&mut self, ledger: &mut Ledger, sql: &str, mut sets: impl Iterator<Item = Vec<Cell<'c>>>) -> Result<()> {
-        ledger.database.query_many(sql, &mut sets, &mut |row| {
-            let d = self.reader.read(row)?;
-            self.rows.insert(d.row.unwrap_or_default(), d);
-            Ok(())
+        self.cache.request(slot, || match &self.shelf {
+            Some(shelf) if slot.is_on_shelf() => Ok(Some(shelf.packed(slot.block)?)),
+            _ => self.database.one("SELECT requests FROM blocks WHERE id = ?1", &cells![slot.block]),
         })
-    }
-
-    fn add_subjects(&mut self, ledger: &mut Ledger, subjects: Vec<Text>) -> Result<()> {
-        let sets = subjects.iter().unique().map(|subject| cells![subject.as_str()].into());
-        self.add(ledger, select!("WHERE subject = ?1"), sets)
-    }
-
-    fn add_hashes(&mut self, ledger: &mut Ledger, hashes: Vec<u64>) -> Result<()> {
-        let sets = hashes.into_iter().unique().map(|hash| cells![hash].into());
-        self.add(ledger, select!(by hash ""), sets)
-    }
-
-    fn into_vec(self) -> Vec<Fingerprint> {
-        self.rows.into_values().collect()
     }
 }

@@ -4,25 +4,105 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::database::{Cell, FromCell, Row, cells, damaged, word};
 use crate::delivery::{Answer, Arrival, Place, Spot, Text};
-use crate::identity::{BodyHash, Fingerprint, Payment, Sameness, Signature};
+use crate::identity::{BodyHash, Element, Fingerprint, Payment, Sameness, Signature};
 use crate::provider::Providers;
 use crate::receiver::Receiver;
 use crate::shelf::Slot;
 use crate::time::{Resolution, Time};
 
-pub const COLUMNS: usize = 20;
+pub const COLUMNS: usize = 21;
 
-pub fn change_hash(d: &Fingerprint) -> Option<u64> {
-    match d.sameness {
-        Sameness::Event(hash) | Sameness::Request(Some(hash)) => Some(hash),
-        _ => None,
+/// A query for deliveries, as [`Reader`] takes them.
+macro_rules! select {
+    (by hash $rest:literal) => {
+        select!("JOIN hashes ON owner = id WHERE hash = ?1 ", $rest)
+    };
+    ($($rest:literal),+) => {
+        concat!("SELECT d.*, o.* FROM deliveries d JOIN origins o ON o.origin = d.origin ", $($rest),+)
+    };
+}
+pub(super) use select;
+
+/// What the table of hashes lists a delivery under.
+pub fn hashes(d: &Fingerprint) -> impl Iterator<Item = u64> {
+    let batch = if d.elements.is_empty() { SmallVec::new() } else { d.clone().into_elements() };
+    let subjects = batch.into_iter().map(|element| subject_hash(&element.subject()));
+    d.signature.digest.into_iter().chain(change_hash(d)).chain(subjects)
+}
+
+pub fn subject_hash(subject: &str) -> u64 {
+    xxh3_64_with_seed(subject.as_bytes(), 1)
+}
+
+fn sameness_word(sameness: Sameness) -> &'static str {
+    match sameness {
+        Sameness::Event(_) => "event",
+        Sameness::Snapshot => "snapshot",
+        Sameness::Request(_) => "request",
+        Sameness::Opaque => "opaque",
     }
 }
 
-pub fn own_cells<'a>(d: &'a Fingerprint, origin: i64, subject: &'a str, now: Time) -> [Cell<'a>; COLUMNS] {
+fn read_sameness(word: &str, hash: Option<u64>) -> Result<Sameness> {
+    match (word, hash) {
+        ("event", Some(hash)) => Ok(Sameness::Event(hash)),
+        ("snapshot", _) => Ok(Sameness::Snapshot),
+        ("request", hash) => Ok(Sameness::Request(hash)),
+        ("opaque", _) => Ok(Sameness::Opaque),
+        _ => Err(damaged()),
+    }
+}
+
+/// An element of a batch, as JSON. The names of its fields are a released format.
+#[derive(Serialize, Deserialize)]
+struct StoredElement {
+    source: Option<Text>,
+    event: Option<Text>,
+    topic: Option<Text>,
+    kind: Option<Text>,
+    resource: Option<Text>,
+    modified: Option<i64>,
+    sameness: Text,
+    change_hash: Option<u64>,
+    content: u64,
+}
+
+pub fn stored_elements(d: &Fingerprint) -> Option<String> {
+    let stored = |Element { source, event, topic, kind, resource, modified, sameness, content }| {
+        let (modified, change_hash) = (modified.map(|time: Time| time.0), sameness.id());
+        let sameness = sameness_word(sameness).into();
+        StoredElement { source, event, topic, kind, resource, modified, sameness, change_hash, content }
+    };
+    let elements: Vec<StoredElement> = d.elements.iter().cloned().map(stored).collect();
+    (!elements.is_empty()).then(|| serde_json::to_string(&elements).expect("they are only texts and numbers"))
+}
+
+fn read_elements(json: Option<&str>) -> Result<Box<[Element]>> {
+    let Some(json) = json else { return Ok(Box::default()) };
+    let element = |StoredElement { source, event, topic, kind, resource, modified, sameness, change_hash, content }| {
+        let (modified, sameness) = (modified.map(Time), read_sameness(&sameness, change_hash)?);
+        Ok(Element { source, event, topic, kind, resource, modified, sameness, content })
+    };
+    serde_json::from_str::<Vec<StoredElement>>(json).map_err(|_| damaged())?.into_iter().map(element).collect()
+}
+
+pub fn change_hash(d: &Fingerprint) -> Option<u64> {
+    d.sameness.id()
+}
+
+pub fn own_cells<'a>(
+    d: &'a Fingerprint,
+    origin: i64,
+    subject: &'a str,
+    elements: Option<&'a str>,
+    now: Time,
+) -> [Cell<'a>; COLUMNS] {
     let (line, record) = match d.place.spot {
         Spot::Whole => (None, None),
         Spot::Line(line) => (Some(line), None),
@@ -49,17 +129,12 @@ pub fn own_cells<'a>(d: &'a Fingerprint, origin: i64, subject: &'a str, now: Tim
         d.slot.map(|slot| slot.block),
         d.slot.map(|slot| slot.index),
         now,
+        elements,
     ]
 }
 
 /// All but the origin's number.
 pub fn origin_cells(d: &Fingerprint) -> [Cell<'_>; 23] {
-    let sameness = match d.sameness {
-        Sameness::Event(_) => "event",
-        Sameness::Snapshot => "snapshot",
-        Sameness::Request(_) => "request",
-        Sameness::Opaque => "opaque",
-    };
     cells![
         d.provider.name.as_str(),
         word(d.role),
@@ -70,7 +145,7 @@ pub fn origin_cells(d: &Fingerprint) -> [Cell<'_>; 23] {
         d.topic.as_deref(),
         d.kind.as_deref(),
         d.resource.is_some(),
-        sameness,
+        sameness_word(d.sameness),
         word(d.body),
         word(d.signature.verdict),
         d.signature.secret.as_deref(),
@@ -107,7 +182,7 @@ impl<'p> Reader<'p> {
         let (at, duration) = (row.next::<Option<Time>>()?, row.next::<Option<u64>>()?);
         let (line, record) = (row.next::<Option<u32>>()?, row.next::<Option<u32>>()?);
         let (block, index, _stored_at) = (row.next::<Option<i64>>()?, row.next()?, row.cell());
-        let _origin = row.cell();
+        let (elements, _origin) = (read_elements(row.optional_text()?)?, row.cell());
         Ok(Fingerprint {
             provider: self.providers.find_or_blank(row.text()?),
             role: row.word()?,
@@ -119,13 +194,7 @@ impl<'p> Reader<'p> {
             topic: row.next()?,
             kind: row.next()?,
             resource: row.next::<bool>()?.then_some(subject),
-            sameness: match (row.text()?, change_hash) {
-                ("event", Some(hash)) => Sameness::Event(hash),
-                ("snapshot", _) => Sameness::Snapshot,
-                ("request", hash) => Sameness::Request(hash),
-                ("opaque", _) => Sameness::Opaque,
-                _ => return Err(damaged()),
-            },
+            sameness: read_sameness(row.text()?, change_hash)?,
             body: row.word()?,
             signature: Signature { verdict: row.word()?, secret: row.next()?, cause: row.optional_word()?, digest },
             marked_retry: row.next()?,
@@ -153,6 +222,8 @@ impl<'p> Reader<'p> {
             body_hash: sha256.map(BodyHash::Sha256),
             payment: paid_order.map(|order| Payment { order, amount }.into()),
             slot: block.zip(index).map(|(block, index)| Slot { block, index }),
+            elements,
+            element: 0,
             row: Some(id),
             n: 0,
             ruling: None,

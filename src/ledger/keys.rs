@@ -1,68 +1,227 @@
-//! Finds operations by key, also by the keys that other rules would give them.
+//! The cache of what rules make of deliveries. It finds the changes that share a key, and it outlasts
+//! the bodies that it was worked out from.
 
 use anyhow::Result;
+use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::database::{Row, cells, damaged};
-use super::{Ledger, Operation, TargetId};
+use super::Ledger;
+use super::database::{Cell, Row, cells, damaged};
+use super::profile::{RuleSet, RulesId};
+use crate::decision::DeliveryId;
 use crate::delivery::Text;
-use crate::identity::{KeyTemplate, Rules};
+use crate::identity::{Earlier, Fingerprint, Keyed, Ruling};
+use crate::provider::Providers;
+use crate::shelf::Bodies;
 
-impl Ledger {
-    /// In every target and scope.
-    pub fn operations_keyed(&mut self, key: &str) -> Result<Vec<Operation>> {
-        let key = &*self.key_typed(key)?;
-        let sql = "SELECT * FROM operations WHERE key = ?1
-            UNION SELECT o.* FROM aliases a JOIN operations o ON o.id = a.operation WHERE a.key = ?1 ORDER BY 1";
-        let found = self.database.all(sql, &cells![key], Operation::read)?;
-        let (own, aliased): (Vec<_>, Vec<_>) = found.into_iter().partition(|operation| operation.key == key);
-        Ok(if own.is_empty() { aliased } else { own })
+const COLUMNS: usize = 7;
+/// The key under which deliveries are listed whose real key cannot be worked out. No template gives it.
+pub(super) const UNKNOWN: &str = "%";
+
+pub fn id_of(d: &Fingerprint) -> DeliveryId {
+    DeliveryId { row: d.row.expect("a delivery has its row before it is decided on"), element: d.element }
+}
+
+pub(super) fn row(delivery: DeliveryId, rules: RulesId, ruling: &Ruling) -> [Cell<'_>; COLUMNS] {
+    let (keyed, key) = match &ruling.keyed {
+        Keyed::Unmatched => ("unmatched", None),
+        Keyed::Key(key) => ("key", Some(key.as_str())),
+        Keyed::Sync(stream) => ("sync", Some(stream.as_str())),
+        Keyed::Missing(field) => ("missing", Some(field.as_str())),
+        Keyed::Unknown => ("unknown", Some(UNKNOWN)),
+    };
+    cells![delivery.row, delivery.element, rules, keyed, key, ruling.rule, ruling.status.as_deref()]
+}
+
+fn read(row: &mut Row) -> Result<(DeliveryId, RulesId, Ruling)> {
+    let (delivery, rules) = (DeliveryId { row: row.next()?, element: row.next()? }, row.next()?);
+    let keyed = match (row.text()?, row.next::<Option<Text>>()?) {
+        ("unmatched", _) => Keyed::Unmatched,
+        ("key", Some(key)) => Keyed::Key(key),
+        ("sync", Some(stream)) => Keyed::Sync(stream),
+        ("missing", Some(field)) => Keyed::Missing(field),
+        ("unknown", _) => Keyed::Unknown,
+        _ => return Err(damaged()),
+    };
+    Ok((delivery, rules, Ruling { keyed, rule: row.next()?, status: row.next()? }))
+}
+
+/// Applies one set of rules, through the cache. It writes nothing until it is saved.
+pub(super) struct Judge {
+    set: RuleSet,
+    /// What the cache has, under any rules.
+    cached: HashMap<DeliveryId, Vec<(RulesId, Ruling)>>,
+    other_rules: HashMap<RulesId, RuleSet>,
+    unsaved: HashMap<DeliveryId, Ruling>,
+    /// Rows from this one on are new, so the cache has nothing on them.
+    first_new: i64,
+    /// Every delivery of the ledger has been judged.
+    is_caught_up: bool,
+}
+
+impl Judge {
+    pub fn new(set: &RuleSet, first_new: i64) -> Judge {
+        let (cached, other_rules, unsaved) = Default::default();
+        Judge { set: set.clone(), cached, other_rules, unsaved, first_new, is_caught_up: false }
     }
 
-    /// The operations of a target that have these keys, or would have them under `rules`.
-    pub fn find_keys<'k>(
-        &mut self,
-        target: TargetId,
-        rules: &'k str,
-        keys: impl Iterator<Item = &'k str>,
-    ) -> Result<Vec<(Text, Operation)>> {
-        let sql = "SELECT key, o.* FROM operations o WHERE key = ?1 AND target = ?2
-            UNION ALL SELECT a.key, o.* FROM aliases a JOIN operations o ON o.id = a.operation
-            WHERE a.key = ?1 AND a.target = ?2 AND a.rules = ?3";
-        let (mut found, mut sets) = (Vec::new(), keys.map(|key| cells![key, target, rules].into()));
-        self.database.query_many(sql, &mut sets, &mut |row| {
-            found.push((row.next()?, Operation::read(row)?));
+    fn has_rules(&self) -> bool {
+        self.set.id != RulesId::default()
+    }
+
+    /// Gives a ruling to each delivery that has none.
+    pub fn judge(&mut self, ledger: &mut Ledger, deliveries: &mut [Fingerprint]) -> Result<()> {
+        if !self.has_rules() {
+            deliveries.iter_mut().for_each(|d| d.ruling = None);
+            return Ok(());
+        }
+        let stored =
+            deliveries.iter().filter(|d| !d.improved).filter_map(|d| d.row).filter(|row| *row < self.first_new);
+        let mut sets = stored.dedup().map(|row| cells![row].into());
+        ledger.database.query_many("SELECT * FROM keys WHERE delivery = ?1 ORDER BY rules", &mut sets, &mut |row| {
+            read(row).map(|(delivery, rules, ruling)| self.cached.entry(delivery).or_default().push((rules, ruling)))
+        })?;
+        for d in deliveries {
+            let ruling = match d.ruling.take().filter(|_| !self.set.is_lost) {
+                Some(ruling) => *ruling,
+                None => match self.known(d) {
+                    Some(known) => known.clone(),
+                    None => self.work_out(ledger, d)?,
+                },
+            };
+            self.keep(d, ruling);
+        }
+        Ok(())
+    }
+
+    /// For deliveries that lost their ruling, since they have adopted a source or a topic.
+    pub fn judge_again(&mut self, ledger: &mut Ledger, deliveries: &mut [Fingerprint]) -> Result<()> {
+        let has_rules = self.has_rules();
+        for d in deliveries.iter_mut().filter(|d| has_rules && d.ruling.is_none()) {
+            let ruling = match self.known(d) {
+                Some(known) if d.slot.is_none() || self.set.is_lost => known.clone(),
+                _ => self.work_out(ledger, d)?,
+            };
+            self.keep(d, ruling);
+        }
+        Ok(())
+    }
+
+    fn known(&self, d: &Fingerprint) -> Option<&Ruling> {
+        let cached = self.cached.get(&id_of(d))?;
+        cached.iter().find(|(rules, _)| *rules == self.set.id).map(|(_, ruling)| ruling)
+    }
+
+    fn keep(&mut self, d: &mut Fingerprint, ruling: Ruling) {
+        if self.known(d) == Some(&ruling) || self.set.is_lost {
+            self.unsaved.remove(&id_of(d));
+        } else {
+            self.unsaved.insert(id_of(d), ruling.clone());
+        }
+        d.ruling = Some(ruling.into());
+    }
+
+    fn work_out(&mut self, ledger: &mut Ledger, d: &Fingerprint) -> Result<Ruling> {
+        let rules = &self.set.rules;
+        let request = if rules.needs_request() { ledger.request(d.slot)? } else { None };
+        if let Some(ruling) = rules.judge_stored(d, request) {
+            return Ok(ruling);
+        }
+        let cached = self.cached.get(&id_of(d)).map_or(&[][..], Vec::as_slice);
+        for (id, _) in cached {
+            if !self.other_rules.contains_key(id) {
+                self.other_rules.insert(*id, ledger.stored_rules(*id)?);
+            }
+        }
+        let earlier = cached.iter().rev().map(|(id, ruling)| {
+            let set = &self.other_rules[id];
+            Earlier { rules: if set.is_lost { None } else { Some(&set.rules) }, ruling }
+        });
+        Ok(rules.judge_pruned(d, &earlier.collect_vec()))
+    }
+
+    /// Judges every stored delivery that the cache may lack, so that a search by key finds them all.
+    pub fn catch_up(&mut self, ledger: &mut Ledger, providers: &Providers) -> Result<()> {
+        const AT_ONCE: i64 = 4096;
+        if !self.has_rules() || self.set.is_lost || self.is_caught_up {
+            return Ok(());
+        }
+        let sql = "SELECT keyed_up_to FROM rules WHERE id = ?1";
+        let done: i64 = ledger.database.one(sql, &cells![self.set.id])?.unwrap_or_default();
+        for first in (done + 1..self.first_new).step_by(AT_ONCE as usize) {
+            let deliveries = ledger.deliveries(providers, first..self.first_new.min(first + AT_ONCE))?;
+            let mut changes = deliveries.into_iter().flat_map(Fingerprint::into_elements).collect_vec();
+            changes.retain(|d| !self.unsaved.contains_key(&id_of(d)) && !self.cached.contains_key(&id_of(d)));
+            self.judge(ledger, &mut changes)?;
+            for d in &changes {
+                self.cached.remove(&id_of(d));
+            }
+        }
+        self.is_caught_up = true;
+        Ok(())
+    }
+
+    /// For each key, the first `limit` deliveries that have it.
+    pub fn with_keys(&self, ledger: &mut Ledger, keys: &[&str], limit: i64) -> Result<Vec<(Text, DeliveryId)>> {
+        let sql = "SELECT key, delivery, element FROM keys WHERE key = ?1 AND rules = ?2 AND keyed = 'key'
+            ORDER BY delivery LIMIT ?3";
+        let (mut found, mut sets) = (Vec::new(), keys.iter().map(|key| cells![*key, self.set.id, limit].into()));
+        ledger.database.query_many(sql, &mut sets, &mut |row| {
+            found.push((row.next()?, DeliveryId { row: row.next()?, element: row.next()? }));
             Ok(())
         })?;
+        let wanted: foldhash::HashSet<&str> = keys.iter().copied().collect();
+        for (delivery, ruling) in &self.unsaved {
+            if let Keyed::Key(key) = &ruling.keyed
+                && wanted.contains(key.as_str())
+            {
+                found.push((key.clone(), *delivery));
+            }
+        }
         Ok(found)
     }
 
-    pub fn aliases_of(&mut self, operation: i64) -> Result<Vec<Text>> {
-        self.database.all("SELECT key FROM aliases WHERE operation = ?1", &cells![operation], |row| row.next())
+    /// The rows of some deliveries that a target may have had, and whose keys cannot be worked out: one
+    /// for each target and origin that has any.
+    pub fn unknown(&self, ledger: &mut Ledger) -> Result<Vec<i64>> {
+        let sql = "SELECT max(k.delivery) FROM keys k JOIN deliveries d ON d.id = k.delivery
+            JOIN origins o ON o.origin = d.origin LEFT JOIN facts f ON f.delivery = k.delivery
+            WHERE k.key = ?1 AND k.rules = ?2
+            GROUP BY o.provider, o.source, o.test, o.receiver, o.response_status, f.target, f.event, f.manner";
+        let mut rows = ledger.database.all(sql, &cells![UNKNOWN, self.set.id], |row| row.next())?;
+        let unsaved = self.unsaved.iter().filter(|(_, ruling)| ruling.keyed == Keyed::Unknown);
+        rows.extend(unsaved.map(|(delivery, _)| delivery.row));
+        Ok(rows)
     }
 
-    pub fn add_alias(&mut self, operation: &Operation, rules: &str, key: &str) -> Result<()> {
-        let alias = cells![key, operation.target, operation.scope.as_str(), rules, operation.id];
-        self.database.run("INSERT INTO aliases VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING", &alias)
+    pub fn save(&mut self, ledger: &mut Ledger) -> Result<()> {
+        let unsaved = std::mem::take(&mut self.unsaved).into_iter().sorted_unstable_by_key(|(id, _)| *id).collect_vec();
+        for (delivery, _) in unsaved.iter().filter(|(delivery, _)| self.cached.contains_key(delivery)) {
+            let sql = "DELETE FROM keys WHERE delivery = ?1 AND element = ?2 AND rules = ?3";
+            ledger.database.run(sql, &cells![delivery.row, delivery.element, self.set.id])?;
+        }
+        for rulings in unsaved.chunks(256) {
+            let rows = rulings.iter().flat_map(|(delivery, ruling)| row(*delivery, self.set.id, ruling)).collect_vec();
+            ledger.database.insert("keys", COLUMNS, &rows)?;
+        }
+        if self.is_caught_up {
+            let last = ledger.next_delivery_row()? - 1;
+            ledger.database.run("UPDATE rules SET keyed_up_to = ?2 WHERE id = ?1", &cells![self.set.id, last])?;
+        }
+        Ok(())
+    }
+}
+
+impl Ledger {
+    /// For a delivery that has learnt something which the rules may read.
+    pub(super) fn forget_keys(&mut self, row: i64) -> Result<()> {
+        self.database.run("DELETE FROM keys WHERE delivery = ?1", &cells![row])?;
+        self.database.run("UPDATE rules SET keyed_up_to = ?1 WHERE keyed_up_to > ?1", &cells![row - 1])
     }
 
-    /// The last operation whose key under `rules` is known.
-    pub fn ruled_up_to(&mut self, target: TargetId, rules: &str) -> Result<i64> {
-        let sql = "SELECT last_operation FROM rulings WHERE target = ?1 AND rules = ?2";
-        Ok(self.database.one(sql, &cells![target, rules])?.unwrap_or_default())
-    }
-
-    pub fn set_ruled_up_to(&mut self, target: TargetId, rules: &Rules, digest: &str, operation: i64) -> Result<()> {
-        let shared = serde_json::to_string(&rules.shared_keys().map(ToString::to_string).collect_vec())?;
-        let sql =
-            "INSERT INTO rulings VALUES (?1, ?2, ?3, ?4) ON CONFLICT (target, rules) DO UPDATE SET last_operation = ?4";
-        self.database.run(sql, &cells![target, digest, shared.as_str(), operation])
-    }
-
-    /// The templates that span resources, of the target's other rules.
-    pub fn other_shared_keys(&mut self, target: TargetId, rules: &str) -> Result<Vec<KeyTemplate>> {
-        let sql = "SELECT shared_keys FROM rulings WHERE target = ?1 AND rules <> ?2";
-        let read = |row: &mut Row| serde_json::from_str::<Vec<KeyTemplate>>(row.text()?).map_err(|_| damaged());
-        Ok(self.database.all(sql, &cells![target, rules], read)?.into_iter().flatten().unique().collect())
+    /// The rows of the deliveries to which some rules give this key.
+    pub fn rows_keyed(&mut self, key: &str) -> Result<Vec<i64>> {
+        let sql = "SELECT DISTINCT delivery FROM keys WHERE key = ?1 AND keyed = 'key'";
+        self.database.all(sql, &cells![key], |row| row.next())
     }
 }

@@ -1,45 +1,52 @@
-//! The ledger: what was received, which operations it asks for, and what became of each.
+//! The ledger: what was received, the facts of what became of it, and a cache of what follows from those.
 //!
-//! States and statements are written once. `sqlite` and `postgres` supply connections and locks.
+//! Statements are written once. `sqlite` and `postgres` supply connections and locks.
 
-mod carried;
+mod arrivals;
 mod claims;
 mod command_lock;
 mod copy;
 mod database;
 mod deliveries;
 mod delivery_row;
+mod describe;
+mod facts;
+mod format_1;
 mod fronts;
-mod heeded;
+mod gather;
 mod keys;
 mod operations;
 mod postgres;
+mod profile;
 mod prune;
 mod registrations;
+mod relatives;
+mod review;
 mod schema;
 mod sqlite;
-mod state;
 mod targets;
 mod typed;
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-pub use carried::Carried;
+pub use arrivals::Admitted;
 pub use command_lock::CommandLock;
 pub use database::Access;
 pub use fronts::{Front, Reach, Turn};
-pub use heeded::Earlier;
-pub use operations::{Entry, Lane, Operation, Ordering, Step};
+pub use keys::id_of;
+pub use profile::{Given, LOCAL, Profile};
 pub use prune::Pruned;
-pub use state::{Event, Outcome, Reason, Resolution, RunId, Standing, State};
-pub use targets::{TargetId, TargetNames, is_same_target};
+pub use review::Review;
+pub use targets::{TargetNames, is_same_target};
 
-use crate::shelf::Cache;
-use database::Database;
+use crate::decision::RunId;
+use crate::shelf::{Cache, Shelf};
+use database::{Database, cells, damaged};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -80,10 +87,29 @@ pub struct Ledger {
     database: Box<dyn Database>,
     location: Location,
     cache: Cache,
-    /// `user@host`, for the history.
-    actor: String,
-    run: Option<RunId>,
+    /// Holds the requests of deliveries that are planned for, and not stored yet.
+    shelf: Option<Arc<Shelf>>,
+    /// This process's run, and whether it has started.
+    run: RunId,
+    is_running: bool,
+    progress: Progress,
+    /// How often this process has found that another one wrote.
+    foreign_writes: u64,
+    /// How often this process has decided some group again.
+    reviews: u64,
 }
+
+/// As of the transaction that is under way, or the last one.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    /// The number of the last fact.
+    facts: i64,
+    revision: Revision,
+}
+
+/// Changes with every transaction that writes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Revision(i64);
 
 impl Ledger {
     /// Opens a ledger, and creates it if there is none. `patience` is how long to wait for a lock.
@@ -98,18 +124,27 @@ impl Ledger {
 
     fn connect(location: &Location, patience: Duration, create: bool) -> Result<Option<Ledger>> {
         let open = || {
-            let mut database: Box<dyn Database> = match location {
+            let database: Box<dyn Database> = match location {
                 Location::File(path) if !create && !path.try_exists()? => return Ok(None),
                 Location::File(path) => Box::new(sqlite::Sqlite::open(path, patience)?),
                 Location::Unsupported => anyhow::bail!("name a file, or write postgres://USER@HOST/DATABASE"),
                 Location::Throwaway => Box::new(sqlite::Sqlite::throwaway()?),
                 Location::Postgres(url) => Box::new(postgres::Postgres::connect(url, patience)?),
             };
-            anyhow::Ok(schema::bring_up_to_date(&mut *database, create)?.then_some(database))
+            let mut ledger = Ledger {
+                database,
+                location: location.clone(),
+                cache: Cache::default(),
+                shelf: None,
+                run: *claims::FIRST_RUN,
+                is_running: false,
+                progress: Progress::default(),
+                foreign_writes: 0,
+                reviews: 0,
+            };
+            anyhow::Ok(ledger.bring_up_to_date(create)?.then_some(ledger))
         };
-        let database = open().with_context(|| format!("cannot open the ledger {location}"))?;
-        let (cache, actor) = Default::default();
-        Ok(database.map(|database| Ledger { database, location: location.clone(), cache, actor, run: None }))
+        open().with_context(|| format!("cannot open the ledger {location}"))
     }
 
     pub fn location(&self) -> &Location {
@@ -118,24 +153,19 @@ impl Ledger {
 
     /// Runs `work` as one transaction, which is on disk by the time that this returns.
     pub fn transaction<T>(&mut self, access: Access, work: impl FnOnce(&mut Ledger) -> Result<T>) -> Result<T> {
-        self.attempt(access, true, work)
-    }
-
-    /// Runs `work`, and undoes it.
-    pub fn rehearse<T>(&mut self, work: impl FnOnce(&mut Ledger) -> Result<T>) -> Result<T> {
-        self.attempt(Access::Plan, false, work)
-    }
-
-    fn attempt<T>(&mut self, access: Access, keep: bool, work: impl FnOnce(&mut Ledger) -> Result<T>) -> Result<T> {
-        let done = self
-            .database
-            .begin(access)
-            .and_then(|()| work(self))
-            .and_then(|value| if keep { self.database.commit().map(|()| value) } else { Ok(value) });
-        if !keep || done.is_err() {
+        let done = self.database.begin(access).and_then(|()| {
+            self.read_progress()?;
+            let value = work(self)?;
+            if access != Access::Read {
+                self.save_progress()?;
+            }
+            self.database.commit().map(|()| value)
+        });
+        if done.is_err() {
             self.database.rollback();
             // The numbers of undone blocks will be given out again.
             self.cache = Cache::default();
+            self.foreign_writes += 1;
         }
         done.map_err(|error| match error.is::<database::Fault>() {
             true => error.context(format!("cannot use the ledger {}", self.location)),
@@ -143,10 +173,43 @@ impl Ledger {
         })
     }
 
+    fn read_progress(&mut self) -> Result<()> {
+        let read = |row: &mut database::Row| Ok(Progress { facts: row.next()?, revision: Revision(row.next()?) });
+        let progress = self.database.all("SELECT * FROM progress", &[], read)?.pop().ok_or_else(damaged)?;
+        self.foreign_writes += u64::from(progress.revision != self.progress.revision);
+        self.progress = progress;
+        Ok(())
+    }
+
+    fn save_progress(&mut self) -> Result<()> {
+        self.progress.revision.0 += 1;
+        let Progress { facts, revision } = self.progress;
+        self.database.run("UPDATE progress SET facts = ?1, revision = ?2", &cells![facts, revision.0])
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.progress.revision
+    }
+
+    /// Stays the same for as long as no other process writes.
+    pub fn foreign_writes(&self) -> u64 {
+        self.foreign_writes
+    }
+
+    /// Stays the same for as long as operations change only by this process's own attempts.
+    pub fn rewrites(&self) -> u64 {
+        self.foreign_writes + self.reviews
+    }
+
+    /// Lets deliveries be decided on, and then stored, whose requests are on this shelf.
+    pub fn borrow_shelf(&mut self, shelf: Arc<Shelf>) {
+        self.shelf = Some(shelf);
+    }
+
     /// Replaces a connection that was lost. The run that it held is over.
     pub fn reconnect(&mut self) -> Result<()> {
         if self.is_disconnected() {
-            self.run = None;
+            (self.run, self.is_running) = (claims::new_run(), false);
             self.database.reconnect().with_context(|| format!("cannot reach the ledger {}", self.location))?;
         }
         Ok(())

@@ -4,7 +4,9 @@ use anyhow::Result;
 use foldhash::HashSet;
 
 use super::database::cells;
+use super::keys::Judge;
 use super::{Access, Ledger};
+use crate::provider::Providers;
 use crate::shelf::{Block, Packer};
 use crate::time::Time;
 
@@ -15,10 +17,11 @@ pub struct Pruned {
 }
 
 impl Ledger {
-    pub fn prune(&mut self, before: Time) -> Result<Pruned> {
+    pub fn prune(&mut self, before: Time, providers: &Providers) -> Result<Pruned> {
         let pruned = self.transaction(Access::Plan, |ledger| {
+            ledger.remember_keys(providers)?;
             const OLD: &str = "block IS NOT NULL AND coalesce(received_at, stored_at) < ?1";
-            const NEEDED: &str = "id IN (SELECT delivery FROM operations WHERE queued = 1 OR state NOT IN ('accepted', 'succeeded', 'ignored'))";
+            const NEEDED: &str = "id IN (SELECT delivery FROM conclusions WHERE queued = 1 OR state NOT IN ('accepted', 'succeeded', 'ignored'))";
             let database = &mut ledger.database;
             let mut count = |condition: String| database.one::<u32>(&format!("SELECT count(*) FROM deliveries WHERE {condition}"), &cells![before]);
             let old = count(OLD.to_owned())?.unwrap_or_default() as usize;
@@ -29,6 +32,16 @@ impl Ledger {
         })?;
         self.database.compact()?;
         Ok(pruned)
+    }
+
+    /// Works out what each target's rules make of every delivery, while the bodies are there.
+    fn remember_keys(&mut self, providers: &Providers) -> Result<()> {
+        for target in self.targets()?.into_keys() {
+            let mut judge = Judge::new(&self.profile_of(target)?.rules, self.next_delivery_row()?);
+            judge.catch_up(self, providers)?;
+            judge.save(self)?;
+        }
+        Ok(())
     }
 
     /// Leaves in each block only what a delivery points to. An emptied block keeps its number,

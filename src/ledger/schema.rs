@@ -2,10 +2,10 @@
 
 use anyhow::{Result, bail};
 
-use super::database::{Access, Database};
+use super::Ledger;
+use super::database::Access;
 
-/// Append only: ledgers of every released version exist.
-const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+const FORMAT: i64 = 2;
 
 /// Every table that holds something to keep, for `ledger copy`.
 pub const TABLES: [&str; 14] = [
@@ -17,40 +17,50 @@ pub const TABLES: [&str; 14] = [
     "registrations",
     "targets",
     "addresses",
-    "operations",
-    "carried",
-    "heeded",
-    "history",
-    "aliases",
-    "rulings",
+    "same_as",
+    "rules",
+    "rules_given",
+    "facts",
+    "keys",
+    "conclusions",
 ];
 
-/// Says whether there is a ledger now.
-pub fn bring_up_to_date(database: &mut dyn Database, create: bool) -> Result<bool> {
-    let version = known_version(database)?;
-    if version == 0 && !create {
-        return Ok(false);
+impl Ledger {
+    /// Says whether there is a ledger now. A migration is one transaction, so one that fails changes nothing.
+    pub(super) fn bring_up_to_date(&mut self, create: bool) -> Result<bool> {
+        let format = self.format()?;
+        if format == 0 && !create {
+            return Ok(false);
+        }
+        self.database.prepare()?;
+        if format < FORMAT {
+            self.database.begin(Access::Plan)?;
+            self.migrate().and_then(|()| self.database.commit()).inspect_err(|_| self.database.rollback())?;
+        }
+        Ok(true)
     }
-    database.prepare()?;
-    if version < MIGRATIONS.len() {
-        database.begin(Access::Plan)?;
-        // Another process may have done it while this one waited for the lock.
-        let migrated = known_version(database).and_then(|version| {
-            let mut steps = MIGRATIONS.iter().zip(1..).skip(version);
-            steps.try_for_each(|(statements, version)| database.migrate(statements, version))?;
-            database.commit()
-        });
-        migrated.inspect_err(|_| database.rollback())?;
-    }
-    Ok(true)
-}
 
-fn known_version(database: &mut dyn Database) -> Result<usize> {
-    match database.version()? {
-        version if (0..=MIGRATIONS.len() as i64).contains(&version) => Ok(version as usize),
-        version => bail!(
-            "a newer release wrote it (format {version}; this one reads up to {}). It was not changed; upgrade hooksleuth",
-            MIGRATIONS.len()
-        ),
+    fn migrate(&mut self) -> Result<()> {
+        // Another process may have done it while this one waited for the lock.
+        let format = self.format()?;
+        if format < 1 {
+            self.database.migrate(include_str!("schema.sql"), 1)?;
+        }
+        if format < 2 {
+            self.database.migrate(include_str!("format-2.sql"), 2)?;
+        }
+        if format == 1 {
+            self.migrate_from_format_1()?;
+        }
+        Ok(())
+    }
+
+    fn format(&mut self) -> Result<i64> {
+        match self.database.version()? {
+            format @ 0..=FORMAT => Ok(format),
+            format => bail!(
+                "a newer release wrote it (format {format}; this one reads up to {FORMAT}). It was not changed; upgrade hooksleuth"
+            ),
+        }
     }
 }

@@ -11,8 +11,8 @@ use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql};
 use smallvec::SmallVec;
 
-use super::RunId;
 use super::database::{Access, Cell, Database, EachRow, Fault, Row, damaged};
+use crate::decision::RunId;
 
 /// "HKSL", which tells a ledger from any other SQLite file.
 const APPLICATION_ID: i64 = 0x484b_534c;
@@ -158,7 +158,7 @@ impl Database for Sqlite {
         for cells in sets {
             let mut rows = statement.query(rusqlite::params_from_iter(cells)).map_err(fault)?;
             while let Some(row) = rows.next().map_err(fault)? {
-                let mut cells = SmallVec::<[Cell; 80]>::new();
+                let mut cells = SmallVec::<[Cell; 96]>::new();
                 for column in 0..width {
                     cells.push(read_cell(row.get_ref_unwrap(column))?);
                 }
@@ -168,9 +168,8 @@ impl Database for Sqlite {
         Ok(())
     }
 
-    /// A write transaction already has the whole file.
-    fn lock_unchanged(&mut self, _: &[(i64, u32)]) -> Result<Vec<i64>> {
-        Ok(Vec::new())
+    fn execute(&mut self, sql: &str) -> Result<()> {
+        self.script(sql)
     }
 
     fn version(&mut self) -> Result<i64> {

@@ -2,15 +2,13 @@
 
 use super::Ledger;
 use super::database::cells;
+use crate::decision::TargetId;
 use crate::delivery::Text;
 use crate::receiver::Receiver;
 use crate::time::Time;
 use anyhow::Result;
 use foldhash::HashMap;
 use itertools::Itertools;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct TargetId(pub i64);
 
 pub type TargetNames = HashMap<TargetId, Text>;
 
@@ -36,21 +34,6 @@ impl Ledger {
         Ok(self.targets_named(name)?.first().copied())
     }
 
-    /// Adds the target if it is new.
-    pub fn target(&mut self, name: &str) -> Result<TargetId> {
-        if let Some(target) = self.find_target(name)? {
-            return Ok(target);
-        }
-        let id = self.database.next_id("targets")?;
-        self.database.run("INSERT INTO targets VALUES (?1, ?2, NULL)", &cells![id, name])?;
-        Ok(TargetId(id))
-    }
-
-    pub fn add_address(&mut self, target: TargetId, receiver: &Receiver) -> Result<()> {
-        self.database
-            .run("INSERT INTO addresses VALUES (?1, ?2) ON CONFLICT DO NOTHING", &cells![target, receiver.as_str()])
-    }
-
     /// The receivers that a target with a name of its own has had.
     pub fn addresses(&mut self, target: TargetId) -> Result<Vec<Receiver>> {
         let sql = "SELECT receiver FROM addresses WHERE target = ?1";
@@ -59,7 +42,7 @@ impl Ledger {
 
     /// Whether some operation's scope starts so.
     pub fn has_scope(&mut self, target: TargetId, start: &str) -> Result<bool> {
-        let sql = "SELECT id FROM operations WHERE target + 0 = ?1 AND substr(scope, 1, length(?2)) = ?2 LIMIT 1";
+        let sql = "SELECT id FROM conclusions WHERE target + 0 = ?1 AND substr(scope, 1, length(?2)) = ?2 LIMIT 1";
         Ok(self.database.one::<i64>(sql, &cells![target, start])?.is_some())
     }
 
@@ -75,7 +58,7 @@ impl Ledger {
 
     pub fn unpause(&mut self, target: TargetId) -> Result<()> {
         self.database.run("UPDATE targets SET paused_until = NULL WHERE id = ?1", &cells![target])?;
-        let sql = "UPDATE operations SET not_before = NULL WHERE target + 0 = ?1 AND not_before IS NOT NULL";
+        let sql = "UPDATE conclusions SET not_before = NULL WHERE target + 0 = ?1 AND not_before IS NOT NULL";
         self.database.run(sql, &cells![target])
     }
 }

@@ -13,8 +13,8 @@ impl Ledger {
     }
 
     /// The key that was typed, or the one that it stands for.
-    pub(super) fn key_typed(&mut self, typed: &str) -> Result<Text> {
-        let sql = "SELECT key FROM operations UNION SELECT key FROM aliases";
+    pub fn key_typed(&mut self, typed: &str) -> Result<Text> {
+        let sql = "SELECT key FROM conclusions UNION SELECT key FROM keys WHERE key IS NOT NULL";
         Ok(self.with_originals(sql, &[typed.to_owned()])?.pop().unwrap_or_default())
     }
 

@@ -1,18 +1,17 @@
 //! The one thread that uses the ledger: it stores arrivals, and gives the engine its turns.
 
-use std::sync::LazyLock;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use foldhash::HashMap;
 use itertools::Itertools;
 use tokio::runtime::Handle;
 
 use super::{Arrived, Decision, Health, Log, Message, Reception, Settings};
-use crate::identity::{self, Evidence, Filter, Fingerprint};
-use crate::ledger::{Access, Lane, Ledger, TargetId};
-use crate::replay::{Engine, Fate, Notice, Planner, Target};
+use crate::decision::{Operation, StandsFor, TargetId};
+use crate::identity::{self, Fingerprint};
+use crate::ledger::{Access, Admitted, Ledger, Profile, Review, id_of};
+use crate::replay::{Engine, Notice, Target};
 use crate::shelf::{Packer, Slot};
 use crate::time::{SECOND, Time};
 
@@ -25,6 +24,8 @@ pub struct Clerk<'l> {
     settings: Settings,
     log: Log,
     engine: Option<(Engine<'static>, TargetId)>,
+    /// The target as the ledger knew it after so many writes by other processes.
+    profile: Option<(Profile, u64)>,
     /// When the ledger was last searched for work that this process did not add.
     searched: Option<Instant>,
     failing: bool,
@@ -39,10 +40,7 @@ impl<'l> Clerk<'l> {
         sender: Sender<Message>,
     ) -> Result<Clerk<'l>> {
         let engine = settings.forward.map(|policy| {
-            let target = ledger.transaction(Access::Plan, |ledger| {
-                planner(settings, policy.target).review_queue(ledger)?;
-                ledger.target(&policy.target.name)
-            })?;
+            let target = ledger.transaction(Access::Plan, |ledger| take_up(ledger, settings, policy.target))?;
             anyhow::Ok((
                 Engine::new(policy, target, runtime.clone(), move |finished| {
                     drop(sender.send(Message::Finished(finished.into())))
@@ -50,7 +48,7 @@ impl<'l> Clerk<'l> {
                 target,
             ))
         });
-        Ok(Clerk { engine: engine.transpose()?, ledger, settings, log, searched: None, failing: false })
+        Ok(Clerk { engine: engine.transpose()?, ledger, settings, log, profile: None, searched: None, failing: false })
     }
 
     pub fn work(mut self, inbox: &Receiver<Message>) -> Result<()> {
@@ -116,7 +114,10 @@ impl<'l> Clerk<'l> {
         self.search()?;
         let (settings, mut decisions) = (self.settings, Vec::new());
         let mut admit = |ledger: &mut Ledger| {
-            if arrivals.is_empty() { Ok(Vec::new()) } else { store(ledger, &arrivals, settings, &mut decisions) }
+            if arrivals.is_empty() {
+                return Ok(Vec::new());
+            }
+            store(ledger, &arrivals, settings, &mut self.profile, &mut decisions)
         };
         let notices = match &mut self.engine {
             Some((engine, _)) if !arrivals.is_empty() => engine.turn(self.ledger, Access::Plan, admit)?,
@@ -148,34 +149,30 @@ impl<'l> Clerk<'l> {
             (self.log)(Decision::Changed(Notice { operation, attempt: None }.into()));
         }
         let lanes = self.ledger.transaction(Access::Read, |ledger| ledger.queued_lanes(*target))?;
-        lanes.into_iter().for_each(|(lane, operation)| engine.add(lane, operation));
+        lanes.into_iter().for_each(|(lane, operation)| engine.add(lane, operation.0));
         self.searched = Some(Instant::now());
         Ok(())
     }
 }
 
-fn planner(Settings { rules, providers, trust, .. }: Settings, target: &Target) -> Planner<'_> {
-    static ALL: LazyLock<Filter> = LazyLock::new(Filter::default);
-    Planner {
-        target,
-        rules,
-        providers,
-        trust,
-        filter: &ALL,
-        effects: None,
-        captured_answers: true,
-        listening: true,
-        live: true,
-    }
+/// Gives the target this listener's rules, and decides by them what earlier runs left open.
+fn take_up(ledger: &mut Ledger, settings: Settings, target: &Target) -> Result<TargetId> {
+    let profile = ledger.profile(target.given(settings.gives_rules.then_some(settings.rules)))?;
+    let rows = if profile.rules_changed { ledger.unfinished(&profile)? } else { ledger.queued_at_twins(&profile)? };
+    let mut review = Review::around(ledger, profile, settings.providers, rows.into_iter())?;
+    review.take_over_from_twins(ledger)?;
+    review.save(ledger)?;
+    Ok(review.profile.id)
 }
 
-/// Stores the arrivals, and plans them if there is a target. Returns what is now to be sent.
+/// Stores the arrivals, and decides on them if there is a target. Returns the operations that changed.
 fn store(
     ledger: &mut Ledger,
     arrivals: &[Arrived],
     settings: Settings,
+    known: &mut Option<(Profile, u64)>,
     decisions: &mut Vec<Decision>,
-) -> Result<Vec<(Lane, i64)>> {
+) -> Result<Vec<Operation>> {
     let mut blocks: Vec<Packer> = Vec::new();
     let mut room = 0usize;
     let pack = |arrived: &Arrived| {
@@ -189,10 +186,9 @@ fn store(
         Fingerprint { slot: Some(Slot { block, index }), ..arrived.fingerprint.clone() }
     };
     let mut arrived = arrivals.iter().map(pack).collect_vec();
-    let history =
-        if settings.forward.is_some() { ledger.recent_relatives(settings.providers, &arrived)? } else { Vec::new() };
-    ledger.store(&mut arrived, |block| Ok(std::mem::take(&mut blocks[!block as usize]).finish()?))?;
+    let packed = |block: i64| Ok(std::mem::take(&mut blocks[!block as usize]).finish()?);
     let Some(policy) = settings.forward else {
+        ledger.store(&mut arrived, packed)?;
         decisions.extend(arrived.into_iter().map(|d| Decision::Stored {
             delivery: d.into(),
             reception: Reception::Captured,
@@ -202,38 +198,36 @@ fn store(
         return Ok(Vec::new());
     };
 
-    let first_new = arrived[0].row.unwrap_or_default();
-    let mut evidence = Evidence::new(history.into_iter().chain(arrived).collect());
-    let plan = planner(settings, policy.target).plan(ledger, &mut evidence, first_new)?;
-    let operations: HashMap<_, _> = plan.operations.iter().map(|operation| (operation.id, operation)).collect();
-    for &(at, fate) in &plan.fates {
-        let (d, operation) = (&evidence.deliveries[at], fate.operation().map(|id| operations[&id]));
-        let reception = match fate {
-            Fate::Sends(_) => Reception::New,
-            Fate::Copy(_) => Reception::Repeat,
-            Fate::Folded(_) => Reception::Folded,
-            _ => Reception::NotAnEvent,
-        };
-        let mut fields = Vec::new();
-        if let (Reception::Folded, Some(operation)) = (reception, operation) {
-            let sent = ledger.delivery_of(operation, settings.providers)?;
-            fields = identity::changed_fields(ledger, &sent, d)?;
-        }
-        decisions.push(Decision::Stored {
-            delivery: d.clone().into(),
-            reception,
-            key: operation.map(|operation| operation.key.clone()),
-            fields,
-        });
-        let stopped = operation.filter(|operation| reception == Reception::New && !operation.standing.is_queued());
-        decisions.extend(
-            stopped.map(|operation| Decision::Changed(Notice { operation: operation.clone(), attempt: None }.into())),
-        );
+    // Another run may have given the target other rules, or another spelling.
+    if known.as_ref().is_none_or(|(_, writes)| *writes != ledger.foreign_writes()) {
+        take_up(ledger, settings, policy.target)?;
+        *known = Some((ledger.profile(policy.target.given(None))?, ledger.foreign_writes()));
     }
-    Ok(plan
-        .operations
-        .iter()
-        .filter(|operation| operation.standing.is_queued())
-        .map(|operation| (operation.entry.lane, operation.id))
-        .collect())
+    let (profile, _) = known.as_ref().expect("it was just read");
+    if !settings.gives_rules {
+        arrived.iter_mut().for_each(|d| d.ruling = None);
+    }
+    let first_new = ledger.next_delivery_row()?;
+    let Admitted { review, changed } = ledger.admit(profile, settings.providers, arrived, packed)?;
+    for at in review.evidence.deliveries.iter().positions(|d| d.row >= Some(first_new)) {
+        decisions.push(stored(ledger, &review, at)?);
+    }
+    let stopped = changed.iter().filter(|operation| !operation.standing.queued && review.has_changed(operation));
+    decisions.extend(
+        stopped.map(|operation| Decision::Changed(Notice { operation: operation.clone(), attempt: None }.into())),
+    );
+    Ok(changed)
+}
+
+fn stored(ledger: &mut Ledger, review: &Review, delivery: usize) -> Result<Decision> {
+    let (d, conclusions) = (&review.evidence.deliveries[delivery], &review.conclusions);
+    let stands_for = review.change_of(delivery).map(|change| conclusions.stands_for[change]).unwrap_or_default();
+    let (reception, fields) = match stands_for {
+        StandsFor::Own(own) if conclusions.operations[own].delivery == id_of(d) => (Reception::New, Vec::new()),
+        StandsFor::Own(_) => (Reception::Repeat, Vec::new()),
+        StandsFor::Folded(other) => (Reception::Folded, identity::changed_fields(ledger, review.payload(other), d)?),
+        StandsFor::Nothing => (Reception::NotAnEvent, Vec::new()),
+    };
+    let key = stands_for.operation().map(|operation| conclusions.operations[operation].key.text.clone());
+    Ok(Decision::Stored { delivery: d.clone().into(), reception, key, fields })
 }

@@ -13,9 +13,10 @@ use std::sync::mpsc;
 use anyhow::Result;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
+use crate::decision::State;
 use crate::delivery::{Request, Text};
 use crate::identity::{Filter, Fingerprint, Rules};
-use crate::ledger::{Ledger, State};
+use crate::ledger::Ledger;
 use crate::provider::{Provider, Providers, Verdict};
 use crate::replay::{Finished, Notice, Policy, Signals, Trust};
 
@@ -23,6 +24,8 @@ use crate::replay::{Finished, Notice, Policy, Signals, Trust};
 pub struct Settings {
     pub providers: &'static Providers,
     pub rules: &'static Rules,
+    /// The listener gives the target these rules. Otherwise it goes by the target's last.
+    pub gives_rules: bool,
     pub trust: Trust<'static>,
     /// Requests that it does not select are refused.
     pub filter: &'static Filter,

@@ -16,9 +16,9 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
 use super::{Arrived, Decision, Log, Message, Settings};
 use crate::capture;
+use crate::decision::State;
 use crate::delivery::{Answer, Arrival, Delivery, Fidelity, Headers, Place, Request, Spot, Witness};
 use crate::identity::{Fingerprint, Fingerprinter, Role};
-use crate::ledger::State;
 use crate::provider::Verdict;
 use crate::time::Time;
 

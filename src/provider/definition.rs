@@ -22,6 +22,9 @@ pub struct Provider {
     wrapped: Option<Field>,
     /// The elements of a body that carries several events.
     pub batch: Option<Path>,
+    /// The topics whose payload is the whole state of a resource, so that an old one would turn it back.
+    #[serde(default = "usual_states")]
+    pub states: Vec<Text>,
     /// Query parameters that belong to the message, and not to the receiver's address.
     #[serde(default)]
     pub own_query: Vec<Text>,
@@ -44,6 +47,10 @@ pub struct Provider {
     pub(super) schemes: Vec<Scheme>,
 }
 
+fn usual_states() -> Vec<Text> {
+    ["*.created", "*.updated", "*.deleted"].map(Text::from).into()
+}
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Identity {
@@ -61,6 +68,8 @@ pub struct Identity {
     pub kind: Choices,
     pub resource: Choices,
     pub modified: Choices,
+    /// The resource's status, which a plan shows.
+    pub status: Choices,
     /// The part of the body that says what happened, without the envelope.
     pub content: Option<Path>,
     /// Counts the attempts before this one.
@@ -216,6 +225,20 @@ impl Provider {
 
     pub fn items<'a>(&self, view: View<'a>) -> Vec<Value<'a>> {
         self.batch.as_ref().zip(view.body).map(|(path, body)| path.all(body)).unwrap_or_default()
+    }
+
+    /// Leaves in a batch only these of its elements, which are numbered from 1. Says whether it had others.
+    pub fn narrow(&self, request: &mut Request, elements: &[u32]) -> bool {
+        let (body, mut had_others) = (request.body.clone(), false);
+        let (Some(batch), Ok(document)) = (&self.batch, Document::json(&body)) else { return false };
+        let narrowed = batch.keeping(document.root(), |element| {
+            had_others |= !elements.contains(&element);
+            elements.contains(&element)
+        });
+        if had_others {
+            (request.body, request.compressed) = (narrowed.into(), None);
+        }
+        had_others
     }
 
     /// Every place that this definition reads to recognise and identify a request.

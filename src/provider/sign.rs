@@ -95,6 +95,11 @@ impl Provider {
         self.schemes.iter().any(|scheme| scheme.algorithm.public().is_none())
     }
 
+    /// Whether each element of a batch has a signature of its own, which holds without the others.
+    pub fn signs_each_element(&self) -> bool {
+        self.schemes.iter().any(Scheme::per_item)
+    }
+
     /// The body parsed, if a signature reads any field of it. Most read only its bytes.
     pub fn signed_fields<'b>(&self, body: &'b [u8]) -> Option<Document<'b>> {
         let is_field = |location: &Location| {

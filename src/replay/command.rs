@@ -11,9 +11,10 @@ use tokio::process::{Child, Command};
 
 use super::outcome::{self, Attempt};
 use super::watchdog::{Watched, kill_group};
+use crate::decision::{Operation, Outcome};
 use crate::delivery::Text;
 use crate::identity::Fingerprint;
-use crate::ledger::{CommandLock, Operation, Outcome};
+use crate::ledger::CommandLock;
 use crate::time;
 
 pub type Variables = Vec<(&'static str, String)>;
@@ -34,12 +35,14 @@ pub enum Ended {
     },
 }
 
-pub fn variables(operation: &Operation, d: &Fingerprint) -> Variables {
+/// For a batch, they are those of its first operation.
+pub fn variables(operations: &[Operation], d: &Fingerprint) -> Variables {
+    let operation = &operations[0];
     let text = |text: &Option<Text>| text.as_deref().unwrap_or_default().to_owned();
     vec![
-        ("HOOKSLEUTH_KEY", operation.key.to_string()),
-        ("HOOKSLEUTH_IDEMPOTENCY_KEY", super::outgoing::idempotency_key(operation)),
-        ("HOOKSLEUTH_ATTEMPT", operation.attempts.to_string()),
+        ("HOOKSLEUTH_KEY", operation.key.text.to_string()),
+        ("HOOKSLEUTH_IDEMPOTENCY_KEY", super::outgoing::idempotency_key(operations)),
+        ("HOOKSLEUTH_ATTEMPT", operation.standing.attempts.to_string()),
         ("HOOKSLEUTH_PROVIDER", d.provider.name.to_string()),
         ("HOOKSLEUTH_SOURCE", text(&d.source)),
         ("HOOKSLEUTH_MODE", if d.test { "test" } else { "live" }.to_owned()),

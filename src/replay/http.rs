@@ -11,9 +11,9 @@ use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, Method, Response, Url};
 
 use super::outcome::{self, Attempt};
+use crate::decision::Outcome;
 use crate::delivery::{Request, Text};
 use crate::document::{self, Document};
-use crate::ledger::Outcome;
 use crate::mask;
 use crate::receiver::Receiver;
 use crate::time;
@@ -141,7 +141,7 @@ impl Endpoint {
         let status = response.status().as_u16();
         let text = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
         let wait = text(header::RETRY_AFTER);
-        let outcome = outcome::of_status(status, wait.is_some());
+        let outcome = Outcome::of_status(status, wait.is_some());
         let retry_after = wait.and_then(|wait| outcome::retry_after(wait, text(header::DATE), SystemTime::now()));
         // Once a status has come, a failure to read the rest undoes nothing.
         let mut body = Vec::new();

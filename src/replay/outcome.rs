@@ -2,8 +2,8 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::delivery::{Answer, Failure, Text};
-use crate::ledger::Outcome;
+use crate::decision::{Event, Outcome};
+use crate::delivery::Text;
 
 #[derive(Clone, Debug)]
 pub struct Attempt {
@@ -20,27 +20,14 @@ impl Attempt {
     pub fn new(outcome: Outcome, detail: impl Into<String>) -> Attempt {
         Attempt { outcome: Some(outcome), detail: detail.into(), status: None, external_id: None, retry_after: None }
     }
-}
 
-pub fn of_status(status: u16, retry_after: bool) -> Outcome {
-    match status {
-        200..=299 => Outcome::Accepted,
-        408 | 409 | 421 | 425 | 429 => Outcome::Retryable,
-        503 if retry_after => Outcome::Retryable,
-        // nginx writes 499 when the sender hung up while the receiver was at work.
-        499 => Outcome::Uncertain,
-        // A 302 or 303 may follow the work, as after a form.
-        301 | 307 | 308 | 400..500 => Outcome::Terminal,
-        _ => Outcome::Uncertain,
+    pub fn applied_locally() -> Attempt {
+        Attempt::new(Outcome::Accepted, "applied to the ledger")
     }
-}
 
-/// A captured answer, by the same table.
-pub fn of_answer(answer: &Answer) -> Option<Outcome> {
-    match (answer.status, answer.failure) {
-        (Some(status), _) => Some(of_status(status, answer.retry_after)),
-        (None, Some(Failure::Unreachable)) => Some(Outcome::Retryable),
-        (None, failure) => failure.map(|_| Outcome::Uncertain),
+    /// The fact that records it.
+    pub fn event(&self) -> Event {
+        self.outcome.map_or(Event::Declined, |outcome| Event::Result(outcome, self.external_id.clone()))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::ledger::Outcome;
+use crate::decision::Outcome;
 use crate::time::{MINUTE, SECOND, Time};
 
 /// Failed or uncertain attempts in a row, after which the target counts as down.

@@ -5,13 +5,13 @@ use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
 
-use crate::ledger::{Lane, Operation};
+use crate::decision::{Lane, Operation};
 use crate::time::Time;
 
 /// The least tried go first, so that a few which always fail cannot stop every run; then the oldest.
 /// An operation's id is its rank until it has been tried.
 pub fn rank(operation: &Operation) -> i64 {
-    operation.id + (i64::from(operation.attempts.min(1 << 14)) << 48)
+    operation.id.0 + (i64::from(operation.standing.attempts.min(1 << 14)) << 48)
 }
 
 #[derive(Default)]

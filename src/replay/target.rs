@@ -1,6 +1,8 @@
 //! Where operations are applied.
 
 use super::{Endpoint, Shell};
+use crate::identity::Rules;
+use crate::ledger::Given;
 use crate::receiver::Receiver;
 
 pub struct Target {
@@ -27,21 +29,14 @@ impl Target {
         }
     }
 
-    /// It has a name of its own, and does not go by its receiver's.
-    pub fn is_named(&self) -> bool {
-        self.receiver().is_none_or(|own| own.as_str() != self.name)
+    /// What this run tells the ledger of it.
+    pub fn given<'a>(&'a self, rules: Option<&'a Rules>) -> Given<'a> {
+        let address = self.receiver().filter(|own| own.as_str() != self.name);
+        Given { name: &self.name, address, same_as: &self.same_as, rules }
     }
 
     pub fn spellings(&self) -> impl Iterator<Item = &Receiver> {
         self.receiver().into_iter().chain(&self.same_as)
-    }
-
-    pub fn is(&self, receiver: &Receiver) -> bool {
-        self.spellings().any(|own| own == receiver)
-    }
-
-    pub fn may_be(&self, receiver: &Receiver) -> bool {
-        self.spellings().any(|own| receiver.may_be(own))
     }
 
     /// Whether a mistake here could cost someone money.

@@ -2,8 +2,8 @@
 
 use foldhash::HashSet;
 
+use crate::decision::Reason;
 use crate::identity::{Evidence, Fingerprint, Sameness};
-use crate::ledger::Reason;
 use crate::provider::{Keys, Tokens, Verdict};
 use crate::secret::Secret;
 use crate::time::Time;
@@ -19,20 +19,20 @@ pub struct Trust<'a> {
 
 impl Trust<'_> {
     pub fn admits(&self, d: &Fingerprint) -> bool {
-        let checked_now = d.given.filter(|_| !self.keys.secrets.is_empty());
+        let checked_now = if self.keys.secrets.is_empty() { None } else { d.given };
         self.admits_verdict(checked_now.unwrap_or(d.signature.verdict))
     }
 
-    /// Whether this run may take up an operation that was held for this reason. One that was found
+    /// Whether this run may take up a delivery that an earlier one could not send. One that was found
     /// invalid is signed only after another check.
     pub fn may_cure(&self, reason: Reason) -> bool {
-        reason.is_curable() && (reason != Reason::Invalid || self.sign_with.is_none() || !self.keys.secrets.is_empty())
+        reason != Reason::Invalid || self.sign_with.is_none() || !self.keys.secrets.is_empty()
     }
 
     pub fn admits_verdict(&self, verdict: Verdict) -> bool {
         // Signing a forgery would make it genuine.
         let as_it_came = self.keys.secrets.is_empty() && self.sign_with.is_none();
-        verdict.matched() || if self.unverified { verdict != Verdict::Invalid } else { as_it_came }
+        verdict.is_genuine() || if self.unverified { verdict != Verdict::Invalid } else { as_it_came }
     }
 
     /// How many changes are known only from those of the `refused` deliveries that look forged. They are no

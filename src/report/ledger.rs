@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::table::Fit;
 use super::{Page, Table};
+use crate::decision::{Operation, TargetId};
 use crate::delivery::Text;
-use crate::ledger::{Operation, TargetId, TargetNames};
+use crate::ledger::TargetNames;
 use crate::time::Time;
 
 #[derive(Serialize)]
@@ -30,17 +31,17 @@ pub struct Row<'a> {
 
 pub fn row<'a>(operation: &'a Operation, target: &'a str) -> Row<'a> {
     Row {
-        key: &operation.key,
+        key: &operation.key.text,
         target,
         state: operation.state().into(),
-        resource: operation.entry.resource.as_deref(),
-        attempts: operation.attempts,
-        external_id: operation.external_id.as_deref(),
+        resource: operation.resource.as_deref(),
+        attempts: operation.standing.attempts,
+        external_id: operation.standing.external_id.as_deref(),
         reason: operation.standing.reason.map(Into::into),
-        detail: operation.detail.as_deref(),
-        scope: operation.scope.trim_end(),
+        detail: operation.standing.detail.as_deref(),
+        scope: operation.key.scope.as_str().trim_end(),
         planned_at: operation.planned_at,
-        sent_at: operation.sent_at,
+        sent_at: operation.standing.sent_at,
         not_before: operation.not_before,
     }
 }
@@ -57,12 +58,13 @@ pub fn write_csv(out: &mut dyn Write, operations: &[Operation], targets: &Target
 
 /// The external id, or why it is in its state.
 fn remark(operation: &Operation) -> Text {
-    let reason = operation.standing.reason.filter(|reason| *reason != crate::ledger::Reason::Attempt);
+    let reason = operation.standing.reason.filter(|reason| *reason != crate::decision::Reason::Attempt);
     operation
+        .standing
         .external_id
         .clone()
         .or(reason.map(|reason| reason.to_compact_string()))
-        .or(operation.detail.clone())
+        .or(operation.standing.detail.clone())
         .unwrap_or_default()
 }
 
@@ -82,9 +84,9 @@ pub fn page(operations: &[Operation], targets: &TargetNames) -> Page {
         ]);
         operations.iter().for_each(|operation| {
             table.add([
-                operation.key.clone(),
+                operation.key.text.clone(),
                 operation.state().to_compact_string(),
-                operation.attempts.to_compact_string(),
+                operation.standing.attempts.to_compact_string(),
                 remark(operation),
             ])
         });

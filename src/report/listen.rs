@@ -75,15 +75,16 @@ fn line(at: Time, decision: &Decision) -> Line<'_> {
                 "transition"
             },
             result: notice.operation.state().into(),
-            resource: notice.operation.entry.resource.as_deref(),
-            key: Some(&notice.operation.key),
+            resource: notice.operation.resource.as_deref(),
+            key: Some(&notice.operation.key.text),
             reason: notice.operation.standing.reason.filter(|_| notice.attempt.is_none()).map(Into::into),
             detail: notice.attempt.as_ref().map(|attempt| attempt.detail.as_str()).or(notice
                 .operation
+                .standing
                 .detail
                 .as_ref()
                 .map(Text::as_str)),
-            attempts: Some(notice.operation.attempts),
+            attempts: Some(notice.operation.standing.attempts),
             ..blank
         },
         Decision::Target { down } => {

@@ -9,6 +9,7 @@ pub mod html;
 pub mod keys;
 pub mod ledger;
 pub mod listen;
+pub mod plan;
 pub mod pull;
 pub mod reconcile;
 pub mod registrations;

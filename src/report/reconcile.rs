@@ -4,40 +4,46 @@ use serde_json::{Value, json};
 
 use super::table::Fit;
 use super::{Page, Table};
-use crate::ledger::Operation;
-use crate::replay::Verdict;
 use crate::text::count;
+use crate::workspace::settle::{Finding, Reconciled};
 
-fn words(verdict: &Verdict) -> (&'static str, &str) {
-    match verdict {
-        Verdict::Done(id) => ("done", id.as_deref().unwrap_or_default()),
-        Verdict::Absent => ("absent", "the next replay sends it"),
-        Verdict::Unknown(why) => ("unknown", why),
+fn words(Reconciled { operation, finding }: &Reconciled) -> (&'static str, &str) {
+    match finding {
+        Finding::Done(id) => ("done", id.as_deref().unwrap_or_default()),
+        Finding::Absent => match operation.standing.reason.filter(|_| !operation.standing.queued) {
+            Some(reason) => ("absent", reason.explain()),
+            None => ("absent", "the next replay sends it"),
+        },
+        Finding::Unknown(why) => ("unknown", why),
     }
 }
 
 /// How many are done, absent and unknown.
-fn tally(verdicts: &[Verdict]) -> [usize; 3] {
-    ["done", "absent", "unknown"].map(|word| verdicts.iter().filter(|verdict| words(verdict).0 == word).count())
+fn tally(all: &[Reconciled]) -> [usize; 3] {
+    ["done", "absent", "unknown"].map(|word| all.iter().filter(|one| words(one).0 == word).count())
 }
 
-pub fn json(operations: &[Operation], verdicts: &[Verdict]) -> Value {
-    let one = |(operation, verdict): (&Operation, _)| {
-        let (answer, state) = (words(verdict).0, operation.state().to_string());
-        json!({ "key": operation.key, "answer": answer, "state": state, "external_id": operation.external_id })
+pub fn json(all: &[Reconciled]) -> Value {
+    let one = |one: &Reconciled| {
+        let (answer, operation) = (words(one).0, &one.operation);
+        json!({
+            "key": operation.key.text, "resource": operation.resource, "answer": answer,
+            "state": operation.state().to_string(), "external_id": operation.standing.external_id,
+        })
     };
-    let ([done, absent, unknown], each) = (tally(verdicts), operations.iter().zip(verdicts).map(one));
-    json!({ "done": done, "absent": absent, "unknown": unknown, "operations": each.collect::<Value>() })
+    let [done, absent, unknown] = tally(all);
+    json!({ "done": done, "absent": absent, "unknown": unknown, "operations": all.iter().map(one).collect::<Value>() })
 }
 
-pub fn page(operations: &[Operation], verdicts: &[Verdict]) -> Page {
+pub fn page(all: &[Reconciled]) -> Page {
     let (mut page, mut table) =
         (Page::default(), Table::new([("", Fit::Whole), ("", Fit::Whole), ("", Fit::Wrap(24))]));
-    for (operation, (answer, more)) in operations.iter().zip(verdicts.iter().map(words)) {
-        table.add([answer, &operation.key, more]);
+    for one in all {
+        let (answer, more) = words(one);
+        table.add([answer, &one.operation.key.text, more]);
     }
     page.table(table);
-    let ([done, absent, unknown], asked) = (tally(verdicts), count(operations.len(), "uncertain operation"));
+    let ([done, absent, unknown], asked) = (tally(all), count(all.len(), "uncertain operation"));
     page.text(format!("{asked}: {done} done, {absent} absent, {unknown} still uncertain."));
     page
 }

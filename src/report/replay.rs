@@ -6,12 +6,14 @@ use strum::IntoEnumIterator;
 
 use super::page::Item;
 use super::table::Fit;
-use super::{Page, Table};
+use super::{Page, Table, plan};
+use crate::decision::Doubled;
+use crate::decision::{Operation, Reason, State};
 use crate::invocation::Invocation;
-use crate::ledger::{Operation, Reason, State};
 use crate::mask;
-use crate::replay::{Doubled, Group, Resend, Stop, Summary, Tally};
+use crate::replay::Stop;
 use crate::text::{capitalise, count, list};
+use crate::workspace::replay::{Fold, Group, Resend, Summary, Tally};
 
 pub struct Report<'a> {
     pub summary: &'a Summary,
@@ -37,16 +39,16 @@ impl Report<'_> {
         let accounted: Map<_, _> =
             Tally::iter().map(|kind| (kind.to_string(), json!(tally.get(&kind).unwrap_or(&0)))).collect();
         let group = |group: &Group| {
-            let keys = group.operations.iter().map(|operation| &operation.key).collect_vec();
+            let keys = group.operations.iter().map(|operation| &operation.key.text).collect_vec();
             let commands = self.item(group).commands;
             let hints = commands.iter().flat_map(Invocation::hints).unique().collect_vec();
             json!({ "state": group.state.to_string(), "reason": group.reason.map(|reason| reason.to_string()), "keys": keys, "commands": commands, "hints": hints })
         };
-        let fold = |fold: &crate::replay::Fold| json!({ "key": fold.key, "fields": fold.fields.iter().map(|path| mask::path(path)).collect_vec() });
+        let fold = |fold: &Fold| json!({ "key": fold.key, "fields": fold.fields.iter().map(|path| mask::path(path)).collect_vec() });
         json!({
             "target": self.target,
             "dry_run": self.is_plan,
-            "deliveries": summary.deliveries(),
+            "deliveries": summary.deliveries,
             "operations": summary.operations.len(),
             "sent": if self.is_plan { 0 } else { summary.attempted.len() },
             "would_send": self.is_plan.then_some(summary.sent.len()),
@@ -54,6 +56,7 @@ impl Report<'_> {
             "refused": summary.refusals.values().sum::<usize>(),
             "states": states,
             "accounted": accounted,
+            "plan": plan::rows(summary, self.is_plan),
             "groups": summary.groups().iter().map(group).collect_vec(),
             "folded_changes": summary.folded_changes,
             "folds": summary.folds.iter().map(fold).collect_vec(),
@@ -61,13 +64,14 @@ impl Report<'_> {
         })
     }
 
-    pub fn page(&self) -> Page {
+    /// A plan lists its first `listed` operations.
+    pub fn page(&self, listed: usize) -> Page {
         let (summary, mut page) = (self.summary, Page::default());
         let operations = count(summary.operations.len(), "operation");
         let read = if summary.resumed {
             format!("{} ledger holds {operations}", if self.is_plan { "the" } else { "The" })
         } else {
-            format!("{} came to {operations}", count(summary.deliveries(), "delivery"))
+            format!("{} came to {operations}", count(summary.deliveries, "delivery"))
         };
         page.text(format!("{}{read} for {}.", if self.is_plan { "Plan: " } else { "" }, self.target));
         let mut table = Table::new([("", Fit::Whole), ("", Fit::Whole), ("", Fit::Wrap(30))]);
@@ -78,6 +82,9 @@ impl Report<'_> {
             table.add([&format!("{number:>width$}"), label, meaning]);
         }
         page.table(table);
+        if self.is_plan && !summary.operations.is_empty() {
+            plan::add_to(&mut page, &plan::rows(summary, true), listed);
+        }
         summary.groups().iter().for_each(|group| page.item(self.item(group)));
         self.refusals().into_iter().chain(self.folds()).for_each(|item| page.item(item));
         self.warnings().into_iter().for_each(|warning| page.text(warning));
@@ -107,8 +114,9 @@ impl Report<'_> {
         let because = reason
             .filter(|reason| *reason != Reason::Attempt)
             .map(|reason| format!("{}.", capitalise(reason.explain().trim_start_matches("of "))));
-        let details = list(operations.iter().filter_map(|operation| operation.detail.as_deref()).unique());
-        let keys = list(operations.iter().map(|operation| &operation.key));
+        let details = list(operations.iter().filter_map(|operation| operation.standing.detail.as_deref()).unique());
+        let keys = list(operations.iter().map(|operation| &operation.key.text));
+        let resources = list(operations.iter().filter_map(|operation| operation.resource.as_ref()).unique());
         let lines = because.filter(|_| *reason != Some(Reason::CapturedAnswer)).into_iter().chain([
             if *reason == Some(Reason::CapturedAnswer) {
                 "The evidence shows that this receiver had it, and not whether it did the work.".to_owned()
@@ -116,6 +124,7 @@ impl Report<'_> {
                 String::new()
             },
             if details.is_empty() { details } else { format!("Detail: {details}.") },
+            if resources.is_empty() { resources } else { format!("Resources: {resources}") },
             format!("Keys: {keys}"),
         ]);
         let resend = Resend::of(*state).map(|group| {
@@ -167,6 +176,10 @@ impl Report<'_> {
             (State::Held, Some(Reason::EventListOnly)) => {
                 ("bound the outage with --since and --until, or send them all:", Vec::from_iter(resend))
             }
+            (State::Held, Some(Reason::CurrentState)) => (
+                "add --config with a key, and --effects with what was really done, to settle them. Only if the receiver has acted on none of them:",
+                Vec::from_iter(resend),
+            ),
             (State::Held, _) => ("if they should go all the same:", Vec::from_iter(resend)),
             (State::TerminalFailed, _) => ("fix the cause, and then:", Vec::from_iter(resend)),
             (State::Ignored, _) => match self.about(first, "ledger show") {
@@ -203,8 +216,8 @@ impl Report<'_> {
 
     /// A `ledger` command about this operation and no other.
     fn about(&self, operation: &Operation, command: &str) -> Option<Invocation> {
-        let scope = operation.scope.splitn(3, ' ').filter(|word| !word.is_empty());
-        let command = self.invocation.for_command(command).without("--secret").with("key", operation.key.as_str());
+        let scope = operation.key.scope.as_str().splitn(3, ' ').filter(|word| !word.is_empty());
+        let command = self.invocation.for_command(command).without("--secret").with("key", operation.key.text.as_str());
         self.is_recorded().then(|| command.with("--target", self.target).with_each("--scope", scope))
     }
 
@@ -233,7 +246,7 @@ impl Report<'_> {
 
     fn folds(&self) -> Option<Item> {
         let summary = self.summary;
-        let line = |fold: &crate::replay::Fold| {
+        let line = |fold: &Fold| {
             format!(
                 "{}: a later change differs in {}.",
                 fold.key,
@@ -245,7 +258,7 @@ impl Report<'_> {
             )
         };
         let first = summary.folds.first()?;
-        let operation = summary.operations.values().find(|operation| operation.key == first.key);
+        let operation = summary.operations.values().find(|operation| operation.key.text == first.key);
         let show = operation.and_then(|operation| self.about(operation, "ledger show"));
         Some(Item {
             label: "FOLDED".to_owned(),
@@ -275,12 +288,8 @@ impl Report<'_> {
         });
         let nothing = self.summary.found_nothing() && self.summary.refused_changes == 0;
         let (unfolded, besides) = (self.summary.unfolded, self.summary.sent_besides());
-        let unfolded = (unfolded > 0).then(|| {
-            format!(
-                "This run's keys release {} that earlier rules folded. Was --config or --key left out?",
-                count(unfolded, "change")
-            )
-        });
+        let unfolded = (unfolded > 0)
+            .then(|| format!("This run's rules release {} that earlier rules folded.", count(unfolded, "change")));
         let besides = (!besides.is_empty()).then(|| {
             let (verb, operations) =
                 (if self.is_plan { "would send" } else { "sent" }, count(besides.len(), "more operation"));

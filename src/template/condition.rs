@@ -1,6 +1,8 @@
 //! `when = { topic = "order.*", "body.status" = ["processing", "completed"] }`
 
-use serde::Deserialize;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Field, Found, Location};
 use crate::document::glob;
@@ -50,7 +52,27 @@ impl Condition {
         })
     }
 
+    /// The tests of those places that are wanted.
+    pub fn only(&self, wanted: impl Fn(&Location) -> bool) -> Condition {
+        Condition(self.0.iter().filter(|(field, _)| wanted(&field.location)).cloned().collect())
+    }
+
+    /// In whatever order the two were written.
+    pub fn is_same(&self, other: &Condition) -> bool {
+        self.by_name() == other.by_name()
+    }
+
+    fn by_name(&self) -> BTreeMap<String, &[String]> {
+        self.0.iter().map(|(field, accepted)| (field.to_string(), accepted.as_slice())).collect()
+    }
+
     pub fn locations(&self) -> impl Iterator<Item = &Location> {
         self.0.iter().map(|(field, _)| &field.location)
+    }
+}
+
+impl Serialize for Condition {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.by_name().serialize(serializer)
     }
 }

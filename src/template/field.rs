@@ -168,3 +168,19 @@ fn part<'a>(value: Cow<'a, [u8]>, pick: impl Fn(&[u8]) -> Option<&[u8]>) -> Foun
         Cow::Owned(value) => pick(&value).map(|part| part.to_vec().into()),
     }
 }
+
+/// As it is written between braces.
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.location.fmt(f)?;
+        self.filters.iter().try_for_each(|filter| match filter {
+            Filter::Optional => f.write_str("|optional"),
+            Filter::Item(name) => write!(f, "|item={name}"),
+            Filter::Head => f.write_str("|head"),
+            Filter::Tail => f.write_str("|tail"),
+            Filter::Base64Url => f.write_str("|base64url"),
+            Filter::Crc32 => f.write_str("|crc32"),
+            Filter::Unreserve => f.write_str("|unreserve"),
+        })
+    }
+}

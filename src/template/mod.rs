@@ -71,6 +71,12 @@ impl fmt::Display for Template {
     }
 }
 
+impl serde::Serialize for Template {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.text)
+    }
+}
+
 impl Template {
     pub fn parts(&self) -> &[Part] {
         &self.parts

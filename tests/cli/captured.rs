@@ -10,10 +10,10 @@ use crate::support::*;
 
 const SYNC: &str = "[[operation]]\nmode = 'sync'";
 
-/// An event about a subscription, which reached the receiver at once.
+/// An event about a subscription, which reached the receiver at once. It is a command, and no state.
 fn event(receiver: &Receiver, id: u32, subscription: u32, status: u16) -> Delivery {
     let object = json!({ "id": format!("sub_{subscription}"), "object": "subscription", "step": id });
-    stripe(&format!("evt_{id}"), "customer.subscription.updated", f64::from(id) * 100.0, object)
+    stripe(&format!("evt_{id}"), "customer.subscription.trial_will_end", f64::from(id) * 100.0, object)
         .to(&receiver.url)
         .answered(status)
 }
@@ -52,7 +52,7 @@ on_both! {
     fn each_answer_counts_once_whichever_command_stored_it(sandbox) {
         let receiver = Receiver::accepting();
         let (replay, first) = (format!("replay --to {}", receiver.url), event(&receiver, 1, 1, 500));
-        let absent = "ledger resolve customer.subscription.updated:sub_1:evt_1 --as absent --note checked";
+        let absent = "ledger resolve customer.subscription.trial_will_end:sub_1:evt_1 --as absent --note checked";
         sandbox.capture("a", [&first]);
         sandbox.capture("b", [&retry(&first, 60.0, 502)]);
         sandbox.capture("c", [&retry(&first, 600.0, 200)]);
@@ -78,7 +78,7 @@ on_both! {
         assert_eq!(receiver.count(), 0);
         sandbox.expect(5, &format!("replay a --key 'k:{{event}}' --secret env:SECRET --to {}", receiver.url));
         assert_eq!(events(&receiver), ["evt_1"]);
-        assert_eq!(column(&sandbox.rows("ledger list --state uncertain"), "key"), ["k:sub_2"]);
+        assert_eq!(column(&sandbox.rows("ledger list --state uncertain"), "key"), ["k:evt_3"]);
     }
 
     fn an_answer_uses_up_a_key_that_resources_share(sandbox) {

@@ -48,7 +48,8 @@ on_both! {
         let replay = format!("replay a.jsonl --concurrency 1 --to {}", receiver.url);
         sandbox.expect(-1, &format!("{replay} --config rules.toml"));
         wait_until("the claim is uncertain", || sandbox.states() == ["uncertain", "received"]);
-        sandbox.expect(5, &replay);
+        sandbox.expect(1, &replay).says("a ledger keeps no command");
+        sandbox.expect(5, &format!("{replay} --no-rules"));
         assert_eq!(receiver.orders(), ["2 processing"]);
         sandbox.expect(0, "ledger reconcile --exec 'echo absent'");
         sandbox.expect(0, &replay);

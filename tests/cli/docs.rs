@@ -73,7 +73,6 @@ fn the_nginx_format_to_paste_is_read() {
 
 #[test]
 fn the_docs_name_every_finding_provider_reason_and_scenario() {
-    use clap::ValueEnum;
     use strum::{IntoEnumIterator, VariantNames};
     let names = |page_name: &str, names: Vec<String>| {
         let text = page(page_name);
@@ -82,7 +81,7 @@ fn the_docs_name_every_finding_provider_reason_and_scenario() {
     };
     names("docs/findings.md", hooksleuth::forensics::Kind::VARIANTS.iter().map(ToString::to_string).collect());
     names("docs/providers.md", hooksleuth::provider::Providers::default().names().map(str::to_owned).collect());
-    names("docs/replay.md", hooksleuth::ledger::Reason::value_variants().iter().map(ToString::to_string).collect());
+    names("docs/replay.md", hooksleuth::decision::Reason::VARIANTS.iter().map(ToString::to_string).collect());
     names("docs/drill.md", hooksleuth::drill::Scenario::iter().map(|scenario| scenario.to_string()).collect());
 }
 

@@ -171,7 +171,7 @@ fn a_key_taken_without_its_source_is_not_sent_again_once_a_second_shop_appears()
     sandbox.capture("b", [&woo(1, 90.0, order(1, "processing", 90.0))]);
     sandbox.capture("c", [&elsewhere(2)]);
     sandbox.capture("d", [&elsewhere(1)]);
-    for (code, selection) in [(0, "a"), (0, "b"), (0, "c"), (0, "--from-ledger"), (5, "d")] {
+    for (code, selection) in [(0, "a"), (0, "b"), (0, "c"), (5, "--from-ledger"), (5, "d")] {
         sandbox.expect(code, &format!("replay {selection} --key 'ship:{{resource}}' --to {}", receiver.url));
     }
     assert_eq!(receiver.orders(), ["1 pending", "2 elsewhere"]);

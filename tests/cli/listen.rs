@@ -73,10 +73,10 @@ fn a_restart_holds_none_of_what_is_queued() {
 }
 
 on_both! {
-    fn a_renamed_key_holds_what_a_pruned_body_may_have_taken(sandbox) {
+    fn a_new_key_holds_what_a_pruned_body_may_have_taken(sandbox) {
         let receiver = Receiver::accepting();
-        for (key, status) in [("ship", "processing"), ("shipment", "completed")] {
-            let listener = Listener::start(&sandbox, &format!("--secret env:SECRET --key '{key}:{{body.id}}' --to {}", receiver.url));
+        for (key, status) in [("ship:{body.id}", "processing"), ("ship:{body.id}:{body.status}", "completed")] {
+            let listener = Listener::start(&sandbox, &format!("--secret env:SECRET --key '{key}' --to {}", receiver.url));
             assert_eq!(woo(1, 0.0, order(1, status, 0.0)).post(listener.port), Some(200));
             wait_until_settled(&sandbox);
             sandbox.expect(1, "ledger copy --to other.db").says("a run is sending");

@@ -69,13 +69,13 @@ fn what_a_filtered_run_passed_is_judged_by_the_lifecycle_again() {
     sandbox.capture("a", &[(0.0, "open"), (100.0, "paid")].map(event));
     sandbox.expect(4, &replay(""));
     sandbox.expect(0, &replay(&format!("--since {}", time(50.0))));
-    sandbox.expect(0, &replay("")).says("paid to open");
+    sandbox.expect(5, &replay("")).says("paid to open");
     assert_eq!(receiver.count(), 2);
 }
 
 #[test]
-fn an_order_is_not_shipped_under_one_topic_once_it_is_cancelled_under_another() {
-    for (newer, code, sent) in [("cancelled", 5, 0), ("on-hold", 0, 1)] {
+fn an_order_is_not_shipped_under_one_topic_once_it_has_moved_on_under_another() {
+    for newer in ["cancelled", "on-hold"] {
         for known_from_ledger in [false, true] {
             let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
             let allow = "allow = { processing = ['cancelled', 'on-hold'], on-hold = ['processing'] }";
@@ -89,8 +89,8 @@ fn an_order_is_not_shipped_under_one_topic_once_it_is_cancelled_under_another() 
             if known_from_ledger {
                 sandbox.expect(0, &replay("new"));
             }
-            sandbox.expect(code, &replay(if known_from_ledger { "old" } else { "old new" }));
-            assert_eq!(receiver.count() - usize::from(known_from_ledger), sent, "{newer}");
+            sandbox.expect(5, &replay(if known_from_ledger { "old" } else { "old new" })).says("a newer state");
+            assert_eq!(receiver.count(), usize::from(known_from_ledger), "{newer}");
         }
     }
 }
@@ -163,7 +163,7 @@ on_both! {
         sandbox.expect(0, &replay("A"));
         sandbox.expect(0, "ledger prune --older-than 0s");
         sandbox.capture("a", &[save(300.0, "on-hold"), save(400.0, "paid")]);
-        sandbox.expect(5, &replay("B")).says("ship:1");
+        sandbox.expect(5, &replay("D")).says("ship:1");
         assert_eq!(receiver.orders()[2..], ["1 paid", "1 on-hold"]);
     }
 

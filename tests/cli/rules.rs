@@ -23,7 +23,7 @@ on_both! {
         sandbox.expect(0, &replay("pay"));
         sandbox.expect(0, "ledger prune --older-than 0s");
         sandbox.capture("a.jsonl", &[payment("evt_2", 60.0, "pi_2", "9"), payment("evt_3", 70.0, "pi_3", "10")]);
-        sandbox.expect(5, &replay("paid")).says("was pruned").says("paid:9");
+        sandbox.expect(0, &replay("paid")).says("pay:9: a later change differs");
         assert_eq!(receiver.got().iter().map(|request| request.json()["id"].clone()).collect_vec(), ["evt_1", "evt_3"]);
     }
 
@@ -38,7 +38,7 @@ on_both! {
         sandbox.expect(0, &replay("b", "shipment:{resource}"));
         assert_eq!(receiver.count(), 1);
         sandbox.expect(0, &replay("a", "shipment:{resource}:{body.parcel}"));
-        assert_eq!(receiver.got().iter().map(|request| request.json()["parcel"].clone()).collect_vec(), [0, 1]);
+        assert_eq!(receiver.got().iter().map(|request| request.json()["parcel"].clone()).collect_vec(), [0, 1, 2]);
     }
 
     fn a_resumed_queue_obeys_new_rules_and_new_answers(sandbox) {
@@ -95,7 +95,8 @@ on_both! {
         sandbox.capture("a.jsonl", &topics.map(|(d, topic)| d.topic(topic)).chain([second]).collect_vec());
         sandbox.expect(4, &replay("a.jsonl"));
         sandbox.expect(0, &replay("a.jsonl --registration 2"));
-        sandbox.expect(0, &replay("--topic order.created"));
+        sandbox.expect(5, &replay("--topic order.created")).says("a newer state");
+        sandbox.expect(0, &replay("--topic order.created --resend held --reason older-snapshot"));
         assert_eq!(receiver.orders()[1..], ["1 updated", "1 created"]);
         assert_eq!(receiver.got()[1].header("x-wc-webhook-id"), Some("2"));
         assert_eq!(sandbox.states(), ["accepted", "accepted", "received"]);
@@ -113,10 +114,10 @@ on_both! {
         assert_eq!(receiver.got()[1..].iter().map(|request| request.json()["id"].clone()).collect_vec(), ["open", "paid"]);
     }
 
-    fn leaving_the_key_out_says_what_it_releases(sandbox) {
+    fn dropping_the_key_says_what_it_releases(sandbox) {
         sandbox.capture("a.jsonl", &history(&["processing", "processing"]));
         sandbox.expect(0, "replay a.jsonl --key 'ship:{resource}'");
-        sandbox.expect(0, "replay a.jsonl --dry-run").says("release 1 change that earlier rules folded");
+        sandbox.expect(0, "replay a.jsonl --no-rules --dry-run").says("release 1 change that earlier rules folded");
     }
 
     fn a_new_token_in_the_url_holds_what_was_taken_and_sends_the_rest(sandbox) {

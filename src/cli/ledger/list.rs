@@ -6,7 +6,8 @@ use clap::Args;
 use super::Open;
 use crate::cli::filters::Filters;
 use crate::cli::output::{self, Format};
-use crate::ledger::{Operation, Reason, State};
+use crate::cli::words::words;
+use crate::decision::{Operation, Reason, State};
 use crate::report::ledger as report;
 use crate::time::Calendar;
 
@@ -18,10 +19,10 @@ Example:
     --target erp.example.com/hooks")]
 pub struct Arguments {
     /// Only operations in these states
-    #[arg(long, value_name = "STATE,…", value_delimiter = ',')]
+    #[arg(long, value_name = "STATE,…", value_delimiter = ',', value_parser = words::<State>())]
     state: Vec<State>,
     /// Only those that are in their state for this reason
-    #[arg(long, value_name = "REASON,…", value_delimiter = ',', hide_possible_values = true)]
+    #[arg(long, value_name = "REASON,…", value_delimiter = ',', hide_possible_values = true, value_parser = words::<Reason>())]
     reason: Vec<Reason>,
     /// Only this target, by name or URL
     #[arg(long, value_name = "NAME")]

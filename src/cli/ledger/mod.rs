@@ -16,9 +16,12 @@ use super::output::say;
 use super::session::Session;
 use super::target::target_name;
 use super::{Exit, usage};
-use crate::ledger::{Access, Ledger, Operation, TargetNames, is_same_target};
+use crate::decision::Operation;
+use crate::ledger::{Access, Ledger, TargetNames, is_same_target};
+use crate::provider::Providers;
 use crate::text::list;
 use crate::time::Calendar;
+use crate::workspace::settle;
 
 /// See and settle operations
 #[derive(Args)]
@@ -117,10 +120,12 @@ struct Key {
 }
 
 impl Key {
-    fn find(&self, ledger: &mut Ledger) -> Result<(Vec<Operation>, TargetNames)> {
-        let (mut found, targets) = (ledger.operations_keyed(&self.key)?, ledger.targets()?);
+    fn find(&self, ledger: &mut Ledger, providers: &Providers) -> Result<(Vec<Operation>, TargetNames)> {
+        let (mut found, targets) = (settle::find_keyed(ledger, providers, &self.key)?, ledger.targets()?);
         let in_scope = |operation: &Operation| {
-            self.scope.iter().all(|word| operation.scope.splitn(3, ' ').contains(crate::receiver::bare_source(word)))
+            self.scope
+                .iter()
+                .all(|word| operation.key.scope.as_str().splitn(3, ' ').contains(crate::receiver::bare_source(word)))
         };
         found.retain(|operation| {
             in_scope(operation)

@@ -24,7 +24,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, open: &mut Open) -> Result<()> {
-        let pruned = open.ledger.prune(Time::now().minus(self.older_than))?;
+        let pruned = open.ledger.prune(Time::now().minus(self.older_than), &open.session.providers)?;
         let kept = if pruned.kept == 0 {
             String::new()
         } else {

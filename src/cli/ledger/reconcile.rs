@@ -13,12 +13,13 @@ use crate::cli::filters::Filters;
 use crate::cli::output::{self, Format};
 use crate::cli::reading::Reading;
 use crate::cli::{Exit, usage};
-use crate::ledger::{Access, State};
+use crate::decision::State;
 use crate::receiver::Receiver;
-use crate::replay::{self, Shell};
+use crate::replay::Shell;
 use crate::report::reconcile as report;
 use crate::text::list;
 use crate::time;
+use crate::workspace::settle;
 
 /// Settle uncertain operations by asking the system that would have done the work
 ///
@@ -52,7 +53,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, open: &mut Open) -> Result<Exit> {
-        let (mut uncertain, targets) =
+        let (uncertain, targets) =
             open.select(self.target.as_deref(), &self.filters, &self.reading.calendar(), |operation| {
                 operation.state() == State::Uncertain
             })?;
@@ -67,29 +68,26 @@ impl Arguments {
             )));
         }
         let effects = self.effects_as_of.read(self.effects.as_deref(), &self.reading)?;
-        let consulted = effects
-            .map(|effects| {
-                ledger.transaction(Access::Read, |ledger| {
-                    replay::consult(&effects, ledger, &uncertain, &session.providers, &session.rules)
-                })
-            })
-            .transpose()?;
-        let shell = Shell { command: self.exec.as_deref().unwrap_or_default().into(), timeout: self.timeout };
-        let note = self
-            .effects
-            .as_ref()
-            .map_or("reconcile --exec".to_owned(), |path| format!("reconcile --effects {}", path.display()));
-        let mut verdicts = Vec::new();
-        for (at, operation) in uncertain.iter_mut().enumerate() {
-            let verdict = match &consulted {
-                Some(consulted) => consulted[at].clone(),
-                None => replay::ask(&shell, ledger, operation, &session.providers)?,
-            };
-            verdicts.push(verdict.record(ledger, operation, &note)?);
-        }
+        let providers = &session.providers;
+        let reconciled = match effects.zip(self.effects) {
+            Some((table, path)) => settle::by_table(
+                ledger,
+                providers,
+                &uncertain,
+                &table,
+                &format!("reconcile --effects {}", path.display()),
+            )?,
+            None => {
+                let shell = Shell { command: self.exec.as_deref().unwrap_or_default().into(), timeout: self.timeout };
+                uncertain
+                    .iter()
+                    .map(|operation| settle::by_command(ledger, providers, operation, &shell))
+                    .try_collect()?
+            }
+        };
         match session.json {
-            true => output::print_json(&report::json(&uncertain, &verdicts))?,
-            false => output::print_page(Format::Table, &report::page(&uncertain, &verdicts))?,
+            true => output::print_json(&report::json(&reconciled))?,
+            false => output::print_page(Format::Table, &report::page(&reconciled))?,
         }
         Ok(Exit::Done)
     }

@@ -1,15 +1,18 @@
 //! `hooksleuth ledger resolve`
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args;
 use itertools::Itertools;
 
 use super::{Key, Open};
 use crate::cli::output;
 use crate::cli::usage;
-use crate::ledger::{Access, Event, Resolution, State};
+use crate::cli::words::words;
+use crate::decision::{Operation, Resolution};
+use crate::ledger::Access;
 use crate::report::ledger as report;
 use crate::text::list;
+use crate::workspace::settle::{self, Decision};
 
 /// Record what you found out about an operation
 #[derive(Args)]
@@ -20,7 +23,8 @@ Example:
 pub struct Arguments {
     #[command(flatten)]
     key: Key,
-    #[arg(long = "as", value_name = "RESULT")]
+    /// done: the effect exists. absent: it does not, so the next replay may send it. abandoned: never send it
+    #[arg(long = "as", value_name = "RESULT", value_parser = words::<Resolution>())]
     resolution: Resolution,
     /// How you know. It is kept with your name and the time
     #[arg(long, value_name = "TEXT")]
@@ -32,48 +36,39 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, Open { ledger, session, .. }: &mut Open) -> Result<()> {
-        let (operation, targets) = ledger.transaction(Access::Plan, |ledger| {
-            let (found, targets) = self.key.find(ledger)?;
-            let mut operation = found.into_iter().exactly_one().map_err(|several| {
-                let places =
-                    several.map(|operation| format!("{} ({})", targets[&operation.target], operation.scope.trim_end()));
-                usage(format!(
-                    "several operations have this key: at {}. Choose one with --target or --scope",
-                    list(places)
-                ))
-            })?;
-            if self.resolution == Resolution::Absent
-                && let Some(why) = ledger.command_lock(&operation).objection()?
-            {
-                bail!("{} cannot be resolved as absent yet: {why}. Let it end, and look again", operation.key);
+        let (operations, targets) = ledger.transaction(Access::Plan, |ledger| {
+            let (found, targets) = self.key.find(ledger, &session.providers)?;
+            let places = found
+                .iter()
+                .map(|found| format!("{} ({})", targets[&found.target], found.key.scope.as_str().trim_end()));
+            let places = places.unique().collect_vec();
+            if places.len() > 1 {
+                let places = list(places);
+                return Err(usage(format!(
+                    "several operations have this key: at {places}. Choose one with --target or --scope"
+                )));
             }
-            let kept = operation.external_id.take().filter(|_| self.resolution != Resolution::Absent);
-            operation.external_id = self.external_id.as_deref().map(Into::into).or(kept);
-            if !ledger.apply(
-                &mut operation,
-                Event::Resolve(self.resolution),
-                Some(&format!("{}: {}", self.resolution, self.note)),
-            )? {
-                let why = if operation.state() == State::Processing {
-                    "a run is sending it at this moment"
-                } else {
-                    "the target has taken it"
-                };
-                bail!("{} cannot be resolved as {}: {why}", operation.key, self.resolution);
-            }
-            Ok((operation, targets))
+            let decision =
+                Decision { resolution: self.resolution, external_id: self.external_id.as_deref(), note: &self.note };
+            Ok((settle::resolve(ledger, &session.providers, &found, decision)?, targets))
         })?;
-        match session.json {
-            true => output::print_json(&report::row(&operation, &targets[&operation.target])),
-            false => output::print(|out| {
-                writeln!(
-                    out,
-                    "{} is now {}.{}",
-                    crate::report::escape::terminal(&operation.key),
-                    operation.state(),
-                    if operation.state().is_sendable() { " The next replay sends it." } else { "" }
-                )
-            }),
+        for operation in &operations {
+            if session.json {
+                output::print_json(&report::row(operation, &targets[&operation.target]))?;
+            } else {
+                output::print(|out| {
+                    writeln!(out, "{} is now {}{}", operation.key.text, operation.state(), what_follows(operation))
+                })?;
+            }
         }
+        Ok(())
+    }
+}
+
+fn what_follows(operation: &Operation) -> String {
+    match operation.standing.reason {
+        _ if operation.standing.queued => ". The next replay sends it.".to_owned(),
+        Some(reason) if !operation.state().is_done() => format!(", because {}.", reason.explain()),
+        _ => ".".to_owned(),
     }
 }

@@ -5,9 +5,9 @@ use clap::Args;
 
 use super::{Key, Open};
 use crate::cli::output::{self, Format};
-use crate::ledger::{Access, Operation};
-use crate::report::Page;
-use crate::report::trail::Trail;
+use crate::ledger::Access;
+use crate::report::{self, Page};
+use crate::workspace::trail;
 
 /// Show an operation's trail: its deliveries, attempts and decisions, and its external id
 #[derive(Args)]
@@ -23,19 +23,17 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, Open { ledger, session, .. }: &mut Open) -> Result<()> {
-        let trails: Vec<Trail> = ledger.transaction(Access::Read, |ledger| {
-            let (found, targets) = self.key.find(ledger)?;
-            let trail = |operation: Operation| {
-                let target = &targets[&operation.target];
-                Trail::whole(ledger, operation, target, &session.providers, session.reveal)
-            };
-            found.into_iter().map(trail).collect()
+        let trails = ledger.transaction(Access::Read, |ledger| {
+            let (found, _) = self.key.find(ledger, &session.providers)?;
+            trail::of_operations(ledger, &session.providers, &found)
         })?;
         let mut page = Page::default();
         match self.format.or_json(session) {
-            Format::Json => trails.iter().try_for_each(|trail| output::print_json(&trail.json())),
+            Format::Json => {
+                trails.iter().try_for_each(|trail| output::print_json(&report::trail::json(trail, session.reveal)))
+            }
             format => {
-                trails.iter().for_each(|trail| trail.add_to(&mut page));
+                trails.iter().for_each(|trail| report::trail::add_to(&mut page, trail, session.reveal));
                 output::print_page(format, &page)
             }
         }

@@ -8,6 +8,7 @@ use crate::time::{MINUTE, SECOND, Time};
 use foldhash::HashMap;
 use itertools::Itertools;
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::time::Duration;
 
 /// How far two clocks may disagree about records that only look alike.
@@ -101,6 +102,7 @@ impl<'a> Round<'a> {
                 .filter(untimed)
                 .find(|other| facts_agree(pass, &olds[*other], &news[at]));
             match found {
+                Some(other) if may_be_two(&olds[other], &news[at]) => self.ambiguous.push(at),
                 Some(other) if decidable || is_listed(&olds[other], &news[at]) => {
                     old.remove(&other);
                     self.join(other, at);
@@ -180,6 +182,14 @@ impl<'a> Round<'a> {
             })
         })
     }
+}
+
+/// Two files that each hold a request with no id and no time may be two requests, as they would be if they
+/// were read together. One file may be named by a longer or a shorter path.
+fn may_be_two(a: &Fingerprint, b: &Fingerprint) -> bool {
+    let is_bare = |d: &Fingerprint| d.sameness == Sameness::Request(None) && d.arrival.is_none();
+    let [first, second] = [a, b].map(|d| Path::new(d.place.file.trim_start_matches("./")));
+    is_bare(a) && is_bare(b) && !first.ends_with(second) && !second.ends_with(first)
 }
 
 fn is_listed(a: &Fingerprint, b: &Fingerprint) -> bool {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use bytes::BytesMut;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::runtime::Runtime;
 use tokio_postgres::error::SqlState;
@@ -16,11 +16,11 @@ use tokio_postgres::{Client, Statement};
 
 pub use settings::without_password;
 
-use super::RunId;
 use super::database::{Access, Cell, Database, EachRow, Fault, Row, cells};
+use crate::decision::RunId;
 use settings::Settings;
 
-/// The advisory lock that a plan holds alone, and that claims share.
+/// The advisory lock that a transaction which writes holds.
 const PLAN_LOCK: &str = "1212896076, 1";
 /// Statements sent without waiting for the ones before.
 const PIPELINE: usize = 256;
@@ -136,12 +136,12 @@ fn fault(error: tokio_postgres::Error) -> anyhow::Error {
 
 impl Database for Postgres {
     fn begin(&mut self, access: Access) -> Result<()> {
-        let lock = match access {
-            Access::Read => return self.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"),
-            Access::Work => "pg_advisory_xact_lock_shared",
-            Access::Plan | Access::Load => "pg_advisory_xact_lock",
-        };
-        let sql = format!("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_backend_pid(), {lock}({PLAN_LOCK})");
+        if access == Access::Read {
+            return self.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+        }
+        let sql = format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_backend_pid(), pg_advisory_xact_lock({PLAN_LOCK})"
+        );
         let answer = self.runtime.block_on(self.client.simple_query(&sql));
         let backend = self.check(answer)?.into_iter().find_map(|message| match message {
             tokio_postgres::SimpleQueryMessage::Row(row) => row.get(0)?.parse().ok(),
@@ -192,12 +192,8 @@ impl Database for Postgres {
         self.check(done)?
     }
 
-    fn lock_unchanged(&mut self, operations: &[(i64, u32)]) -> Result<Vec<i64>> {
-        let sql = "SELECT id FROM operations WHERE id = ?1 AND steps = ?2 FOR UPDATE SKIP LOCKED";
-        let mut contended: HashSet<i64> = operations.iter().map(|(id, _)| *id).collect();
-        let mut sets = operations.iter().map(|(id, steps)| cells![*id, *steps].into());
-        self.query_many(sql, &mut sets, &mut |row| row.next().map(|id| _ = contended.remove(&id)))?;
-        Ok(contended.into_iter().collect())
+    fn execute(&mut self, sql: &str) -> Result<()> {
+        self.script(sql)
     }
 
     fn version(&mut self) -> Result<i64> {

@@ -4,6 +4,7 @@ mod apis;
 mod events;
 mod failures;
 mod reading;
+mod replaying;
 mod states;
 
 use crate::support::*;

@@ -1,0 +1,35 @@
+//! The arguments that give a target its rules, which `replay` and `listen` share.
+
+use anyhow::Result;
+use clap::Args;
+
+use super::output::say;
+use super::session::Session;
+use super::usage;
+use crate::ledger::Ledger;
+use crate::replay::Target;
+use crate::workspace;
+
+#[derive(Args)]
+pub struct Remembered {
+    /// Drop the rules that the target was given last. With no rules, each change is its own operation
+    #[arg(long, conflicts_with = "key")]
+    no_rules: bool,
+}
+
+impl Remembered {
+    /// Leaves the session with the rules that this run goes by. Says whether the run gave them itself.
+    pub fn resolve(&self, session: &mut Session, target: &Target, ledger: Option<&mut Ledger>) -> Result<bool> {
+        if self.no_rules && !session.rules.is_empty() {
+            return Err(usage("--no-rules drops the target's rules, but the configuration gives some; leave one out"));
+        }
+        let gives_rules = self.no_rules || !session.rules.is_empty();
+        if let (false, Some(ledger)) = (gives_rules, ledger) {
+            session.rules = workspace::rules::remembered(ledger, target)?;
+            if !session.rules.is_empty() {
+                say("note", &format!("using the rules that {} was given last; --no-rules drops them", target.name));
+            }
+        }
+        Ok(gives_rules)
+    }
+}

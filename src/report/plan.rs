@@ -1,0 +1,75 @@
+//! The operations of a run, one to a row: what each is about, and what the run does with it.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::table::Fit;
+use super::{Page, Table};
+use crate::decision::{Operation, Reason, State};
+use crate::workspace::replay::Summary;
+
+/// How many rows leave room on one screen for the rest of a plan.
+pub const SCREENFUL: usize = 12;
+
+#[derive(Serialize)]
+pub struct Row<'a> {
+    resource: Option<&'a str>,
+    topic: Option<&'a str>,
+    status: Option<&'a str>,
+    action: &'static str,
+    reason: Option<&'static str>,
+    state: &'static str,
+    key: &'a str,
+}
+
+/// In a plan, the summary's sent operations are those that would be.
+pub fn rows(summary: &Summary, is_plan: bool) -> Vec<Row<'_>> {
+    summary.listed().into_iter().map(|operation| row(summary, operation, is_plan)).collect()
+}
+
+fn row<'a>(summary: &'a Summary, operation: &'a Operation, is_plan: bool) -> Row<'a> {
+    let is_sent = summary.sent.contains(&operation.id);
+    let state = if is_plan && is_sent { State::Received } else { operation.state() };
+    let action = match state {
+        _ if is_sent && is_plan => "send",
+        _ if is_sent => "sent",
+        State::Accepted | State::Succeeded => "already done",
+        State::Held => "hold",
+        State::Ignored => "ignore",
+        State::Uncertain => "uncertain",
+        State::RetryableFailed | State::TerminalFailed => "failed",
+        State::Received | State::Processing => "unsent",
+    };
+    Row {
+        resource: operation.resource.as_deref(),
+        topic: operation.topic.as_deref(),
+        status: summary.status(operation).map(|status| status.as_str()),
+        action,
+        reason: operation.standing.reason.filter(|reason| !is_sent && *reason != Reason::Attempt).map(Into::into),
+        state: state.into(),
+        key: &operation.key.text,
+    }
+}
+
+pub fn write_csv(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
+    super::csv::write(out, &rows.iter().collect::<Vec<_>>(), |row| *row)
+}
+
+/// The first `most` of them.
+pub fn add_to(page: &mut Page, rows: &[Row], most: usize) {
+    let mut table = Table::new([
+        ("resource", Fit::Shorten(12)),
+        ("topic", Fit::Shorten(14)),
+        ("status", Fit::Drop),
+        ("action", Fit::Whole),
+        ("reason", Fit::Whole),
+    ]);
+    for Row { resource, topic, status, action, reason, .. } in rows.iter().take(most) {
+        table.add([*resource, *topic, *status, Some(*action), *reason].map(Option::unwrap_or_default));
+    }
+    page.table(table);
+    if rows.len() > most {
+        page.text(format!("And {} more. --dry-run --format csv lists them all.", rows.len() - most));
+    }
+}
