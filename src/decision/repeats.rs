@@ -16,6 +16,8 @@ pub struct Payload {
 
 struct Rival<'a> {
     change: usize,
+    /// Its time to go is over, whether or not it went.
+    is_over: bool,
     relation: &'a LookAlikes<DeliveryId>,
 }
 
@@ -27,8 +29,7 @@ pub fn choose(group: &Group, records: &[Record], is_going: impl Fn(usize) -> boo
     for (at, record) in records.iter().enumerate() {
         let Some(rivals) = rivals.get(&at) else { continue };
         // A rival that is itself kept back does not go first.
-        let is_real =
-            |rival: &&Rival| records[rival.change].certainty().is_some() || payloads[rival.change].doubt.is_none();
+        let is_real = |rival: &&Rival| rival.is_over || payloads[rival.change].doubt.is_none();
         let doubt = |own: DeliveryId| {
             let is_close = |rival: &&Rival| !rival.relation.are_apart(own, payloads[rival.change].delivery);
             rivals.iter().filter(is_real).find(is_close).map(|rival| rival.relation.doubt)
@@ -52,20 +53,33 @@ fn rivals<'a>(
 ) -> HashMap<usize, SmallVec<[Rival<'a>; 2]>> {
     let mut rivals = HashMap::<usize, SmallVec<_>>::default();
     let is_declared = |change: usize| group.changes[change].declared_key().is_some();
+    let is_had = |change: usize| records[change].certainty().is_some();
     for relation in &group.look_alikes {
         let members = || relation.changes.iter().copied();
+        // A late copy of the earlier visit to a state would turn the resource back from the states since.
+        let passed = match (relation.doubt, &*relation.changes) {
+            (Doubt::Return, &[earlier, later]) => {
+                (earlier + 1..later).any(|between| is_had(between) || is_going(between)).then_some(earlier)
+            }
+            _ => None,
+        };
         // The user's keys say which changes are one, so a change that has a key yields only to one without.
         for declared in [false, true] {
-            let counts = |rival: usize| !(declared && is_declared(rival));
-            let taken = members().find(|rival| counts(*rival) && records[*rival].certainty().is_some());
+            let counts = |rival: &usize| !(declared && is_declared(*rival));
+            let had = members().filter(counts).find(|rival| is_had(*rival));
+            let abandoned = members().filter(counts).find(|rival| records[*rival].standing.is_abandoned());
             let mut ahead = None;
             for change in members() {
                 if is_declared(change) == declared {
-                    let ahead = if records[change].certainty().is_none() { ahead } else { None };
-                    let found = [taken, ahead].into_iter().flatten().filter(|rival| *rival != change);
-                    found.for_each(|rival| rivals.entry(change).or_default().push(Rival { change: rival, relation }));
+                    let all = [(had, true), (abandoned, true), (passed.filter(counts), true), (ahead, false)];
+                    // Of one that has gone, the only question left is whether it was a repeat.
+                    for &(rival, is_over) in &all[..if is_had(change) { 1 } else { all.len() }] {
+                        if let Some(rival) = rival.filter(|rival| *rival != change) {
+                            rivals.entry(change).or_default().push(Rival { change: rival, is_over, relation });
+                        }
+                    }
                 }
-                if ahead.is_none() && counts(change) && is_going(change) {
+                if ahead.is_none() && counts(&change) && is_going(change) {
                     ahead = Some(change);
                 }
             }

@@ -1,1 +1,60 @@
+//! Every short sequence of things that can happen to one resource, with the promises checked after each.
 
+mod promises;
+mod world;
+
+use promises::Step;
+use world::{Rules, Scene, World};
+
+const ACTIONS: usize = 4;
+
+/// Returns how many states it checked.
+fn explore(world: &World, step: &Step, depth: usize) -> usize {
+    let mut checked = 1;
+    for action in world.actions(step).into_iter().filter(|_| depth < ACTIONS) {
+        let (next, shortcut) = world.after(action, step);
+        let step = Step::of(&next);
+        step.check(&next, shortcut);
+        checked += explore(&next, &step, depth + 1);
+    }
+    checked
+}
+
+fn explore_all(rules: Rules) {
+    let mut checked = 0;
+    for scene in Scene::all() {
+        // With only the middle one at hand, evidence comes both late and in turn.
+        for known in [&[1][..], &[0, 1, 2]] {
+            let world = World::new(scene, rules, known);
+            let step = Step::of(&world);
+            step.check(&world, None);
+            checked += explore(&world, &step, 0);
+        }
+    }
+    assert!(checked > 10_000, "only {checked} states");
+}
+
+#[test]
+fn the_promises_hold_with_no_rules() {
+    explore_all(Rules::None);
+}
+
+#[test]
+fn the_promises_hold_with_a_key_for_the_resource() {
+    explore_all(Rules::Coarse);
+}
+
+#[test]
+fn the_promises_hold_with_a_key_for_each_status() {
+    explore_all(Rules::Fine);
+}
+
+#[test]
+fn the_promises_hold_in_sync_mode() {
+    explore_all(Rules::Sync);
+}
+
+#[test]
+fn the_promises_hold_with_a_lifecycle() {
+    explore_all(Rules::Lifecycle);
+}

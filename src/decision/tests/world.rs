@@ -1,0 +1,301 @@
+//! One resource with three changes, and a record of what really happened that the decision never sees.
+
+use std::sync::LazyLock;
+
+use compact_str::format_compact;
+
+use super::promises::Step;
+use crate::decision::*;
+use crate::delivery::Text;
+use crate::identity::{Doubt, Lifecycle, LookAlikes, Position};
+use crate::time::Time;
+
+const RUN: RunId = RunId(1);
+
+static LIFECYCLE: LazyLock<Lifecycle> =
+    LazyLock::new(|| toml::from_str("status = '{body.status}'\nallow = { open = ['paid'] }").unwrap());
+
+#[derive(Clone, Copy, Debug)]
+pub struct Scene {
+    pub statuses: [&'static str; 3],
+    pub carries_state: bool,
+    /// The first and the last may be one change.
+    pub has_look_alikes: bool,
+}
+
+impl Scene {
+    pub fn all() -> [Scene; 4] {
+        let scene = |statuses, carries_state, has_look_alikes| Scene { statuses, carries_state, has_look_alikes };
+        [
+            scene(["open", "open", "paid"], true, false),
+            scene(["open", "paid", "paid"], false, false),
+            scene(["open", "paid", "open"], true, true),
+            scene(["paid", "open", "paid"], false, true),
+        ]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rules {
+    None,
+    Coarse,
+    Fine,
+    Sync,
+    /// With a key for what is paid, and none for the rest.
+    Lifecycle,
+}
+
+impl Rules {
+    pub fn lifecycle(self) -> Option<&'static Lifecycle> {
+        (self == Rules::Lifecycle).then(|| &*LIFECYCLE)
+    }
+
+    pub fn key(self, status: &str) -> Option<Text> {
+        match self {
+            Rules::Coarse => Some("ship".into()),
+            Rules::Fine => Some(format_compact!("ship:{status}")),
+            Rules::Lifecycle if status == "paid" => Some("ship".into()),
+            _ => None,
+        }
+    }
+
+    /// Between them, these give each kind of rekey: coarser, finer, to and from sync, and to none.
+    fn successors(self) -> [Rules; 2] {
+        match self {
+            Rules::None => [Rules::Coarse, Rules::Sync],
+            Rules::Coarse => [Rules::Fine, Rules::None],
+            Rules::Fine => [Rules::Coarse, Rules::Lifecycle],
+            Rules::Sync => [Rules::None, Rules::Fine],
+            Rules::Lifecycle => [Rules::None, Rules::Coarse],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Action {
+    Offer(usize),
+    /// Evidence shows that the target accepted it from the provider.
+    Answer(usize),
+    /// The front of the queue is claimed, and stays in flight.
+    Claim,
+    /// What is in flight gets this result. With nothing in flight, the front of the queue is claimed first.
+    Attempt(Outcome),
+    Crash,
+    Resolve(usize, Resolution),
+    Resend(usize),
+    Rekey(Rules),
+    Prune,
+}
+
+/// What is really so of one change.
+#[derive(Clone, Debug, Default)]
+pub struct Truth {
+    pub offered: bool,
+    pub answered: bool,
+    /// The keys of its attempts that the target may have acted on.
+    pub went_under: Vec<Text>,
+    /// The target may have it, and no person has found otherwise.
+    pub had: bool,
+    /// A person has released it, and that is not used up.
+    pub released: bool,
+    pub found_absent: bool,
+    pub abandoned: bool,
+    /// The rules under which its body was erased.
+    pub pruned: Option<Rules>,
+}
+
+#[derive(Clone)]
+pub struct World {
+    pub scene: Scene,
+    pub rules: Rules,
+    pub truth: [Truth; 3],
+    pub facts: Vec<Fact>,
+    /// The change in flight, and its key.
+    pub in_flight: Option<(usize, Text)>,
+    pub past: Vec<Action>,
+}
+
+/// An operation as the sender has it after an attempt, where it does not decide the group again.
+pub struct Shortcut {
+    pub standings: [Option<Standing>; 3],
+}
+
+fn delivery(change: usize) -> DeliveryId {
+    DeliveryId { row: change as i64 + 1, element: 0 }
+}
+
+pub fn change_of(operation: &Operation) -> usize {
+    operation.delivery.row as usize - 1
+}
+
+impl World {
+    pub fn new(scene: Scene, rules: Rules, known: &[usize]) -> World {
+        let mut world =
+            World { scene, rules, truth: Default::default(), facts: Vec::new(), in_flight: None, past: Vec::new() };
+        known.iter().for_each(|change| world.offer(*change));
+        world
+    }
+
+    /// The changes that the ledger knows of, oldest first.
+    pub fn known(&self) -> impl Iterator<Item = usize> {
+        (0..3).filter(|change| self.truth[*change].offered || self.truth[*change].answered)
+    }
+
+    pub fn group(&self) -> Group {
+        let known: Vec<usize> = self.known().collect();
+        let changes: Vec<Change> = known.iter().map(|change| self.change(*change)).collect();
+        let mut group = Group { histories: std::iter::once(0..changes.len()).collect(), changes, ..Group::default() };
+        if self.scene.has_look_alikes && known[0] == 0 && known.last() == Some(&2) {
+            group.look_alikes.push(LookAlikes::new(Doubt::Return, [0, known.len() - 1]));
+        }
+        group
+    }
+
+    fn change(&self, change: usize) -> Change {
+        let (truth, status) = (&self.truth[change], self.scene.statuses[change]);
+        let is_unreadable = truth.pruned.is_some_and(|rules| rules != self.rules);
+        let keying = match self.rules.key(status) {
+            _ if self.rules == Rules::Sync => Keying::Sync("topic".into()),
+            _ if is_unreadable && matches!(self.rules, Rules::Fine | Rules::Lifecycle) => Keying::Unknown,
+            Some(text) => Keying::Key { text, shared: false },
+            None => Keying::Own,
+        };
+        let carrier = Carrier {
+            id: delivery(change),
+            flaw: truth.pruned.map(|_| Box::new(Reason::NoBody.into())),
+            answer: truth.answered.then(|| Box::new(Receipt::new(Certainty::Accepted, Reason::CapturedAnswer, None))),
+            elsewhere: None,
+        };
+        Change {
+            copies: [carrier].into(),
+            position: Position { written: change as i64, ..Position::default() },
+            content: u64::from(status == "paid"),
+            carries_state: self.scene.carries_state,
+            genuine: true,
+            default_key: ["first", "second", "third"][change].into(),
+            status: (self.rules == Rules::Lifecycle && !is_unreadable).then(|| status.into()),
+            keying,
+            ..Change::default()
+        }
+    }
+
+    /// Everything that can happen next.
+    pub fn actions(&self, step: &Step) -> Vec<Action> {
+        let mut actions = Vec::new();
+        for (change, truth) in self.truth.iter().enumerate() {
+            actions.extend((!truth.offered).then_some(Action::Offer(change)));
+            // An answer that comes after an attempt, or a person's finding, is still of before them.
+            actions.extend((!truth.answered && !truth.had).then_some(Action::Answer(change)));
+        }
+        if self.in_flight.is_some() || step.front().is_some() {
+            let outcomes = [Outcome::Accepted, Outcome::Uncertain, Outcome::Retryable, Outcome::Terminal];
+            actions.extend(outcomes.map(Action::Attempt));
+            actions.push(if self.in_flight.is_some() { Action::Crash } else { Action::Claim });
+        }
+        let is_stopped = |operation: &&Operation| {
+            !operation.standing.queued
+                && matches!(operation.state(), State::Uncertain | State::Held | State::TerminalFailed)
+        };
+        for change in step.conclusions.operations.iter().filter(is_stopped).map(change_of) {
+            let findings = [Resolution::Done, Resolution::Absent, Resolution::Abandoned];
+            actions.extend(findings.map(|finding| Action::Resolve(change, finding)));
+            actions.push(Action::Resend(change));
+        }
+        if !matches!(self.past.last(), None | Some(Action::Rekey(_))) {
+            actions.extend(self.rules.successors().map(Action::Rekey));
+        }
+        actions.extend(self.prunable(step).next().map(|_| Action::Prune));
+        actions
+    }
+
+    fn prunable(&self, step: &Step) -> impl Iterator<Item = usize> {
+        let done = step.conclusions.operations.iter().filter(|operation| operation.state().is_done());
+        done.map(change_of).filter(|change| self.truth[*change].pruned.is_none())
+    }
+
+    pub fn after(&self, action: Action, step: &Step) -> (World, Option<Shortcut>) {
+        let mut world = self.clone();
+        world.past.push(action);
+        match action {
+            Action::Offer(change) => world.offer(change),
+            Action::Answer(change) => (world.truth[change].answered, world.truth[change].had) = (true, true),
+            Action::Claim => world.claim(step),
+            Action::Attempt(outcome) => {
+                let shortcut = world.attempt(outcome, step);
+                return (world, shortcut);
+            }
+            Action::Crash => world.finish(Event::RunDied, true),
+            Action::Resolve(change, finding) => world.resolve(change, finding),
+            Action::Resend(change) => {
+                let standing = &step.operation(change).expect("it was listed").standing;
+                let may_turn_back = standing.reason == Some(Reason::OlderSnapshot);
+                let lost = standing.taken >= Some(Certainty::Accepted);
+                world.record(change, Event::Release(Release { run: Some(RUN), lost, may_turn_back, deduped: false }));
+                world.truth[change].released = true;
+            }
+            Action::Rekey(rules) => world.rules = rules,
+            Action::Prune => self.prunable(step).for_each(|change| world.truth[change].pruned = Some(self.rules)),
+        }
+        (world, None)
+    }
+
+    fn record(&mut self, change: usize, event: Event) {
+        let id = FactId(self.facts.len() as i64 + 1);
+        self.facts.push(Fact { id, delivery: delivery(change), at: Time::default(), event, note: None });
+    }
+
+    fn offer(&mut self, change: usize) {
+        self.truth[change].offered = true;
+        self.record(change, Event::Offer(Offer::Replayed));
+    }
+
+    fn claim(&mut self, step: &Step) {
+        let front = step.front().expect("something is waiting");
+        let change = change_of(front);
+        self.record(change, Event::Attempt(front.key.clone(), RUN));
+        self.truth[change].released = false;
+        self.in_flight = Some((change, front.key.text.clone()));
+    }
+
+    fn attempt(&mut self, outcome: Outcome, step: &Step) -> Option<Shortcut> {
+        let (known, was_awaited) = (self.facts.len(), self.in_flight.is_some());
+        if !was_awaited {
+            self.claim(step);
+        }
+        let (change, _) = self.in_flight.clone().expect("it was claimed");
+        self.finish(Event::Result(outcome, None), outcome.certainty().is_some());
+
+        let mut standings = [0, 1, 2].map(|change| step.operation(change).map(|operation| operation.standing.clone()));
+        let own = standings[change].as_mut().expect("it was an operation");
+        let was_released = own.release.is_some();
+        self.facts[known..].iter().for_each(|fact| own.apply(fact));
+        (own.state.is_done() || !(was_awaited || was_released)).then_some(Shortcut { standings })
+    }
+
+    fn finish(&mut self, result: Event, may_be_taken: bool) {
+        let (change, key) = self.in_flight.take().expect("something is in flight");
+        self.record(change, result);
+        if may_be_taken {
+            self.truth[change].had = true;
+            self.truth[change].found_absent = false;
+            self.truth[change].went_under.push(key);
+        }
+    }
+
+    fn resolve(&mut self, change: usize, finding: Resolution) {
+        let truth = &mut self.truth[change];
+        truth.released = false;
+        match finding {
+            Resolution::Done => truth.had = true,
+            Resolution::Abandoned => truth.abandoned = true,
+            Resolution::Absent => {
+                (truth.had, truth.found_absent) = (false, true);
+                truth.went_under.clear();
+                if truth.answered {
+                    self.record(change, Event::Overrule(Certainty::Accepted));
+                }
+            }
+        }
+        self.record(change, Event::Resolve(finding, None));
+    }
+}
