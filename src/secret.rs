@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::Read;
 use std::path::Path;
+use std::sync::{PoisonError, RwLock};
 
 use crate::delivery::Text;
 
@@ -34,6 +35,15 @@ pub enum SecretError {
     Empty(String),
     #[error("cannot read the secret file {0}: {1}")]
     File(String, std::io::Error),
+}
+
+/// Every secret that this process has read. A target may quote any of them, whichever route it serves.
+static READ: RwLock<Vec<String>> = RwLock::new(Vec::new());
+
+/// The text without any of those.
+pub fn conceal(text: &str) -> String {
+    let secrets = READ.read().unwrap_or_else(PoisonError::into_inner);
+    secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, crate::mask::HIDDEN))
 }
 
 impl Secret {
@@ -68,6 +78,7 @@ impl Secret {
         if value.is_empty() {
             return Err(SecretError::Empty(reference.to_owned()));
         }
+        READ.write().unwrap_or_else(PoisonError::into_inner).push(String::from_utf8_lossy(&value).into_owned());
         Ok(Secret::new(reference, value))
     }
 

@@ -11,6 +11,7 @@ use tokio::process::{Child, Command};
 
 use super::outcome::{self, Attempt};
 use super::watchdog::{Watched, kill_group};
+use super::words;
 use crate::decision::{Operation, Outcome};
 use crate::delivery::Text;
 use crate::identity::Fingerprint;
@@ -31,7 +32,7 @@ pub enum Ended {
     /// The code is `None` after a signal.
     Exited {
         code: Option<i32>,
-        first_line: String,
+        output: String,
     },
 }
 
@@ -55,6 +56,10 @@ pub fn variables(operations: &[Operation], d: &Fingerprint) -> Variables {
         ("HOOKSLEUTH_BODY_SHA256", d.body_sha256().map(hex::encode).unwrap_or_default()),
         ("HOOKSLEUTH_SIGNATURE", d.signature.verdict.to_string()),
     ]
+}
+
+fn first_line(output: &str) -> &str {
+    output.lines().next().unwrap_or_default().trim()
 }
 
 /// A command may echo the order, which must not be stored as its id.
@@ -117,21 +122,20 @@ impl Shell {
             // What it left running could still do the work, after the attempt was recorded as failed.
             group.kill();
         }
-        let first_line = String::from_utf8_lossy(&output).lines().next().unwrap_or_default().trim().to_owned();
-        Ended::Exited { code, first_line }
+        Ended::Exited { code, output: String::from_utf8_lossy(&output).into_owned() }
     }
 
     /// The first line of its output, if it succeeds.
     pub async fn ask(&self, variables: &Variables, input: Bytes) -> Result<String, String> {
         match self.run(variables, input, None).await {
-            Ended::Exited { code: Some(0), first_line } => Ok(first_line),
+            Ended::Exited { code: Some(0), output } => Ok(first_line(&output).to_owned()),
             other => Err(self.describe(&other)),
         }
     }
 
     pub async fn apply(&self, variables: &Variables, body: Bytes, lock: &CommandLock) -> Attempt {
         let ended = match lock.take() {
-            Ok(file) => self.run(variables, body, Some(file)).await,
+            Ok(file) => self.run(variables, body.clone(), Some(file)).await,
             Err(error) => Ended::NotStarted(error),
         };
         lock.remove_if_free();
@@ -139,10 +143,13 @@ impl Shell {
         match ended {
             Ended::NotStarted(_) => Attempt::new(Outcome::Retryable, detail),
             Ended::TimedOut => Attempt::new(Outcome::Uncertain, detail),
-            Ended::Exited { code, first_line } => Attempt {
-                external_id: (code == Some(0) && could_be_id(&first_line)).then(|| first_line.into()),
-                ..Attempt::new(outcome::of_exit(code), detail)
+            Ended::Exited { code: Some(0), output } => Attempt {
+                external_id: Some(first_line(&output)).filter(|line| could_be_id(line)).map(Text::from),
+                ..Attempt::new(Outcome::Succeeded, detail)
             },
+            Ended::Exited { code, output } => {
+                Attempt::new(outcome::of_exit(code), detail).saying(words::of(&output, &body, &[]))
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! Sends one request, once, and says what is known of its fate.
 
 use std::error::Error;
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -11,6 +12,7 @@ use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, Method, Response, Url};
 
 use super::outcome::{self, Attempt};
+use super::words;
 use crate::decision::Outcome;
 use crate::delivery::{Request, Text};
 use crate::document::{self, Document};
@@ -123,21 +125,36 @@ impl Endpoint {
         let masked = request.headers.iter().filter(|(_, value)| *value == mask::HIDDEN).map(|(name, _)| name);
         let lacking =
             masked.filter(|name| !headers.contains_key(*name) && !name.eq_ignore_ascii_case("cookie")).join(", ");
-        let body = request.compressed.unwrap_or(request.body);
+        let body = request.compressed.as_ref().unwrap_or(&request.body).clone();
         match inner.client.request(method, url).headers(headers).body(body).send().await {
             Ok(response) => {
-                let mut attempt = self.judge(response).await;
+                let (mut attempt, refusal) = self.judge(response).await;
                 if matches!(attempt.status, Some(401 | 403)) && !lacking.is_empty() {
                     attempt.detail =
                         format!("{}; the ledger keeps {lacking} masked, so add it with -H", attempt.detail);
                 }
-                attempt
+                attempt.saying(refusal.and_then(|text| words::of(&text, &request.body, &self.credentials(&request))))
             }
             Err(error) => self.failure(&error),
         }
     }
 
-    async fn judge(&self, mut response: Response) -> Attempt {
+    /// Those that went with a request, which its answer may echo.
+    fn credentials(&self, request: &Request) -> Vec<String> {
+        let Inner { url, headers, .. } = &*self.0;
+        let is_secret = |name: &str| mask::is_credential(name) || name.to_ascii_lowercase().contains("signature");
+        let given = headers.values().filter_map(|value| value.to_str().ok());
+        let captured = request.headers.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value);
+        // A scheme such as `Bearer` is no part of the credential.
+        let in_headers = given.chain(captured).filter_map(|value| value.split(' ').next_back());
+        let shown = mask::url(url.as_str());
+        let in_url = url.as_str().split(['/', '?', '&', '=', ':', '@']).filter(|part| !shown.contains(part));
+        let in_url = in_url.map(|part| percent_encoding::percent_decode_str(part).decode_utf8_lossy().into_owned());
+        in_headers.map(str::to_owned).chain(in_url).collect()
+    }
+
+    /// With the text of the answer, if it is a failure.
+    async fn judge(&self, mut response: Response) -> (Attempt, Option<String>) {
         let status = response.status().as_u16();
         let text = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
         let wait = text(header::RETRY_AFTER);
@@ -157,7 +174,9 @@ impl Endpoint {
         let external_id = external_id.filter(|id| !id.is_empty());
         let outcome = if external_id.is_some() { Outcome::Succeeded } else { outcome };
         let retry_after = retry_after.filter(|_| outcome < Outcome::Accepted && outcome != Outcome::Terminal);
-        Attempt { status: Some(status), external_id, retry_after, ..Attempt::new(outcome, format!("HTTP {status}")) }
+        let refusal = (outcome < Outcome::Accepted).then(|| readable(response.headers(), &body));
+        let attempt = Attempt::new(outcome, format!("HTTP {status}"));
+        (Attempt { status: Some(status), external_id, retry_after, ..attempt }, refusal)
     }
 
     fn failure(&self, error: &reqwest::Error) -> Attempt {
@@ -174,6 +193,23 @@ impl Endpoint {
             Attempt::new(Outcome::Uncertain, format!("the connection broke: {cause}"))
         }
     }
+}
+
+/// The start of an answer as text. A captured `Accept-Encoding` is sent on, so it may be compressed.
+fn readable(headers: &HeaderMap, body: &[u8]) -> String {
+    let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
+    let plain: Box<dyn Read> = match text(header::CONTENT_ENCODING) {
+        None | Some("identity") => Box::new(body),
+        Some("gzip") => Box::new(flate2::read::GzDecoder::new(body)),
+        Some("deflate") => Box::new(flate2::read::ZlibDecoder::new(body)),
+        Some(_) => return String::new(),
+    };
+    let mut start = Vec::new();
+    // What came before a break is still worth reading.
+    let _ = plain.take(64 << 10).read_to_end(&mut start);
+    let label = text(header::CONTENT_TYPE).and_then(|kind| kind.split_once("charset="));
+    let encoding = label.and_then(|(_, label)| encoding_rs::Encoding::for_label(label.trim_matches('"').as_bytes()));
+    encoding.unwrap_or(encoding_rs::UTF_8).decode(&start).0.into_owned()
 }
 
 fn wire_headers(request: &Request) -> HeaderMap {

@@ -14,6 +14,7 @@ mod signals;
 mod target;
 mod trust;
 mod watchdog;
+mod words;
 
 pub use command::{Shell, variables};
 pub use engine::{Engine, Notice};

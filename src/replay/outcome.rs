@@ -9,8 +9,10 @@ use crate::delivery::Text;
 pub struct Attempt {
     /// `None` where the system of record refused the change, and nothing was sent.
     pub outcome: Option<Outcome>,
-    /// For the history. It never quotes a URL or the target's own words.
+    /// For the history, such as `HTTP 422: unknown SKU`. It never quotes a URL, a secret or a customer's data.
     pub detail: String,
+    /// What the target said of a failure, scrubbed. `detail` ends with it.
+    pub words: Option<String>,
     pub status: Option<u16>,
     pub external_id: Option<Text>,
     pub retry_after: Option<Duration>,
@@ -18,7 +20,21 @@ pub struct Attempt {
 
 impl Attempt {
     pub fn new(outcome: Outcome, detail: impl Into<String>) -> Attempt {
-        Attempt { outcome: Some(outcome), detail: detail.into(), status: None, external_id: None, retry_after: None }
+        Attempt {
+            outcome: Some(outcome),
+            detail: detail.into(),
+            words: None,
+            status: None,
+            external_id: None,
+            retry_after: None,
+        }
+    }
+
+    pub fn saying(mut self, words: Option<String>) -> Attempt {
+        if let Some(words) = &words {
+            self.detail = format!("{}: {words}", self.detail);
+        }
+        Attempt { words, ..self }
     }
 
     pub fn applied_locally() -> Attempt {
