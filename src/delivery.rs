@@ -211,6 +211,11 @@ impl Answer {
     pub fn acknowledged(&self) -> bool {
         matches!(self.status, Some(200..300))
     }
+
+    /// After a server error or a timeout, the work may still have been done.
+    pub fn leaves_doubt(&self) -> bool {
+        self.status.map_or(self.failure != Some(Failure::Unreachable), |status| status >= 499)
+    }
 }
 
 impl fmt::Display for Answer {

@@ -10,7 +10,7 @@ use super::filters::Filters;
 use super::reading::{Reading, report, report_other};
 use super::session::Session;
 use super::{Exit, usage};
-use crate::capture::{Bare, Registration};
+use crate::capture::{Bare, Registration, SwitchedOff};
 use crate::forensics::Case;
 use crate::identity::{self, Diagnose, Evidence, Filter, Fingerprint, Fingerprinter, KeyTemplate};
 use crate::intake::{Intake, Keep};
@@ -47,6 +47,9 @@ pub struct Loaded {
     pub evidence: Evidence,
     pub filter: Filter,
     listed: Vec<Registration>,
+    switched_off: Vec<SwitchedOff>,
+    /// Says that some input joined nothing.
+    unused: Option<String>,
     /// `Error` if some of the input could not be read.
     pub exit: Exit,
 }
@@ -82,6 +85,7 @@ impl Input {
         let filter = self.filter(&session)?;
         let mut fingerprinter = session.fingerprinter();
         (fingerprinter.reveal, fingerprinter.diagnose) = (session.reveal, diagnose);
+        let (mut switched_off, mut unused) = (Vec::new(), None);
         let (loaded, exit) = if self.paths.is_empty() {
             let mut ledger = session.required_ledger()?;
             let stored = read_ledger(&mut ledger, &filter.resources, &filter, &session, &fingerprinter)?;
@@ -96,16 +100,28 @@ impl Input {
             if needs == Needs::Identities && session.rules.is_empty() {
                 fingerprinter.hash_body = identity::BodyHash::xxh3;
             }
-            let (intake, exit) = self.read(&session, fingerprinter, keep)?;
+            let (mut intake, exit) = self.read(&session, fingerprinter, keep)?;
             anyhow::ensure!(
                 exit == Exit::Done
                     || intake.captures.iter().any(|capture| !capture.is_empty())
                     || !intake.registrations.is_empty(),
                 Unread
             );
+            (unused, switched_off) = (intake.unused_queue(), std::mem::take(&mut intake.switched_off));
             (workspace::evidence::Loaded::from_files(intake, &session.rules)?, exit)
         };
-        Ok((Loaded { session, evidence: loaded.evidence, filter, listed: loaded.registrations, exit }, loaded.store))
+        Ok((
+            Loaded {
+                session,
+                evidence: loaded.evidence,
+                filter,
+                listed: loaded.registrations,
+                switched_off,
+                unused,
+                exit,
+            },
+            loaded.store,
+        ))
     }
 }
 
@@ -130,7 +146,10 @@ struct Unread;
 
 impl Loaded {
     pub fn case(&self) -> Case<'_> {
-        Case::new(&self.evidence, &self.session.rules, &self.filter).with(&self.listed, self.session.invocation())
+        let mut case = Case::new(&self.evidence, &self.session.rules, &self.filter);
+        (case.providers, case.off, case.unused) =
+            (Some(&self.session.providers), &self.switched_off, self.unused.as_deref());
+        case.with(&self.listed, self.session.invocation())
     }
 
     pub fn selected(&self) -> Vec<usize> {

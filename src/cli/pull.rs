@@ -113,8 +113,7 @@ impl Arguments {
         let mut replay = own.into_iter().fold(session.invocation().for_command("replay"), Invocation::without);
         replay = replay.with_each("paths", [&self.output].into_iter().chain(&self.logs));
         if session.keys.secrets.is_empty() {
-            let hint = "Set WEBHOOK_SECRET to the secret with which the receiver checks signatures.";
-            replay = replay.with("--secret", Value::incomplete("env:WEBHOOK_SECRET", hint));
+            replay = replay.with("--secret", Value::webhook_secret());
         }
         let listed = pulled.contents.webhooks.iter().map(|webhook| Receiver::new(&webhook.url));
         let has_others = listed.unique().count() > 1;

@@ -16,6 +16,7 @@ pub enum Kind {
     DuplicateEffect,
     DuplicateRegistration,
     MissingEffect,
+    DisabledWebhook,
     Lost,
     WrongEnvironment,
     BadSignature,

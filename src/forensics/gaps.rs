@@ -18,6 +18,7 @@ impl Case<'_> {
             gaps.push("The evidence is empty, so nothing was checked.".to_owned());
         }
         gaps.extend(self.unjudged_by_filters());
+        gaps.extend(self.unused.map(|notice| format!("{notice}.")));
         gaps.extend(detector::effects::gap(self));
         gaps
     }
@@ -30,8 +31,11 @@ impl Case<'_> {
             Kind::DuplicateEffect | Kind::MissingEffect if self.effects.is_none() => Some("a table in --effects"),
             Kind::IllegalTransition if self.rules.lifecycle.is_none() => Some("a lifecycle in --config"),
             Kind::DuplicateRegistration => None,
+            Kind::DisabledWebhook if !self.off.is_empty() || self.listed.iter().any(|entry| entry.active.is_some()) => {
+                None
+            }
             _ if !any(|_| true) => Some("deliveries"),
-            Kind::Lost if !any(|d| d.answer.is_known() || d.reported().is_some()) => {
+            Kind::Lost | Kind::DisabledWebhook if !any(|d| d.answer.is_known() || d.reported().is_some()) => {
                 Some("a log with the receiver's answers")
             }
             Kind::BadSignature if !any(is_checked) => Some("a --secret, and signed deliveries with their bodies"),
@@ -39,7 +43,6 @@ impl Case<'_> {
                 Some("a log of what arrived")
             }
             Kind::DoublePayment
-            | Kind::DuplicateEffect
             | Kind::MissingEffect
             | Kind::ErrorPayload
             | Kind::SameOperation
@@ -109,7 +112,7 @@ impl Case<'_> {
 }
 
 /// A list of webhooks names no resource and no time.
-fn selects_entry(filter: &Filter, entry: &Registration) -> bool {
+pub(super) fn selects_entry(filter: &Filter, entry: &Registration) -> bool {
     let has_topic = |wanted: &String| entry.topics.iter().any(|topic| covers(wanted, topic) || covers(topic, wanted));
     filter.resources.is_empty()
         && filter.since.is_none()

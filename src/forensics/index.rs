@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::Case;
 use super::routes::is_listed_as;
-use crate::capture::Registration;
+use crate::capture::{Registration, SwitchedOff};
 use crate::identity::Sender;
 use crate::receiver::Receiver;
 
@@ -51,6 +51,10 @@ impl<'a> Case<'a> {
             .get(&(sender.provider, sender.receiver))
             .and_then(|sent| sent.get(&sender))
             .map_or(&[], Vec::as_slice)
+    }
+
+    pub fn switched_off(&self, entry: &Registration) -> Option<&'a SwitchedOff> {
+        self.off.iter().find(|off| (&off.id, &off.place) == (&entry.id, &entry.place))
     }
 
     pub(super) fn entry(&self, provider: &str, source: Option<&str>, id: &str) -> Option<&'a Registration> {

@@ -6,6 +6,7 @@ mod finding;
 mod gaps;
 mod index;
 mod keys;
+mod outage;
 mod relation;
 mod routes;
 mod verdict;
@@ -19,14 +20,21 @@ pub use relation::{Proof, Relation};
 pub use routes::{Route, routes};
 pub use verdict::Verdict;
 
-use crate::capture::Registration;
+use crate::capture::{Registration, SwitchedOff};
 use crate::identity::{Effects, Evidence, Filter, Fingerprint, Rules};
 use crate::invocation::Invocation;
+use crate::provider::Providers;
 
 /// Everything that an investigation has to go on.
 pub struct Case<'a> {
     pub evidence: &'a Evidence,
     pub listed: &'a [Registration],
+    /// What the lists say of the registrations that are not active.
+    pub off: &'a [SwitchedOff],
+    /// To look up the provider of a list.
+    pub providers: Option<&'a Providers>,
+    /// Says that some input joined nothing.
+    pub unused: Option<&'a str>,
     /// `None` where no table of effects was given.
     pub effects: Option<&'a Effects>,
     pub rules: &'a Rules,
@@ -47,6 +55,9 @@ impl<'a> Case<'a> {
         Case {
             evidence,
             listed: &[],
+            off: &[],
+            providers: None,
+            unused: None,
             effects: None,
             rules,
             filter,

@@ -20,6 +20,8 @@ pub struct Route<'a> {
     pub id: Option<&'a str>,
     pub receiver: Receiver,
     pub topics: BTreeSet<&'a str>,
+    /// The list's word for a registration that is not active.
+    pub off: Option<&'a str>,
     pub listed: Option<&'a Registration>,
     pub deliveries: usize,
     pub pings: usize,
@@ -79,6 +81,7 @@ pub fn routes<'a>(case: &Case<'a>, reveal: bool) -> Vec<Route<'a>> {
             None => continue,
         };
         routes[at].listed = Some(entry);
+        routes[at].off = case.switched_off(entry).map(|off| off.status.as_str());
         routes[at].topics = entry.topics.iter().map(Text::as_str).collect();
     }
     routes.sort_by(|a, b| {

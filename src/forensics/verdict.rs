@@ -92,7 +92,7 @@ fn headline(case: &Case, deliveries: usize, changes: Option<usize>) -> String {
             format!("{deliveries}{from} carried {}{to}{pings}.", count(changes, "change"))
         }
         None if !all().any(|d| d.role == Role::Event && d.body.is_whole()) => {
-            format!("{deliveries}{from}, without bodies.")
+            format!("{deliveries}{from}, without bodies{}.", to.replacen(" to", ", about", 1))
         }
         None => format!("{deliveries}{from}, some without bodies, carried changes{to}."),
     }
@@ -121,7 +121,8 @@ fn real_changes(case: &Case) -> Option<String> {
         .filter(|history| history.len() > 1 && evidence.first(history.start).resource.is_some())
         .filter_map(|history| {
             let sure = || {
-                history.clone().filter(|change| case.is_selected(*change) && evidence.changes[*change].doubt.is_none())
+                let known = history.clone().filter(|change| evidence.is_countable(*change));
+                known.filter(|change| case.is_selected(*change) && evidence.changes[*change].doubt.is_none())
             };
             let distinct = sure().map(|change| evidence.first(change).content).dedup().count();
             (distinct > 1).then(|| (evidence.first(history.start), sure().count()))
@@ -179,10 +180,24 @@ fn blind_spots(case: &Case) -> Vec<String> {
             true => "add a capture from the receiver's side: the two are merged",
             false => "use a capture from the receiver's side in its place",
         };
+        let unnamed = number(|d| d.is_opaque() && d.resource.is_none());
+        let which = match unnamed {
+            0 => "what changed",
+            _ => "which resources changed",
+        };
         notes.push(format!(
-            "{} no bodies. It shows who sent what topic where, when, and the answer. It cannot show which resources changed, or tell a repeat from a real change. To get the rest, {in_log}{fuller}.",
-            some(number(|d| d.sameness == Sameness::Opaque))
+            "{} no bodies. It shows who sent what topic where, when, and the answer. It cannot show {which}, or tell a repeat from a real change. To get the rest, {in_log}{fuller}.",
+            some(number(Fingerprint::is_opaque))
         ));
+        let query = example.provider.sending.queue_query.as_ref().filter(|_| example.witness == Witness::Sender);
+        if let Some(query) = query.filter(|_| unnamed > 0) {
+            let noun = example.kind.as_deref().unwrap_or("resource");
+            notes.push(format!(
+                "For the {noun} numbers of {}, export the rows of this query from the shop's database (mysql -B, or CSV from phpMyAdmin), and pass that file too. The table's prefix may differ.",
+                count(unnamed, "delivery")
+            ));
+            notes.push(query.to_string());
+        }
     }
     let doubts = case.changes().filter_map(|change| Some((evidence.changes[change].doubt?, evidence.first(change).n)));
     for (doubt, numbers) in doubts.into_group_map().into_iter().sorted() {

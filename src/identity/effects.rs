@@ -32,7 +32,8 @@ pub struct FutureRow {
 }
 
 impl Effects {
-    pub fn new(rows: Vec<Effect>, as_of: Option<Time>, now: Time) -> Result<Effects, FutureRow> {
+    pub fn new(mut rows: Vec<Effect>, as_of: Option<Time>, now: Time) -> Result<Effects, FutureRow> {
+        rows.iter_mut().filter_map(|row| row.resource.as_mut()).for_each(|id| *id = plain(id).into());
         let Some((first, last)) = rows.iter().filter_map(|row| row.at).minmax().into_option() else {
             return Ok(Effects { rows, as_of, period: None });
         };
@@ -59,9 +60,10 @@ impl Effects {
         reaches_back && self.end().is_some_and(|end| ended.plus(MARGIN) <= end)
     }
 
-    /// Whether a delivery of this time is within the table's period.
-    pub fn covers(&self, at: Time) -> bool {
-        self.period.is_some_and(|(first, last)| (first..=last).contains(&at)) || self.outlasts(at, at)
+    /// The rows that are or may be effects. One row exported twice is still one.
+    pub fn distinct(&self) -> impl Iterator<Item = &Effect> {
+        let done = self.rows.iter().enumerate().filter(|(_, row)| row.done != Some(false));
+        done.unique_by(|(at, row)| (&row.key, &row.resource, row.external_id.as_ref().ok_or(*at))).map(|(_, row)| row)
     }
 
     /// For a table whose [`Join`] is not joined.
@@ -79,7 +81,15 @@ impl Effects {
     }
 }
 
-/// What ids of one kind share: `18452` and `7`, or `pi_3Ab` and `pi_9Zz`, but not `7` and `WC-7`.
+/// An order's number without what a shop writes before it. Any other prefix may be another system's numbering.
+fn plain(id: &str) -> &str {
+    let (label, number) = id.split_at(id.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+    let label = label.trim_matches(['#', '-', ' ']);
+    let is_label = label.eq_ignore_ascii_case("wc") || label.eq_ignore_ascii_case("order");
+    if !number.is_empty() && (is_label || (label.is_empty() && id.starts_with('#'))) { number } else { id }
+}
+
+/// What ids of one kind share: `18452` and `7`, or `pi_3Ab` and `pi_9Zz`, but not `7` and `SO-7`.
 #[derive(PartialEq, Eq, Hash)]
 struct Form<'a> {
     prefix: Option<&'a str>,
@@ -112,7 +122,7 @@ pub struct Subject<'a> {
     pub names: Vec<&'a str>,
     /// `None` for an operation that only its key or event id can name.
     pub resource: Option<&'a str>,
-    /// The resources of the changes that a rule folds into it.
+    /// Other ids that a table may know it by: the resources of its changes, and the orders that they pay for.
     pub folded: Vec<&'a str>,
     /// Provider, source and mode, which a table does not name.
     pub scope: String,
@@ -126,6 +136,12 @@ pub struct Join<'e> {
     pub effects: Vec<Vec<&'e Effect>>,
     /// For each subject: some row may be its effect, but its status or its ids do not settle that.
     pub unclear: Vec<bool>,
+    /// For each subject, a row of its own that says pending or failed.
+    pub undone: Vec<Option<&'e Effect>>,
+    /// For each subject: some operation of its resource has a row.
+    pub has_rows: Vec<bool>,
+    /// The forms of the table's resources.
+    forms: HashSet<Form<'e>>,
     /// For each subject: no rule gave it its key, and some row names only its resource.
     guessed: Vec<bool>,
     /// Some row has a key that is one of ours.
@@ -158,6 +174,9 @@ impl<'e> Join<'e> {
         let mut join = Join {
             effects: vec![Vec::new(); subjects.len()],
             unclear: vec![false; subjects.len()],
+            undone: vec![None; subjects.len()],
+            has_rows: vec![false; subjects.len()],
+            forms: rows.iter().filter_map(|row| row.resource.as_deref()).map(Form::of).collect(),
             guessed: vec![false; subjects.len()],
             keyed: false,
             by_resource: false,
@@ -168,14 +187,17 @@ impl<'e> Join<'e> {
         for (at, subject) in subjects.iter().enumerate().sorted_by_key(|(_, subject)| subject.at) {
             subject.names.iter().unique().for_each(|name| by_name.entry(name).or_default().push(at));
             // A payment's key may end in the order's id, which is what the table knows it by.
-            let in_key = subject.names.first().and_then(|key| key.rsplit(':').next()).filter(|id| listed.contains(id));
-            let other = subject.folded.iter().copied().find(|id| listed.contains(id)).or(in_key);
-            let resource = subject.resource.map(|own| other.filter(|_| !listed.contains(own)).unwrap_or(own));
+            let in_key = subject
+                .names
+                .first()
+                .and_then(|key| key.rsplit(':').next())
+                .map(plain)
+                .filter(|id| listed.contains(id));
+            let other = subject.folded.iter().copied().map(plain).find(|id| listed.contains(id)).or(in_key);
+            let resource =
+                subject.resource.map(plain).map(|own| other.filter(|_| !listed.contains(own)).unwrap_or(own));
             resource.into_iter().for_each(|resource| by_resource.entry(resource).or_default().0.push(at));
         }
-        // One row exported twice is still one effect.
-        let done = rows.iter().enumerate().filter(|(_, row)| row.done != Some(false));
-        let distinct = done.unique_by(|(at, row)| (&row.key, &row.resource, row.external_id.as_ref().ok_or(*at)));
         let shapes: HashSet<_> = subjects.iter().map(|subject| shape(subject.names[0])).collect();
         // The table may have no row for any operation at hand, and still name each as the rules do.
         let is_ours = |row: &Effect, key: &str| {
@@ -195,7 +217,15 @@ impl<'e> Join<'e> {
             join.keyed = rows.is_empty() || are_alike(keys, by_name.keys().copied());
             join.by_resource = are_alike(resources, by_resource.keys().copied());
         }
-        for (_, row) in distinct.sorted_by_key(|(_, row)| row.at) {
+        for row in rows.iter().filter(|row| row.done == Some(false)) {
+            let by_key = row.key.as_deref().and_then(|key| by_name.get(key));
+            let resource = row.resource.as_deref().filter(|_| !keyed || row.key.is_none());
+            let own = by_key.or_else(|| Some(&by_resource.get(resource?)?.0));
+            for at in own.into_iter().flatten() {
+                join.undone[*at] = join.undone[*at].filter(|earlier| earlier.pending).or(Some(row));
+            }
+        }
+        for row in table.distinct().sorted_by_key(|row| row.at) {
             match row.key.as_deref().and_then(|key| by_name.get(key)).map(Vec::as_slice) {
                 Some([only]) => join.effects[*only].push(row),
                 // The same key in two shops.
@@ -210,7 +240,12 @@ impl<'e> Join<'e> {
                     .for_each(|(_, rows)| rows.push(row)),
             }
         }
-        for (candidates, rows) in by_resource.into_values().filter(|(_, rows)| !rows.is_empty()) {
+        for (candidates, rows) in by_resource.into_values() {
+            let has_rows = !rows.is_empty() || candidates.iter().any(|at| !join.effects[*at].is_empty());
+            candidates.iter().for_each(|at| join.has_rows[*at] = has_rows);
+            if rows.is_empty() {
+                continue;
+            }
             candidates.iter().for_each(|at| join.guessed[*at] = !subjects[*at].declared);
             match candidates.iter().map(|at| &subjects[*at].scope).all_equal() {
                 true => join.share(subjects, &candidates, &rows),
@@ -275,7 +310,11 @@ impl<'e> Join<'e> {
 
     /// Whether the file's rows name operations in a way that this one could be named.
     pub fn can_name(&self, subject: &Subject) -> bool {
-        self.keyed || (self.by_resource && subject.resource.is_some())
+        let in_key = subject.names.first().and_then(|key| key.rsplit(':').next());
+        let mut ids =
+            subject.resource.iter().chain(&subject.folded).copied().chain(in_key.filter(|_| subject.declared));
+        let has_form = |id| self.forms.iter().any(|form| *form == Form::of(plain(id)));
+        self.keyed || (self.by_resource && subject.resource.is_some() && ids.any(has_form))
     }
 }
 
@@ -308,6 +347,13 @@ mod tests {
         assert!(table(&[10_061], None).is_err());
         assert!(table(&[5061], Some(5000)).is_err());
         assert_eq!(table(&[10_030], None).unwrap().end(), Some(at(10_000)));
+    }
+
+    #[test]
+    fn only_a_shops_own_labels_are_taken_off_a_number() {
+        assert_eq!(["#101", "WC-101", "wc-101", "Order #101", "101"].map(plain), ["101"; 5]);
+        let others = ["SO-101", "-101", "WC-", "pi_101", "2027-101"];
+        assert_eq!(others.map(plain), others);
     }
 
     #[test]

@@ -197,7 +197,11 @@ impl Evidence {
     /// The operations as a table of effects could name them. Where rules declare keys, a row that
     /// names only a resource is of a declared operation.
     pub fn subjects<'a>(&'a self, operations: &'a [Operation], rules: &Rules) -> Vec<Subject<'a>> {
+        let paid =
+            self.deliveries.iter().filter_map(|d| Some((d.resource.as_deref()?, d.payment.as_ref()?.order.as_str())));
+        let orders: HashMap<_, _> = paid.collect();
         let subject = |operation: &'a Operation| {
+            let resources = || operation.changes.iter().filter_map(|change| self.first(*change).resource.as_deref());
             let copies = || operation.changes.iter().flat_map(|change| self.copies(*change));
             let events = operation.changes.iter().filter_map(|change| self.first(*change).event.as_deref());
             Subject {
@@ -207,10 +211,7 @@ impl Evidence {
                     .resource
                     .as_deref()
                     .filter(|_| operation.declared || !rules.declares_keys()),
-                folded: operation.changes[1..]
-                    .iter()
-                    .filter_map(|change| self.first(*change).resource.as_deref())
-                    .collect(),
+                folded: resources().chain(resources().filter_map(|id| orders.get(id).copied())).collect(),
                 scope: self.first(operation.changes[0]).scope(),
                 at: copies().filter_map(Fingerprint::at).min(),
                 declared: operation.declared,

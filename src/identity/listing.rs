@@ -30,7 +30,7 @@ impl StateDoubt {
         match self {
             StateDoubt::EarlierTopic => "a later topic has fired, and the receiver may act on this state for each",
             StateDoubt::UndoneTopic => "the resource has since been cancelled or put in the trash",
-            StateDoubt::OlderResource => "the resource may predate the outage, so the receiver may have acted on it",
+            StateDoubt::OlderResource => "the receiver may have acted on an earlier state of this resource",
             StateDoubt::AfterOutage => "this state dates from after the outage, so it may have arrived",
         }
     }

@@ -11,6 +11,7 @@ use crate::shelf::Bodies;
 impl Intake {
     pub(super) fn name_entries(&mut self) {
         self.queue_joined = self.clues.name(self.captures.iter_mut().flatten()) > 0;
+        self.clues.doubt_states(self.captures.iter_mut().flatten());
     }
 
     /// Lets the ledger's states name these files' entries, and these files name the ledger's. What the
@@ -25,6 +26,7 @@ impl Intake {
             self.clues.extend(states(&stored, ledger, keys)?);
         }
         self.queue_joined |= self.clues.name(self.captures.iter_mut().flatten().chain(&mut stored)) > 0;
+        self.clues.doubt_states(self.captures.iter_mut().flatten().chain(&mut stored));
         let learnt = stored.into_iter().filter(|d| d.improved);
         let learnt: Vec<_> = learnt.map(|d| Fingerprint { row: None, slot: None, improved: false, ..d }).collect();
         if !learnt.is_empty() {
@@ -47,7 +49,9 @@ impl Intake {
 /// A pull and a log may both have been imported before a secret was at hand.
 pub fn stored(deliveries: &mut [Fingerprint], ledger: &mut Ledger, keys: &Keys) -> Result<()> {
     if deliveries.iter().any(Fingerprint::is_opaque) {
-        states(deliveries, ledger, keys)?.name(deliveries.iter_mut());
+        let clues = states(deliveries, ledger, keys)?;
+        clues.name(deliveries.iter_mut());
+        clues.doubt_states(deliveries.iter_mut());
     }
     Ok(())
 }

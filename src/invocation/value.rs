@@ -31,6 +31,12 @@ impl Value {
         Value::incomplete("URL", format!("In the command, URL stands for the full address of {what}."))
     }
 
+    /// For a replay that must sign what was pulled, and has been given no secret.
+    pub fn webhook_secret() -> Value {
+        let hint = "Set WEBHOOK_SECRET to the secret with which the receiver checks signatures.";
+        Value::incomplete("env:WEBHOOK_SECRET", hint)
+    }
+
     pub fn text(&self) -> Cow<'_, str> {
         self.text.to_string_lossy()
     }

@@ -86,6 +86,8 @@ pub struct Identity {
 pub struct Snapshots {
     /// Topics that undo each other, so that equal bodies around one of them are two changes.
     pub toggles: Vec<Text>,
+    /// When the resource was made.
+    pub created: Choices,
 }
 
 #[derive(Debug, Deserialize)]
@@ -105,6 +107,21 @@ pub struct Sending {
     pub settings: Option<Text>,
     /// How to make the provider's own log keep bodies.
     pub log_bodies: Option<Text>,
+    /// The SQL for the rows of its queue, which name the resources that its log does not.
+    pub queue_query: Option<Text>,
+    pub pull: Option<PullAdvice>,
+}
+
+/// What a printed `pull` of this provider needs.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PullAdvice {
+    /// The environment variable for the API's key.
+    pub variable: Text,
+    /// Completes "Set the variable to …".
+    pub holding: Text,
+    /// What its source is the address of, if the command names it.
+    pub place: Option<Text>,
 }
 
 impl Default for Sending {
@@ -118,6 +135,8 @@ impl Default for Sending {
             pings_until: None,
             settings: None,
             log_bodies: None,
+            queue_query: None,
+            pull: None,
         }
     }
 }

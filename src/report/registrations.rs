@@ -65,12 +65,12 @@ pub fn page(routes: &[Route], findings: &[Finding], gaps: &[String]) -> Page {
         ("receiver", Fit::Shorten(18)),
         ("sent", Fit::Shorten(9)),
     ]);
-    for row in routes.iter().map(row) {
+    for (route, row) in routes.iter().zip(routes.iter().map(row)) {
         table.add([
             if several { row.source.unwrap_or(row.provider) } else { "" },
             row.registration.unwrap_or("?"),
             row.name.unwrap_or_default(),
-            row.active.map_or("", |active| if active { "active" } else { "off" }),
+            row.active.map_or("", |active| if active { "active" } else { route.off.unwrap_or("off") }),
             &crate::text::list(&row.topics),
             row.receiver,
             &if has_traffic { row.deliveries.to_string() } else { String::new() },

@@ -179,7 +179,7 @@ fn many_files_and_odd_names_are_all_named() {
         sandbox.capture(&format!("logs/{name}"), [&d.to(&receiver.url).answered(404)]);
     }
     let page = paste(&sandbox, "cd logs; hooksleuth explain -- *");
-    follow(&sandbox, &receiver, &format!("cd logs; {}", printed(&page)[0]));
+    follow(&sandbox, &receiver, &format!("cd logs; {}", printed(&page).last().unwrap()));
     assert_eq!(receiver.count(), 7);
     assert!(!sandbox.path("logs/ran").exists());
 }
@@ -232,11 +232,10 @@ fn evidence_with_no_bodies_is_never_replayed_or_provoked() {
     let mut named = github("guid", "1", 0.0).answered(404).native();
     named.as_object_mut().unwrap().remove("body");
     sandbox.write("named.jsonl", named.to_string());
-    for evidence in ["wc.log", "named.jsonl"] {
-        let found = finding(&sandbox, "lost", evidence);
-        let step = found["next_step"].as_str().unwrap();
-        assert!(found["command"].is_null() && step.contains("nothing to send") && !step.contains("save"), "{found:#}");
-    }
+    assert!(command(&finding(&sandbox, "lost", "wc.log")).starts_with("hooksleuth pull "));
+    let found = finding(&sandbox, "lost", "named.jsonl");
+    let step = found["next_step"].as_str().unwrap();
+    assert!(found["command"].is_null() && step.contains("nothing to send") && !step.contains("save"), "{found:#}");
 }
 
 /// Runs each command of a summary from the same start, and gives the exit code and the orders that it caused.

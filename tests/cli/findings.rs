@@ -211,7 +211,7 @@ fn lost() {
     shows(&[from(1, 1, 1.0).answered(301)], &["proven lost"]).says("counts 301 as success").says("never retries");
     shows(&[payment("evt_1", 0.0, "pi_1", "1").answered(308)], &["proven lost"]).says("retries for 3 days");
     let failing = orders(9).into_iter().map(|d| d.answered(500)).collect_vec();
-    shows(&failing, &["proven lost"]).says("Delivery 7 was webhook 1's 7th failure").says("2 deliveries followed");
+    shows(&failing, &["likely disabled-webhook", "proven lost"]).says("10:00:07 UTC (delivery 7)");
     shows(&[from(1, 1, 1.0).answered(500), from(2, 1, 1.1)], &["proven duplicate-registration"]);
     shows(&[Delivery { status: None, ..from(1, 1, 1.0) }], &[]).says("cannot show what was lost");
     // The retry's body was not logged, so it may well be the same event.
@@ -288,10 +288,10 @@ fn a_duplicate_effect_is_traced_to_the_first_step_that_doubled() {
 fn an_effect_is_missing_only_where_the_table_could_have_shown_it() {
     let options = "--effects done.csv --key 'ship:{resource}'";
     let with = |rows: &[(&str, u32, f64)]| incident(&orders(4)).with("done.csv", shipments(rows));
-    with(&[("1", 1, 1.5), ("#3", 2, 3.5), ("3.0", 2, 3.5)])
+    with(&[("1", 1, 1.5), ("#3", 2, 62.5), ("3.0", 2, 62.5)])
         .shows(options, &["proven missing-effect"])
         .says("period: ship:2.");
-    with(&[("WC-1", 1, 1.5), ("WC-3", 2, 3.5)]).shows(options, &["unknown missing-effect"]);
+    with(&[("SO-1", 1, 1.5), ("SO-3", 2, 62.5)]).shows(options, &["unknown missing-effect"]);
     let two_shops = [from(1, 1, 1.0), from(1, 1, 2.0).header("X-WC-Webhook-Source", "https://south.example/")];
     incident(&two_shops)
         .with("done.csv", shipments(&[("1", 1, 2.5), ("1", 2, 3.0)]))

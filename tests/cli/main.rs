@@ -23,6 +23,7 @@ mod listen;
 mod naming;
 mod next_steps;
 mod other_traffic;
+mod outages;
 mod postgres;
 mod privacy;
 mod pull;

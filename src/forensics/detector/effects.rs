@@ -2,13 +2,15 @@
 
 use itertools::Itertools;
 
+use super::doubled_rows::is_blind;
 use super::{grouped, subject};
 use crate::capture::Effect;
 use crate::forensics::advice::{narrowed, narrowings};
 use crate::forensics::{Case, Confidence, Finding, Kind, Relation};
-use crate::identity::{Filter, Fingerprint, Join, Operation};
+use crate::identity::{Effects, Filter, Fingerprint, Join, MARGIN, Operation};
 use crate::invocation::Invocation;
 use crate::text::{count, list};
+use crate::time::SECOND;
 
 /// The first step at which one became two.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,6 +18,7 @@ enum Step {
     Registration,
     Delivery,
     Receiver,
+    Beforehand,
     Downstream,
 }
 
@@ -24,6 +27,10 @@ struct Row<'a> {
     copies: Vec<(usize, &'a Fingerprint)>,
     effects: &'a [&'a Effect],
     unclear: bool,
+    /// Its own row, where that says pending or failed.
+    undone: Option<&'a Effect>,
+    /// Another operation of its resource has a row.
+    has_others: bool,
 }
 
 impl Row<'_> {
@@ -41,12 +48,13 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     for (at, operation) in operations.iter().enumerate() {
         let list = match join.effects[at].len() {
             _ if !expects_effect(case, operation) => continue,
-            0 if subjects[at].at.is_some_and(|at| effects.covers(at))
-                && (join.can_name(&subjects[at]) || !join.is_joined()) =>
-            {
+            0 if join.undone[at].is_some() && (operation.declared || !join.has_rows[at]) => &mut missing,
+            0 if outlasts(case, effects, operation) && (join.can_name(&subjects[at]) || !join.is_joined()) => {
                 &mut missing
             }
             0 | 1 => continue,
+            // That is for `doubled_rows` to say.
+            _ if copies(case, operation).all(is_blind) && join.effects[at][0].resource.is_some() => continue,
             _ => &mut doubled,
         };
         let copies = operation.changes.iter().flat_map(|change| evidence.changes[*change].members()).sorted_unstable();
@@ -55,25 +63,39 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             copies: copies.map(|at| (at, &evidence.deliveries[at])).collect(),
             effects: &join.effects[at],
             unclear: join.unclear[at],
+            undone: join.undone[at],
+            has_others: join.has_rows[at],
         });
     }
     let doubled = grouped(doubled.into_iter(), |row| step(case, row)).map(|(step, rows)| duplicate(case, step, &rows));
-    let has_others: foldhash::HashSet<_> = subjects
-        .iter()
-        .zip(&join.effects)
-        .filter(|(_, effects)| !effects.is_empty())
-        .map(|(subject, _)| subject.resource)
-        .collect();
     // With no rules, an order that changed four times and shipped once is missing nothing.
     let sureness = |row: &Row| match row.operation.declared || join.is_keyed() {
         _ if row.unclear || !join.is_joined() => Confidence::Unknown,
         true => Confidence::Proven,
-        false if has_others.contains(&row.copies[0].1.resource.as_deref()) => Confidence::Unknown,
+        false if row.has_others => Confidence::Unknown,
         false => Confidence::Likely,
     };
-    doubled
-        .chain(grouped(missing.into_iter(), sureness).map(|(confidence, rows)| absent(case, confidence, &rows)))
-        .collect()
+    let missing = grouped(missing.into_iter(), |row| (sureness(row), row.undone.map(|undone| undone.pending)));
+    doubled.chain(missing.map(|((confidence, _), rows)| absent(case, confidence, &rows))).collect()
+}
+
+fn copies<'a>(case: &Case<'a>, operation: &Operation) -> impl Iterator<Item = &'a Fingerprint> {
+    let evidence = case.evidence;
+    operation.changes.iter().flat_map(move |change| evidence.copies(*change))
+}
+
+/// Whether a missing row means that the work was not done, by the measure that a replay uses.
+fn outlasts(case: &Case, table: &Effects, operation: &Operation) -> bool {
+    let spans = copies(case, operation).filter_map(|d| {
+        let (began, _) = d.arrival?.start(&d.answer);
+        Some((d.at()?, began.plus(d.answer.duration.unwrap_or_default()), d.answer))
+    });
+    let spans = spans.collect_vec();
+    // No work follows a refusal, so the table need not outlast one.
+    let worked = spans.iter().filter(|(.., answer)| answer.acknowledged() || answer.leaves_doubt());
+    let ended = worked.map(|(_, ended, _)| *ended).max();
+    let began = spans.iter().map(|(began, ..)| *began).min();
+    began.is_some_and(|began| table.outlasts(began, ended.unwrap_or(began.minus(MARGIN))))
 }
 
 fn countable_operations(case: &Case) -> Vec<Operation> {
@@ -101,23 +123,23 @@ pub fn gap(case: &Case) -> Option<String> {
     let operations = countable_operations(case);
     let subjects = case.evidence.subjects(&operations, case.rules);
     let join = Join::new(&subjects, effects);
+    let is_opaque = |(_, d): (usize, &Fingerprint)| d.is_opaque();
+    if operations.is_empty() && case.deliveries().any(is_opaque) {
+        return Some(
+            "Without bodies, the table of effects was checked for doubled rows, and not for missing ones.".to_owned(),
+        );
+    }
     if !join.is_joined() {
         return Some(format!("Effects were not checked: {}.", effects.why_unjoined()));
     }
-    let done: foldhash::HashSet<_> = subjects
-        .iter()
-        .zip(&join.effects)
-        .filter(|(_, rows)| !rows.is_empty())
-        .filter_map(|(s, _)| s.resource)
-        .collect();
     let is_unchecked = |at: &usize| {
         let (operation, subject) = (&operations[*at], &subjects[*at]);
         // With no rules, a later change of an order that has shipped asks for nothing more.
-        let has_effect = !join.effects[*at].is_empty()
-            || (!operation.declared && subject.resource.is_some_and(|id| done.contains(id)));
+        let has_effect = !join.effects[*at].is_empty() || (!operation.declared && join.has_rows[*at]);
         expects_effect(case, operation)
             && !has_effect
-            && !(subject.at.is_some_and(|at| effects.covers(at)) && join.can_name(subject))
+            && join.undone[*at].is_none()
+            && !(outlasts(case, effects, operation) && join.can_name(subject))
     };
     let unchecked = (0..operations.len()).filter(is_unchecked).map(|at| name(case, &operations[at])).collect_vec();
     (!unchecked.is_empty()).then(|| {
@@ -141,6 +163,8 @@ fn step(case: &Case, row: &Row) -> Step {
         Step::Delivery
     } else if row.operation.changes.len() > 1 || row.copies.len() > 1 {
         Step::Receiver
+    } else if row.effects[0].at.zip(row.copies[0].1.at()).is_some_and(|(done, sent)| done.plus(5 * SECOND) < sent) {
+        Step::Beforehand
     } else {
         Step::Downstream
     }
@@ -172,6 +196,12 @@ fn duplicate(case: &Case, step: Step, rows: &[Row]) -> Finding {
             ),
             "make the receiver dedupe on the operation's key, and undo the extra effects.",
         ),
+        Step::Beforehand => (
+            format!(
+                "The first is from before the only delivery (delivery {deliveries}), so the work was done another way, and again for the webhook."
+            ),
+            "make the receiver look for the effect before it acts, and undo the extra effects.",
+        ),
         Step::Downstream => (
             format!(
                 "It was delivered once (delivery {deliveries}), so one became two downstream: in the receiver's own queue or its call to the next system."
@@ -199,8 +229,15 @@ fn duplicate(case: &Case, step: Step, rows: &[Row]) -> Finding {
 
 fn absent(case: &Case, confidence: Confidence, rows: &[Row]) -> Finding {
     let acknowledged = rows.iter().filter(|row| row.was_acknowledged()).count();
+    let is_pending = rows[0].undone.map(|undone| undone.pending);
+    let how = match is_pending {
+        Some(true) => "only a pending row",
+        Some(false) => "only a failed row",
+        None => "no effect",
+    };
+    let period = if is_pending.is_none() { " within its period" } else { "" };
     let finding = Finding::new(Kind::MissingEffect, confidence, cited(rows)).says(format!(
-        "The table has no effect for {} within its period: {}.",
+        "The table has {how} for {}{period}: {}.",
         count(rows.len(), "operation"),
         list(rows.iter().map(|row| name(case, row.operation)).unique())
     ));
@@ -217,6 +254,9 @@ fn absent(case: &Case, confidence: Confidence, rows: &[Row]) -> Finding {
             (confidence == Confidence::Likely)
                 .then_some("This takes each change to ask for an effect; rules in --config would settle it."),
         );
+    if is_pending == Some(true) {
+        return finding.next("find what the work is waiting for. Sent again, it might be done twice.");
+    }
     advise(case, finding, rows)
 }
 

@@ -3,11 +3,13 @@
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::{grouped, numbers, route, when};
-use crate::delivery::{Failure, Witness};
+use super::disabled_webhook::{self, Failures};
+use super::{grouped, numbers, route, until, when};
+use crate::delivery::Witness;
 use crate::forensics::advice::narrowed;
 use crate::forensics::{Case, Confidence, Finding, Kind};
-use crate::identity::{Filter, Fingerprint, Role, Sameness};
+use crate::identity::{Filter, Fingerprint, Role, Sameness, Sender};
+use crate::invocation::Value;
 use crate::provider::{Fact, Retries};
 use crate::text::{count, list};
 
@@ -60,8 +62,8 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         .collect_vec();
     if findings.iter().any(|finding| finding.command.is_some()) && super::effects::joins_nothing(case) {
         let put_off = |finding: Finding| match finding.command {
-            Some(_) => Finding { command: None, ..finding }.next(UNJOINED),
-            None => finding,
+            Some(ref command) if command.has("--dry-run") => Finding { command: None, ..finding }.next(UNJOINED),
+            _ => finding,
         };
         return findings.into_iter().map(put_off).collect();
     }
@@ -69,11 +71,15 @@ pub fn detect(case: &Case) -> Vec<Finding> {
 }
 
 /// Offers a replay of `lost`, unless it would stop.
-pub(super) fn with_replay(case: &Case, finding: Finding, lost: &[&Fingerprint]) -> Finding {
+pub(super) fn with_replay<'a>(case: &Case<'a>, finding: Finding, lost: &[&'a Fingerprint]) -> Finding {
     if super::effects::joins_nothing(case) {
         return finding.next(UNJOINED);
     }
-    finding.next("fix the receiver, and then see what a replay would send:").run(case.replay_of(lost))
+    let mut replay = case.replay_of(lost);
+    if case.pulled_for(lost[0]).next().is_some() && !replay.has("--secret") && !replay.has("--config") {
+        replay = replay.with("--secret", Value::webhook_secret());
+    }
+    finding.next("fix the receiver, and then see what a replay would send:").run(replay)
 }
 
 /// The numbers of deliveries whose bytes their receiver acknowledged later, perhaps in a retry.
@@ -90,7 +96,7 @@ fn echoed(case: &Case) -> HashSet<u32> {
 }
 
 /// `lost` holds the last attempt at each change.
-fn unacknowledged(case: &Case, lost: &[&Fingerprint], doubt: Option<&str>) -> Finding {
+fn unacknowledged<'a>(case: &Case<'a>, lost: &[&'a Fingerprint], doubt: Option<&str>) -> Finding {
     let (first, provider) = (lost[0], lost[0].provider);
     let (name, sending) = (provider.title(), &provider.sending);
     let answers = lost
@@ -109,6 +115,10 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint], doubt: Option<&str>) -> Fi
     // Without bodies, nothing shows whether a retry or a second webhook made up for it.
     let on_route = case.senders_on(route(first)).flat_map(|(_, sent)| sent).map(|at| &case.evidence.deliveries[*at]);
     let acknowledged = on_route.filter(|d| d.answer.acknowledged() && d.role == Role::Event);
+    let names: Option<HashSet<_>> = lost.iter().map(|d| d.resource.as_ref()).collect();
+    let may_be_one =
+        |d: &&Fingerprint| names.as_ref().zip(d.resource.as_ref()).is_none_or(|(names, id)| names.contains(id));
+    let acknowledged = acknowledged.filter(may_be_one);
     let another_chance =
         acknowledged.filter(|d| opaque || d.sameness == Sameness::Opaque).any(|d| match sending.retries {
             Retries::Never => {
@@ -137,9 +147,7 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint], doubt: Option<&str>) -> Fi
         .sorted_unstable()
         .dedup()
         .collect_vec();
-    let maybe_done = lost
-        .iter()
-        .any(|d| d.answer.status.map_or(d.answer.failure != Some(Failure::Unreachable), |status| status >= 499));
+    let maybe_done = lost.iter().any(|d| d.answer.leaves_doubt());
     let maybe = if provider.confirms(Fact::Retries) { "" } else { " probably" };
     let fate = match (sending.retries, &sending.schedule) {
         (Retries::Never, _) => format!(
@@ -157,10 +165,11 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint], doubt: Option<&str>) -> Fi
     let finding =
         Finding::new(Kind::Lost, confidence, lost.iter().copied())
             .says(format!(
-                "{} never acknowledged {}, first {}. The answers: {}.",
+                "{} never acknowledged {}, first {}.{} The answers: {}.",
                 first.receiver,
                 count(lost.len(), if opaque { "delivery" } else { "change" }),
                 when(first, numbers(lost.iter().copied())),
+                until(lost.iter().copied()),
                 list(answers)
             ))
             .says(doubt.map_or(fate, str::to_owned))
@@ -177,57 +186,55 @@ fn unacknowledged(case: &Case, lost: &[&Fingerprint], doubt: Option<&str>) -> Fi
             .says_if(
                 another_chance.then_some("Without bodies, the evidence cannot show whether another copy got through."),
             );
-    let finding = disabled(case, lost).into_iter().fold(finding, Finding::says).names_affected(first);
-    let bodiless = lost.iter().filter(|d| !case.has_body(d)).count();
-    if bodiless == lost.len() {
-        return finding.next(format!("fix the receiver. {NO_BODIES}"));
+    let finding = warnings(case, lost).into_iter().fold(finding, Finding::says).names_affected(first);
+    if !lost.iter().any(|d| case.has_body(d)) {
+        return without_bodies(case, finding, lost);
+    }
+    let bodiless = case.unsendable(lost);
+    let finding =
+        finding.says_if((bodiless > 0).then(|| format!("A replay cannot send the {bodiless} with no body on record.")));
+    if case.pulled_for(first).next().is_some() {
+        return with_replay(case, finding, lost);
     }
     let is_redirect = |d: &&Fingerprint| matches!(d.answer.status, Some(300..400));
     let mend =
         if lost.iter().all(is_redirect) { "make that URL answer without a redirect" } else { "fix the receiver" };
-    finding
-        .says_if((bodiless > 0).then(|| format!("A replay cannot send the {bodiless} with no body on record.")))
-        .next(format!("{mend}, and then see what a replay would send:"))
-        .run(case.replay_of(lost))
+    finding.next(format!("{mend}, and then see what a replay would send:")).run(case.replay_of(lost))
 }
 
-/// Whether a run of failures has switched a registration off.
-fn disabled(case: &Case, lost: &[&Fingerprint]) -> Vec<String> {
-    let (provider, senders) = (lost[0].provider, lost.iter().map(|d| d.sender()).collect::<HashSet<_>>());
-    let Some(limit) = provider.sending.disables_after else { return Vec::new() };
-    // For each registration: failures in a row, the delivery that switched it off, and how many followed.
-    let mut runs = HashMap::<_, (usize, Option<(u32, usize)>)>::default();
-    let sent = senders.iter().flat_map(|sender| case.sent_by(*sender)).map(|at| &case.evidence.deliveries[*at]);
-    for d in sent.filter(|d| d.role != Role::Ping && d.answer.is_known()) {
-        let (failures, off) = runs.entry(d.sender()).or_default();
-        *failures = if provider.sending.failed(&d.answer) { *failures + 1 } else { 0 };
-        *off = off.map(|(n, after)| (n, after + 1)).or((*failures == limit).then_some((d.n, 0)));
+/// With no body to send, the provider is asked.
+fn without_bodies<'a>(case: &Case<'a>, finding: Finding, lost: &[&'a Fingerprint]) -> Finding {
+    if case.pulled_for(lost[0]).next().is_some() {
+        return with_replay(case, finding, lost);
     }
-    let sentence = |(sender, (failures, off)): (crate::identity::Sender, (usize, Option<(u32, usize)>))| {
-        let id = sender.registration?;
-        let listed = case.entry(sender.provider, sender.source, id).and_then(|entry| entry.active);
-        let unsent = "Changes made while it is off are never sent, and are in no log.";
-        Some(match (off, listed) {
-            (Some((n, _)), Some(true)) => format!(
-                "Webhook {id} failed {limit} times in a row by delivery {n}, which disables it, but the list shows it active again."
-            ),
-            (Some((n, 0)), _) => format!(
-                "Delivery {n} was webhook {id}'s {limit}th failure in a row, at which {} disables it. {unsent}",
-                provider.title()
-            ),
-            (Some((n, after)), _) => format!(
-                "Delivery {n} was webhook {id}'s {limit}th failure in a row, at which {} disables it. {} followed: those already queued still go out, unless someone switched it on again. {unsent}",
-                provider.title(),
-                count(after, "delivery")
-            ),
-            (None, Some(false)) => format!("The list shows webhook {id} switched off. {unsent}"),
-            (None, _) if failures > 1 => {
-                format!("Webhook {id} has failed {failures} times in a row; the {limit}th failure disables it.")
-            }
-            (None, _) => return None,
-        })
+    if lost.iter().map(|d| d.sender()).unique().all(|sender| disabled_webhook::reports(case, sender)) {
+        return finding.next("follow the step for the disabled webhook, which covers these too.");
+    }
+    match case.pull(&case.outage(lost)) {
+        Some(pull) => finding
+            .next(format!("fix the receiver, and ask {} for what was missed:", lost[0].provider.title()))
+            .run(pull),
+        None => finding.next(format!("fix the receiver. {NO_BODIES}")),
+    }
+}
+
+/// How near these deliveries' webhooks are to being switched off.
+fn warnings<'a>(case: &Case<'a>, lost: &[&'a Fingerprint]) -> Vec<String> {
+    let Some(limit) = lost[0].provider.sending.disables_after else { return Vec::new() };
+    let warning = |sender: Sender<'a>| {
+        let id = sender.registration.filter(|_| !disabled_webhook::reports(case, sender))?;
+        if let Some(entry) = case.entry(sender.provider, sender.source, id).filter(|entry| entry.active == Some(false))
+        {
+            let status = case.switched_off(entry).map_or("switched off", |off| &off.status);
+            return Some(format!(
+                "The list shows webhook {id} {status}. Changes made since are never sent, and are in no log."
+            ));
+        }
+        let failures = Failures::of(case, sender).latest.len();
+        (failures > 1)
+            .then(|| format!("Webhook {id} has failed {failures} times in a row; the {limit}th failure disables it."))
     };
-    runs.into_iter().sorted_by_key(|(sender, _)| *sender).filter_map(sentence).take(3).collect()
+    lost.iter().map(|d| d.sender()).sorted().dedup().filter_map(warning).take(3).collect()
 }
 
 /// Events that the provider lists, and that no log of deliveries has.

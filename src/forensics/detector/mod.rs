@@ -1,7 +1,9 @@
 //! A detector for each finding.
 
 mod bad_signature;
+mod disabled_webhook;
 mod double_payment;
+mod doubled_rows;
 pub mod duplicate_registration;
 pub mod effects;
 mod error_payload;
@@ -20,14 +22,20 @@ mod wrong_environment;
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::{Case, Finding};
+use crate::delivery::Text;
 use crate::identity::Fingerprint;
 use crate::receiver::Receiver;
 use crate::text::{count, list, plural};
+use crate::time::MINUTE;
 
-pub const ALL: [fn(&Case) -> Vec<Finding>; 17] = [
+pub const ALL: [fn(&Case) -> Vec<Finding>; 19] = [
     bad_signature::detect,
+    disabled_webhook::detect,
     double_payment::detect,
+    doubled_rows::detect,
     duplicate_registration::detect,
     effects::detect,
     error_payload::detect,
@@ -87,8 +95,28 @@ fn numbers<'a>(deliveries: impl ExactSizeIterator<Item = &'a Fingerprint>) -> St
 /// `Affected: 3 orders (1, 2 and 3).`
 fn affected(finding: &Finding, example: &Fingerprint) -> Option<String> {
     let resources = &finding.resources;
-    (resources.len() > 1)
-        .then(|| format!("Affected: {} ({}).", count(resources.len(), &example.noun()), list(resources)))
+    (resources.len() > 1 || (resources.len() == 1 && !example.body.is_whole()))
+        .then(|| format!("Affected: {} ({}).", count(resources.len(), &example.noun()), every(resources)))
+}
+
+/// People act on these ids, so a sentence gives all that it can hold, in order.
+fn every(ids: &[Text]) -> String {
+    const SHOWN: usize = 60;
+    let sorted = ids.iter().sorted_by(|a, b| natord::compare(a, b)).collect_vec();
+    match sorted.split_last() {
+        _ if ids.len() > SHOWN => {
+            format!("{} and {} more, which --json lists", sorted[..SHOWN].iter().join(", "), ids.len() - SHOWN)
+        }
+        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.iter().join(", ")),
+        _ => list(sorted),
+    }
+}
+
+/// ` The last was at 09:52:02 UTC.`, unless that is when the first was.
+fn until<'a>(deliveries: impl Iterator<Item = &'a Fingerprint>) -> String {
+    let period = deliveries.filter_map(Fingerprint::at).minmax().into_option();
+    let last = period.filter(|(first, last)| first.distance(*last) > MINUTE);
+    last.map(|(_, last)| format!(" The last was at {}.", last.spoken())).unwrap_or_default()
 }
 
 impl Finding {

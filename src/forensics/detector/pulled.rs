@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{grouped, numbers, route};
+use super::{every, grouped, numbers, route};
 use crate::forensics::{Case, Confidence, Finding, Kind};
 use crate::identity::{Fingerprint, Reported, StateDoubt};
-use crate::text::{count, list};
+use crate::text::count;
 
 pub fn detect(case: &Case) -> Vec<Finding> {
     let mut missing = Vec::new();
@@ -27,7 +27,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     findings.map(|(_, missing)| finding(case, &missing)).collect()
 }
 
-fn finding(case: &Case, missing: &[&Fingerprint]) -> Finding {
+fn finding<'a>(case: &Case<'a>, missing: &[&'a Fingerprint]) -> Finding {
     let first = missing[0];
     let (name, receiver, events) = (first.provider.title(), &first.receiver, count(missing.len(), "event"));
     let (cited, numbers) = (missing.iter().copied(), numbers(missing.iter().copied()));
@@ -53,13 +53,16 @@ fn finding(case: &Case, missing: &[&Fingerprint]) -> Finding {
             .says(format!("Of {events}, {name} cannot say whether {receiver} has had them ({numbers})."))
             .next("add the receiver's log, with each request's body or event id."),
         None => {
-            let resources = missing.iter().filter_map(|d| d.resource.as_ref()).unique().collect_vec();
+            let resources = missing.iter().filter_map(|d| d.resource.clone()).unique().collect_vec();
             let place = if receiver.is_known() { format!(" at {receiver}") } else { String::new() };
             let changed = count(resources.len(), &first.noun());
-            Finding::new(Kind::Lost, Confidence::Unknown, cited)
-                .says(format!("{name} has the current state of {changed} that changed: {}.", list(resources)))
-                .says(format!("Nothing here shows these states arriving{place}."))
-                .next("add a log of that time that has the bodies, or compare them with what the receiver has.")
+            let finding = Finding::new(Kind::Lost, Confidence::Unknown, cited)
+                .says(format!("{name} has the current state of {changed} that changed: {}.", every(&resources)))
+                .says(format!("Nothing here shows these states arriving{place}."));
+            if missing.iter().all(|d| d.signature.verdict.is_genuine()) {
+                return super::lost::with_replay(case, finding, missing);
+            }
+            finding.next("add a log of that time that has the bodies, or compare them with what the receiver has.")
         }
     }
 }

@@ -7,8 +7,10 @@ use foldhash::HashMap;
 
 use super::{Fingerprint, Role, Sameness};
 use crate::capture::QueueRow;
-use crate::delivery::{Request, Text};
+use crate::delivery::{Request, Text, Witness};
+use crate::document::Document;
 use crate::provider::{Keys, Stamp};
+use crate::receiver::Receiver;
 use crate::template::View;
 use crate::time::Time;
 
@@ -18,6 +20,8 @@ pub struct Clues {
     pub queue: Vec<QueueRow>,
     /// By the digest of the signature that each would bear.
     states: HashMap<u64, State>,
+    /// When each state's resource was made, by the state's content.
+    created: HashMap<u64, Time>,
 }
 
 struct State {
@@ -35,7 +39,7 @@ impl Fingerprint {
 
 impl Clues {
     pub fn is_empty(&self) -> bool {
-        self.queue.is_empty() && self.states.is_empty()
+        self.queue.is_empty() && self.states.is_empty() && self.created.is_empty()
     }
 
     /// Notes how each secret would sign a resource's state. Any other record is passed over.
@@ -43,6 +47,10 @@ impl Clues {
         let Some(resource) = d.resource.as_ref().filter(|_| d.is_state() && d.sameness == Sameness::Snapshot) else {
             return;
         };
+        let body = Document::body(&request.body);
+        let view = View::new(request, body.as_ref());
+        let created = d.provider.snapshots.as_ref().and_then(|rule| rule.created.render(|location| view.get(location)));
+        self.created.extend(created.and_then(|text| Some((d.content, Time::parse(&text)?))));
         for secret in &keys.secrets {
             let mut signed = request.clone();
             if d.provider.sign(&mut signed, Stamp { secret, params: &keys.params, at: Time::default() }).is_ok()
@@ -57,6 +65,7 @@ impl Clues {
     pub fn extend(&mut self, other: Clues) {
         self.queue.extend(other.queue);
         self.states.extend(other.states);
+        self.created.extend(other.created);
     }
 
     /// Takes the deliveries in the order written. Returns how many of them are entries that a row of the queue fits.
@@ -83,5 +92,38 @@ impl Clues {
             }
         }
         pairs.len()
+    }
+
+    /// A pull takes a resource that was made in its window to be new to the receiver. That does not hold
+    /// where an entry that the receiver may have acted on is, or may be, about it.
+    pub fn doubt_states<'d>(&self, deliveries: impl Iterator<Item = &'d mut Fingerprint>) {
+        if self.created.is_empty() {
+            return;
+        }
+        let (states, others): (Vec<_>, Vec<_>) = deliveries.partition(|d| d.witness == Witness::State);
+        let may_have_acted =
+            |d: &Fingerprint| d.answer.acknowledged() || (d.answer.is_known() && d.answer.leaves_doubt());
+        // By receiver and kind, and then by resource or none: the time of the last such entry.
+        let mut latest = HashMap::<_, HashMap<_, Option<Time>>>::default();
+        for d in others.iter().filter(|d| d.is_opaque() && may_have_acted(d)) {
+            let last = latest.entry((d.provider.name.as_str(), d.shop(), &d.receiver, &d.kind)).or_default();
+            let last = last.entry(d.resource.clone()).or_default();
+            *last = d.at().max(*last);
+        }
+        for state in states {
+            let is_its_route = |(provider, shop, receiver, kind): &(&str, Option<&str>, &Receiver, &Option<Text>)| {
+                *provider == state.provider.name
+                    && (shop.is_none() || *shop == state.shop())
+                    && (kind.is_none() || **kind == state.kind)
+                    && (!state.receiver.is_known() || receiver.may_be(&state.receiver))
+            };
+            let created = self.created.get(&state.content).copied();
+            let mut entries = latest.iter().filter(|(route, _)| is_its_route(route)).map(|(_, entries)| entries);
+            if entries.any(|entries| {
+                entries.contains_key(&state.resource) || entries.get(&None).is_some_and(|last| *last >= created)
+            }) {
+                state.witness = Witness::StateOfOlderResource;
+            }
+        }
     }
 }

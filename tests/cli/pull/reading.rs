@@ -116,7 +116,10 @@ fn a_state_is_one_change_with_its_delivery_and_newer_than_any() {
         ["1 unsigned 1", "2 unsigned 2", "1 sealed 1", "2 sealed 4", "3 sealed 5"]
     );
     let findings = sandbox.json(0, "explain out.jsonl log.jsonl")["findings"].clone();
-    assert_eq!(brief(findings.as_array().unwrap(), &["/kind", "/resources"]), [r#"lost ["2","3"]"#]);
+    assert_eq!(
+        brief(findings.as_array().unwrap(), &["/kind", "/resources"]),
+        [r#"disabled-webhook ["1","2","3"]"#, r#"lost ["2","3"]"#]
+    );
 }
 
 #[test]

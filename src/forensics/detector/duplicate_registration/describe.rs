@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::{Place, Twins};
-use crate::forensics::detector::{both, cite};
+use crate::forensics::detector::{affected, both, cite, until};
+use crate::forensics::outage::QUEUED;
 use crate::forensics::routes::covers;
 use crate::forensics::{Case, Confidence, Finding, Kind, Proof};
 use crate::identity::{Role, Sender};
@@ -81,10 +82,11 @@ pub(super) fn describe<'a>(case: &Case<'a>, place: &Place, twins: &Twins<'a>) ->
     let first = twins.copies.iter().copied().min_by_key(|(earlier, _)| earlier.n);
     finding = finding.says(match (first, twins.together) {
         (Some(first), _) => format!(
-            "{} arrived {}, first {}.",
+            "{} arrived {}, first {}.{}",
             count(doubled, "change"),
             if twins.copies.len() > doubled { "more than once" } else { "twice" },
-            cite(first)
+            cite(first),
+            until(both(&twins.copies))
         ),
         (None, Some((pair, _))) => {
             let sent = ids.iter().map(|id| traffic[id].deliveries.len());
@@ -97,6 +99,13 @@ pub(super) fn describe<'a>(case: &Case<'a>, place: &Place, twins: &Twins<'a>) ->
         }
         (None, None) => "The list shows it; nothing here shows what they sent.".to_owned(),
     });
+    let unnamed = traffic.values().flat_map(|sent| &sent.deliveries).map(|at| &case.evidence.deliveries[*at]);
+    let unnamed = unnamed.filter(|d| d.is_opaque() && d.resource.is_none()).count();
+    let affected = first.and_then(|(example, _)| affected(&finding, example));
+    finding =
+        finding.says_if(affected).says_if((first.is_some() && unnamed > 0).then(|| {
+            format!("Nothing names the resource of {}, so others may be affected.", count(unnamed, "delivery"))
+        }));
     let how = first.and_then(|(earlier, later)| match twins.proof? {
         Proof::Ids => None,
         Proof::TwoSecrets => Some(format!("One event came signed by {} and by {} at once.", earlier.signature.secret.as_ref()?, later.signature.secret.as_ref()?)),
@@ -165,6 +174,16 @@ fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &Tra
     let remove = ids.iter().copied().filter(|id| *id != keep).collect_vec();
     let which = format!("{} {}", plural(remove.len(), "webhook"), list(remove.iter().map(|id| named(id))));
     if remove.iter().all(|id| entry(id).is_some_and(|entry| entry.active == Some(false))) {
+        let sends_on = |id: &&str| {
+            let off = entry(id).and_then(|entry| case.switched_off(entry)?.by);
+            let last = traffic[id].deliveries.last().and_then(|at| deliveries[*at].at());
+            off.zip(last).is_some_and(|(off, last)| last > off.plus(QUEUED))
+        };
+        if remove.iter().any(sends_on) {
+            return format!(
+                "the list shows {which} switched off, yet the log shows later deliveries. If the list is current, delete it{settings}, and look for a copy of the shop that still sends."
+            );
+        }
         return format!("nothing more to pause: the list shows {which} switched off. Check what the repeats did.");
     }
     let topics_of = |id: &str| -> BTreeSet<&str> {

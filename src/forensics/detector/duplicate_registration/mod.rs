@@ -72,6 +72,7 @@ impl<'a> Found<'a> {
 
 pub fn detect(case: &Case) -> Vec<Finding> {
     let (mut found, together) = case.side_by_side(|| by_copies(case), || active_together(case));
+    named_copies(case).into_iter().for_each(|pair| found.of_pair(pair).copies.push(pair));
     for (pair, took_turns) in together {
         let twins = found.of_pair(pair);
         let known = twins.together.into_iter().chain([(pair, took_turns)]);
@@ -109,6 +110,28 @@ fn by_copies<'a>(case: &Case<'a>) -> Found<'a> {
         }
     }
     found
+}
+
+/// Entries with no body are copies where two registrations send one resource on one topic at once.
+fn named_copies<'a>(case: &Case<'a>) -> Vec<Pair<'a>> {
+    /// How many entries of one resource are kept waiting for their copy.
+    const WAITING: usize = 64;
+    let (mut waiting, mut copies) = (HashMap::<_, Vec<&Fingerprint>>::default(), Vec::new());
+    let is_named = |d: &&Fingerprint| {
+        d.provider.snapshots.is_some() && d.resource.is_some() && d.registration.is_some() && !d.body.is_whole()
+    };
+    for d in case.evidence.deliveries.iter().filter(is_named) {
+        let earlier = waiting.entry((&d.provider.name, d.shop(), &d.receiver, &d.topic, &d.resource)).or_default();
+        earlier.retain(|other| other.gap(d).is_some_and(|gap| gap <= MINUTE));
+        match earlier.iter().position(|other| other.other_registration(d)) {
+            Some(at) => copies.push((earlier.remove(at), d)),
+            None if earlier.len() < WAITING => earlier.push(d),
+            None => {}
+        }
+    }
+    // Two that bear the signatures of one state are one change, and are found as such.
+    copies.retain(|(a, b)| (a.is_opaque() || b.is_opaque()) && (case.filter.selects(a) || case.filter.selects(b)));
+    copies
 }
 
 /// Where no change can be matched, as in a log without bodies, two that take turns are both active.

@@ -1,0 +1,191 @@
+//! A provider has switched a webhook off, so changes are neither sent nor logged.
+
+use itertools::Itertools;
+
+use super::{every, grouped};
+use crate::capture::{Registration, SwitchedOff};
+use crate::forensics::gaps::selects_entry;
+use crate::forensics::outage::{Outage, QUEUED};
+use crate::forensics::routes::{covers, is_listed_as};
+use crate::forensics::{Case, Confidence, Finding, Kind};
+use crate::identity::{Fingerprint, Role, Sender};
+use crate::receiver::Receiver;
+use crate::text::count;
+use crate::time::Time;
+
+/// What a webhook's own deliveries show.
+pub(super) struct Failures<'a> {
+    /// Those of each run that reached the provider's limit, oldest first.
+    failed: Vec<&'a Fingerprint>,
+    /// The first to reach it.
+    fatal: Option<&'a Fingerprint>,
+    /// The first that it sent after the last of them, too late to have been queued before.
+    resumed: Option<&'a Fingerprint>,
+    /// Those since its last success.
+    pub latest: Vec<&'a Fingerprint>,
+}
+
+impl<'a> Failures<'a> {
+    pub(super) fn of(case: &Case<'a>, sender: Sender<'a>) -> Failures<'a> {
+        let mut found = Failures { failed: Vec::new(), fatal: None, resumed: None, latest: Vec::new() };
+        let sent = case.sent_by(sender).iter().map(|at| &case.evidence.deliveries[*at]);
+        let is_own =
+            |d: &&Fingerprint| d.role != Role::Ping && !case.index(d).is_some_and(|at| case.evidence.is_forged(at));
+        for d in sent.filter(|d| d.answer.is_known()).filter(is_own) {
+            let Some(limit) = d.provider.sending.disables_after else { break };
+            if found.resumed.is_none() && found.failed.last().and_then(|last| last.gap(d)) > Some(QUEUED) {
+                found.resumed = Some(d);
+            }
+            if !d.provider.sending.failed(&d.answer) {
+                found.latest.clear();
+                continue;
+            }
+            found.latest.push(d);
+            if found.latest.len() == limit {
+                found.failed.extend(&found.latest[..limit - 1]);
+            }
+            // Switching it on does not reset the count, so each further failure switches it off again.
+            if found.latest.len() >= limit {
+                found.failed.push(d);
+                (found.fatal, found.resumed) = (found.fatal.or(Some(d)), None);
+            }
+        }
+        found
+    }
+}
+
+pub fn detect(case: &Case) -> Vec<Finding> {
+    let limited = case.deliveries().map(|(_, d)| d).filter(|d| d.provider.sending.disables_after.is_some());
+    let failing = limited.filter(|d| d.registration.is_some() && d.provider.sending.failed(&d.answer));
+    let logged = grouped(failing, |d| d.sender()).filter_map(|(sender, _)| Some((sender, in_log(case, sender)?)));
+    let (senders, mut findings): (Vec<_>, Vec<_>) = logged.unzip();
+    let is_new = |entry: &&Registration| !senders.iter().any(|sender| is_entry_of(entry, sender));
+    let entries = case.listed.iter().filter(|entry| selects_entry(case.filter, entry)).filter(is_new);
+    let listed = entries.filter_map(|entry| Some((entry, disabled(case, entry)?)));
+    let listed = listed.unique_by(|(entry, _)| (&entry.provider, &entry.id, &entry.url));
+    findings.extend(listed.filter_map(|(entry, off)| in_list(case, entry, off)));
+    findings
+}
+
+/// Whether this detector reports the sender's webhook, and so gives the pull that covers its failures.
+pub(super) fn reports<'a>(case: &Case<'a>, sender: Sender<'a>) -> bool {
+    let entry = sender.registration.and_then(|id| case.entry(sender.provider, sender.source, id));
+    in_log(case, sender).or_else(|| in_list(case, entry?, disabled(case, entry?)?)).is_some()
+}
+
+fn is_entry_of(entry: &Registration, sender: &Sender) -> bool {
+    sender.registration.is_some_and(|id| is_listed_as(entry, sender.provider, sender.source, id))
+}
+
+/// A paused webhook is a person's choice, and no finding.
+fn disabled<'a>(case: &Case<'a>, entry: &Registration) -> Option<&'a SwitchedOff> {
+    case.switched_off(entry).filter(|off| off.status == "disabled")
+}
+
+fn in_log<'a>(case: &Case<'a>, sender: Sender<'a>) -> Option<Finding> {
+    let (id, failures) = (sender.registration?, Failures::of(case, sender));
+    let (fatal, entry) = (failures.fatal?, case.entry(sender.provider, sender.source, id));
+    let (name, limit) = (fatal.provider.title(), fatal.provider.sending.disables_after?);
+    let off = entry.and_then(|entry| case.switched_off(entry));
+    let is_confirmed = entry.and_then(|entry| disabled(case, entry)).is_some() && failures.resumed.is_none();
+    let is_on = failures.resumed.is_some() || entry.is_some_and(|entry| entry.active == Some(true));
+    let at = fatal.at().map(|at| format!(" at {}", at.spoken())).unwrap_or_default();
+    let now = match (failures.resumed.and_then(Fingerprint::at), off) {
+        (Some(resumed), _) => Some(format!("It was sending again by {}.", resumed.spoken())),
+        (None, Some(off)) => Some(format!("The list shows it {}.", off.status)),
+        (None, None) => is_on.then(|| "The list shows it active again.".to_owned()),
+    };
+    let mut outage = case.outage(&failures.failed);
+    // A delivery that was already queued may succeed while the webhook stays off.
+    outage.ended =
+        outage.ended.zip(failures.resumed.and_then(Fingerprint::at)).map(|(took, resumed)| took.max(resumed));
+    let finding = Finding::new(
+        Kind::DisabledWebhook,
+        Confidence::proven_if(is_confirmed),
+        failures.failed.iter().copied(),
+    )
+    .says(format!(
+        "Webhook {id} to {} failed {limit} times in a row, at which {name} disables it: that was{at} (delivery {}).",
+        fatal.receiver, fatal.n
+    ))
+    .says_if(now);
+    Some(advise(case, finding, &outage, Some(fatal), fatal.at(), is_on))
+}
+
+fn in_list<'a>(case: &Case<'a>, entry: &'a Registration, off: &SwitchedOff) -> Option<Finding> {
+    let (provider, receiver) = (case.providers?.find(&entry.provider)?, Receiver::new(&entry.url));
+    let replaces = |other: &Registration| {
+        other.active == Some(true)
+            && (&other.provider, other.shop()) == (&entry.provider, entry.shop())
+            && Receiver::new(&other.url) == receiver
+            && entry.topics.iter().all(|topic| other.topics.iter().any(|own| covers(own, topic)))
+    };
+    let sender = case.senders_on((&entry.provider, &receiver)).find(|(sender, _)| is_entry_of(entry, sender));
+    let last = sender
+        .and_then(|(_, sent)| sent.iter().rev().map(|at| &case.evidence.deliveries[*at]).find(|d| !d.is_listed()));
+    // Then the list is older than the log.
+    let sent_later = last.and_then(Fingerprint::at).zip(off.by).is_some_and(|(sent, by)| sent > by.plus(QUEUED));
+    if sent_later || case.listed.iter().any(replaces) {
+        return None;
+    }
+    let failed = last.map(|d| Failures::of(case, d.sender()).latest).unwrap_or_default();
+    let by_a_person = entry.failures == Some(0);
+    let confidence = if by_a_person { Confidence::Unknown } else { Confidence::Proven };
+    let since = off.by.map(|by| format!(", since {} at the latest", by.spoken())).unwrap_or_default();
+    let mut finding = Finding::new(Kind::DisabledWebhook, confidence, failed.iter().copied())
+        .says(format!("The list shows webhook {} to {receiver} disabled{since}.", entry.id))
+        .says_if(by_a_person.then_some("It counts no failure, so a person did that, perhaps on purpose."))
+        .says_if((last.is_none() && !by_a_person).then_some(
+            "Deliveries that failed before then are missing too. Add the delivery log, and the command will reach back to them.",
+        ));
+    finding.registrations = vec![entry.id.clone()];
+    let began = if failed.is_empty() { last.and_then(Fingerprint::at).or(off.by) } else { case.outage(&failed).began };
+    let outage = Outage {
+        provider,
+        site: entry.source.as_deref().or(last.and_then(crate::forensics::outage::site)),
+        began,
+        ended: None,
+    };
+    let pulled = sender.and_then(|(_, sent)| sent.first()).map(|at| &case.evidence.deliveries[*at]);
+    Some(advise(case, finding, &outage, pulled, off.by, false))
+}
+
+/// `example` is a delivery of the webhook's, and `off` is when it stopped.
+fn advise<'a>(
+    case: &Case<'a>,
+    mut finding: Finding,
+    outage: &Outage,
+    example: Option<&'a Fingerprint>,
+    off: Option<Time>,
+    is_on: bool,
+) -> Finding {
+    let settings = outage.provider.sending.settings.as_ref().map(|place| format!(" in {place}")).unwrap_or_default();
+    let first = if is_on { "" } else { "fix the receiver, and " };
+    finding =
+        finding.says("Changes made while it is off are never sent, and are in no log.").says_if((!is_on).then(|| {
+            format!(
+                "Switch it on{settings} after the replay, and then pull once more. Its next failure disables it again."
+            )
+        }));
+    let pulled = example.into_iter().flat_map(|d| case.pulled_for(d)).collect_vec();
+    if pulled.is_empty() {
+        return match case.pull(outage) {
+            Some(pull) => {
+                finding.next(format!("{first}ask {} for what was missed:", outage.provider.title())).run(pull)
+            }
+            None => finding.next(format!("{first}compare what changed in that time with what the receiver has.")),
+        };
+    }
+    let missed =
+        pulled.iter().filter(|d| d.modified > off && outage.ended.is_none_or(|ended| d.modified <= Some(ended)));
+    let missed = missed.filter(|d| case.filter.selects(d)).filter_map(|d| d.resource.clone()).unique().collect_vec();
+    if !missed.is_empty() {
+        finding = finding.says(format!(
+            "Changed while it was off: {} ({}).",
+            count(missed.len(), &pulled[0].noun()),
+            every(&missed)
+        ));
+    }
+    finding.resources = finding.resources.into_iter().chain(missed).unique().collect();
+    super::lost::with_replay(case, finding, &pulled)
+}

@@ -1,0 +1,92 @@
+//! When a receiver was missing deliveries, and how to get what it missed from the provider.
+
+use std::time::Duration;
+
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::Case;
+use crate::delivery::Witness;
+use crate::identity::{Fingerprint, Role};
+use crate::invocation::{Invocation, Value};
+use crate::provider::Provider;
+use crate::time::{MINUTE, Resolution, Time};
+
+/// How long a change may wait in the sender's queue, and so precede its delivery.
+pub(super) const QUEUED: Duration = MINUTE.saturating_mul(10);
+
+/// A pull, as a finding advises it.
+pub(super) struct Outage<'a> {
+    pub provider: &'a Provider,
+    /// The provider's address, where its own records give it.
+    pub site: Option<&'a str>,
+    /// The last that is known to have been well.
+    pub began: Option<Time>,
+    /// `None` where the evidence shows no recovery.
+    pub ended: Option<Time>,
+}
+
+/// Anyone can send a receiver a header, so an API key goes only to an address that the sender's own log gives.
+pub(super) fn site(d: &Fingerprint) -> Option<&str> {
+    d.source.as_deref().filter(|_| d.witness == Witness::Sender)
+}
+
+impl<'a> Case<'a> {
+    /// From the last acknowledgement before these deliveries failed to the first one after, by their own webhooks.
+    pub(super) fn outage(&self, failed: &[&'a Fingerprint]) -> Outage<'a> {
+        let around = |(sender, failed): (_, Vec<&&Fingerprint>)| {
+            let (first, last) = failed.iter().filter_map(|d| d.at()).minmax().into_option()?;
+            let sent = self.sent_by(sender).iter().map(|at| &self.evidence.deliveries[*at]);
+            let took = sent.filter(|d| d.role == Role::Event && d.answer.acknowledged()).filter_map(Fingerprint::at);
+            let before = took.clone().filter(|at| *at <= first).max();
+            Some((before.unwrap_or(first), took.filter(|at| *at > last).min()))
+        };
+        let spans = failed.iter().into_group_map_by(|d| d.sender()).into_iter().filter_map(around).collect_vec();
+        let ends: Option<Vec<_>> = spans.iter().map(|(_, ended)| *ended).collect();
+        Outage {
+            provider: failed[0].provider,
+            site: failed.iter().map(|d| site(d)).all_equal_value().ok().flatten(),
+            began: spans.iter().map(|(began, _)| *began).min(),
+            ended: ends.into_iter().flatten().max(),
+        }
+    }
+
+    /// `None` for a provider that cannot be asked.
+    pub(super) fn pull(&self, outage: &Outage) -> Option<Invocation> {
+        let advice = outage.provider.sending.pull.as_ref()?;
+        let mut pull = ["--topic", "--since", "--until"].into_iter().fold(self.command("pull"), Invocation::without);
+        pull = pull.with("provider", outage.provider.name.as_str());
+        if let Some(place) = &advice.place {
+            let site = outage.site.filter(|site| site.starts_with("https://") || site.starts_with("http://"));
+            pull = pull
+                .with("place", site.map_or_else(|| Value::address_of(place), |site| site.trim_end_matches('/').into()));
+        }
+        let key = format!("Set {} to {}.", advice.variable, advice.holding);
+        pull = pull.with("--auth", Value::incomplete(format!("env:{}", advice.variable), key));
+        let since = outage.began.map(|began| began.minus(QUEUED).written(Resolution::Minute).into());
+        let unknown = || Value::incomplete("TIME", "In the command, TIME stands for when the outage began.");
+        pull = pull.with("--since", since.unwrap_or_else(unknown));
+        if let Some(ended) = outage.ended {
+            pull = pull.with("--until", ended.written(Resolution::Second));
+        }
+        Some(pull.with_each("--logs", self.invocation.values("paths").cloned()).with("--output", "outage.jsonl"))
+    }
+
+    /// What a pull holds for the receiver of this delivery.
+    pub(super) fn pulled_for(&self, d: &'a Fingerprint) -> impl Iterator<Item = &'a Fingerprint> + Clone {
+        let on_route = move |other: &&Fingerprint| {
+            other.is_listed()
+                && other.witness != Witness::EventList
+                && (other.provider, &other.receiver) == (d.provider, &d.receiver)
+                && (d.shop().is_none() || other.shop() == d.shop())
+        };
+        self.evidence.deliveries.iter().filter(on_route)
+    }
+
+    /// How many of these deliveries a replay has nothing for: no body, and no later state of their resource.
+    pub(super) fn unsendable(&self, lost: &[&'a Fingerprint]) -> usize {
+        let states = self.pulled_for(lost[0]).filter(|d| d.is_state());
+        let pulled: HashSet<_> = states.map(|d| (&d.kind, &d.resource)).collect();
+        lost.iter().filter(|d| !self.has_body(d) && !pulled.contains(&(&d.kind, &d.resource))).count()
+    }
+}
