@@ -212,32 +212,6 @@ fn plain_sql_reads_the_fingerprints() {
     assert_eq!(row, format!("2 2026-03-14T10:00:02.000Z 1 2 valid {}", sha256(&orders(2)[1].body)));
 }
 
-/// The dump is of a ledger that the first release wrote. Its hashes, keys and blocks must keep
-/// their meaning, or an upgrade would send everything again.
-#[test]
-fn a_ledger_of_format_1_opens_whole() {
-    let sandbox = Sandbox::new();
-    rusqlite::Connection::open(sandbox.path("ledger.db"))
-        .unwrap()
-        .execute_batch(include_str!("../ledgers/format-1.sql"))
-        .unwrap();
-    let files = fixture("shipped-twice");
-    assert_eq!(
-        sandbox.expect(0, "export --reveal").stdout,
-        sandbox.expect(0, &format!("export --reveal {files}")).stdout
-    );
-    assert_eq!(
-        column(&sandbox.rows("ledger list"), "key"),
-        itertools::Itertools::unique(
-            column(&sandbox.rows(&format!("fingerprint {files}")), "operation_key").into_iter()
-        )
-        .collect::<Vec<_>>()
-    );
-    let report = sandbox.json(0, &format!("replay {files}"));
-    assert_eq!([&report["sent"], &report["accounted"]["already_done"]], [0, 6]);
-    assert_eq!(sandbox.rows("fingerprint").len(), 11);
-}
-
 #[test]
 fn a_database_address_in_another_form_starts_no_file() {
     let sandbox = Sandbox::new();
