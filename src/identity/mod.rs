@@ -19,6 +19,8 @@ mod rules;
 mod snapshots;
 mod takes;
 mod traffic;
+#[cfg(test)]
+mod true_histories;
 
 pub use changes::{Change, Position};
 pub use differences::{Pair, changed_fields, differences};

@@ -128,7 +128,7 @@ fn a_dry_run_takes_no_write_lock() {
     let writer = rusqlite::Connection::open(sandbox.path("ledger.db")).unwrap();
     writer.execute_batch("BEGIN IMMEDIATE").unwrap();
     let plan = sandbox.json(0, "replay b --dry-run --lock-timeout 1s")["plan"].clone();
-    assert_eq!(column(plan.as_array().unwrap(), "state"), ["accepted", "received"]);
+    assert_eq!(column(plan.as_array().unwrap(), "state"), ["received", "accepted"]);
 }
 
 #[test]
