@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::algorithm::Encoding;
+use super::reply::ReplyRule;
 use super::scheme::Scheme;
 use crate::delivery::{Answer, Request, Text};
 use crate::document::{self, Document, Path, Value, Volatile};
@@ -45,6 +46,8 @@ pub struct Provider {
     pub payments: Vec<PaymentRule>,
     #[serde(default, rename = "signature")]
     pub(super) schemes: Vec<Scheme>,
+    #[serde(default, rename = "answer")]
+    pub(super) replies: Vec<ReplyRule>,
 }
 
 fn usual_states() -> Vec<Text> {
@@ -96,6 +99,9 @@ pub struct Sending {
     pub retries: Retries,
     /// Completes "it retries …".
     pub schedule: Option<Text>,
+    /// For how long after an event it goes on retrying.
+    #[serde(deserialize_with = "duration")]
+    pub retry_period: Duration,
     timeout: Option<u64>,
     /// The lowest and highest status that the provider takes for success.
     success: [u16; 2],
@@ -124,11 +130,16 @@ pub struct PullAdvice {
     pub place: Option<Text>,
 }
 
+fn duration<'de, D: serde::Deserializer<'de>>(text: D) -> Result<Duration, D::Error> {
+    crate::time::duration(&String::deserialize(text)?).map_err(serde::de::Error::custom)
+}
+
 impl Default for Sending {
     fn default() -> Self {
         Sending {
             retries: Retries::Unknown,
             schedule: None,
+            retry_period: Duration::from_secs(3 * 86_400),
             timeout: None,
             success: [200, 299],
             disables_after: None,
