@@ -14,7 +14,7 @@ use reqwest::{Certificate, Client, Method, Response, Url};
 use super::outcome::{self, Attempt};
 use super::words;
 use crate::decision::Outcome;
-use crate::delivery::{Request, Text};
+use crate::delivery::{Failure, Request, Text};
 use crate::document::{self, Document};
 use crate::mask;
 use crate::receiver::Receiver;
@@ -135,8 +135,16 @@ impl Endpoint {
                 }
                 attempt.saying(refusal.and_then(|text| words::of(&text, &request.body, &self.credentials(&request))))
             }
-            Err(error) => self.failure(&error),
+            Err(error) => Attempt { failure: Some(kind_of(&error)), ..self.failure(&error) },
         }
+    }
+
+    /// The status that a HEAD gets, if any. It asks for no work, so it puts nothing in doubt.
+    pub async fn probe(&self) -> Option<u16> {
+        let inner = &*self.0;
+        let request = inner.client.head(inner.url.clone()).headers(inner.headers.clone());
+        let answer = request.timeout(inner.timeout.min(Duration::from_secs(5))).send().await;
+        answer.ok().map(|answer| answer.status().as_u16())
     }
 
     /// Those that went with a request, which its answer may echo.
@@ -210,6 +218,16 @@ fn readable(headers: &HeaderMap, body: &[u8]) -> String {
     let label = text(header::CONTENT_TYPE).and_then(|kind| kind.split_once("charset="));
     let encoding = label.and_then(|(_, label)| encoding_rs::Encoding::for_label(label.trim_matches('"').as_bytes()));
     encoding.unwrap_or(encoding_rs::UTF_8).decode(&start).0.into_owned()
+}
+
+fn kind_of(error: &reqwest::Error) -> Failure {
+    if error.is_connect() {
+        Failure::Unreachable
+    } else if error.is_timeout() {
+        Failure::Timeout
+    } else {
+        Failure::Reset
+    }
 }
 
 fn wire_headers(request: &Request) -> HeaderMap {

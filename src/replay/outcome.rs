@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use crate::decision::{Event, Outcome};
-use crate::delivery::Text;
+use crate::delivery::{Failure, Text};
 
 #[derive(Clone, Debug)]
 pub struct Attempt {
@@ -14,6 +14,8 @@ pub struct Attempt {
     /// What the target said of a failure, scrubbed. `detail` ends with it.
     pub words: Option<String>,
     pub status: Option<u16>,
+    /// Why a request got no answer.
+    pub failure: Option<Failure>,
     pub external_id: Option<Text>,
     pub retry_after: Option<Duration>,
 }
@@ -25,6 +27,7 @@ impl Attempt {
             detail: detail.into(),
             words: None,
             status: None,
+            failure: None,
             external_id: None,
             retry_after: None,
         }
