@@ -140,6 +140,11 @@ pub struct Release {
     pub deduped: bool,
 }
 
+impl Release {
+    /// The retry that a provider would have made, if `listen` had not answered it.
+    pub const RETRY: Release = Release { run: None, lost: false, may_turn_back: false, deduped: true };
+}
+
 /// One target's facts, by delivery.
 #[derive(Clone, Debug, Default)]
 pub struct Facts(HashMap<DeliveryId, SmallVec<[Fact; 1]>>);

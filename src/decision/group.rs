@@ -95,6 +95,11 @@ impl Receipt {
 }
 
 impl Change {
+    /// Whether a rule gives it a key, or may.
+    pub fn is_once_only(&self) -> bool {
+        !matches!(self.keying, Keying::Own | Keying::Sync(_))
+    }
+
     pub fn declared_key(&self) -> Option<&Text> {
         if let Keying::Key { text, .. } = &self.keying { Some(text) } else { None }
     }

@@ -7,7 +7,7 @@ use super::lifecycle::Objection;
 use super::order::{Newer, Overtaken};
 use super::record::Record;
 use super::repeats::Payload;
-use super::{Certainty, Change, Keying, Obstacle, Reason, Receipt, Standing, State};
+use super::{Certainty, Change, Keying, Obstacle, Reason, Receipt, Release, Standing, State};
 
 /// All that the steps found out about one change.
 pub struct Case<'a> {
@@ -61,7 +61,9 @@ impl Case<'_> {
     /// Only a person's word sends it again.
     fn after_receipt(&self, standing: &mut Standing) {
         let is_unknown = standing.taken == Some(Certainty::Uncertain);
-        let is_released = standing.release.is_some_and(|release| release.lost || is_unknown);
+        // A retry in the provider's stead ends once a rule says that the work must happen once.
+        let is_void = standing.release.is_some_and(|release| release == Release::RETRY) && self.change.is_once_only();
+        let is_released = standing.release.is_some_and(|release| release.lost || is_unknown) && !is_void;
         standing.queued = is_released;
         if !is_released {
             if let Some(overtaken) = self.overtaken {

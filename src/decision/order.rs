@@ -72,8 +72,8 @@ impl<'a> Newer<'a> {
         if let Objection::NoWayBack(transition) = objection {
             return Some(Obstacle::new(Reason::OlderSnapshot, transition.clone()));
         }
-        // The provider itself sent it after all that the target has had.
-        if record.arrived > self.state_since {
+        // The provider itself sent it after all that the target has had. That does not excuse a retry.
+        if record.arrived > self.state_since && !release.is_some_and(|release| release.deduped) {
             return None;
         }
         let of_stream = match self.stream(change) {
