@@ -140,13 +140,20 @@ impl Arguments {
             }
             _ if self.input.paths.is_empty() => Selection::Resume,
             _ => {
-                let (intake, exit) = self.input.read(
+                let (mut intake, exit) = self.input.read(
                     session,
                     session.fingerprinter(),
                     Keep::ForLedger(&session.tokens, &Filter::default()),
                 )?;
                 if exit != Exit::Done {
                     bail!("nothing was sent, since a change or an answer may be in what could not be read");
+                }
+                if let Some(ledger) = &mut ledger {
+                    let (providers, keys) = (&session.providers, &session.keys);
+                    ledger.transaction(Access::Read, |ledger| intake.name_with(ledger, providers, keys))?;
+                }
+                if let Some(notice) = intake.unused_queue() {
+                    output::say("note", &notice);
                 }
                 (shelf, listed) = (intake.shelf.into(), intake.registrations);
                 Selection::Captures(intake.captures)

@@ -69,6 +69,8 @@ pub enum Keying {
     Missing(Text),
     /// The rules read its body, which was pruned before they were given.
     Unknown,
+    /// The rules read its body, which the evidence never had.
+    Bodiless,
 }
 
 /// A sign that the target took a change, or may have.

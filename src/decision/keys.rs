@@ -8,6 +8,9 @@ use super::record::Record;
 use super::{Change, Group, Keying, Obstacle, Reason, Receipt, Scope};
 use crate::identity::Doubt;
 
+const BODILESS: &str =
+    "the target got an entry of this resource that has no body, which may have used this key; --effects can tell";
+
 /// A change's part in its operation.
 #[derive(Clone, Default)]
 pub struct Part {
@@ -68,7 +71,8 @@ pub fn share(group: &Group, records: &[Record], objections: &[Objection]) -> Vec
             }
         }
         if !records[sender].stands_alone() {
-            parts[sender].doubt = sharers.current.iter().find_map(|at| unknown.doubt(*at, &changes[*at]));
+            parts[sender].doubt =
+                sharers.current.iter().find_map(|at| unknown.doubt(*at, &changes[*at], &records[*at]));
         }
     }
     parts
@@ -96,6 +100,7 @@ struct Unknown<'a> {
     /// Every change of a resource that has a pruned one.
     beside_pruned: HashSet<usize>,
     scopes_with_pruned: HashSet<&'a Scope>,
+    beside_bodiless: HashSet<usize>,
     /// By provider and mode, the keys of changes that lack their source.
     sourceless: HashSet<(&'a str, &'a str)>,
 }
@@ -104,9 +109,10 @@ impl<'a> Unknown<'a> {
     fn of(group: &'a Group, records: &[Record]) -> Unknown<'a> {
         let mut unknown = Unknown::default();
         for history in &group.histories {
-            let mut has_pruned = false;
+            let (mut has_pruned, mut has_bodiless) = (false, false);
             for at in history.clone().filter(|at| records[*at].certainty().is_some()) {
                 let change = &group.changes[at];
+                has_bodiless |= change.keying == Keying::Bodiless;
                 if change.keying == Keying::Unknown {
                     has_pruned = true;
                     unknown.scopes_with_pruned.insert(&change.scope);
@@ -118,14 +124,21 @@ impl<'a> Unknown<'a> {
             if has_pruned {
                 unknown.beside_pruned.extend(history.clone());
             }
+            if has_bodiless && history.len() > 1 {
+                unknown.beside_bodiless.extend(history.clone());
+            }
         }
         unknown
     }
 
-    fn doubt(&self, at: usize, change: &Change) -> Option<Obstacle> {
+    fn doubt(&self, at: usize, change: &Change, record: &Record) -> Option<Obstacle> {
         let Keying::Key { text, shared } = &change.keying else { return None };
         if self.beside_pruned.contains(&at) || (*shared && self.scopes_with_pruned.contains(&change.scope)) {
             return Some(Reason::Pruned.into());
+        }
+        // What has just arrived would have reached the receiver anyway.
+        if self.beside_bodiless.contains(&at) && !record.effect_missing && record.arrived.is_none() {
+            return Some(Obstacle::new(Reason::Undecided, BODILESS));
         }
         let is_taken = !change.lacks_source && self.sourceless.contains(&(change.scope.without_source(), text));
         is_taken.then(|| Obstacle::new(Reason::Undecided, Doubt::Unnamed.explain()))

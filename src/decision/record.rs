@@ -28,6 +28,8 @@ pub struct Record<'a> {
     /// The surest receipt that does not come from its own attempts.
     pub heard: Option<Receipt>,
     pub effect_unclear: bool,
+    /// A table of effects that would show its row has none.
+    pub effect_missing: bool,
     /// A person found that the target has not had it, which answers every doubt about that.
     pub found_absent: bool,
     /// A person resent it as lost, so what is heard of it no longer counts.
@@ -149,7 +151,8 @@ impl<'a> Record<'a> {
                 Receipt { external_id: external_id.clone(), ..found }.improve(&mut self.heard);
             }
             Some(Listed::Unclear) => self.effect_unclear = true,
-            Some(Listed::Missing) | None => {}
+            Some(Listed::Missing) => self.effect_missing = true,
+            None => {}
         }
     }
 

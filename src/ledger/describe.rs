@@ -130,6 +130,9 @@ impl Describer<'_> {
     fn keying(&self, d: &Fingerprint) -> Keying {
         let Some(ruling) = &d.ruling else { return Keying::Own };
         match &ruling.keyed {
+            Keyed::Unmatched | Keyed::Missing(_) if !d.body.is_whole() && self.profile.rules.rules.needs_request() => {
+                Keying::Bodiless
+            }
             Keyed::Unmatched => Keying::Own,
             Keyed::Key(key) => Keying::Key { text: key.clone(), shared: self.profile.rules.rules.is_shared(ruling) },
             Keyed::Sync(stream) => Keying::Sync(stream.clone()),

@@ -27,13 +27,13 @@ struct Trace {
 }
 
 #[derive(Clone, Copy)]
-struct Span {
-    began: Time,
-    ended: Time,
+pub struct Span {
+    pub began: Time,
+    pub ended: Time,
 }
 
 impl Span {
-    fn of(d: &Fingerprint) -> Option<Span> {
+    pub fn of(d: &Fingerprint) -> Option<Span> {
         let (began, latest) = d.arrival?.start(&d.answer);
         Some(Span { began, ended: latest.plus(d.answer.duration.unwrap_or_default()) })
     }
@@ -66,9 +66,10 @@ impl Trace {
             .chain(own.declared_key())
             .cloned()
             .chain(keys_tried(review, operation).map(Text::from));
+        let orders = deliveries.iter().filter_map(|d| Some(d.payment.as_ref()?.order.clone()));
         Trace {
             names: keys.chain(deliveries.iter().filter_map(|d| d.event.clone())).collect(),
-            resources: deliveries.iter().filter_map(|d| d.resource.clone()).collect(),
+            resources: deliveries.iter().filter_map(|d| d.resource.clone()).chain(orders).collect(),
             declared: key.declared || own.declared_key().is_some(),
             attempts,
         }

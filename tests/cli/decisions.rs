@@ -165,3 +165,26 @@ fn two_equal_requests_in_files_of_their_own_are_held_together_or_apart() {
         );
     }
 }
+
+#[test]
+fn a_key_waits_for_effects_where_an_entry_without_a_body_may_have_used_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rules.toml", "[[operation]]\nwhen = { 'body.status' = 'processing' }\nkey = 'ship:{resource}'");
+    let replay = format!(
+        "replay {} --config rules.toml --resource 301 --to https://erp.example.com/hooks/woo --dry-run --json",
+        fixture("outage")
+    );
+    for (row, state) in [
+        (None, "held"),
+        (Some("301,2027-01-02T08:40:03Z"), "succeeded"),
+        (Some("300,2027-01-02T08:00:00Z"), "received"),
+        // This table begins after the entry, so it would not show its row.
+        (Some("302,2027-01-02T09:00:03Z"), "held"),
+    ] {
+        sandbox
+            .write("done.csv", format!("order_id,created_at\n{}\n309,2027-01-02T12:00:00Z\n", row.unwrap_or_default()));
+        let report = sandbox.run(&format!("{replay} {}", row.map_or("", |_| "--effects done.csv"))).rows().remove(0);
+        let keyed = report["plan"].as_array().unwrap().iter().find(|planned| planned["key"] == "ship:301");
+        assert_eq!(keyed.unwrap()["state"], state, "{row:?}");
+    }
+}

@@ -5,11 +5,11 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::Plan;
-use crate::decision::{DeliveryId, Event, Listed, Reason, Resolution, State};
+use crate::decision::{DeliveryId, Event, Group, Keying, Listed, Reason, Resolution, State};
 use crate::identity::{Effects, Join};
 use crate::ledger::{Ledger, Review, id_of};
 use crate::time::{MINUTE, Time};
-use crate::workspace::consult::{consult, keys_tried};
+use crate::workspace::consult::{Span, consult, keys_tried};
 use crate::workspace::settle::Finding;
 
 /// Says whether the table is about these changes at all.
@@ -61,6 +61,9 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
                 {
                     Listed::Missing
                 }
+                (None, None) if join.can_name(&subjects[at]) && outlasts_bodiless(review, table, change) => {
+                    Listed::Missing
+                }
                 _ => continue,
             };
             if earlier.is_none_or(|(_, listed)| *listed != word) {
@@ -71,6 +74,21 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
     let is_joined = join.is_joined();
     words.into_iter().for_each(|(delivery, word)| review.record(delivery, Event::Effect(word), None, Time::now()));
     is_joined
+}
+
+/// Whether the change's resource has entries with no body, and the table would show what each of them did.
+fn outlasts_bodiless(review: &Review, table: &Effects, change: usize) -> bool {
+    let Group { changes, histories, .. } = &review.group;
+    if !review.conclusions.stands_for[change]
+        .operation()
+        .is_some_and(|at| review.conclusions.operations[at].state() == State::Held)
+    {
+        return false;
+    }
+    let history = histories[histories.partition_point(|history| history.end <= change)].clone();
+    let bodiless = history.filter(|other| changes[*other].keying == Keying::Bodiless);
+    let mut entries = bodiless.flat_map(|other| review.copies(other)).peekable();
+    entries.peek().is_some() && entries.all(|d| Span::of(d).is_some_and(|span| table.outlasts(span.began, span.ended)))
 }
 
 /// Queues the uncertain operations that the table shows not to have been done.
