@@ -41,6 +41,7 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('keys', 'keys', [CompletionResultType]::ParameterValue, 'Try ways of deduplicating: which let repeats through, and which drop real changes')
             [CompletionResult]::new('pull', 'pull', [CompletionResultType]::ParameterValue, 'Ask the provider what an outage missed, and keep its answer as evidence')
             [CompletionResult]::new('replay', 'replay', [CompletionResultType]::ParameterValue, 'Apply each operation once: to the ledger alone, to a URL, or to a command')
+            [CompletionResult]::new('status', 'status', [CompletionResultType]::ParameterValue, 'Say what needs you: what is uncertain, failed, held, queued or withheld, and what to run')
             [CompletionResult]::new('ledger', 'ledger', [CompletionResultType]::ParameterValue, 'See and settle operations')
             [CompletionResult]::new('import', 'import', [CompletionResultType]::ParameterValue, 'Keep evidence in the ledger, for the other commands and for SQL')
             [CompletionResult]::new('export', 'export', [CompletionResultType]::ParameterValue, 'Write deliveries out as fixtures, with pseudonyms in place of customer data')
@@ -314,6 +315,21 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
+        'hooksleuth;status' {
+            [CompletionResult]::new('--target', '--target', [CompletionResultType]::ParameterName, 'Only this target, by name or URL')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'format')
+            [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
+            [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
+            [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
+            [CompletionResult]::new('--ledger', '--ledger', [CompletionResultType]::ParameterName, 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]')
+            [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
+            [CompletionResult]::new('--all', '--all', [CompletionResultType]::ParameterName, 'Give every group in full, although they fill more than a screen')
+            [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
+            [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
         'hooksleuth;ledger' {
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
@@ -325,7 +341,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
             [CompletionResult]::new('list', 'list', [CompletionResultType]::ParameterValue, 'List operations and their states')
-            [CompletionResult]::new('show', 'show', [CompletionResultType]::ParameterValue, 'Show an operation''s trail: its deliveries, attempts and decisions, and its external id')
+            [CompletionResult]::new('show', 'show', [CompletionResultType]::ParameterValue, 'Show an order''s or an operation''s trail: deliveries, answers and decisions, and what to run next')
+            [CompletionResult]::new('retry', 'retry', [CompletionResultType]::ParameterValue, 'Queue what failed, for one more attempt')
             [CompletionResult]::new('resolve', 'resolve', [CompletionResultType]::ParameterValue, 'Record what you found out about an operation')
             [CompletionResult]::new('reconcile', 'reconcile', [CompletionResultType]::ParameterValue, 'Settle uncertain operations by asking the system that would have done the work')
             [CompletionResult]::new('prune', 'prune', [CompletionResultType]::ParameterValue, 'Erase old bodies and headers, and keep the keys, hashes and times that dedupe needs')
@@ -358,8 +375,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             break
         }
         'hooksleuth;ledger;show' {
-            [CompletionResult]::new('--target', '--target', [CompletionResultType]::ParameterName, 'The target, where several have this key')
-            [CompletionResult]::new('--scope', '--scope', [CompletionResultType]::ParameterName, 'The provider, `live` or `test`, or the source, where several have this key')
+            [CompletionResult]::new('--target', '--target', [CompletionResultType]::ParameterName, 'The target, where several have this id')
+            [CompletionResult]::new('--scope', '--scope', [CompletionResultType]::ParameterName, 'The provider, `live` or `test`, or the source, where several have this id')
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'format')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
@@ -372,12 +389,30 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
             break
         }
+        'hooksleuth;ledger;retry' {
+            [CompletionResult]::new('--state', '--state', [CompletionResultType]::ParameterName, 'Retry what is in these states. Any but failed may do the work twice [default: failed]')
+            [CompletionResult]::new('--reason', '--reason', [CompletionResultType]::ParameterName, 'Only those that are in their state for this reason')
+            [CompletionResult]::new('--target', '--target', [CompletionResultType]::ParameterName, 'The target, where several have this id')
+            [CompletionResult]::new('--scope', '--scope', [CompletionResultType]::ParameterName, 'The provider, `live` or `test`, or the source, where several have this id')
+            [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
+            [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
+            [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
+            [CompletionResult]::new('--ledger', '--ledger', [CompletionResultType]::ParameterName, 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]')
+            [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
+            [CompletionResult]::new('-y', '-y', [CompletionResultType]::ParameterName, 'Do not ask before queuing all that are uncertain, held or accepted')
+            [CompletionResult]::new('--yes', '--yes', [CompletionResultType]::ParameterName, 'Do not ask before queuing all that are uncertain, held or accepted')
+            [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
+            [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
         'hooksleuth;ledger;resolve' {
-            [CompletionResult]::new('--target', '--target', [CompletionResultType]::ParameterName, 'The target, where several have this key')
-            [CompletionResult]::new('--scope', '--scope', [CompletionResultType]::ParameterName, 'The provider, `live` or `test`, or the source, where several have this key')
-            [CompletionResult]::new('--as', '--as', [CompletionResultType]::ParameterName, 'done: the effect exists. absent: it does not, so the next replay may send it. abandoned: never send it')
+            [CompletionResult]::new('--as', '--as', [CompletionResultType]::ParameterName, 'done: the effect exists. absent: it does not, so it may be sent. abandoned: never send it')
             [CompletionResult]::new('--note', '--note', [CompletionResultType]::ParameterName, 'How you know. It is kept with your name and the time')
             [CompletionResult]::new('--external-id', '--external-id', [CompletionResultType]::ParameterName, 'The id of what was done, such as the shipment''s')
+            [CompletionResult]::new('--target', '--target', [CompletionResultType]::ParameterName, 'The target, where several have this id')
+            [CompletionResult]::new('--scope', '--scope', [CompletionResultType]::ParameterName, 'The provider, `live` or `test`, or the source, where several have this id')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
@@ -446,7 +481,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
         }
         'hooksleuth;ledger;help' {
             [CompletionResult]::new('list', 'list', [CompletionResultType]::ParameterValue, 'List operations and their states')
-            [CompletionResult]::new('show', 'show', [CompletionResultType]::ParameterValue, 'Show an operation''s trail: its deliveries, attempts and decisions, and its external id')
+            [CompletionResult]::new('show', 'show', [CompletionResultType]::ParameterValue, 'Show an order''s or an operation''s trail: deliveries, answers and decisions, and what to run next')
+            [CompletionResult]::new('retry', 'retry', [CompletionResultType]::ParameterValue, 'Queue what failed, for one more attempt')
             [CompletionResult]::new('resolve', 'resolve', [CompletionResultType]::ParameterValue, 'Record what you found out about an operation')
             [CompletionResult]::new('reconcile', 'reconcile', [CompletionResultType]::ParameterValue, 'Settle uncertain operations by asking the system that would have done the work')
             [CompletionResult]::new('prune', 'prune', [CompletionResultType]::ParameterValue, 'Erase old bodies and headers, and keep the keys, hashes and times that dedupe needs')
@@ -458,6 +494,9 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             break
         }
         'hooksleuth;ledger;help;show' {
+            break
+        }
+        'hooksleuth;ledger;help;retry' {
             break
         }
         'hooksleuth;ledger;help;resolve' {
@@ -634,6 +673,7 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('keys', 'keys', [CompletionResultType]::ParameterValue, 'Try ways of deduplicating: which let repeats through, and which drop real changes')
             [CompletionResult]::new('pull', 'pull', [CompletionResultType]::ParameterValue, 'Ask the provider what an outage missed, and keep its answer as evidence')
             [CompletionResult]::new('replay', 'replay', [CompletionResultType]::ParameterValue, 'Apply each operation once: to the ledger alone, to a URL, or to a command')
+            [CompletionResult]::new('status', 'status', [CompletionResultType]::ParameterValue, 'Say what needs you: what is uncertain, failed, held, queued or withheld, and what to run')
             [CompletionResult]::new('ledger', 'ledger', [CompletionResultType]::ParameterValue, 'See and settle operations')
             [CompletionResult]::new('import', 'import', [CompletionResultType]::ParameterValue, 'Keep evidence in the ledger, for the other commands and for SQL')
             [CompletionResult]::new('export', 'export', [CompletionResultType]::ParameterValue, 'Write deliveries out as fixtures, with pseudonyms in place of customer data')
@@ -671,9 +711,13 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
         'hooksleuth;help;replay' {
             break
         }
+        'hooksleuth;help;status' {
+            break
+        }
         'hooksleuth;help;ledger' {
             [CompletionResult]::new('list', 'list', [CompletionResultType]::ParameterValue, 'List operations and their states')
-            [CompletionResult]::new('show', 'show', [CompletionResultType]::ParameterValue, 'Show an operation''s trail: its deliveries, attempts and decisions, and its external id')
+            [CompletionResult]::new('show', 'show', [CompletionResultType]::ParameterValue, 'Show an order''s or an operation''s trail: deliveries, answers and decisions, and what to run next')
+            [CompletionResult]::new('retry', 'retry', [CompletionResultType]::ParameterValue, 'Queue what failed, for one more attempt')
             [CompletionResult]::new('resolve', 'resolve', [CompletionResultType]::ParameterValue, 'Record what you found out about an operation')
             [CompletionResult]::new('reconcile', 'reconcile', [CompletionResultType]::ParameterValue, 'Settle uncertain operations by asking the system that would have done the work')
             [CompletionResult]::new('prune', 'prune', [CompletionResultType]::ParameterValue, 'Erase old bodies and headers, and keep the keys, hashes and times that dedupe needs')
@@ -684,6 +728,9 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             break
         }
         'hooksleuth;help;ledger;show' {
+            break
+        }
+        'hooksleuth;help;ledger;retry' {
             break
         }
         'hooksleuth;help;ledger;resolve' {

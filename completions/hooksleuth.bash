@@ -64,6 +64,9 @@ _hooksleuth() {
             hooksleuth,sign)
                 cmd="hooksleuth__subcmd__sign"
                 ;;
+            hooksleuth,status)
+                cmd="hooksleuth__subcmd__status"
+                ;;
             hooksleuth,verify)
                 cmd="hooksleuth__subcmd__verify"
                 ;;
@@ -115,6 +118,9 @@ _hooksleuth() {
             hooksleuth__subcmd__help,sign)
                 cmd="hooksleuth__subcmd__help__subcmd__sign"
                 ;;
+            hooksleuth__subcmd__help,status)
+                cmd="hooksleuth__subcmd__help__subcmd__status"
+                ;;
             hooksleuth__subcmd__help,verify)
                 cmd="hooksleuth__subcmd__help__subcmd__verify"
                 ;;
@@ -132,6 +138,9 @@ _hooksleuth() {
                 ;;
             hooksleuth__subcmd__help__subcmd__ledger,resolve)
                 cmd="hooksleuth__subcmd__help__subcmd__ledger__subcmd__resolve"
+                ;;
+            hooksleuth__subcmd__help__subcmd__ledger,retry)
+                cmd="hooksleuth__subcmd__help__subcmd__ledger__subcmd__retry"
                 ;;
             hooksleuth__subcmd__help__subcmd__ledger,show)
                 cmd="hooksleuth__subcmd__help__subcmd__ledger__subcmd__show"
@@ -154,6 +163,9 @@ _hooksleuth() {
             hooksleuth__subcmd__ledger,resolve)
                 cmd="hooksleuth__subcmd__ledger__subcmd__resolve"
                 ;;
+            hooksleuth__subcmd__ledger,retry)
+                cmd="hooksleuth__subcmd__ledger__subcmd__retry"
+                ;;
             hooksleuth__subcmd__ledger,show)
                 cmd="hooksleuth__subcmd__ledger__subcmd__show"
                 ;;
@@ -175,6 +187,9 @@ _hooksleuth() {
             hooksleuth__subcmd__ledger__subcmd__help,resolve)
                 cmd="hooksleuth__subcmd__ledger__subcmd__help__subcmd__resolve"
                 ;;
+            hooksleuth__subcmd__ledger__subcmd__help,retry)
+                cmd="hooksleuth__subcmd__ledger__subcmd__help__subcmd__retry"
+                ;;
             hooksleuth__subcmd__ledger__subcmd__help,show)
                 cmd="hooksleuth__subcmd__ledger__subcmd__help__subcmd__show"
                 ;;
@@ -185,7 +200,7 @@ _hooksleuth() {
 
     case "${cmd}" in
         hooksleuth)
-            opts="-h -V --secret --param --config --ledger --lock-timeout --json --reveal --help --version explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help"
+            opts="-h -V --secret --param --config --ledger --lock-timeout --json --reveal --help --version explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -504,7 +519,7 @@ _hooksleuth() {
                     return 0
                     ;;
                 --fail-on)
-                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id any" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id any" -- "${cur}"))
                     return 0
                     ;;
                 --format)
@@ -771,7 +786,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__help)
-            opts="explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help"
+            opts="explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -911,7 +926,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__help__subcmd__ledger)
-            opts="list show resolve reconcile prune copy"
+            opts="list show retry resolve reconcile prune copy"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -981,6 +996,20 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__help__subcmd__ledger__subcmd__resolve)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        hooksleuth__subcmd__help__subcmd__ledger__subcmd__retry)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1079,6 +1108,20 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__help__subcmd__sign)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        hooksleuth__subcmd__help__subcmd__status)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1295,7 +1338,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger)
-            opts="-h --secret --param --config --ledger --lock-timeout --json --reveal --help list show resolve reconcile prune copy help"
+            opts="-h --secret --param --config --ledger --lock-timeout --json --reveal --help list show retry resolve reconcile prune copy help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1367,7 +1410,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger__subcmd__help)
-            opts="list show resolve reconcile prune copy help"
+            opts="list show retry resolve reconcile prune copy help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1464,6 +1507,20 @@ _hooksleuth() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        hooksleuth__subcmd__ledger__subcmd__help__subcmd__retry)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         hooksleuth__subcmd__ledger__subcmd__help__subcmd__show)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
@@ -1486,7 +1543,7 @@ _hooksleuth() {
             fi
             case "${prev}" in
                 --state)
-                    COMPREPLY=($(compgen -W "received processing accepted succeeded retryable_failed terminal_failed uncertain held ignored" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "queued failed uncertain held withheld accepted succeeded ignored" -- "${cur}"))
                     return 0
                     ;;
                 --reason)
@@ -1701,20 +1758,12 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger__subcmd__resolve)
-            opts="-h --target --scope --as --note --external-id --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-h --as --note --external-id --target --scope --secret --param --config --ledger --lock-timeout --json --reveal --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
-                --target)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --scope)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --as)
                     COMPREPLY=($(compgen -W "done absent abandoned" -- "${cur}"))
                     return 0
@@ -1724,6 +1773,64 @@ _hooksleuth() {
                     return 0
                     ;;
                 --external-id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --scope)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --secret)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --param)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ledger)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --lock-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        hooksleuth__subcmd__ledger__subcmd__retry)
+            opts="-y -h --state --reason --yes --target --scope --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --state)
+                    COMPREPLY=($(compgen -W "failed uncertain held accepted" -- "${cur}"))
+                    return 0
+                    ;;
+                --reason)
+                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver event-list-only current-state undecided test-event no-body missing-key unverified invalid cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
+                    return 0
+                    ;;
+                --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --scope)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2026,7 +2133,7 @@ _hooksleuth() {
             fi
             case "${prev}" in
                 --fail-on)
-                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id any" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id any" -- "${cur}"))
                     return 0
                     ;;
                 --format)
@@ -2323,6 +2430,48 @@ _hooksleuth() {
                     ;;
                 --format)
                     COMPREPLY=($(compgen -W "table json" -- "${cur}"))
+                    return 0
+                    ;;
+                --secret)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --param)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ledger)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --lock-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        hooksleuth__subcmd__status)
+            opts="-h --target --all --format --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "table json markdown" -- "${cur}"))
                     return 0
                     ;;
                 --secret)

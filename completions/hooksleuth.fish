@@ -42,6 +42,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "sign" -d 'Pri
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "keys" -d 'Try ways of deduplicating: which let repeats through, and which drop real changes'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "pull" -d 'Ask the provider what an outage missed, and keep its answer as evidence'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "replay" -d 'Apply each operation once: to the ledger alone, to a URL, or to a command'
+complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "status" -d 'Say what needs you: what is uncertain, failed, held, queued or withheld, and what to run'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "ledger" -d 'See and settle operations'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "import" -d 'Keep evidence in the ledger, for the other commands and for SQL'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "export" -d 'Write deliveries out as fixtures, with pseudonyms in place of customer data'
@@ -56,6 +57,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l fail-o
 duplicate-effect\t''
 duplicate-registration\t''
 missing-effect\t''
+disabled-webhook\t''
 lost\t''
 wrong-environment\t''
 bad-signature\t''
@@ -151,6 +153,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l 
 duplicate-effect\t''
 duplicate-registration\t''
 missing-effect\t''
+disabled-webhook\t''
 lost\t''
 wrong-environment\t''
 bad-signature\t''
@@ -363,29 +366,42 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l idempot
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l json -d 'Short for --format json'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -s h -l help -d 'Print help'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -f -a "list" -d 'List operations and their states'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -f -a "show" -d 'Show an operation\'s trail: its deliveries, attempts and decisions, and its external id'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -f -a "resolve" -d 'Record what you found out about an operation'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -f -a "reconcile" -d 'Settle uncertain operations by asking the system that would have done the work'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -f -a "prune" -d 'Erase old bodies and headers, and keep the keys, hashes and times that dedupe needs'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -f -a "copy" -d 'Copy the whole ledger, with its states and history, to an empty one, and retire this one'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show resolve reconcile prune copy help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l state -d 'Only operations in these states' -r -f -a "received\t''
-processing\t''
-accepted\t''
-succeeded\t''
-retryable_failed\t''
-terminal_failed\t''
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l target -d 'Only this target, by name or URL' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l format -r -f -a "table\t''
+json\t''
+markdown\t''"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l all -d 'Give every group in full, although they fill more than a screen'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l json -d 'Short for --format json'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l json -d 'Short for --format json'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -s h -l help -d 'Print help'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -f -a "list" -d 'List operations and their states'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -f -a "show" -d 'Show an order\'s or an operation\'s trail: deliveries, answers and decisions, and what to run next'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -f -a "retry" -d 'Queue what failed, for one more attempt'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -f -a "resolve" -d 'Record what you found out about an operation'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -f -a "reconcile" -d 'Settle uncertain operations by asking the system that would have done the work'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -f -a "prune" -d 'Erase old bodies and headers, and keep the keys, hashes and times that dedupe needs'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -f -a "copy" -d 'Copy the whole ledger, with its states and history, to an empty one, and retire this one'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l state -d 'Only operations in these states' -r -f -a "queued\t''
+failed\t''
 uncertain\t''
 held\t''
+withheld\t''
+accepted\t''
+succeeded\t''
 ignored\t''"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l reason -d 'Only those that are in their state for this reason' -r -f -a "older-snapshot\t''
 maybe-this-receiver\t''
@@ -432,8 +448,8 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l target -d 'The target, where several have this key' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l scope -d 'The provider, `live` or `test`, or the source, where several have this key' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l target -d 'The target, where several have this id' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l scope -d 'The provider, `live` or `test`, or the source, where several have this id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l format -r -f -a "table\t''
 json\t''
 markdown\t''"
@@ -445,13 +461,52 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l target -d 'The target, where several have this key' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l scope -d 'The provider, `live` or `test`, or the source, where several have this key' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l as -d 'done: the effect exists. absent: it does not, so the next replay may send it. abandoned: never send it' -r -f -a "done\t''
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l state -d 'Retry what is in these states. Any but failed may do the work twice [default: failed]' -r -f -a "failed\t''
+uncertain\t''
+held\t''
+accepted\t''"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l reason -d 'Only those that are in their state for this reason' -r -f -a "older-snapshot\t''
+maybe-this-receiver\t''
+event-list-only\t''
+current-state\t''
+undecided\t''
+test-event\t''
+no-body\t''
+missing-key\t''
+unverified\t''
+invalid\t''
+cannot-sign\t''
+effect-unclear\t''
+pruned\t''
+overtaken\t''
+lifecycle\t''
+superseded\t''
+folded\t''
+abandoned\t''
+attempt\t''
+captured-answer\t''
+run-died\t''
+max-age\t''
+effects\t''
+resolved\t''"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l target -d 'The target, where several have this id' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l scope -d 'The provider, `live` or `test`, or the source, where several have this id' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -s y -l yes -d 'Do not ask before queuing all that are uncertain, held or accepted'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l json -d 'Short for --format json'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l as -d 'done: the effect exists. absent: it does not, so it may be sent. abandoned: never send it' -r -f -a "done\t''
 absent\t''
 abandoned\t''"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l note -d 'How you know. It is kept with your name and the time' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l external-id -d 'The id of what was done, such as the shipment\'s' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l target -d 'The target, where several have this id' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l scope -d 'The provider, `live` or `test`, or the source, where several have this id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
@@ -505,7 +560,8 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -s h -l help -d 'Print help'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "list" -d 'List operations and their states'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "show" -d 'Show an operation\'s trail: its deliveries, attempts and decisions, and its external id'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "show" -d 'Show an order\'s or an operation\'s trail: deliveries, answers and decisions, and what to run next'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "retry" -d 'Queue what failed, for one more attempt'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "resolve" -d 'Record what you found out about an operation'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "reconcile" -d 'Settle uncertain operations by asking the system that would have done the work'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "prune" -d 'Erase old bodies and headers, and keep the keys, hashes and times that dedupe needs'
@@ -667,25 +723,27 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l lock-timeo
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -s h -l help -d 'Print help'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "explain" -d 'Say what repeated, what was lost, and what to do'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "fingerprint" -d 'List each delivery with its webhook, delivery, event, resource and operation identity'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "compare" -d 'Show two deliveries side by side, how they relate, and the fields that differ'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "registrations" -d 'Show who sends what where, and which webhooks duplicate each other'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "verify" -d 'Check signatures, and find the cause of each mismatch'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "sign" -d 'Print the headers that a provider would send with a body'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "keys" -d 'Try ways of deduplicating: which let repeats through, and which drop real changes'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "pull" -d 'Ask the provider what an outage missed, and keep its answer as evidence'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "replay" -d 'Apply each operation once: to the ledger alone, to a URL, or to a command'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "ledger" -d 'See and settle operations'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "import" -d 'Keep evidence in the ledger, for the other commands and for SQL'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "export" -d 'Write deliveries out as fixtures, with pseudonyms in place of customer data'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "listen" -d 'Receive webhooks: verify, store, acknowledge, and forward each operation once'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "drill" -d 'Test a receiver for idempotency, with real captures as its fixtures'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "completions" -d 'Print a shell\'s completion script'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "man" -d 'Write a manual page for each command'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay ledger import export listen drill completions man help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "explain" -d 'Say what repeated, what was lost, and what to do'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "fingerprint" -d 'List each delivery with its webhook, delivery, event, resource and operation identity'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "compare" -d 'Show two deliveries side by side, how they relate, and the fields that differ'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "registrations" -d 'Show who sends what where, and which webhooks duplicate each other'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "verify" -d 'Check signatures, and find the cause of each mismatch'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "sign" -d 'Print the headers that a provider would send with a body'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "keys" -d 'Try ways of deduplicating: which let repeats through, and which drop real changes'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "pull" -d 'Ask the provider what an outage missed, and keep its answer as evidence'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "replay" -d 'Apply each operation once: to the ledger alone, to a URL, or to a command'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "status" -d 'Say what needs you: what is uncertain, failed, held, queued or withheld, and what to run'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "ledger" -d 'See and settle operations'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "import" -d 'Keep evidence in the ledger, for the other commands and for SQL'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "export" -d 'Write deliveries out as fixtures, with pseudonyms in place of customer data'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "listen" -d 'Receive webhooks: verify, store, acknowledge, and forward each operation once'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "drill" -d 'Test a receiver for idempotency, with real captures as its fixtures'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "completions" -d 'Print a shell\'s completion script'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "man" -d 'Write a manual page for each command'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "list" -d 'List operations and their states'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "show" -d 'Show an operation\'s trail: its deliveries, attempts and decisions, and its external id'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "show" -d 'Show an order\'s or an operation\'s trail: deliveries, answers and decisions, and what to run next'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "retry" -d 'Queue what failed, for one more attempt'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "resolve" -d 'Record what you found out about an operation'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "reconcile" -d 'Settle uncertain operations by asking the system that would have done the work'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and __fish_seen_subcommand_from ledger" -f -a "prune" -d 'Erase old bodies and headers, and keep the keys, hashes and times that dedupe needs'

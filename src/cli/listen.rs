@@ -80,6 +80,11 @@ impl Arguments {
 
         let listener = TcpListener::bind(&self.bind).with_context(|| format!("cannot listen on {}", self.bind))?;
         allow_many_connections(&listener);
+        if forwards {
+            let sender = super::sender::of(session, true);
+            ledger
+                .transaction(crate::ledger::Access::Plan, |ledger| ledger.announce(&resolved.target.name, &sender))?;
+        }
         let address = listener.local_addr()?;
         let job =
             if forwards { format!("forwarding to {}", resolved.target.name) } else { "capturing only".to_owned() };

@@ -24,8 +24,10 @@ mod registrations;
 mod replay;
 mod rules;
 mod secrets;
+mod sender;
 mod session;
 mod sign;
+mod status;
 mod target;
 mod verify;
 mod words;
@@ -48,7 +50,7 @@ Example:
   hooksleuth explain wc-logs/
 
 Exit codes: 0 done, 1 error, 2 wrong usage, 3 a check failed, 4 replay left something
-failed or unsent, 5 replay left something for a person to decide."
+failed or unsent, 5 something is left for a person to decide."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -68,6 +70,7 @@ enum Command {
     Keys(keys::Arguments),
     Pull(pull::Arguments),
     Replay(replay::Arguments),
+    Status(status::Arguments),
     Ledger(ledger::Arguments),
     Import(import::Arguments),
     Export(export::Arguments),
@@ -129,6 +132,7 @@ fn run(Cli { command, global }: Cli) -> Result<Exit> {
         Command::Keys(arguments) => arguments.run(session()?),
         Command::Pull(arguments) => arguments.run(&session()?),
         Command::Replay(arguments) => arguments.run(session()?),
+        Command::Status(arguments) => arguments.run(&Session::without_secrets(&global)?),
         Command::Ledger(arguments) => arguments.run(&Session::without_secrets(&global)?),
         Command::Import(arguments) => arguments.run(&session()?),
         Command::Export(arguments) => arguments.run(session()?),

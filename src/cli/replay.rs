@@ -15,12 +15,12 @@ use super::output::{self, Format, say};
 use super::rules::Remembered;
 use super::session::Session;
 use super::target::Sending;
-use super::words::words;
+use super::words::{resend_words, words};
 use super::{Exit, audience, usage};
 use crate::decision::{Reason, State};
 use crate::identity::Filter;
 use crate::intake::Keep;
-use crate::ledger::{Access, Ledger, Location};
+use crate::ledger::{Access, LOCAL, Ledger, Location};
 use crate::replay::Notice;
 use crate::report::replay::Report;
 use crate::report::{Terminal, plan};
@@ -54,7 +54,7 @@ pub struct Arguments {
     #[arg(long, requires = "paths")]
     fresh: bool,
     /// Release operations in these states, for one attempt each
-    #[arg(long, value_name = "STATE,…", value_delimiter = ',', value_parser = words::<Resend>())]
+    #[arg(long, value_name = "STATE,…", value_delimiter = ',', value_parser = resend_words())]
     resend: Vec<Resend>,
     /// Release only those that are in their state for this reason
     #[arg(
@@ -105,6 +105,9 @@ impl Arguments {
             false if self.input.paths.is_empty() => Some(session.required_ledger()?),
             false => session.existing_ledger()?,
         };
+        if let Some(ledger) = ledger.as_mut().filter(|_| !self.resend.is_empty() && resolved.target.name == LOCAL) {
+            super::ledger::refuse_resend_to_nowhere(ledger, &self.resend, session.invocation())?;
+        }
         let gives_rules = self.remembered.resolve(&mut session, &resolved.target, ledger.as_mut())?;
         let (session, format) = (&session, self.format.or_json(&session));
         super::secrets::check_signing(session, &filter.providers)?;
@@ -187,6 +190,7 @@ impl Arguments {
             reasons: &self.reasons,
             unpause: self.unpause,
             interrupted,
+            sender: super::sender::of(session, false),
         };
 
         let rows_listed = if format == Format::Table { plan::SCREENFUL } else { usize::MAX };

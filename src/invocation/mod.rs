@@ -1,8 +1,9 @@
 //! A command line as data. Every command that hooksleuth prints is the one that was run, altered here.
 //!
-//! Options are named as they are typed (`--to`), and operands as their fields are (`paths`, `key`).
+//! Options are named as they are typed (`--to`), and operands as their fields are (`paths`, `id`).
 
 mod grammar;
+mod saved;
 mod shell;
 mod value;
 
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 pub use grammar::{Grammar, Parameter};
+pub use saved::Saved;
 pub use value::Value;
 
 /// These choose how one result is shown or judged.

@@ -37,6 +37,11 @@ impl Value {
         Value::incomplete("env:WEBHOOK_SECRET", hint)
     }
 
+    /// For `--exec`, whose command is never stored. An empty one is refused.
+    pub fn command() -> Value {
+        Value::incomplete("", "In the command, put the target's own command between the quotes after --exec.")
+    }
+
     pub fn text(&self) -> Cow<'_, str> {
         self.text.to_string_lossy()
     }

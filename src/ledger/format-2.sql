@@ -10,6 +10,16 @@ ALTER TABLE deliveries ADD COLUMN elements TEXT;
 -- The addresses that a person has said to be other spellings of a target.
 CREATE TABLE same_as (target INTEGER NOT NULL, receiver TEXT NOT NULL, PRIMARY KEY (target, receiver)) WITHOUT ROWID;
 
+-- The runs that send to a target of this name, or last did. options is JSON, with no credential and no command.
+CREATE TABLE senders (
+  target TEXT NOT NULL,
+  run INTEGER NOT NULL,
+  at INTEGER NOT NULL,
+  listens INTEGER NOT NULL,
+  options TEXT NOT NULL,
+  PRIMARY KEY (target, run)
+) WITHOUT ROWID;
+
 -- Each set of rules, as JSON without any command. It is NULL for rules that format 1 did not keep.
 -- keyed_up_to: every delivery up to this one has its row in keys.
 CREATE TABLE rules (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, json TEXT, keyed_up_to INTEGER NOT NULL);
@@ -84,6 +94,8 @@ CREATE INDEX conclusions_by_resource ON conclusions (resource, target, modified,
 CREATE INDEX conclusions_queued ON conclusions (target, lane, modified, arrived, written) WHERE queued = 1;
 CREATE INDEX conclusions_batched ON conclusions (delivery) WHERE element > 0;
 CREATE INDEX conclusions_claimed ON conclusions (target, lane) WHERE claimed_by IS NOT NULL;
+CREATE INDEX conclusions_withholding ON conclusions (target) WHERE withholds = 1;
+CREATE INDEX conclusions_released ON conclusions (released_by) WHERE released_by IS NOT NULL;
 -- With IN, SQLite would build a temporary table for every write.
-CREATE INDEX conclusions_for_a_person ON conclusions (target, state)
+CREATE INDEX conclusions_for_a_person ON conclusions (target, state, reason, queued)
   WHERE state = 'uncertain' OR state = 'held' OR state = 'terminal_failed';

@@ -3,6 +3,7 @@
 //! Statements are written once. `sqlite` and `postgres` supply connections and locks.
 
 mod arrivals;
+mod backlog;
 mod claims;
 mod command_lock;
 mod copy;
@@ -23,6 +24,7 @@ mod registrations;
 mod relatives;
 mod review;
 mod schema;
+mod senders;
 mod sqlite;
 mod targets;
 mod typed;
@@ -35,6 +37,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 pub use arrivals::Admitted;
+pub use backlog::Pile;
 pub use command_lock::CommandLock;
 pub use database::Access;
 pub use fronts::{Front, Reach, Turn};
@@ -42,6 +45,7 @@ pub use keys::id_of;
 pub use profile::{Given, LOCAL, Profile};
 pub use prune::Pruned;
 pub use review::Review;
+pub use senders::{Sender, Senders};
 pub use targets::{TargetNames, is_same_target};
 
 use crate::decision::RunId;

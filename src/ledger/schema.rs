@@ -8,7 +8,7 @@ use super::database::Access;
 const FORMAT: i64 = 2;
 
 /// Every table that holds something to keep, for `ledger copy`.
-pub const TABLES: [&str; 14] = [
+pub const TABLES: [&str; 15] = [
     "blocks",
     "origins",
     "deliveries",
@@ -23,6 +23,7 @@ pub const TABLES: [&str; 14] = [
     "facts",
     "keys",
     "conclusions",
+    "senders",
 ];
 
 impl Ledger {

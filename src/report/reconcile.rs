@@ -12,7 +12,7 @@ fn words(Reconciled { operation, finding }: &Reconciled) -> (&'static str, &str)
         Finding::Done(id) => ("done", id.as_deref().unwrap_or_default()),
         Finding::Absent => match operation.standing.reason.filter(|_| !operation.standing.queued) {
             Some(reason) => ("absent", reason.explain()),
-            None => ("absent", "the next replay sends it"),
+            None => ("absent", "it is queued"),
         },
         Finding::Unknown(why) => ("unknown", why),
     }

@@ -6,7 +6,7 @@ use strum::IntoEnumIterator;
 
 use super::page::Item;
 use super::table::Fit;
-use super::{Page, Table, plan};
+use super::{Page, Table, plan, steps};
 use crate::decision::Doubled;
 use crate::decision::{Operation, Reason, State};
 use crate::invocation::Invocation;
@@ -114,7 +114,8 @@ impl Report<'_> {
         let because = reason
             .filter(|reason| *reason != Reason::Attempt)
             .map(|reason| format!("{}.", capitalise(reason.explain().trim_start_matches("of "))));
-        let details = list(operations.iter().filter_map(|operation| operation.standing.detail.as_deref()).unique());
+        let details =
+            operations.iter().filter_map(|operation| operation.standing.detail.as_deref()).unique().take(3).join("; ");
         let keys = list(operations.iter().map(|operation| &operation.key.text));
         let resources = list(operations.iter().filter_map(|operation| operation.resource.as_ref()).unique());
         let lines = because.filter(|_| *reason != Some(Reason::CapturedAnswer)).into_iter().chain([
@@ -158,17 +159,10 @@ impl Report<'_> {
                 "check whether the work was done, and record each as done or absent. The first command records the first as done. Only if none was done, the second sends them all again:",
                 done.into_iter().chain(resend).collect(),
             ),
-            (State::Held, Some(Reason::NoBody)) => ("replay again with evidence that has the whole body.", Vec::new()),
             (State::Held, Some(Reason::CannotSign)) => (
                 "replay again with the --secret that signed them, or with --sign-with. If only their time is too old, and the receiver does not check it:",
                 Vec::from_iter(resend),
             ),
-            (State::Held, Some(Reason::Unverified)) => {
-                ("replay again with the right --secret, or with --trust-unverified.", Vec::new())
-            }
-            (State::Held, Some(Reason::Invalid)) => {
-                ("replay again with the right --secret, or abandon what is forged.", Vec::new())
-            }
             (State::Held, Some(Reason::MaybeThisReceiver)) => (
                 "if it is this receiver, replay again with --same-as and its URL, or resolve them as done. If it is another:",
                 Vec::from_iter(resend),
@@ -180,7 +174,10 @@ impl Report<'_> {
                 "add --config with a key, and --effects with what was really done, to settle them. Only if the receiver has acted on none of them:",
                 Vec::from_iter(resend),
             ),
-            (State::Held, _) => ("if they should go all the same:", Vec::from_iter(resend)),
+            (State::Held, _) => match reason.and_then(steps::remedy) {
+                Some(remedy) => (remedy, Vec::new()),
+                None => ("if they should go all the same:", Vec::from_iter(resend)),
+            },
             (State::TerminalFailed, _) => ("fix the cause, and then:", Vec::from_iter(resend)),
             (State::Ignored, _) => match self.about(first, "ledger show") {
                 Some(show) => ("nothing, if that is what you meant. To see one:", vec![show]),
@@ -216,9 +213,7 @@ impl Report<'_> {
 
     /// A `ledger` command about this operation and no other.
     fn about(&self, operation: &Operation, command: &str) -> Option<Invocation> {
-        let scope = operation.key.scope.as_str().splitn(3, ' ').filter(|word| !word.is_empty());
-        let command = self.invocation.for_command(command).without("--secret").with("key", operation.key.text.as_str());
-        self.is_recorded().then(|| command.with("--target", self.target).with_each("--scope", scope))
+        self.is_recorded().then(|| steps::about(self.invocation, command, operation, self.target))
     }
 
     fn refusals(&self) -> Option<Item> {

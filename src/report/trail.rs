@@ -5,10 +5,12 @@ use serde_json::{Value, json};
 
 use super::changes::{self, Changed};
 use super::ledger::row;
+use super::page::Item;
 use super::table::Fit;
-use super::{Page, Table};
+use super::{Page, Table, steps};
 use crate::decision::Reason;
 use crate::delivery::Text;
+use crate::invocation::Invocation;
 use crate::time::Time;
 use crate::workspace::trail::{Link, Part, Step, Trail};
 
@@ -38,8 +40,7 @@ pub fn add_to(page: &mut Page, trail: &Trail, reveal: bool) {
     let because = reason.map(|reason| format!(", because {}", reason.explain())).unwrap_or_default();
     let id = operation.standing.external_id.as_ref().map(|id| format!(" Its external id is {id}.")).unwrap_or_default();
     page.heading(operation.key.text.as_str());
-    let is_heard =
-        matches!(operation.standing.reason, Some(Reason::CapturedAnswer)) || operation.state().needs_a_person();
+    let is_heard = matches!(operation.standing.reason, Some(Reason::CapturedAnswer)) || !operation.state().is_done();
     let detail = operation
         .standing
         .detail
@@ -95,6 +96,23 @@ pub fn add_to(page: &mut Page, trail: &Trail, reveal: bool) {
         ]);
     }
     page.table(steps);
+}
+
+/// For an operation that needs a person. `by_resource`: its resource's id is enough to name it.
+pub fn next(Trail { operation, target, .. }: &Trail, by_resource: bool, invocation: &Invocation) -> Item {
+    let (sentence, commands) = steps::settle(operation, |command| match &operation.resource {
+        Some(resource) if by_resource => steps::on_ledger(invocation, command).with("id", resource.as_str()),
+        _ => steps::about(invocation, command, operation, target),
+    });
+    let title = operation.resource.as_ref().unwrap_or(&operation.key.text).to_string();
+    Item {
+        label: "NEEDS YOU".to_owned(),
+        title,
+        alarming: true,
+        lines: Vec::new(),
+        next: Some(sentence.to_owned()),
+        commands,
+    }
 }
 
 fn moment(at: Time) -> String {

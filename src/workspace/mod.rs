@@ -3,7 +3,10 @@
 
 mod consult;
 pub mod evidence;
+pub mod find;
+pub mod release;
 pub mod replay;
 pub mod rules;
 pub mod settle;
+pub mod status;
 pub mod trail;

@@ -5,13 +5,15 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::consult::{consult, witnesses};
-use crate::decision::{Operation, Resolution, State};
+use super::release::{Asked, leave_for};
+use crate::decision::{Event, Operation, Reason, Resolution, State};
 use crate::delivery::Text;
 use crate::identity::Effects;
 use crate::ledger::{Access, Ledger, Review};
 use crate::provider::Providers;
 use crate::replay::{Shell, variables};
 use crate::shelf::Bodies;
+use crate::time::Time;
 
 /// What a system of record says of an uncertain operation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +32,7 @@ pub struct Reconciled {
 }
 
 /// A person's word on an operation.
+#[derive(Clone, Copy)]
 pub struct Decision<'a> {
     pub resolution: Resolution,
     pub external_id: Option<&'a str>,
@@ -45,26 +48,40 @@ fn review(ledger: &mut Ledger, providers: &Providers, operations: &[Operation]) 
     Ok(review)
 }
 
-/// The operations that have this key, at any target: by their own name, or else by the target's rules.
-pub fn find_keyed(ledger: &mut Ledger, providers: &Providers, typed: &str) -> Result<Vec<Operation>> {
-    let key = ledger.key_typed(typed)?;
-    let mut found = ledger.operations_keyed(&key)?;
-    let rows = ledger.rows_keyed(&key)?;
-    for target in ledger.targets()?.into_keys().sorted() {
-        if rows.is_empty() || found.iter().any(|operation| operation.target == target) {
-            continue;
-        }
-        let profile = ledger.profile_of(target)?;
-        let mut review = Review::around(ledger, profile, providers, rows.iter().copied())?;
-        review.decide();
-        let keyed = review.group.changes.iter().positions(|change| change.declared_key() == Some(&key));
-        let operations = keyed.filter_map(|change| review.conclusions.stands_for[change].operation()).unique();
-        found.extend(operations.map(|operation| review.conclusions.operations[operation].clone()));
+/// Lets `decide` record facts about each of these operations, and returns them as they then stand.
+fn settle_each(
+    ledger: &mut Ledger,
+    providers: &Providers,
+    operations: &[Operation],
+    mut decide: impl FnMut(&mut Ledger, &mut Review, &[Operation]) -> Result<()>,
+) -> Result<Vec<Operation>> {
+    let by_target = operations.iter().cloned().into_group_map_by(|operation| operation.target);
+    let mut settled = Vec::new();
+    for (_, operations) in by_target.into_iter().sorted_by_key(|(target, _)| *target) {
+        let mut review = review(ledger, providers, &operations)?;
+        decide(ledger, &mut review, &operations)?;
+        review.save(ledger)?;
+        settled.extend(places(&review, &operations).into_iter().map(|at| review.conclusions.operations[at].clone()));
     }
-    Ok(found)
+    Ok(settled)
 }
 
-/// Settles operations of one target, and returns them as they then stand. Call it inside a plan.
+/// Where these operations are among the conclusions.
+fn places(review: &Review, operations: &[Operation]) -> Vec<usize> {
+    review.find(operations).into_iter().flatten().unique().collect()
+}
+
+/// Ends the claims and releases of runs that have died. It writes only if there are any.
+pub fn after_dead_runs(ledger: &mut Ledger, providers: &Providers) -> Result<()> {
+    ledger.recover_if_needed()?;
+    let released = ledger.transaction(Access::Read, Ledger::released_by_dead_runs)?;
+    if !released.is_empty() {
+        ledger.transaction(Access::Plan, |ledger| settle_each(ledger, providers, &released, |_, _, _| Ok(())))?;
+    }
+    Ok(())
+}
+
+/// Settles operations, and returns them as they then stand. Call it inside a plan.
 pub fn resolve(
     ledger: &mut Ledger,
     providers: &Providers,
@@ -72,31 +89,56 @@ pub fn resolve(
     decision: Decision,
 ) -> Result<Vec<Operation>> {
     let Decision { resolution, external_id, note } = decision;
-    let mut review = review(ledger, providers, operations)?;
-    for at in review.find(operations).into_iter().flatten().unique() {
-        let operation = &review.conclusions.operations[at];
-        let key = &operation.key.text;
-        if operation.state() == State::Processing {
-            bail!("{key} cannot be resolved as {resolution}: a run is sending it at this moment");
+    settle_each(ledger, providers, operations, |ledger, review, operations| {
+        for at in places(review, operations) {
+            let operation = &review.conclusions.operations[at];
+            let key = &operation.key.text;
+            if operation.state() == State::Processing {
+                bail!("{key} cannot be resolved as {resolution}: a run is sending it at this moment");
+            }
+            if resolution == Resolution::Abandoned && operation.state().is_done() {
+                bail!("{key} cannot be resolved as {resolution}: the target has taken it");
+            }
+            if resolution == Resolution::Absent
+                && let Some(why) = ledger.command_lock(operation).objection()?
+            {
+                bail!("{key} cannot be resolved as absent yet: {why}. Let it end, and look again");
+            }
+            review.resolve(at, resolution, external_id.map(Text::from), &format!("{resolution}: {note}"));
         }
-        if resolution == Resolution::Abandoned && operation.state().is_done() {
-            bail!("{key} cannot be resolved as {resolution}: the target has taken it");
+        Ok(())
+    })
+}
+
+/// Queues those of the operations that are still in a state that was asked for, for whichever run comes. Call
+/// it inside a plan.
+pub fn retry(
+    ledger: &mut Ledger,
+    providers: &Providers,
+    operations: &[Operation],
+    asked: Asked,
+) -> Result<Vec<Operation>> {
+    settle_each(ledger, providers, operations, |_, review, operations| {
+        let (mut released, now) = (Vec::new(), Time::now());
+        for at in places(review, operations) {
+            let operation = review.conclusions.operations[at].clone();
+            let Some(group) = asked.group(&operation) else { continue };
+            let note = format!("ledger retry --state {group}");
+            review.record(operation.delivery, Event::Release(leave_for(&operation, None)), Some(note.into()), now);
+            released.push(operation);
         }
-        if resolution == Resolution::Absent
-            && let Some(why) = ledger.command_lock(operation).objection()?
-        {
-            bail!("{key} cannot be resolved as absent yet: {why}. Let it end, and look again");
+        review.decide();
+        // Leave that cannot be used now must not send the operation at some later time, when nobody expects it.
+        for (before, at) in released.iter().zip(review.find(&released)) {
+            let Some(after) = at.map(|at| &review.conclusions.operations[at].standing) else { continue };
+            // This one stays held, so that a person can see why, and overrule that too.
+            let is_held_back = before.state() == State::TerminalFailed && after.reason == Some(Reason::OlderSnapshot);
+            if !after.queued && !is_held_back {
+                review.record(before.delivery, Event::Withdraw, None, now);
+            }
         }
-        review.resolve(at, resolution, external_id.map(Text::from), &format!("{resolution}: {note}"));
-    }
-    review.save(ledger)?;
-    Ok(review
-        .find(operations)
-        .into_iter()
-        .flatten()
-        .unique()
-        .map(|at| review.conclusions.operations[at].clone())
-        .collect())
+        Ok(())
+    })
 }
 
 /// Settles the uncertain operations that a table of effects speaks for.

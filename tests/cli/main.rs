@@ -36,4 +36,5 @@ mod secrets;
 mod sending;
 mod services;
 mod signatures;
+mod status;
 mod upgrades;

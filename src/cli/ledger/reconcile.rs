@@ -13,12 +13,15 @@ use crate::cli::filters::Filters;
 use crate::cli::output::{self, Format};
 use crate::cli::reading::Reading;
 use crate::cli::{Exit, usage};
-use crate::decision::State;
+use crate::decision::{Operation, State};
+use crate::ledger::Access;
 use crate::receiver::Receiver;
 use crate::replay::Shell;
 use crate::report::reconcile as report;
+use crate::report::settled;
 use crate::text::list;
 use crate::time;
+use crate::workspace::find::{self, Found};
 use crate::workspace::settle;
 
 /// Settle uncertain operations by asking the system that would have done the work
@@ -31,6 +34,8 @@ Examples:
     --exec './find-shipment.sh \"$HOOKSLEUTH_RESOURCE\"'
   hooksleuth ledger reconcile --effects shipments.csv")]
 pub struct Arguments {
+    /// Only these resources, such as orders' numbers, or these keys
+    id: Vec<String>,
     /// A shell command, run for each, that prints `done [ID]` or `absent`
     #[arg(long, value_name = "COMMAND", group = "oracle")]
     exec: Option<String>,
@@ -53,10 +58,15 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, open: &mut Open) -> Result<Exit> {
-        let (uncertain, targets) =
-            open.select(self.target.as_deref(), &self.filters, &self.reading.calendar(), |operation| {
-                operation.state() == State::Uncertain
-            })?;
+        let filter = self.filters.resolve(open.session, &self.reading.calendar())?;
+        let named: Vec<Operation> = open.ledger.transaction(Access::Read, |ledger| {
+            let found = self.id.iter().map(|id| find::named(ledger, &open.session.providers, id).map(Found::all));
+            found.flatten_ok().collect()
+        })?;
+        let (uncertain, targets) = open.select(self.target.as_deref(), &filter, |operation| {
+            operation.state() == State::Uncertain
+                && (self.id.is_empty() || named.iter().any(|named| named.id == operation.id))
+        })?;
         let Open { ledger, session } = open;
         let involved = uncertain.iter().map(|operation| &targets[&operation.target]).unique();
         let involved = involved.unique_by(|name| Receiver::stored((*name).clone())).collect_vec();
@@ -85,10 +95,15 @@ impl Arguments {
                     .try_collect()?
             }
         };
-        match session.json {
-            true => output::print_json(&report::json(&reconciled))?,
-            false => output::print_page(Format::Table, &report::page(&reconciled))?,
+        if session.json {
+            return output::print_json(&report::json(&reconciled)).map(|()| Exit::Done);
         }
+        let (mut page, outlets) =
+            (report::page(&reconciled), open.outlets(reconciled.iter().map(|one| &one.operation))?);
+        if !outlets.is_empty() {
+            page.item(settled::on_their_way("what is absent".to_owned(), &outlets, open.session.invocation()));
+        }
+        output::print_page(Format::Table, &page)?;
         Ok(Exit::Done)
     }
 }

@@ -2,40 +2,51 @@
 
 use anyhow::Result;
 use clap::Args;
+use itertools::Itertools;
 
-use super::{Key, Open};
+use super::Open;
+use super::ids::Place;
 use crate::cli::output::{self, Format};
 use crate::ledger::Access;
 use crate::report::{self, Page};
+use crate::workspace::find::{self, Found};
 use crate::workspace::trail;
 
-/// Show an operation's trail: its deliveries, attempts and decisions, and its external id
+/// Show an order's or an operation's trail: deliveries, answers and decisions, and what to run next
 #[derive(Args)]
 #[command(after_help = "\
 Example:
-  hooksleuth ledger show shipment:create:18452")]
+  hooksleuth ledger show 18452")]
 pub struct Arguments {
+    /// The id of a resource, such as an order's number, or an operation's key
+    #[arg(required = true)]
+    id: Vec<String>,
     #[command(flatten)]
-    key: Key,
+    place: Place,
     #[arg(long, default_value = "table", value_parser = output::formats(output::DOCUMENT))]
     format: Format,
 }
 
 impl Arguments {
     pub fn run(self, Open { ledger, session, .. }: &mut Open) -> Result<()> {
+        let (providers, format) = (&session.providers, self.format.or_json(session));
         let trails = ledger.transaction(Access::Read, |ledger| {
-            let (found, _) = self.key.find(ledger, &session.providers)?;
-            trail::of_operations(ledger, &session.providers, &found)
+            let found = self.id.iter().map(|id| self.place.find(ledger, providers, id).map(Found::all));
+            let found: Vec<_> = found.flatten_ok().try_collect()?;
+            trail::of_operations(ledger, providers, &found)
         })?;
+        if format == Format::Json {
+            return trails.iter().try_for_each(|trail| output::print_json(&report::trail::json(trail, session.reveal)));
+        }
         let mut page = Page::default();
-        match self.format.or_json(session) {
-            Format::Json => {
-                trails.iter().try_for_each(|trail| output::print_json(&report::trail::json(trail, session.reveal)))
-            }
-            format => {
-                trails.iter().for_each(|trail| report::trail::add_to(&mut page, trail, session.reveal));
-                output::print_page(format, &page)
+        for trail in &trails {
+            report::trail::add_to(&mut page, trail, session.reveal);
+            if find::is_stuck(&trail.operation) {
+                let by_resource =
+                    ledger.transaction(Access::Read, |ledger| find::goes_by_resource(ledger, &trail.operation))?;
+                page.item(report::trail::next(trail, by_resource, session.invocation()));
             }
         }
+        output::print_page(format, &page)
     }
 }

@@ -9,9 +9,9 @@ mod summary;
 use anyhow::Result;
 use itertools::Itertools;
 
+pub use super::release::Resend;
 pub use audience::Audience;
 pub use plan::{Plan, Selection};
-pub use release::Resend;
 pub use summary::{Fold, Group, Summary, Tally};
 
 use crate::decision::{Event, Outcome, Reason};
@@ -36,6 +36,7 @@ pub struct Replay<'a> {
     pub unpause: bool,
     /// Hears of the first Ctrl-C, with how many attempts are in flight.
     pub interrupted: fn(usize),
+    pub sender: crate::ledger::Sender,
 }
 
 impl Replay<'_> {
@@ -67,7 +68,7 @@ impl Replay<'_> {
         let is_local =
             matches!(self.policy.target.destination, Destination::Local) && !self.policy.asks_system_of_record();
         let (plan, mut summary) = ledger.transaction(Access::to_store(selection.to_store()), |ledger| {
-            ledger.start_run()?;
+            ledger.announce(&self.policy.target.name, &self.sender)?;
             let mut plan = match rehearsed.filter(|plan| plan.revision == ledger.revision()) {
                 Some(mut plan) => ledger.store_shelved(&mut std::mem::take(&mut plan.unstored)).map(|_| plan)?,
                 None => self.plan(ledger, selection, Storing::Now)?,
