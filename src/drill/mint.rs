@@ -55,7 +55,8 @@ impl<'a> Mint<'a> {
         renew(&mut request, d, &d.provider.identity.event, d.event.as_deref());
         if let Some(resource) = &d.resource {
             let fresh = self.fresh.entry(resource.to_string()).or_insert_with(|| fresh_like(resource));
-            replace(&mut request, d, &d.provider.identity.resource, resource, fresh);
+            let id = d.provider.with_payload(&request, |view| d.provider.identity.resource_in(view).id);
+            replace(&mut request, d, id, resource, fresh);
         }
         // A key may rest on another id, such as the invoice's.
         let key = |d: &Fingerprint| {

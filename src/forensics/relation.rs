@@ -30,6 +30,8 @@ pub enum Proof {
     TwoSecrets,
     /// The provider gives each registration's copy a delivery id of its own.
     PairedIds,
+    /// The change came as two events, in forms that one registration does not send together.
+    TwinEvents,
     /// No secret was given, but two signatures came at once.
     TwoSignatures,
 }
@@ -187,6 +189,9 @@ fn proof(earlier: &Fingerprint, d: &Fingerprint) -> Option<Proof> {
     }
     if d.provider.identity.delivery_per_registration && differ(&earlier.delivery, &d.delivery) {
         return Some(Proof::PairedIds);
+    }
+    if d.provider.identity.change_spans_topics && differ(&earlier.event, &d.event) {
+        return Some(Proof::TwinEvents);
     }
     // After a rotation, a retry comes under the new secret too, but only after a failure, and later.
     let failed =

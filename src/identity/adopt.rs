@@ -30,16 +30,23 @@ const GAPS: [Gap; 3] = [
     // Without its body, an event has only its id.
     Gap {
         has: |d| !d.body.is_whole() && EVENT(d).is_some() && d.resource.is_none(),
-        value: |d| d.body.is_whole().then(|| quick_hash((d.shop(), d.test, &d.topic, &d.resource))),
+        value: |d| {
+            d.body.is_whole().then(|| quick_hash((d.shop(), d.test, &d.topic, &d.resource, d.telling_content())))
+        },
         fill: |d, from| {
             let narrower =
                 |own: &crate::delivery::Text| from.topic.as_ref().is_none_or(|topic| topic.starts_with(own.as_str()));
             if d.topic.as_ref().is_none_or(narrower) {
                 (d.topic, d.kind, d.resource) = (from.topic.clone(), from.kind.clone(), from.resource.clone());
                 (d.source, d.test, d.modified) = (from.source.clone(), from.test, from.modified);
+                d.content = from.telling_content().unwrap_or(d.content);
             }
         },
-        relatives: &[|d| EVENT(d).map(|event| quick_hash((event, &d.topic))), EVENT],
+        relatives: &[
+            |d| Some(quick_hash((EVENT(d)?, &d.topic, d.delivery.as_ref()?))),
+            |d| EVENT(d).map(|event| quick_hash((event, &d.topic))),
+            EVENT,
+        ],
     },
     Gap {
         has: Fingerprint::lacks_source,

@@ -162,7 +162,8 @@ impl<'a> State<'a> {
             // Without bodies, only an identical request is known to say the same.
             Sameness::Opaque => d.signature.digest.map(|digest| quick_hash((digest, &d.delivery, &d.registration))),
         };
-        let name = name.map(|name| quick_hash((&d.topic, name)));
+        let topic = if d.provider.identity.change_spans_topics { None } else { d.topic.as_ref() };
+        let name = name.map(|name| quick_hash((topic, name, d.telling_content())));
         if let Some(change) = name.and_then(|name| self.named.get(&name)) {
             return Some(*change);
         }

@@ -156,6 +156,9 @@ impl Evidence {
         let is_hash_of = |event: &&Text| d.sameness == Sameness::Event(xxhash_rust::xxh3::xxh3_64(event.as_bytes()));
         if let Some(event) = d.event.as_ref().filter(is_hash_of) {
             key::escape(event.as_bytes(), b':', &mut key);
+            if let Some(content) = d.telling_content() {
+                let _ = write!(key, ":{:012x}", content >> 16);
+            }
             return key;
         }
         let mut hash = Xxh3Default::new();

@@ -42,6 +42,8 @@ pub struct Fingerprint {
     pub signature: Signature,
     /// The provider marks it as a later attempt.
     pub marked_retry: bool,
+    /// The provider's own word for why it tried again.
+    pub retry_reason: Option<Box<Text>>,
     pub payment: Option<Box<Payment>>,
     /// For a batch, what tells each of its changes apart. Empty for a delivery that carries one.
     pub elements: Box<[Element]>,
@@ -243,8 +245,14 @@ impl Fingerprint {
 
     /// Whether it gives the whole state of its resource, so that an older one must not follow it.
     pub fn carries_state(&self) -> bool {
-        let is_state = |topic: &Text| self.provider.states.iter().any(|state| glob(state.as_bytes(), topic.as_bytes()));
+        let is_state = |topic: &Text| self.provider.is_state_topic(topic);
         self.sameness == Sameness::Snapshot || (self.resource.is_some() && self.topic.as_ref().is_some_and(is_state))
+    }
+
+    /// Its content, where only that tells it from the other changes that share its event id.
+    pub fn telling_content(&self) -> Option<u64> {
+        let is_shared = self.provider.identity.event_spans_resources && matches!(self.sameness, Sameness::Event(_));
+        (is_shared && self.resource.is_none()).then_some(self.content)
     }
 
     /// A fingerprint for each change that it carries: itself, or each element of a batch.
@@ -304,8 +312,13 @@ impl Fingerprint {
                 let request = self.signature.digest.unwrap_or(self.order.0 as u64);
                 compact_str::format_compact!("#{request:016x}")
             }
-            (None, _) => compact_str::format_compact!("#{:016x}", self.content),
+            (None, _) => self.content_subject(),
         }
+    }
+
+    /// The subject of a delivery that names neither a resource nor an event.
+    pub fn content_subject(&self) -> Text {
+        compact_str::format_compact!("#{:016x}", self.content)
     }
 
     /// `order`, or `resource` where the provider does not say.

@@ -264,7 +264,8 @@ fn identify(
     let stated = |pick: fn(&Stated) -> &Option<Text>| pick(delivery.stated.as_deref()?).clone();
     let items = provider.items(view).into_iter().map(|item| View { item: Some(item), ..view }).collect_vec();
     // A batch goes by the same element in whatever order its elements come.
-    let lead = items.iter().copied().min_by_key(|item| (read(&ids.resource, *item), read(&ids.event, *item)));
+    let lead =
+        items.iter().copied().min_by_key(|item| (read(ids.resource_in(*item).id, *item), read(&ids.event, *item)));
     let view = lead.unwrap_or(view);
     let any = |conditions: &[Condition]| conditions.iter().any(|when| when.holds(|location| view.get(location)));
 
@@ -278,7 +279,8 @@ fn identify(
         Some(change) => read(change, view),
         None => event.clone(),
     };
-    let resource = read(&ids.resource, view);
+    let fields = ids.resource_in(view);
+    let resource = read(fields.id, view);
     let hash = |text: Text| xxh3_64(text.as_bytes());
     let sameness = match change {
         Some(change) => Sameness::Event(hash(change)),
@@ -314,15 +316,16 @@ fn identify(
         delivery: read(&ids.delivery, view),
         event,
         topic: read(&ids.topic, view).or_else(|| stated(|stated| &stated.topic)),
-        kind: read(&ids.kind, view),
+        kind: read(fields.kind, view),
         resource,
-        modified: read(&ids.modified, view).and_then(|text| Time::parse(&text)),
+        modified: read(fields.modified, view).and_then(|text| Time::parse(&text)),
         sameness,
         content,
         body: request.fidelity,
         body_hash: None,
         signature: Signature::default(),
         marked_retry: read(&ids.attempt, view).is_some_and(|count| count != "0"),
+        retry_reason: read(&ids.retry_reason, view).map(Box::new),
         payment: payment.map(Box::new),
         elements: Box::default(),
         element: 0,

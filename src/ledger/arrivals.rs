@@ -32,7 +32,11 @@ impl Ledger {
         mut arrived: Vec<Fingerprint>,
         packed: impl FnMut(i64) -> Result<Vec<u8>>,
     ) -> Result<Admitted> {
-        let (past, first_new) = (self.recent_relatives(providers, &arrived)?, self.next_delivery_row()?);
+        let (mut past, first_new) = (self.recent_relatives(providers, &arrived)?, self.next_delivery_row()?);
+        crate::identity::follow(&mut past.deliveries, arrived.iter());
+        if past.deliveries.iter().any(|d| d.improved) {
+            self.store_shelved(&mut past.deliveries)?;
+        }
         self.store(&mut arrived, packed)?;
         let is_new = |d: &Fingerprint| d.row >= Some(first_new);
         let may_be_crowded = profile.rules.rules.spans_resources();

@@ -123,7 +123,10 @@ impl Ledger {
     }
 
     fn remove_delivery(&mut self, row: i64, improved: &Fingerprint) -> Result<()> {
-        self.forget_keys(row)?;
+        // The keys of a pruned delivery could not be worked out again.
+        if improved.slot.is_some() || !improved.body.is_whole() {
+            self.forget_keys(row)?;
+        }
         let uncount = "UPDATE periods SET deliveries = deliveries - 1 WHERE start =
             (SELECT max(start) FROM periods WHERE start <= (SELECT sorted_at FROM deliveries WHERE id = ?1))";
         self.database.run(uncount, &cells![row])?;

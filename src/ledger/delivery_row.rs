@@ -134,7 +134,7 @@ pub fn own_cells<'a>(
 }
 
 /// All but the origin's number.
-pub fn origin_cells(d: &Fingerprint) -> [Cell<'_>; 23] {
+pub fn origin_cells(d: &Fingerprint) -> [Cell<'_>; 24] {
     cells![
         d.provider.name.as_str(),
         word(d.role),
@@ -159,6 +159,7 @@ pub fn origin_cells(d: &Fingerprint) -> [Cell<'_>; 23] {
         word(d.witness),
         &*d.place.file,
         d.ambiguous,
+        d.retry_reason.as_deref().map(Text::as_str),
     ]
 }
 
@@ -214,6 +215,7 @@ impl<'p> Reader<'p> {
                 spot: line.map(Spot::Line).or(record.map(Spot::Record)).unwrap_or_default(),
             },
             ambiguous: row.next()?,
+            retry_reason: row.next::<Option<Text>>()?.map(Box::new),
             delivery,
             event,
             modified,

@@ -7,6 +7,9 @@ INSERT INTO progress VALUES (0, 0);
 -- For a batch, a JSON list that identifies each element. Their subjects are listed in hashes.
 ALTER TABLE deliveries ADD COLUMN elements TEXT;
 
+-- The provider's own word for why it sent a request again.
+ALTER TABLE origins ADD COLUMN retry_reason TEXT;
+
 -- The addresses that a person has said to be other spellings of a target.
 CREATE TABLE same_as (target INTEGER NOT NULL, receiver TEXT NOT NULL, PRIMARY KEY (target, receiver)) WITHOUT ROWID;
 

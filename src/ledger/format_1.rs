@@ -6,13 +6,13 @@ use itertools::Itertools;
 
 use super::database::{Row, cells, damaged};
 use super::profile::RulesId;
-use super::{Ledger, facts, keys};
+use super::{Ledger, describe, facts, keys};
 use crate::decision::{
     self, Carrier, Certainty, Change, DeliveryId, Event, Fact, FactId, Facts, Key, Listed, Offer, Operation,
     OperationId, Outcome, Reason, Release, Resolution, RunId, Scope, Standing, State, TargetId,
 };
-use crate::delivery::{Delivery, Text, Witness};
-use crate::identity::{Fingerprint, Fingerprinter, Keyed, Position, Rules, Ruling};
+use crate::delivery::{Delivery, Stated, Text, Witness};
+use crate::identity::{self, Fingerprint, Fingerprinter, Keyed, Position, Rules, Ruling};
 use crate::provider::{Keys, Providers};
 use crate::shelf::Bodies;
 use crate::time::Time;
@@ -36,6 +36,12 @@ struct Old {
     alias: Option<Text>,
 }
 
+/// What format 1 called a delivery, and so put into its default key.
+struct Former {
+    topic: Option<Text>,
+    resource: Option<Text>,
+}
+
 struct Step {
     at: Time,
     actor: Text,
@@ -52,7 +58,7 @@ impl Ledger {
             bail!("a run of an older release is sending from it; stop that, so that the ledger can be upgraded");
         }
         let providers = Providers::new(Vec::new());
-        self.split_batches(&providers)?;
+        let formers = self.identify_afresh(&providers)?;
         let lost_rules = self.note_lost_rules()?;
         let end = self.database.next_id("operations")?;
         // An operation keeps its id, as that of the fact which offers its delivery.
@@ -63,32 +69,49 @@ impl Ledger {
             let deliveries = self.deliveries(&providers, rows)?.into_iter().map(|d| (d.row.unwrap_or_default(), d));
             let deliveries: HashMap<i64, Fingerprint> = deliveries.collect();
             for old in olds {
-                self.convert(&old, &deliveries, lost_rules.get(&old.operation.target).copied())?;
+                let former = formers.get(&old.operation.delivery.row);
+                self.convert(&old, &deliveries, former, lost_rules.get(&old.operation.target).copied())?;
             }
         }
         self.save_progress()?;
         DROPPED.iter().try_for_each(|table| self.database.execute(&format!("DROP TABLE {table}")))
     }
 
-    /// Format 1 took a batch for one change.
-    fn split_batches(&mut self, providers: &Providers) -> Result<()> {
-        let (keys, rules) = (Keys::default(), Rules::default());
-        let sql = "SELECT id FROM deliveries JOIN origins USING (origin) WHERE provider = ?1 AND block IS NOT NULL";
-        let batched = providers.names().filter_map(|name| providers.find(name)).filter(|found| found.batch.is_some());
-        for provider in batched {
-            let mut fingerprinter = Fingerprinter::new(providers, &keys, &rules);
-            fingerprinter.fallback = Some(provider);
+    /// Format 1 took a batch for one change, and its definitions found fewer resources, or others. Returns
+    /// the deliveries whose identities have changed, as they were.
+    fn identify_afresh(&mut self, providers: &Providers) -> Result<HashMap<i64, Former>> {
+        let (keys, rules, mut formers) = (Keys::default(), Rules::default(), HashMap::default());
+        let mut fingerprinter = Fingerprinter::new(providers, &keys, &rules);
+        let sql = "SELECT id FROM deliveries JOIN origins USING (origin)
+            WHERE provider = ?1 AND block IS NOT NULL ORDER BY id";
+        let known = providers.names().filter_map(|name| providers.find(name));
+        for provider in known.filter(|provider| provider.snapshots.is_none()) {
             for rows in self.database.all(sql, &cells![provider.name.as_str()], |row| row.next::<i64>())?.chunks(1024) {
                 let mut deliveries = self.deliveries(providers, rows.iter().copied())?;
-                for d in &mut deliveries {
+                for d in deliveries.iter_mut().filter(|d| d.body.is_whole()) {
                     let Some(request) = self.request(d.slot)? else { continue };
-                    d.elements = fingerprinter.take(&mut Delivery { request, ..Delivery::default() }).elements;
-                    d.improved = !d.elements.is_empty();
+                    let (event, topic) = (d.event.clone(), d.topic.clone());
+                    let stated = Stated { provider: Some(provider.name.clone()), event, topic, ..Stated::default() };
+                    let fresh = fingerprinter.take(&mut Delivery {
+                        request,
+                        stated: Some(stated.into()),
+                        ..Delivery::default()
+                    });
+                    if provider.batch.is_some() {
+                        d.improved = !fresh.elements.is_empty();
+                        d.elements = fresh.elements;
+                    } else if fresh.provider == provider || provider == Providers::unknown() {
+                        let former = Former { topic: d.topic.clone(), resource: d.resource.clone() };
+                        identity::redefine(d, &fresh);
+                        if d.improved {
+                            formers.insert(d.row.unwrap_or_default(), former);
+                        }
+                    }
                 }
                 self.store(&mut deliveries, |_| Err(damaged()))?;
             }
         }
-        Ok(())
+        Ok(formers)
     }
 
     /// Format 1 kept only a digest of a target's rules, so its next run must give them.
@@ -145,10 +168,20 @@ impl Ledger {
         Ok(olds)
     }
 
-    fn convert(&mut self, old: &Old, deliveries: &HashMap<i64, Fingerprint>, lost: Option<RulesId>) -> Result<()> {
+    fn convert(
+        &mut self,
+        old: &Old,
+        deliveries: &HashMap<i64, Fingerprint>,
+        former: Option<&Former>,
+        lost: Option<RulesId>,
+    ) -> Result<()> {
         let payload = deliveries.get(&old.operation.delivery.row).ok_or_else(damaged)?;
         let mut operation = old.operation.clone();
-        operation.key.declared = lost.is_some() && !is_default_key(&operation.key.text, payload);
+        operation.key.declared = lost.is_some() && !is_default_key(&operation.key.text, payload, former);
+        if former.is_some() {
+            operation.resource = payload.resource.clone();
+            operation.lane = describe::lane(payload, &Scope(payload.scope().into()));
+        }
         operation.topic = payload.topic.clone();
         let is_withheld =
             |(row, folded): &(i64, bool)| *folded && deliveries.get(row).is_some_and(|d| d.content != payload.content);
@@ -342,9 +375,10 @@ fn ensure_still_taken(operation: &Operation, told: &[Told]) -> Result<()> {
 
 /// Format 1 did not say whether a rule gave a key. A default one is the topic, the resource, and an event's
 /// id or a hash.
-fn is_default_key(key: &str, d: &Fingerprint) -> bool {
+fn is_default_key(key: &str, d: &Fingerprint, former: Option<&Former>) -> bool {
     let key = percent_encoding::percent_decode_str(key).decode_utf8_lossy();
-    let start: String = [&d.topic, &d.resource].into_iter().flatten().map(|part| format!("{part}:")).collect();
+    let names = former.map_or([&d.topic, &d.resource], |former| [&former.topic, &former.resource]);
+    let start: String = names.into_iter().flatten().map(|part| format!("{part}:")).collect();
     let name = key.strip_prefix(&start).or(key.rsplit(':').next()).unwrap_or_default();
     let is_hash = name.split(['.', '+']).next().is_some_and(|hash| hash.len() == 12 && hex::decode(hash).is_ok());
     is_hash || (key.starts_with(&start) && d.event.as_ref().is_some_and(|event| name.starts_with(event.as_str())))

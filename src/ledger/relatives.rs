@@ -10,7 +10,7 @@ use super::Ledger;
 use super::database::{Cell, cells};
 use super::delivery_row::{Reader, change_hash, hashes, select, subject_hash};
 use crate::delivery::Text;
-use crate::identity::{Fingerprint, Role};
+use crate::identity::{Fingerprint, Role, Sameness};
 use crate::provider::Providers;
 use crate::time::Time;
 
@@ -63,6 +63,7 @@ impl Ledger {
         }
         let mut found = Found::new(providers);
         found.add_hashes(self, given.clone().flat_map(hashes).collect())?;
+        found.add_redefined(self, given.clone())?;
         // A record without its body finds its resource only through the others.
         let subjects = given.map(Fingerprint::subject).chain(found.rows.values().map(Fingerprint::subject)).collect();
         found.add_subjects(self, subjects)?;
@@ -148,6 +149,15 @@ impl<'p> Found<'p> {
     fn add_hashes(&mut self, ledger: &mut Ledger, hashes: Vec<u64>) -> Result<()> {
         let sets = hashes.into_iter().unique().map(|hash| cells![hash].into());
         self.add(ledger, select!(by hash ""), sets)
+    }
+
+    /// Requests with no event id, which an earlier definition may have filed under another subject.
+    fn add_redefined<'a>(&mut self, ledger: &mut Ledger, given: impl Iterator<Item = &'a Fingerprint>) -> Result<()> {
+        let unnamed =
+            given.filter(|d| matches!(d.sameness, Sameness::Request(_)) && d.resource.is_some()).collect_vec();
+        self.add_subjects(ledger, unnamed.iter().map(|d| d.content_subject()).collect())?;
+        let requests = unnamed.iter().filter_map(|d| Some(cells![d.at()?, &d.body_sha256()?[..]].into()));
+        self.add(ledger, select!("WHERE sorted_at = ?1 AND body_sha256 = ?2"), requests)
     }
 
     fn into_vec(self) -> Vec<Fingerprint> {

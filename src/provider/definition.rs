@@ -9,7 +9,7 @@ use super::algorithm::Encoding;
 use super::reply::ReplyRule;
 use super::scheme::Scheme;
 use crate::delivery::{Answer, Request, Text};
-use crate::document::{self, Document, Path, Value, Volatile};
+use crate::document::{self, Document, Path, Value, Volatile, glob};
 use crate::template::{Choices, Condition, Field, Location, View};
 
 #[derive(Debug, Default, Deserialize)]
@@ -19,13 +19,17 @@ pub struct Provider {
     title: Option<Text>,
     #[serde(default)]
     recognise: Vec<Condition>,
-    /// Where the real payload is, for a sender that wraps it in a form or a query.
-    wrapped: Option<Field>,
+    /// Where the real payload may be, for a sender that wraps it in a form or a query.
+    #[serde(default, deserialize_with = "Field::one_or_more")]
+    wrapped: Vec<Field>,
     /// The elements of a body that carries several events.
     pub batch: Option<Path>,
     /// The topics whose payload is the whole state of a resource, so that an old one would turn it back.
     #[serde(default = "usual_states")]
-    pub states: Vec<Text>,
+    states: Vec<Text>,
+    /// The topics that `states` fits, but that carry no whole state.
+    #[serde(default)]
+    commands: Vec<Text>,
     /// Query parameters that belong to the message, and not to the receiver's address.
     #[serde(default)]
     pub own_query: Vec<Text>,
@@ -65,23 +69,65 @@ pub struct Identity {
     pub event_when: Condition,
     /// What makes two deliveries one change, where the event id alone does not.
     pub change: Option<Choices>,
+    /// Two topics can tell of one change.
+    pub change_spans_topics: bool,
+    /// One event id can name a change to each of several resources.
+    pub event_spans_resources: bool,
     /// Stays the same when one registration sends a request again.
     pub repeat: Choices,
     pub topic: Choices,
-    pub kind: Choices,
-    pub resource: Choices,
-    pub modified: Choices,
+    kind: Choices,
+    resource: Choices,
+    modified: Choices,
     /// The resource's status, which a plan shows.
-    pub status: Choices,
+    status: Choices,
+    /// For payloads that keep their resource in different places. The first that fits is used.
+    objects: Vec<Object>,
     /// The part of the body that says what happened, without the envelope.
     pub content: Option<Path>,
     /// Counts the attempts before this one.
     pub attempt: Choices,
+    /// The provider's own word for why it sent the request again.
+    pub retry_reason: Choices,
     pub test: Vec<Condition>,
     pub ping: Vec<Condition>,
     pub api_error: Vec<Condition>,
     /// Each registration gives an event a delivery id of its own, and retries keep it.
     pub delivery_per_registration: bool,
+}
+
+/// One sort of resource. What it leaves out is taken from its [`Identity`].
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Object {
+    #[serde(default)]
+    when: Condition,
+    id: Choices,
+    kind: Option<Choices>,
+    modified: Option<Choices>,
+    status: Option<Choices>,
+}
+
+/// Where one payload has the facts about its resource.
+pub struct ResourceFields<'a> {
+    pub id: &'a Choices,
+    pub kind: &'a Choices,
+    pub modified: &'a Choices,
+    pub status: &'a Choices,
+}
+
+impl Identity {
+    pub fn resource_in(&self, view: View) -> ResourceFields<'_> {
+        let look_up = |location: &Location| view.get(location);
+        let object =
+            self.objects.iter().find(|object| object.id.render(look_up).is_some() && object.when.holds(look_up));
+        ResourceFields {
+            id: object.map_or(&self.resource, |object| &object.id),
+            kind: object.and_then(|object| object.kind.as_ref()).unwrap_or(&self.kind),
+            modified: object.and_then(|object| object.modified.as_ref()).unwrap_or(&self.modified),
+            status: object.and_then(|object| object.status.as_ref()).unwrap_or(&self.status),
+        }
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -102,6 +148,10 @@ pub struct Sending {
     /// For how long after an event it goes on retrying.
     #[serde(deserialize_with = "duration")]
     pub retry_period: Duration,
+    /// How often it sends one change in all, before it gives up.
+    pub attempts: Option<usize>,
+    /// A sentence on what else it does when it gives up.
+    pub after_last_attempt: Option<Text>,
     timeout: Option<u64>,
     /// The lowest and highest status that the provider takes for success.
     success: [u16; 2],
@@ -109,6 +159,12 @@ pub struct Sending {
     pub disables_after: Option<usize>,
     /// The provider pings again until it gets exactly this status.
     pub pings_until: Option<u16>,
+    /// A registration can be switched off without being deleted.
+    pub can_pause: bool,
+    /// The registrations that its list leaves out.
+    pub unlisted: Option<Text>,
+    /// A live registration also gets those test events that name a source.
+    pub sources_test_on_live: bool,
     /// Where a person edits registrations.
     pub settings: Option<Text>,
     /// How to make the provider's own log keep bodies.
@@ -140,10 +196,15 @@ impl Default for Sending {
             retries: Retries::Unknown,
             schedule: None,
             retry_period: Duration::from_secs(3 * 86_400),
+            attempts: None,
+            after_last_attempt: None,
             timeout: None,
             success: [200, 299],
             disables_after: None,
             pings_until: None,
+            can_pause: true,
+            unlisted: None,
+            sources_test_on_live: false,
             settings: None,
             log_bodies: None,
             queue_query: None,
@@ -169,6 +230,8 @@ pub enum Fact {
     Success,
     Resource,
     Modified,
+    /// That an order is paid in one payment.
+    Payment,
 }
 
 #[derive(Debug, Deserialize)]
@@ -217,6 +280,11 @@ impl Provider {
         !self.unconfirmed.contains(&fact)
     }
 
+    pub fn is_state_topic(&self, topic: &str) -> bool {
+        let fits = |pattern: &Text| glob(pattern.as_bytes(), topic.as_bytes());
+        self.states.iter().any(fits) && !self.commands.iter().any(fits)
+    }
+
     /// Whether every request names its source, so that evidence without one has lost it.
     pub fn always_names_source(&self) -> bool {
         self.identity.source.locations().any(|location| matches!(location, Location::Header(_)))
@@ -231,13 +299,20 @@ impl Provider {
 
     /// The payload inside a form field or query parameter, where this request has one.
     pub fn unwrap(&self, view: View) -> Option<Vec<u8>> {
-        let inner = self.wrapped.as_ref()?.read(|location| view.get(location))?;
-        (inner.starts_with(b"{") || document::is_form(&inner)).then(|| inner.into_owned())
+        self.wrapping(view).map(|(_, payload)| payload)
+    }
+
+    fn wrapping(&self, view: View) -> Option<(&Field, Vec<u8>)> {
+        self.wrapped.iter().find_map(|field| {
+            let inner = field.read(|location| view.get(location))?;
+            (inner.starts_with(b"{") || document::is_form(&inner)).then(|| (field, inner.into_owned()))
+        })
     }
 
     /// Puts a payload back where [`Provider::unwrap`] found it.
     pub fn wrap(&self, request: &mut Request, payload: &[u8]) {
-        if let Some(field) = &self.wrapped {
+        let found = self.wrapping(View::new(request, Document::body(&request.body).as_ref()));
+        if let Some(field) = found.map(|(field, _)| field).or(self.wrapped.first()) {
             let encoding = if field.is_unfiltered() { Encoding::Text } else { Encoding::Base64Url };
             field.location.write(request, &encoding.encode(payload));
         }
@@ -285,12 +360,16 @@ impl Provider {
             &id.resource,
             &id.modified,
             &id.attempt,
+            &id.retry_reason,
         ];
         let of_payments = self.payments.iter().flat_map(|rule| [&rule.order, &rule.amount]);
-        let choices = choices.into_iter().chain(&id.change).chain(of_payments);
+        let of_objects =
+            id.objects.iter().flat_map(|object| [&object.id].into_iter().chain(&object.kind).chain(&object.modified));
+        let choices = choices.into_iter().chain(&id.change).chain(of_payments).chain(of_objects);
         let conditions = [&self.recognise, &id.test, &id.ping, &id.api_error].into_iter().flatten();
         let conditions = conditions
             .chain([&id.event_when])
+            .chain(id.objects.iter().map(|object| &object.when))
             .chain(self.payments.iter().flat_map(|rule| rule.unless.iter().chain([&rule.when])));
         choices.flat_map(Choices::locations).chain(conditions.flat_map(Condition::locations))
     }

@@ -126,6 +126,12 @@ impl fmt::Display for Location {
 }
 
 impl Field {
+    /// In TOML, one field or a list of them.
+    pub fn one_or_more<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Field>, D::Error> {
+        let texts = super::condition::texts(toml::Value::deserialize(deserializer)?);
+        texts.and_then(|texts| texts.iter().map(|text| text.parse()).collect()).map_err(serde::de::Error::custom)
+    }
+
     pub fn is_unfiltered(&self) -> bool {
         self.filters.is_empty()
     }

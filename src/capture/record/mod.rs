@@ -183,9 +183,16 @@ impl Walk<'_, '_> {
             }
         }
         let listed = self.harvest.registrations.len() - registrations;
-        if list.key().is_empty() && [10, 20, 30, 100].contains(&listed) {
+        // These APIs tell of a next page only in a header, which a saved body has lost.
+        let (listed, what, page_sizes): (_, _, &[usize]) = match list.key() {
+            b"" if list.at("0.guid").is_some() => (list.children().count(), "deliveries", &[30, 100]),
+            b"" => (listed, "registrations", &[10, 20, 30, 100]),
+            b"webhooks" => (listed, "registrations", &[50, 250]),
+            _ => return true,
+        };
+        if page_sizes.contains(&listed) {
             self.harvest.notice(&format!(
-                "exactly {listed} registrations is a full page; the list may go on, so pass the next page too"
+                "exactly {listed} {what} is a full page; the list may go on, so pass the next page too"
             ));
         }
         true

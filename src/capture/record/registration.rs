@@ -1,5 +1,8 @@
 //! An entry of a provider's list of webhooks.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::shape::{at, has};
@@ -8,6 +11,9 @@ use crate::capture::harvest::Harvest;
 use crate::delivery::{Place, Spot, Text};
 use crate::document::{Value, glob};
 use crate::time::Time;
+
+/// Far more than any provider gives one registration.
+const MAX_SCOPES: usize = 256;
 
 /// Secrets, which some lists hold, are never read.
 #[derive(Clone, Debug)]
@@ -22,7 +28,8 @@ pub struct Registration {
     pub active: Option<bool>,
     /// The host of the shop that listed it.
     pub source: Option<Text>,
-    /// Registrations of different scopes, such as live and test, never get the same event.
+    /// Registrations of different scopes, such as live and test, never get the same event. One that is in
+    /// several has a line for each.
     pub scope: Text,
     /// Its filter, where it gets only some events of its topics.
     pub narrowing: Option<Text>,
@@ -31,6 +38,10 @@ pub struct Registration {
 }
 
 impl Registration {
+    pub fn shares_scope(&self, other: &Registration) -> bool {
+        self.scope.split('\n').any(|own| other.scope.split('\n').any(|theirs| own == theirs))
+    }
+
     pub fn shop(&self) -> Option<&str> {
         self.source.as_deref().map(crate::receiver::bare_source)
     }
@@ -63,6 +74,9 @@ pub struct Shape {
     source: Option<String>,
     #[serde(default)]
     scope: Vec<String>,
+    /// Values in `scope` that mean the same as another, or as none.
+    #[serde(default)]
+    scope_aliases: BTreeMap<String, String>,
     narrowing: Option<String>,
     failures: Option<String>,
     /// The provider's word for why it is not active.
@@ -88,8 +102,6 @@ impl Shape {
         };
         let narrowing =
             self.narrowing.as_ref().and_then(|path| at(entry, path)).map(|value| Text::from_utf8_lossy(value.bytes()));
-        let scope =
-            self.scope.iter().filter_map(|path| at(entry, path)).map(|value| String::from_utf8_lossy(value.bytes()));
         if let Some(status) = optional(&self.status).filter(|_| active == Some(false)) {
             let (id, status) = (numbers::whole_number(&id), field::normal(status.as_bytes()));
             let by = optional(&self.modified).and_then(|time| Time::parse(&time));
@@ -104,10 +116,20 @@ impl Shape {
             active,
             narrowing: narrowing.filter(|filter| !matches!(filter.as_str(), "" | "[]" | "all")),
             source: optional(&self.source).map(|link| owner(&link).into()),
-            scope: scope.collect(),
+            scope: self.scope(entry),
             failures: optional(&self.failures).and_then(|count| count.parse().ok()),
             place: harvest.place(spot),
         });
+    }
+
+    fn scope(&self, entry: Value) -> Text {
+        let choices = self.scope.iter().filter_map(|path| at(entry, path)).map(|value| {
+            let each = [value].into_iter().chain(value.children()).filter_map(Value::text);
+            each.map(|word| self.scope_aliases.get(&*word).map_or_else(|| word.to_string(), String::clone))
+                .collect_vec()
+        });
+        let scopes = choices.filter(|words| !words.is_empty()).multi_cartesian_product();
+        scopes.take(MAX_SCOPES).map(|words| words.concat()).join("\n").into()
     }
 
     fn topics(&self, entry: Value) -> Vec<Text> {

@@ -1,5 +1,7 @@
 //! Two different successful payments name one order.
 
+use std::time::Duration;
+
 use itertools::Itertools;
 
 use super::grouped;
@@ -7,6 +9,7 @@ use crate::forensics::{Case, Confidence, Finding, Kind};
 use crate::identity::Fingerprint;
 use crate::provider::{Fact, Verdict};
 use crate::text::{count, list};
+use crate::time::Time;
 
 pub fn detect(case: &Case) -> Vec<Finding> {
     let evidence = case.evidence;
@@ -23,35 +26,81 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             payments.into_iter().map(|(_, d, _)| d).unique_by(|d| &d.resource).sorted_by_key(|d| d.n).collect_vec();
         (selected && payments.len() > 1).then_some((order, payments))
     });
-    let same_amount = |payments: &[&Fingerprint]| {
-        payments.iter().map(|d| d.payment.as_ref().map(|payment| &payment.amount)).all_equal()
-    };
     let doubled = doubled.unique_by(|(order, payments)| (*order, payments[0].scope()));
-    let findings = grouped(doubled, |(_, payments)| (payments[0].provider.name.as_str(), !same_amount(payments))).map(
-        |((_, amounts_differ), orders)| {
+    let findings = grouped(doubled, |(_, payments)| (payments[0].provider.name.as_str(), Reading::of(payments))).map(
+        |((_, reading), orders)| {
             let (order, payments) = &orders[0];
-            let provider = payments[0].provider;
-            let genuine = payments.iter().all(|d| d.signature.verdict != Verdict::Invalid);
-            Finding::new(
-                Kind::DoublePayment,
-                Confidence::proven_if(!amounts_differ && genuine && provider.confirms(Fact::Resource)),
-                orders.iter().flat_map(|(_, payments)| payments.iter().copied()),
-            )
-            .says(format!(
-                "Order {order} has {}: {} (deliveries {}).",
-                count(payments.len(), "successful payment"),
-                list(payments.iter().filter_map(|d| d.resource.as_ref())),
-                list(payments.iter().map(|d| d.n))
-            ))
-            .says_if((orders.len() > 1).then(|| {
-                format!("Affected: {} ({}).", count(orders.len(), "order"), list(orders.iter().map(|(order, _)| order)))
-            }))
-            .says(match amounts_differ {
-                true => "The amounts differ, so they may be parts of one price; the order's total would settle it.",
-                false => "These are not repeats of one webhook. Deduping on the order would hide the second charge.",
-            })
-            .next(format!("check the payments in {}, and refund any that the customer did not mean.", provider.title()))
+            let name = payments[0].provider.title();
+            let all = || orders.iter().flat_map(|(_, payments)| payments.iter().copied());
+            let is_genuine = all().all(|d| d.signature.verdict != Verdict::Invalid);
+            let (confidence, meaning) = match reading {
+                Reading::Twice => (
+                    Confidence::proven_if(is_genuine && payments[0].provider.confirms(Fact::Resource)),
+                    "These are not repeats of one webhook. Deduping on the order would hide the second charge.",
+                ),
+                Reading::AmountsDiffer => (
+                    Confidence::Likely,
+                    "The amounts differ, so they may be parts of one price; the order's total would settle it.",
+                ),
+                Reading::MayBeSplit => (
+                    Confidence::Unknown,
+                    "This provider lets an order be paid in parts; the order's total would settle it.",
+                ),
+                Reading::DaysApart => (
+                    Confidence::Unknown,
+                    "They are days apart, as renewals and instalments are; the order's terms would settle it.",
+                ),
+            };
+            Finding::new(Kind::DoublePayment, confidence, all())
+                .says(format!(
+                    "Order {order} has {}: {} (deliveries {}).",
+                    count(payments.len(), "successful payment"),
+                    list(payments.iter().filter_map(|d| d.resource.as_ref())),
+                    list(payments.iter().map(|d| d.n))
+                ))
+                .says_if((orders.len() > 1).then(|| {
+                    format!(
+                        "Affected: {} ({}).",
+                        count(orders.len(), "order"),
+                        list(orders.iter().map(|(order, _)| order))
+                    )
+                }))
+                .says(meaning)
+                .next(match reading {
+                    Reading::Twice => {
+                        format!("check the payments in {name}, and refund any that the customer did not mean.")
+                    }
+                    _ => format!("compare the payments in {name} with what the customer owed."),
+                })
         },
     );
     findings.collect()
+}
+
+/// What several payments for one order can mean.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Reading {
+    Twice,
+    AmountsDiffer,
+    MayBeSplit,
+    DaysApart,
+}
+
+impl Reading {
+    fn of(payments: &[&Fingerprint]) -> Reading {
+        /// A little under the shortest billing period, which is a day.
+        const APART: Duration = Duration::from_secs(20 * 3600);
+        let times = payments.iter().map(|d| d.modified.or(d.at())).sorted();
+        let is_apart = |(a, b): (Option<Time>, Option<Time>)| a.zip(b).is_some_and(|(a, b)| a.distance(b) > APART);
+        let amounts = payments.iter().map(|d| d.payment.as_ref().map(|payment| &payment.amount));
+        if times.tuple_windows().all(is_apart) {
+            Reading::DaysApart
+        } else if !payments[0].provider.confirms(Fact::Payment) {
+            Reading::MayBeSplit
+        } else if amounts.dedup().count() > 1 {
+            Reading::AmountsDiffer
+        } else {
+            Reading::Twice
+        }
+    }
 }

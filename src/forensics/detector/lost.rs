@@ -149,11 +149,17 @@ fn unacknowledged<'a>(case: &Case<'a>, lost: &[&'a Fingerprint], doubt: Option<&
         .collect_vec();
     let maybe_done = lost.iter().any(|d| d.answer.leaves_doubt());
     let maybe = if provider.confirms(Fact::Retries) { "" } else { " probably" };
+    let given_up = lost.iter().filter(|d| is_last_attempt(case, d)).count();
     let fate = match (sending.retries, &sending.schedule) {
         (Retries::Never, _) => format!(
             "{name}{maybe} never retries, so {} not come again.",
             if lost.len() == 1 { "it will" } else { "they will" }
         ),
+        (Retries::Automatic, _) if given_up > 0 => {
+            let which = if given_up == lost.len() { String::new() } else { format!(" at {given_up} of them") };
+            let then = sending.after_last_attempt.as_ref().map(|then| format!(" {then}")).unwrap_or_default();
+            format!("{name} has made its last attempt{which}, and will make no more.{then}")
+        }
         (Retries::Automatic, Some(schedule)) => {
             format!("{name}{maybe} retries {schedule}, so a copy may yet come, or have come after this evidence ends.")
         }
@@ -235,6 +241,14 @@ fn warnings<'a>(case: &Case<'a>, lost: &[&'a Fingerprint]) -> Vec<String> {
             .then(|| format!("Webhook {id} has failed {failures} times in a row; the {limit}th failure disables it."))
     };
     lost.iter().map(|d| d.sender()).sorted().dedup().filter_map(warning).take(3).collect()
+}
+
+/// Whether its registration has sent the change as often as the provider ever does.
+fn is_last_attempt(case: &Case, d: &Fingerprint) -> bool {
+    let change = case.index(d).and_then(|at| case.evidence.change_of(at));
+    let (Some(attempts), Some(change)) = (d.provider.sending.attempts, change) else { return false };
+    let is_own = |copy: &&Fingerprint| !copy.is_listed() && copy.sender() == d.sender() && copy.delivery == d.delivery;
+    case.evidence.copies(change).filter(is_own).count() >= attempts
 }
 
 /// Events that the provider lists, and that no log of deliveries has.

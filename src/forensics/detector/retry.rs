@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{both, cite, grouped, route};
 use crate::forensics::relation::failure;
 use crate::forensics::{Case, Confidence, Finding, Kind, Relation};
-use crate::text::count;
+use crate::text::{count, list};
 use crate::time;
 
 pub fn detect(case: &Case) -> Vec<Finding> {
@@ -29,10 +29,13 @@ pub fn detect(case: &Case) -> Vec<Finding> {
                 .next("add a log that has the receiver's answers and their times, such as the proxy's access log.");
         }
         let slow = pairs.iter().filter(|(earlier, _)| provider.sending.too_slow(&earlier.answer)).count();
+        let reasons = pairs.iter().filter_map(|(_, later)| later.retry_reason.as_deref()).unique().collect_vec();
+        let slow = slow + reasons.iter().filter(|reason| reason.contains("timeout")).count();
         let timeout = provider.sending.timeout().filter(|_| slow > 0);
         finding
             .says(format!("{} sent a change to {} again {repeats}, first {}.", provider.title(), later.receiver, cite(pairs[0])))
             .says(format!("Delivery {} {}. The receiver may have done the work both times.", earlier.n, failure(earlier)))
+            .says_if((!reasons.is_empty()).then(|| format!("As its reason, {} gives {}.", provider.title(), list(&reasons))))
             .says_if(timeout.map(|timeout| format!("{} stops waiting after about {}; its own delivery log shows whether it did.", provider.title(), time::spoken(timeout))))
             .names_affected(later)
             .next(match slow {

@@ -9,7 +9,9 @@ use crate::text::count;
 
 pub fn detect(case: &Case) -> Vec<Finding> {
     let arrived = |(at, d): &(usize, &Fingerprint)| !d.is_listed() && case.evidence.change_of(*at).is_some();
-    let mut tests = case.deliveries().filter(|(_, d)| d.test).filter(arrived).map(|(_, d)| d).peekable();
+    let is_by_design = |d: &Fingerprint| d.provider.sending.sources_test_on_live && d.source.is_some();
+    let mut tests =
+        case.deliveries().filter(|(_, d)| d.test && !is_by_design(d)).filter(arrived).map(|(_, d)| d).peekable();
     if tests.peek().is_none() {
         return Vec::new();
     }

@@ -2,6 +2,7 @@
 
 mod absorb;
 mod pairing;
+mod redefine;
 mod ties;
 
 use foldhash::HashMap;
@@ -11,10 +12,12 @@ use super::Fingerprint;
 use crate::time::Time;
 use absorb::absorb;
 use pairing::{Pass, Round, TOLERANCE};
+pub use redefine::{follow, redefine};
 
 /// Merges each capture into `known`, which is itself one capture. Records keep the order written.
 /// A capture without times goes after `latest`.
-pub fn merge(known: Vec<Fingerprint>, captures: Vec<Vec<Fingerprint>>, latest: Time) -> Vec<Fingerprint> {
+pub fn merge(mut known: Vec<Fingerprint>, captures: Vec<Vec<Fingerprint>>, latest: Time) -> Vec<Fingerprint> {
+    follow(&mut known, captures.iter().flatten());
     let mut pool = Pool { unindexed: (0..known.len()).collect(), records: known, latest, ..Pool::default() };
     for capture in captures {
         pool.add(capture);

@@ -192,10 +192,10 @@ impl Summary {
         let listed = plan.members.iter().k_smallest_by_key(most, |member| listing_order(&operations[**member]));
         for member in listed.sorted_unstable_by_key(|member| operations[**member].delivery) {
             let d = plan.review.payload(*member);
-            let status = &d.provider.identity.status;
-            let Some(request) = ledger.request(if status.0.is_empty() { None } else { d.slot })? else { continue };
-            let status =
-                d.provider.with_payload(&d.own_part(request), |view| status.render(|location| view.get(location)));
+            let Some(request) = ledger.request(d.slot)? else { continue };
+            let status = d.provider.with_payload(&d.own_part(request), |view| {
+                d.provider.identity.resource_in(view).status.render(|location| view.get(location))
+            });
             self.statuses.extend(status.map(|status| (id_of(d), status)));
         }
         Ok(())

@@ -110,6 +110,7 @@ pub(super) fn describe<'a>(case: &Case<'a>, place: &Place, twins: &Twins<'a>) ->
         Proof::Ids => None,
         Proof::TwoSecrets => Some(format!("One event came signed by {} and by {} at once.", earlier.signature.secret.as_ref()?, later.signature.secret.as_ref()?)),
         Proof::PairedIds => Some(format!("Each event came under two delivery ids, and a {} retry keeps its id. The list of subscriptions would settle it.", later.provider.title())),
+        Proof::TwinEvents => Some(format!("One change came as two events, {} and {}, each in a form of its own. The receiver must act on only one.", earlier.event.as_ref()?, later.event.as_ref()?)),
         Proof::TwoSignatures => Some("The copies came at once with different signatures. Each endpoint's --secret would settle it.".to_owned()),
     });
     let doubt = match twins.listed {
@@ -133,6 +134,10 @@ fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &Tra
     let deliveries = &case.evidence.deliveries;
     let example = traffic.values().find_map(|sent| sent.deliveries.first()).map(|at| &deliveries[*at]);
     let provider = example.or(twins.copies.first().map(|pair| pair.0)).map(|d| d.provider);
+    let provider = provider.or_else(|| case.providers?.find(place.0));
+    let stop = if provider.is_none_or(|provider| provider.sending.can_pause) { "pause" } else { "delete" };
+    let unlisted = provider.and_then(|provider| provider.sending.unlisted.as_ref());
+    let unlisted = unlisted.map(|unlisted| format!(" That list leaves out {unlisted}.")).unwrap_or_default();
     let settings = provider
         .and_then(|provider| provider.sending.settings.as_ref())
         .map(|settings| format!(" in {settings}"))
@@ -162,7 +167,7 @@ fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &Tra
         )
     }) else {
         return format!(
-            "remove one of the two{settings}. Pass the provider's list of webhooks to learn which, and what it would lose."
+            "remove one of the two{settings}. Pass the provider's list of webhooks to learn which, and what it would lose.{unlisted}"
         );
     };
     let named = |id: &str| {
@@ -215,5 +220,5 @@ fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &Tra
             format!("Webhook {keep} missed {} that the other carried, so check it first.", count(missed, "change"))
         }
     };
-    format!("pause {which}{settings}. {loss}")
+    format!("{stop} {which}{settings}. {loss}")
 }

@@ -189,8 +189,7 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut Found<'a>) {
     // A list's receivers are masked, and those of traffic may be revealed.
     let mut by_receiver =
         found.0.keys().cloned().into_group_map_by(|(provider, at, _)| (*provider, at.clone().masked()));
-    for ((provider, receiver, _), entries) in
-        grouped(active, |entry| (entry.provider.as_str(), Receiver::new(&entry.url), &entry.scope))
+    for ((provider, receiver), entries) in grouped(active, |entry| (entry.provider.as_str(), Receiver::new(&entry.url)))
     {
         let places = by_receiver.entry((provider, receiver.clone())).or_default();
         let selects = |entry: &Registration| {
@@ -202,7 +201,7 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut Found<'a>) {
                 a == b || a.strip_prefix(b).is_some_and(|rest| rest.starts_with('/') && !b.contains('.'))
             };
             let other_source = a.shop().zip(b.shop()).is_some_and(|(a, b)| !within(a, b) && !within(b, a));
-            if other_source || a.id == b.id || !(selects(a) || selects(b)) {
+            if other_source || !a.shares_scope(b) || a.id == b.id || !(selects(a) || selects(b)) {
                 continue;
             }
             let (shared, wanted) = (overlap(&a.topics, &b.topics), &case.filter.topics);
