@@ -28,8 +28,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             [CompletionResult]::new('-V', '-V ', [CompletionResultType]::ParameterName, 'Print version')
             [CompletionResult]::new('--version', '--version', [CompletionResultType]::ParameterName, 'Print version')
             [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what repeated, what was lost, and what to do')
@@ -70,15 +70,19 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--log-format', '--log-format', [CompletionResultType]::ParameterName, 'A file with the log_format directive of an nginx log')
             [CompletionResult]::new('--tz', '--tz', [CompletionResultType]::ParameterName, 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]')
             [CompletionResult]::new('--date-order', '--date-order', [CompletionResultType]::ParameterName, 'How to read dates such as 01/02/2027')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
             [CompletionResult]::new('--ledger', '--ledger', [CompletionResultType]::ParameterName, 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]')
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;fingerprint' {
@@ -96,15 +100,19 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--log-format', '--log-format', [CompletionResultType]::ParameterName, 'A file with the log_format directive of an nginx log')
             [CompletionResult]::new('--tz', '--tz', [CompletionResultType]::ParameterName, 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]')
             [CompletionResult]::new('--date-order', '--date-order', [CompletionResultType]::ParameterName, 'How to read dates such as 01/02/2027')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
             [CompletionResult]::new('--ledger', '--ledger', [CompletionResultType]::ParameterName, 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]')
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;compare' {
@@ -122,15 +130,19 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--log-format', '--log-format', [CompletionResultType]::ParameterName, 'A file with the log_format directive of an nginx log')
             [CompletionResult]::new('--tz', '--tz', [CompletionResultType]::ParameterName, 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]')
             [CompletionResult]::new('--date-order', '--date-order', [CompletionResultType]::ParameterName, 'How to read dates such as 01/02/2027')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
             [CompletionResult]::new('--ledger', '--ledger', [CompletionResultType]::ParameterName, 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]')
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;registrations' {
@@ -149,15 +161,19 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--log-format', '--log-format', [CompletionResultType]::ParameterName, 'A file with the log_format directive of an nginx log')
             [CompletionResult]::new('--tz', '--tz', [CompletionResultType]::ParameterName, 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]')
             [CompletionResult]::new('--date-order', '--date-order', [CompletionResultType]::ParameterName, 'How to read dates such as 01/02/2027')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
             [CompletionResult]::new('--ledger', '--ledger', [CompletionResultType]::ParameterName, 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]')
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;verify' {
@@ -175,15 +191,19 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--log-format', '--log-format', [CompletionResultType]::ParameterName, 'A file with the log_format directive of an nginx log')
             [CompletionResult]::new('--tz', '--tz', [CompletionResultType]::ParameterName, 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]')
             [CompletionResult]::new('--date-order', '--date-order', [CompletionResultType]::ParameterName, 'How to read dates such as 01/02/2027')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
             [CompletionResult]::new('--ledger', '--ledger', [CompletionResultType]::ParameterName, 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]')
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;sign' {
@@ -197,6 +217,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('-H', '-H ', [CompletionResultType]::ParameterName, 'Another header, which may be one that is signed; repeatable')
             [CompletionResult]::new('--header', '--header', [CompletionResultType]::ParameterName, 'Another header, which may be one that is signed; repeatable')
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, '`json` prints the whole request as a native capture')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
@@ -204,8 +226,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;keys' {
@@ -225,15 +247,19 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--log-format', '--log-format', [CompletionResultType]::ParameterName, 'A file with the log_format directive of an nginx log')
             [CompletionResult]::new('--tz', '--tz', [CompletionResultType]::ParameterName, 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]')
             [CompletionResult]::new('--date-order', '--date-order', [CompletionResultType]::ParameterName, 'How to read dates such as 01/02/2027')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
             [CompletionResult]::new('--ledger', '--ledger', [CompletionResultType]::ParameterName, 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]')
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;pull' {
@@ -257,8 +283,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;replay' {
@@ -295,6 +321,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--concurrency', '--concurrency', [CompletionResultType]::ParameterName, 'How many resources are sent for at once')
             [CompletionResult]::new('--rate', '--rate', [CompletionResultType]::ParameterName, 'At most this many attempts a second')
             [CompletionResult]::new('--max-age', '--max-age', [CompletionResultType]::ParameterName, 'Fail an operation whose delivery is older than this')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
@@ -306,18 +334,22 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--from-ledger', '--from-ledger', [CompletionResultType]::ParameterName, 'Replay the evidence that the ledger holds')
             [CompletionResult]::new('--fresh', '--fresh', [CompletionResultType]::ParameterName, 'For CI: use a throwaway ledger, and ignore the answers in the evidence')
             [CompletionResult]::new('--unpause', '--unpause', [CompletionResultType]::ParameterName, 'Try at once, although the target told an earlier run to wait')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
             [CompletionResult]::new('--no-rules', '--no-rules', [CompletionResultType]::ParameterName, 'Drop the rules that the target was given last. With no rules, each change is its own operation')
             [CompletionResult]::new('--trust-unverified', '--trust-unverified', [CompletionResultType]::ParameterName, 'Also send what is unsigned or cannot be verified; never what is invalid')
             [CompletionResult]::new('--idempotent-target', '--idempotent-target', [CompletionResultType]::ParameterName, 'The target dedupes by itself, so an attempt whose result is unknown may be made again')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;status' {
             [CompletionResult]::new('--target', '--target', [CompletionResultType]::ParameterName, 'Only this target, by name or URL')
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'format')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
@@ -326,8 +358,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--all', '--all', [CompletionResultType]::ParameterName, 'Give every group in full, although they fill more than a screen')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;ledger' {
@@ -338,8 +370,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             [CompletionResult]::new('list', 'list', [CompletionResultType]::ParameterValue, 'List operations and their states')
             [CompletionResult]::new('show', 'show', [CompletionResultType]::ParameterValue, 'Show an order''s or an operation''s trail: deliveries, answers and decisions, and what to run next')
             [CompletionResult]::new('retry', 'retry', [CompletionResultType]::ParameterValue, 'Queue what failed, for one more attempt')
@@ -363,6 +395,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--provider', '--provider', [CompletionResultType]::ParameterName, 'Only this provider. It is also taken to have sent any payload that has no headers')
             [CompletionResult]::new('--since', '--since', [CompletionResultType]::ParameterName, 'Only what arrived at this time or later; 3h means three hours ago')
             [CompletionResult]::new('--until', '--until', [CompletionResultType]::ParameterName, 'Only what arrived by the end of this time or day')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
@@ -370,14 +404,16 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;ledger;show' {
             [CompletionResult]::new('--target', '--target', [CompletionResultType]::ParameterName, 'The target, where several have this id')
             [CompletionResult]::new('--scope', '--scope', [CompletionResultType]::ParameterName, 'The provider, `live` or `test`, or the source, where several have this id')
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'format')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
@@ -385,8 +421,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;ledger;retry' {
@@ -403,8 +439,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--yes', '--yes', [CompletionResultType]::ParameterName, 'Do not ask before queuing all that are uncertain, held or accepted')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;ledger;resolve' {
@@ -420,8 +456,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;ledger;reconcile' {
@@ -447,10 +483,12 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
             [CompletionResult]::new('--ledger', '--ledger', [CompletionResultType]::ParameterName, 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]')
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;ledger;prune' {
@@ -462,8 +500,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;ledger;copy' {
@@ -475,8 +513,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;ledger;help' {
@@ -529,15 +567,19 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--tz', '--tz', [CompletionResultType]::ParameterName, 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]')
             [CompletionResult]::new('--date-order', '--date-order', [CompletionResultType]::ParameterName, 'How to read dates such as 01/02/2027')
             [CompletionResult]::new('--key', '--key', [CompletionResultType]::ParameterName, 'One operation key for every change, such as ''ship:{resource}''')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
             [CompletionResult]::new('--ledger', '--ledger', [CompletionResultType]::ParameterName, 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]')
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;export' {
@@ -555,15 +597,19 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--log-format', '--log-format', [CompletionResultType]::ParameterName, 'A file with the log_format directive of an nginx log')
             [CompletionResult]::new('--tz', '--tz', [CompletionResultType]::ParameterName, 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]')
             [CompletionResult]::new('--date-order', '--date-order', [CompletionResultType]::ParameterName, 'How to read dates such as 01/02/2027')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
             [CompletionResult]::new('--ledger', '--ledger', [CompletionResultType]::ParameterName, 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]')
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;listen' {
@@ -593,8 +639,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--idempotent-target', '--idempotent-target', [CompletionResultType]::ParameterName, 'The target dedupes by itself, so an attempt whose result is unknown may be made again')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;drill' {
@@ -626,6 +672,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--log-format', '--log-format', [CompletionResultType]::ParameterName, 'A file with the log_format directive of an nginx log')
             [CompletionResult]::new('--tz', '--tz', [CompletionResultType]::ParameterName, 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]')
             [CompletionResult]::new('--date-order', '--date-order', [CompletionResultType]::ParameterName, 'How to read dates such as 01/02/2027')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, in the format that its extension names')
             [CompletionResult]::new('--secret', '--secret', [CompletionResultType]::ParameterName, 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]')
             [CompletionResult]::new('--param', '--param', [CompletionResultType]::ParameterName, 'Another input of a signature scheme, such as PayPal''s webhook_id')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]')
@@ -633,10 +681,12 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
             [CompletionResult]::new('-y', '-y', [CompletionResultType]::ParameterName, 'Allow a receiver beyond loopback, where the effects will be real')
             [CompletionResult]::new('--yes', '--yes', [CompletionResultType]::ParameterName, 'Allow a receiver beyond loopback, where the effects will be real')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Name each file that was skipped')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;completions' {
@@ -647,8 +697,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;man' {
@@ -659,8 +709,8 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--lock-timeout', '--lock-timeout', [CompletionResultType]::ParameterName, 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Short for --format json')
             [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Show customer data and credentials, which are masked otherwise')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help; --help has every option')
             break
         }
         'hooksleuth;help' {

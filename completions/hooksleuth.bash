@@ -200,7 +200,7 @@ _hooksleuth() {
 
     case "${cmd}" in
         hooksleuth)
-            opts="-h -V --secret --param --config --ledger --lock-timeout --json --reveal --help --version explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help"
+            opts="-h -V --secret --param --config --ledger --json --reveal --lock-timeout --help --version explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -234,7 +234,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__compare)
-            opts="-h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -296,6 +296,36 @@ _hooksleuth() {
                     COMPREPLY=($(compgen -W "dmy mdy" -- "${cur}"))
                     return 0
                     ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
                 --secret)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -324,7 +354,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__completions)
-            opts="-h --secret --param --config --ledger --lock-timeout --json --reveal --help bash elvish fish powershell zsh"
+            opts="-h --secret --param --config --ledger --json --reveal --lock-timeout --help bash elvish fish powershell zsh"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -358,7 +388,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__drill)
-            opts="-y -H -h --to --sign-with --probe --downstream --start --reset --settle --only --require --report-junit --yes --header --ca-cert --timeout --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-y -H -v -o -h --to --sign-with --probe --downstream --start --reset --settle --only --require --report-junit --yes --header --ca-cert --timeout --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -476,6 +506,36 @@ _hooksleuth() {
                     COMPREPLY=($(compgen -W "dmy mdy" -- "${cur}"))
                     return 0
                     ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
                 --secret)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -504,7 +564,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__explain)
-            opts="-h --effects --effects-as-of --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-v -o -h --effects --effects-as-of --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -578,6 +638,36 @@ _hooksleuth() {
                     COMPREPLY=($(compgen -W "dmy mdy" -- "${cur}"))
                     return 0
                     ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
                 --secret)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -606,7 +696,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__export)
-            opts="-h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -668,6 +758,36 @@ _hooksleuth() {
                     COMPREPLY=($(compgen -W "dmy mdy" -- "${cur}"))
                     return 0
                     ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
                 --secret)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -696,7 +816,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__fingerprint)
-            opts="-h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -756,6 +876,36 @@ _hooksleuth() {
                     ;;
                 --date-order)
                     COMPREPLY=($(compgen -W "dmy mdy" -- "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --secret)
@@ -1150,7 +1300,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__import)
-            opts="-h --format --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --key --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-v -o -h --format --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --key --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1212,6 +1362,36 @@ _hooksleuth() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
                 --secret)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1240,7 +1420,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__keys)
-            opts="-h --try --ttl --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-v -o -h --try --ttl --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1310,6 +1490,36 @@ _hooksleuth() {
                     COMPREPLY=($(compgen -W "dmy mdy" -- "${cur}"))
                     return 0
                     ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
                 --secret)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1338,7 +1548,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger)
-            opts="-h --secret --param --config --ledger --lock-timeout --json --reveal --help list show retry resolve reconcile prune copy help"
+            opts="-h --secret --param --config --ledger --json --reveal --lock-timeout --help list show retry resolve reconcile prune copy help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1372,7 +1582,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger__subcmd__copy)
-            opts="-h --to --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-h --to --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1536,7 +1746,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger__subcmd__list)
-            opts="-h --state --reason --target --format --resource --topic --registration --receiver --source --provider --since --until --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-o -h --state --reason --target --format --resource --topic --registration --receiver --source --provider --since --until --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1590,6 +1800,36 @@ _hooksleuth() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
                 --secret)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1618,7 +1858,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger__subcmd__prune)
-            opts="-h --older-than --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-h --older-than --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1656,7 +1896,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger__subcmd__reconcile)
-            opts="-h --exec --effects --effects-as-of --target --timeout --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-v -h --exec --effects --effects-as-of --target --timeout --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1758,7 +1998,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger__subcmd__resolve)
-            opts="-h --as --note --external-id --target --scope --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-h --as --note --external-id --target --scope --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1812,7 +2052,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger__subcmd__retry)
-            opts="-y -h --state --reason --yes --target --scope --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-y -h --state --reason --yes --target --scope --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1862,7 +2102,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger__subcmd__show)
-            opts="-h --target --scope --format --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-o -h --target --scope --format --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1878,6 +2118,36 @@ _hooksleuth() {
                     ;;
                 --format)
                     COMPREPLY=($(compgen -W "table json markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --secret)
@@ -1908,7 +2178,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__listen)
-            opts="-H -h --bind --key --provider --max-body --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-H -h --bind --key --provider --max-body --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2006,7 +2276,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__man)
-            opts="-h --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-h --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2040,7 +2310,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__pull)
-            opts="-o -h --auth --since --until --tz --output --logs --topic --account --api --ca-cert --max-wait --format --secret --param --config --ledger --lock-timeout --json --reveal --help woocommerce stripe github shopify svix"
+            opts="-o -h --auth --since --until --tz --output --logs --topic --account --api --ca-cert --max-wait --format --secret --param --config --ledger --json --reveal --lock-timeout --help woocommerce stripe github shopify svix"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2126,7 +2396,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__registrations)
-            opts="-h --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-v -o -h --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2192,6 +2462,36 @@ _hooksleuth() {
                     COMPREPLY=($(compgen -W "dmy mdy" -- "${cur}"))
                     return 0
                     ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
                 --secret)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2220,7 +2520,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__replay)
-            opts="-y -H -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --effects-as-of --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-y -v -H -o -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --effects-as-of --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2358,6 +2658,36 @@ _hooksleuth() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
                 --secret)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2386,7 +2716,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__sign)
-            opts="-H -h --provider --url --method --at --topic --source --event --header --format --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-H -o -h --provider --url --method --at --topic --source --event --header --format --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2432,6 +2762,36 @@ _hooksleuth() {
                     COMPREPLY=($(compgen -W "table json" -- "${cur}"))
                     return 0
                     ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
                 --secret)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2460,7 +2820,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__status)
-            opts="-h --target --all --format --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-o -h --target --all --format --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2472,6 +2832,36 @@ _hooksleuth() {
                     ;;
                 --format)
                     COMPREPLY=($(compgen -W "table json markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --secret)
@@ -2502,7 +2892,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__verify)
-            opts="-h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --secret --param --config --ledger --lock-timeout --json --reveal --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2562,6 +2952,36 @@ _hooksleuth() {
                     ;;
                 --date-order)
                     COMPREPLY=($(compgen -W "dmy mdy" -- "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                -o)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --secret)

@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_hooksleuth_global_optspecs
-    string join \n secret= param= config= ledger= lock-timeout= json reveal h/help V/version
+    string join \n secret= param= config= ledger= json reveal lock-timeout= h/help V/version
 end
 
 function __fish_hooksleuth_needs_command
@@ -31,7 +31,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l ledger -d 'A SQLi
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -s h -l help -d 'Print help'
+complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -s V -l version -d 'Print version'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "explain" -d 'Say what repeated, what was lost, and what to do'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "fingerprint" -d 'List each delivery with its webhook, delivery, event, resource and operation identity'
@@ -90,14 +90,16 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l log-fo
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -s v -l verbose -d 'Name each file that was skipped'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l format -r -f -a "table\t''
 json\t''
 csv\t''
@@ -116,14 +118,16 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l lo
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -s v -l verbose -d 'Name each file that was skipped'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l format -r -f -a "table\t''
 json\t''
 markdown\t''"
@@ -141,14 +145,16 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l log-fo
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -s v -l verbose -d 'Name each file that was skipped'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l fail-on -d 'Exit with 3 on a finding of these kinds, or if they could not be checked; `any` is every kind but the notes' -r -f -a "double-payment\t''
 duplicate-effect\t''
 duplicate-registration\t''
@@ -186,14 +192,16 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -s v -l verbose -d 'Name each file that was skipped'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l format -r -f -a "table\t''
 json\t''
 csv\t''
@@ -212,14 +220,16 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l log-for
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -s v -l verbose -d 'Name each file that was skipped'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l provider -d 'Whose scheme to sign with' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l url -d 'Where it will be sent, for schemes that sign the URL' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l method -r
@@ -230,6 +240,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l event -d 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -s H -l header -d 'Another header, which may be one that is signed; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l format -d '`json` prints the whole request as a native capture' -r -f -a "table\t''
 json\t''"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
@@ -237,7 +248,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l ledger -d
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l try -d 'Another key to try; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l ttl -d 'Let the keys of --try expire after this long. Without --try, the usual keys; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l format -r -f -a "table\t''
@@ -258,14 +269,16 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l log-forma
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -s v -l verbose -d 'Name each file that was skipped'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l auth -d 'The API key, as env:NAME or file:PATH. For WooCommerce, KEY:SECRET or LOGIN:APPLICATION_PASSWORD' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l since -d 'When the outage began: a time, or how long ago, such as 3h' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l until -d 'When it ended [default: it has not]' -r
@@ -287,7 +300,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l ledger -d
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l resend -d 'Release operations in these states, for one attempt each' -r -f -a "failed\t''
 uncertain\t''
 held\t''
@@ -350,6 +363,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l timeout
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l concurrency -d 'How many resources are sent for at once' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l rate -d 'At most this many attempts a second' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l max-age -d 'Fail an operation whose delivery is older than this' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
@@ -360,16 +374,18 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s y -l ye
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l from-ledger -d 'Replay the evidence that the ledger holds'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l fresh -d 'For CI: use a throwaway ledger, and ignore the answers in the evidence'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l unpause -d 'Try at once, although the target told an earlier run to wait'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s v -l verbose -d 'Name each file that was skipped'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l no-rules -d 'Drop the rules that the target was given last. With no rules, each change is its own operation'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l trust-unverified -d 'Also send what is unsigned or cannot be verified; never what is invalid'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l idempotent-target -d 'The target dedupes by itself, so an attempt whose result is unknown may be made again'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l target -d 'Only this target, by name or URL' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l format -r -f -a "table\t''
 json\t''
 markdown\t''"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
@@ -378,7 +394,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l lock-ti
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l all -d 'Give every group in full, although they fill more than a screen'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
@@ -386,7 +402,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -s h -l help -d 'Print help'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -f -a "list" -d 'List operations and their states'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -f -a "show" -d 'Show an order\'s or an operation\'s trail: deliveries, answers and decisions, and what to run next'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -f -a "retry" -d 'Queue what failed, for one more attempt'
@@ -440,6 +456,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l provider -d 'Only this provider. It is also taken to have sent any payload that has no headers' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l until -d 'Only what arrived by the end of this time or day' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
@@ -447,12 +464,13 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l target -d 'The target, where several have this id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l scope -d 'The provider, `live` or `test`, or the source, where several have this id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l format -r -f -a "table\t''
 json\t''
 markdown\t''"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
@@ -460,7 +478,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l state -d 'Retry what is in these states. Any but failed may do the work twice [default: failed]' -r -f -a "failed\t''
 uncertain\t''
 held\t''
@@ -499,7 +517,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -s y -l yes -d 'Do not ask before queuing all that are uncertain, held or accepted'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l as -d 'done: the effect exists. absent: it does not, so it may be sent. abandoned: never send it' -r -f -a "done\t''
 absent\t''
 abandoned\t''"
@@ -514,7 +532,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -s h -l help -d 'Print help'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l exec -d 'A shell command, run for each, that prints `done [ID]` or `absent`' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l effects -d 'A table of what was really done' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l effects-as-of -d 'When the table of effects was exported: it holds all that was done until then [default: its last row]' -r
@@ -538,9 +556,10 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -s v -l verbose -d 'Name each file that was skipped'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l older-than -d 'By the time of arrival, or of import where that is not known' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
@@ -549,7 +568,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -s h -l help -d 'Print help'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l to -d 'A SQLite file or a postgres:// URL' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
@@ -558,7 +577,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -s h -l help -d 'Print help'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "list" -d 'List operations and their states'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "show" -d 'Show an order\'s or an operation\'s trail: deliveries, answers and decisions, and what to run next'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "retry" -d 'Queue what failed, for one more attempt'
@@ -583,14 +602,16 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l tz -d '
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l key -d 'One operation key for every change, such as \'ship:{resource}\'' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -s v -l verbose -d 'Name each file that was skipped'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l format -r -f -a "jsonl\t'Native JSON Lines, which keeps everything'
 http\t'Raw HTTP, with each answer\'s status'
 curl\t'curl commands in bash quoting'
@@ -609,14 +630,16 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l log-for
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -s v -l verbose -d 'Name each file that was skipped'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l bind -d 'The address to listen on' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l key -d 'One operation key for every change, such as \'ship:{resource}\'' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l provider -d 'Refuse requests from any other provider; repeatable' -r
@@ -642,7 +665,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l trust-u
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l idempotent-target -d 'The target dedupes by itself, so an attempt whose result is unknown may be made again'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l to -d 'The receiver under test' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l sign-with -d 'The receiver\'s secret: env:NAME or file:PATH' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l probe -d 'A shell command that prints the number of effects so far' -r
@@ -698,15 +721,17 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l log-form
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
 mdy\t'Month first: 01/02/2027 is 2 January'"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -s y -l yes -d 'Allow a receiver beyond loopback, where the effects will be real'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -s v -l verbose -d 'Name each file that was skipped'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
@@ -714,7 +739,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l le
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -s h -l help -d 'Print help'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
@@ -722,7 +747,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l ledger -d 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -s h -l help -d 'Print help'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "explain" -d 'Say what repeated, what was lost, and what to do'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "fingerprint" -d 'List each delivery with its webhook, delivery, event, resource and operation identity'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "compare" -d 'Show two deliveries side by side, how they relate, and the fields that differ'

@@ -14,7 +14,7 @@ pub struct Problem {
     /// What is wrong, and then what to do.
     pub cause: String,
     /// Nothing says that this was ever meant as evidence.
-    pub(super) stray: bool,
+    pub stray: bool,
     /// As much of its request as could be read, if that may show it to be other traffic and so no error.
     pub request: Option<Box<Request>>,
 }

@@ -39,6 +39,8 @@ pub struct Options {
     pub bare: Bare,
     /// Records are rows of effects, such as shipments.
     pub effects: bool,
+    /// Files that hold no evidence are named, and not only counted.
+    pub names_skipped: bool,
 }
 
 /// What to make of JSON that is no record of a request.
@@ -218,7 +220,12 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, o
     }
     if !skipped.is_empty() {
         let files = text::count(skipped.len(), "file");
-        captured.notices.push(format!("skipped {files} with no evidence: {}", text::list(&skipped)));
+        let names = if options.names_skipped {
+            format!(": {}", skipped.join(", "))
+        } else {
+            "; --verbose names them".to_owned()
+        };
+        captured.notices.push(format!("skipped {files} with no evidence{names}"));
     }
     for file in empty {
         let cause = "it is empty: there is no record in it".to_owned();

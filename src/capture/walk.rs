@@ -44,6 +44,20 @@ fn file_name(path: &Path) -> std::borrow::Cow<'_, str> {
     path.file_name().unwrap_or_default().to_string_lossy()
 }
 
+/// WordPress's own code and media: thousands of files, and among them plugins' test payloads, which are no evidence.
+fn is_wordpress(entry: &walkdir::DirEntry) -> bool {
+    let name = file_name(entry.path());
+    if !entry.file_type().is_dir() {
+        return name.ends_with(".php");
+    }
+    let parent = entry.path().parent().and_then(|parent| parent.canonicalize().ok()).unwrap_or_default();
+    match &*name {
+        "wp-admin" | "wp-includes" => true,
+        "plugins" | "mu-plugins" | "themes" | "languages" | "cache" | "upgrade" => parent.ends_with("wp-content"),
+        year => year.len() == 4 && year.parse::<u16>().is_ok() && parent.ends_with("wp-content/uploads"),
+    }
+}
+
 /// One file of a rotated log. Sorts oldest first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Rotated<'a> {
@@ -88,7 +102,9 @@ pub fn files(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<File> {
         let walk = WalkDir::new(path)
             .follow_links(true)
             .sort_by(|a, b| reading_order(&a.file_name().to_string_lossy(), &b.file_name().to_string_lossy()));
-        let visible = |entry: &walkdir::DirEntry| entry.depth() == 0 || !file_name(entry.path()).starts_with('.');
+        let visible = |entry: &walkdir::DirEntry| {
+            entry.depth() == 0 || !(file_name(entry.path()).starts_with('.') || is_wordpress(entry))
+        };
         for entry in walk.into_iter().filter_entry(visible) {
             match entry {
                 // A pipe is read only where it is named, since it may never end.

@@ -71,7 +71,8 @@ impl Input {
                 Bare::Payloads
             };
         }
-        let intake = Intake::read(&self.paths, &options, &fingerprinter, keep, &self.filter(session)?.receivers)?;
+        let mut intake = Intake::read(&self.paths, &options, &fingerprinter, keep, &self.filter(session)?.receivers)?;
+        super::misplaced::explain(&mut intake.problems, &self.paths, &self.reading);
         report_other(&intake.other);
         let exit = report(&intake.problems, &intake.notices);
         if let Some(mapping) = self.reading.mappings.iter().find(|mapping| !mapping.found.load(Ordering::Relaxed)) {

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::{Args, CommandFactory};
+use clap::Args;
 
-use super::{Cli, Exit, output};
+use super::{Exit, command, output};
 
 /// Print a shell's completion script
 #[derive(Args)]
@@ -20,7 +20,7 @@ pub struct Completions {
 impl Completions {
     pub fn run(self) -> Result<Exit> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "hooksleuth", &mut script);
+        clap_complete::generate(self.shell, &mut command(None), "hooksleuth", &mut script);
         output::print(|out| out.write_all(&script)).map(|()| Exit::Done)
     }
 }
@@ -38,7 +38,7 @@ pub struct Man {
 impl Man {
     pub fn run(self) -> Result<Exit> {
         let written =
-            std::fs::create_dir_all(&self.folder).and_then(|()| clap_mangen::generate_to(Cli::command(), &self.folder));
+            std::fs::create_dir_all(&self.folder).and_then(|()| clap_mangen::generate_to(command(None), &self.folder));
         written.with_context(|| format!("cannot write in {}", self.folder.display())).map(|()| Exit::Done)
     }
 }

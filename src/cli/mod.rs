@@ -12,14 +12,17 @@ mod fail_on;
 mod filters;
 mod fingerprint;
 mod generate;
+mod help;
 mod import;
 mod invocation;
 mod keys;
 mod ledger;
 mod listen;
+mod misplaced;
 mod output;
 mod pull;
 mod reading;
+mod redirect;
 mod registrations;
 mod replay;
 mod rules;
@@ -46,8 +49,10 @@ use session::{Global, Session};
     version,
     max_term_width = 100,
     after_help = "\
-Example:
-  hooksleuth explain wc-logs/
+Examples:
+  hooksleuth explain wc-logs/          what repeated or was lost, and why
+  hooksleuth status                    what needs you, and what to run
+  hooksleuth explain -o incident.md    the ledger's postmortem
 
 Exit codes: 0 done, 1 error, 2 wrong usage, 3 a check failed, 4 replay left something
 failed or unsent, 5 something is left for a person to decide."
@@ -100,7 +105,7 @@ fn usage(message: impl ToString) -> anyhow::Error {
 }
 
 pub fn main() -> ExitCode {
-    let exit = run(parse()).unwrap_or_else(|error| {
+    let exit = parse().and_then(run).unwrap_or_else(|error| {
         output::say("error", &format!("{error:#}"));
         if let Some(secrets::Correctable { command, .. }) = error.downcast_ref() {
             eprintln!("  {command}");
@@ -112,12 +117,23 @@ pub fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-fn parse() -> Cli {
-    let mut command = Cli::command();
-    let matches = command.get_matches_mut();
-    let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut command).exit());
+/// The command line as people see it. `output` is the file in `-o`, once that is known.
+fn command(output: Option<&std::path::Path>) -> clap::Command {
+    help::shorten(redirect::add_option(Cli::command(), output))
+}
+
+fn parse() -> Result<Cli> {
+    let matches_with =
+        |output| command(output).try_get_matches().unwrap_or_else(|error| help::suggest_resource(error).exit());
+    let mut matches = matches_with(None);
+    let output = redirect::chosen(&matches);
+    if output.is_some() {
+        matches = matches_with(output.as_deref());
+    }
+    redirect::open(&matches)?;
+    let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut command(None)).exit());
     cli.global.invocation = invocation::with_environment(invocation::parsed(Cli::command(), &matches));
-    cli
+    Ok(cli)
 }
 
 fn run(Cli { command, global }: Cli) -> Result<Exit> {

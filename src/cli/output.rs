@@ -3,10 +3,10 @@
 use std::io::{self, BufRead, BufWriter, ErrorKind, IsTerminal, Write};
 
 use anyhow::{Result, bail};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::session::Session;
-use super::usage;
+use super::{redirect, usage};
 use crate::report::{self, Page, Terminal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
@@ -15,13 +15,15 @@ pub enum Format {
     Table,
     Json,
     Csv,
+    #[strum(serialize = "markdown", serialize = "md")]
     Markdown,
     Html,
 }
 
 /// Parses `--format` for a command that has these.
 pub fn formats(names: &'static [&'static str]) -> impl TypedValueParser<Value = Format> {
-    PossibleValuesParser::new(names).try_map(|name| name.parse::<Format>())
+    let with_alias = |name: &&'static str| PossibleValue::new(name).aliases((*name == "markdown").then_some("md"));
+    PossibleValuesParser::new(names.iter().map(with_alias)).try_map(|name| name.parse::<Format>())
 }
 
 pub const DOCUMENT: &[&str] = &["table", "json", "markdown"];
@@ -35,7 +37,11 @@ impl Format {
 
 /// A reader that has gone away, as `head` does, is no error, and changes no exit code.
 pub fn print<E: Into<anyhow::Error>>(write: impl FnOnce(&mut dyn Write) -> Result<(), E>) -> Result<()> {
-    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let sink: Box<dyn Write> = match redirect::file() {
+        Some(file) => Box::new(file),
+        None => Box::new(io::stdout().lock()),
+    };
+    let mut out = BufWriter::with_capacity(64 << 10, sink);
     match write(&mut out).map_err(Into::into).and_then(|()| Ok(out.flush()?)) {
         Err(error) if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == ErrorKind::BrokenPipe) => {
             Ok(())
@@ -53,7 +59,7 @@ pub fn print_page(format: Format, page: &Page) -> Result<()> {
         if format == Format::Markdown {
             page.write_markdown(out)
         } else {
-            page.write_text(out, Terminal::of(&io::stdout()))
+            page.write_text(out, redirect::file().map_or_else(|| Terminal::of(&io::stdout()), Terminal::of))
         }
     })
 }

@@ -26,6 +26,9 @@ pub struct Reading {
     /// How to read dates such as 01/02/2027
     #[arg(long, value_name = "ORDER")]
     date_order: Option<DateOrder>,
+    /// Name each file that was skipped
+    #[arg(long, short)]
+    verbose: bool,
 }
 
 pub fn zone(name: &str) -> Result<TimeZone, &'static str> {
@@ -49,6 +52,7 @@ impl Reading {
             .map(|path| read(path).with_context(|| format!("cannot use the log format {}", path.display())));
         Ok(capture::Options {
             calendar: self.calendar(),
+            names_skipped: self.verbose,
             mappings: self.mappings.clone(),
             log_format: log_format.transpose()?,
             ..capture::Options::default()
@@ -79,7 +83,17 @@ pub fn report_other(other: &OtherTraffic) {
 pub fn report(problems: &[Problem], notices: &[String]) -> Exit {
     const SHOWN: usize = 20;
     notices.iter().take(SHOWN).for_each(|notice| say("note", notice));
-    problems.iter().take(SHOWN).for_each(|problem| say("error", &problem.to_string()));
+    let mut remedies = Vec::new();
+    for problem in problems.iter().take(SHOWN) {
+        // A remedy, such as the list of formats, is given the first time only.
+        match problem.cause.split_once("; ") {
+            Some((cause, remedy)) if remedies.contains(&remedy) => say("error", &format!("{}: {cause}", problem.place)),
+            parts => {
+                remedies.extend(parts.map(|(_, remedy)| remedy));
+                say("error", &problem.to_string());
+            }
+        }
+    }
     if problems.len() > SHOWN {
         say("error", &format!("and {} more", count(problems.len() - SHOWN, "problem")));
     }

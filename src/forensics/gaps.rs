@@ -103,7 +103,7 @@ impl Case<'_> {
             && let nameless @ 1.. = number(|d| d.resource.is_none() && d.sameness == Sameness::Opaque)
         {
             gaps.push(format!(
-                "--resource leaves out {} with no body, which may be about it.",
+                "--resource leaves out {} with no body, which may be about it. Without --resource they are explained; `hooksleuth pull` gets their ids from the provider.",
                 count(nameless, "delivery")
             ));
         }

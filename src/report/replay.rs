@@ -98,6 +98,7 @@ impl Report<'_> {
             Tally::Sent => ("sent", ""),
             Tally::AlreadyDone => ("already done", "the target has had them"),
             Tally::Folded => ("folded", "another delivery stands for the same operation"),
+            Tally::Refused if self.lacks_bodies() => ("refused", "they have no body"),
             Tally::Refused => ("refused", "for their signature"),
             Tally::Held => ("held", "not sent, until a person decides"),
             Tally::Ignored => ("ignored", "not sent, by your rules"),
@@ -216,8 +217,24 @@ impl Report<'_> {
         self.is_recorded().then(|| steps::about(self.invocation, command, operation, self.target))
     }
 
+    /// Whether that is the cause of every refusal.
+    fn lacks_bodies(&self) -> bool {
+        let without = self.summary.refused_without_body;
+        without > 0 && without == self.summary.refusals.values().sum::<usize>()
+    }
+
     fn refusals(&self) -> Option<Item> {
         let (refusals, changes) = (&self.summary.refusals, self.summary.refused_changes);
+        if self.lacks_bodies() {
+            return Some(Item {
+                label: "NO BODIES".to_owned(),
+                title: count(self.summary.refused_without_body, "delivery"),
+                alarming: changes > 0,
+                lines: vec!["The evidence does not have their whole bodies, so there is nothing to verify or to send.".to_owned()],
+                next: Some("get them from the provider with `hooksleuth pull`, and replay its file beside this evidence. To see what was lost:".to_owned()),
+                commands: vec![self.invocation.for_command("explain")],
+            });
+        }
         (!refusals.is_empty()).then(|| Item {
             label: "REFUSED".to_owned(),
             title: count(refusals.values().sum(), "delivery"),

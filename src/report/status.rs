@@ -196,7 +196,7 @@ impl Report<'_> {
                 look("To decide:", "`ledger show ID` gives the choices. To list them:"),
             ),
             Pile::Withholding => (
-                "A later change was not sent, since its key has gone or goes first".to_owned(),
+                "A later change has the same key, so it was not sent".to_owned(),
                 look("To see what changed:", "`ledger show ID` says what changed. To list them:"),
             ),
             Pile::Queued => {

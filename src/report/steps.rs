@@ -36,7 +36,9 @@ pub fn about(invocation: &Invocation, command: &str, operation: &Operation, targ
 /// What mends an operation that is held for this reason, where a person's word cannot.
 pub fn remedy(reason: Reason) -> Option<&'static str> {
     match reason {
-        Reason::NoBody => Some("replay again with evidence that has the whole body."),
+        Reason::NoBody => {
+            Some("replay again with evidence that has the whole body. `hooksleuth pull` gets that from the provider.")
+        }
         Reason::Unverified => Some("replay again with the right --secret, or with --trust-unverified."),
         Reason::Invalid => Some("replay again with the right --secret, or abandon what is forged."),
         Reason::CannotSign => Some("replay again with the --secret that signed it, or with --sign-with."),

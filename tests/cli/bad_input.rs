@@ -81,7 +81,7 @@ fn a_folder_skips_and_lists_what_is_no_evidence() {
     {
         sandbox.write(&format!("case/{name}"), content);
     }
-    sandbox.expect(0, "explain case").says("1 delivery from").says("skipped 3 files").says("case/notes.md");
+    sandbox.expect(0, "explain case --verbose").says("1 delivery from").says("skipped 3 files").says("case/notes.md");
     sandbox.expect(1, "explain case/empty.log").says("case/empty.log: it is empty");
     sandbox.expect(1, "explain case nowhere").says("nowhere: cannot open it").says("1 delivery from");
     sandbox.expect(1, "explain").says("there is no ledger");

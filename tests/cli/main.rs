@@ -40,3 +40,4 @@ mod services;
 mod signatures;
 mod status;
 mod upgrades;
+mod usability;

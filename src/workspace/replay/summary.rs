@@ -117,6 +117,8 @@ pub struct Summary {
     statuses: HashMap<DeliveryId, Text>,
     pub refusals: BTreeMap<Verdict, usize>,
     pub refused_changes: usize,
+    /// Of the refused, those with no whole body, which no secret could verify.
+    pub refused_without_body: usize,
     pub unfolded: usize,
     pub doubled: Vec<Doubled>,
     pub folded_changes: usize,
@@ -147,6 +149,7 @@ impl Summary {
             match fate {
                 Fate::Refused => {
                     *summary.refusals.entry(d.given.unwrap_or(d.signature.verdict)).or_default() += 1;
+                    summary.refused_without_body += usize::from(!d.body.is_whole());
                     refused.push(at);
                 }
                 Fate::Folded(_) if folded.insert(review.change_of(at)) => summary.add_fold(ledger, review, at)?,
