@@ -120,6 +120,10 @@ fn settings_mean_what_they_mean_to_psql() {
         (1, "localhost?sslmode=verify-full&sslrootcert=other.pem"),
         (1, "localhost?sslmode=require&sslrootcert=other.pem"),
         (1, "localhost?sslmode=verify-full"),
+        (0, "localhost?target_session_attrs=primary&keepalives_count=5&client_encoding=LATIN1"),
+        (0, "localhost?sslmode=require&gssencmode=disable&sslsni=0"),
+        (1, "localhost?target_session_attrs=standby"),
+        (1, "localhost?gssencmode=require"),
     ] {
         sandbox.expect(code, &format!("ledger list --ledger \"postgres://{settings}\""));
     }

@@ -32,6 +32,15 @@ const VARIABLES: [(&str, &str); 18] = [
     ("sslcrl", "PGSSLCRL"),
 ];
 
+/// Without the keepalives, a server that vanishes would hold a run for hours.
+const DEFAULTS: [(&str, &str); 5] = [
+    ("application_name", "hooksleuth"),
+    ("connect_timeout", "10"),
+    ("keepalives_idle", "15"),
+    ("keepalives_interval", "5"),
+    ("keepalives_count", "3"),
+];
+
 pub type Keywords = BTreeMap<String, String>;
 
 pub struct Settings {
@@ -56,8 +65,10 @@ impl Settings {
             }
         }
         keywords.entry("user".into()).or_insert_with(|| whoami::username().unwrap_or_default());
-        keywords.entry("application_name".into()).or_insert("hooksleuth".into());
-        keywords.entry("connect_timeout".into()).or_insert("10".into());
+        for (keyword, value) in DEFAULTS {
+            keywords.entry(keyword.into()).or_insert(value.into());
+        }
+        translate(&mut keywords)?;
         if !keywords.contains_key("host") && !keywords.contains_key("hostaddr") {
             keywords.insert("host".into(), "/var/run/postgresql,/tmp".into());
         }
@@ -74,6 +85,27 @@ impl Settings {
         }
         last.connect().await
     }
+}
+
+/// Puts libpq's keywords into the words of tokio-postgres, which knows fewer.
+fn translate(keywords: &mut Keywords) -> Result<()> {
+    if let Some(count) = keywords.remove("keepalives_count") {
+        keywords.insert("keepalives_retries".into(), count);
+    }
+    // This says how a terminal spells text. The ledger's is always UTF-8.
+    keywords.remove("client_encoding");
+    if keywords.remove("gssencmode").is_some_and(|mode| mode == "require") {
+        bail!("gssencmode=require is not supported; encrypt with sslmode=verify-full");
+    }
+    if let Some(wanted) = keywords.get_mut("target_session_attrs") {
+        match wanted.as_str() {
+            "primary" => *wanted = "read-write".into(),
+            "standby" => *wanted = "read-only".into(),
+            "prefer-standby" => *wanted = "any".into(),
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// The keywords of each host in a list. Each has its own `sslmode`, and its own line in the password file.
@@ -116,11 +148,6 @@ impl Server {
                 "the URL has a bad value or an unknown parameter; percent-encode the password, and use only {known}"
             )
         })?;
-        // Without these, a server that vanishes would hold a run for hours.
-        config
-            .keepalives_idle(Duration::from_secs(15))
-            .keepalives_interval(Duration::from_secs(5))
-            .keepalives_retries(3);
         config.tcp_user_timeout(Duration::from_secs(30));
         Ok(Server { config, tls })
     }

@@ -71,14 +71,15 @@ pub fn connector(keywords: &mut Keywords) -> Result<MakeRustlsConnect> {
         Verifier { trusted, check_name: mode == "verify-full", algorithms: provider.signature_verification_algorithms };
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
-    Ok(MakeRustlsConnect::new(match certificate.exists() {
-        true => {
-            let key =
-                PrivateKeyDer::from_pem_file(&key).with_context(|| format!("cannot read the key {}", key.display()))?;
-            builder.with_client_auth_cert(read(&certificate)?, key)?
-        }
-        false => builder.with_no_client_auth(),
-    }))
+    let mut config = if certificate.exists() {
+        let key =
+            PrivateKeyDer::from_pem_file(&key).with_context(|| format!("cannot read the key {}", key.display()))?;
+        builder.with_client_auth_cert(read(&certificate)?, key)?
+    } else {
+        builder.with_no_client_auth()
+    };
+    config.enable_sni = keywords.remove("sslsni").is_none_or(|setting| setting != "0");
+    Ok(MakeRustlsConnect::new(config))
 }
 
 #[derive(Debug)]
