@@ -70,11 +70,12 @@ fn could_be_id(line: &str) -> bool {
 impl Shell {
     /// In a process group of its own: Ctrl-C lets it finish, and [`Shell::kill`] gets its children.
     pub fn prepare(&self) -> Command {
-        let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-        let mut command = Command::new(program);
-        command.arg(flag).arg(&*self.command);
+        let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
         #[cfg(unix)]
-        command.process_group(0);
+        command.arg("-c").arg(&*self.command).process_group(0);
+        // cmd does not undo the quoting that other programs expect. With /S it drops the outer quotes only.
+        #[cfg(windows)]
+        command.raw_arg(format!("/S /C \"{}\"", self.command));
         command
     }
 
