@@ -22,6 +22,9 @@ struct Arguments {
     /// Only write the generated evidence into this folder
     #[arg(long, value_name = "FOLDER")]
     write: Option<PathBuf>,
+    /// With --write, the most deliveries in a file
+    #[arg(long, default_value_t = usize::MAX, hide_default_value = true)]
+    at_most: usize,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -42,9 +45,9 @@ const EVIDENCE: [(&str, Traffic, usize); 3] = [
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
     if let Some(folder) = arguments.write {
-        return EVIDENCE
-            .iter()
-            .try_for_each(|(name, traffic, count)| traffic.write(*count, &folder.join(format!("{name}.jsonl"))));
+        return EVIDENCE.iter().try_for_each(|(name, traffic, count)| {
+            traffic.write(arguments.at_most.min(*count), &folder.join(format!("{name}.jsonl")))
+        });
     }
     println!("| work | hooksleuth | peer | peer's cost | times as fast |\n|---|---|---|---|---|");
     for part in if arguments.parts.is_empty() { Part::value_variants() } else { &arguments.parts } {
