@@ -24,11 +24,14 @@ impl Remembered {
             return Err(usage("--no-rules drops the target's rules, but the configuration gives some; leave one out"));
         }
         let gives_rules = self.no_rules || !session.rules.is_empty();
-        if let (false, Some(ledger)) = (gives_rules, ledger) {
-            session.rules = workspace::rules::remembered(ledger, target)?;
+        let Some(ledger) = ledger else { return Ok(gives_rules) };
+        if !gives_rules {
+            session.rules = workspace::rules::remembered(ledger, target, &session.providers)?;
             if !session.rules.is_empty() {
                 say("note", &format!("using the rules that {} was given last; --no-rules drops them", target.name));
             }
+        } else if !self.no_rules && workspace::rules::drops_keys(ledger, target, &session.rules)? {
+            say("note", &format!("these rules give no keys, and replace the ones of {} that did", target.name));
         }
         Ok(gives_rules)
     }

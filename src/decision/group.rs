@@ -37,6 +37,8 @@ pub struct Change {
     /// The key that it goes under if no rule gives it one.
     pub default_key: Text,
     pub keying: Keying,
+    /// The keys that the target's earlier rules gave it.
+    pub former_keys: Box<[Text]>,
     /// Its status in the lifecycle.
     pub status: Option<Text>,
     /// A reason to ask a person first, which its own records show.

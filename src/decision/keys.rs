@@ -101,6 +101,8 @@ struct Unknown<'a> {
     beside_pruned: HashSet<usize>,
     scopes_with_pruned: HashSet<&'a Scope>,
     beside_bodiless: HashSet<usize>,
+    /// The earlier keys of changes that the target has had, although no attempt says under which.
+    former: HashSet<(&'a Scope, &'a str)>,
     /// By provider and mode, the keys of changes that lack their source.
     sourceless: HashSet<(&'a str, &'a str)>,
 }
@@ -112,6 +114,10 @@ impl<'a> Unknown<'a> {
             let (mut has_pruned, mut has_bodiless) = (false, false);
             for at in history.clone().filter(|at| records[*at].certainty().is_some()) {
                 let change = &group.changes[at];
+                if records[at].taken.is_empty() {
+                    let former = change.former_keys.iter().filter(|key| change.declared_key() != Some(key));
+                    unknown.former.extend(former.map(|key| (&change.scope, key.as_str())));
+                }
                 has_bodiless |= change.keying == Keying::Bodiless;
                 if change.keying == Keying::Unknown {
                     has_pruned = true;
@@ -135,6 +141,12 @@ impl<'a> Unknown<'a> {
         let Keying::Key { text, shared } = &change.keying else { return None };
         if self.beside_pruned.contains(&at) || (*shared && self.scopes_with_pruned.contains(&change.scope)) {
             return Some(Reason::Pruned.into());
+        }
+        if self.former.contains(&(&change.scope, text)) {
+            return Some(Obstacle::new(
+                Reason::Undecided,
+                "earlier rules gave this key to a change that the target has had",
+            ));
         }
         // What has just arrived would have reached the receiver anyway.
         if self.beside_bodiless.contains(&at) && !record.effect_missing && record.arrived.is_none() {

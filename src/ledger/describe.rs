@@ -6,7 +6,7 @@ use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Profile;
-use super::keys::id_of;
+use super::keys::{Judge, id_of};
 use crate::decision::{
     self, Carrier, Certainty, Change, DeliveryId, Facts, Group, Keying, Lane, Obstacle, Outcome, Reason, Receipt,
     Scope, TargetId,
@@ -20,6 +20,7 @@ const UNSURE: &str = "the provider cannot say to which of its endpoints it was n
 pub(super) struct Describer<'a> {
     pub evidence: &'a Evidence,
     pub profile: &'a Profile,
+    pub judge: &'a Judge,
     pub facts: &'a Facts,
     pub facts_elsewhere: &'a HashMap<TargetId, Facts>,
     /// Of equally good copies, one that this says yes to goes.
@@ -104,6 +105,7 @@ impl Describer<'_> {
             genuine: verdict.is_genuine() || verdict == Verdict::Unchecked,
             default_key: evidence.default_key(change),
             keying: self.keying(best),
+            former_keys: copies.iter().flat_map(|d| self.judge.former_keys(d)).cloned().collect(),
             status: best.ruling.as_ref().and_then(|ruling| ruling.status.clone()),
             caution: self.caution(change),
         }

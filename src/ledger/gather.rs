@@ -31,7 +31,7 @@ impl<'a> Gather<'a> {
     /// Rows from `first_new` on are new to the ledger.
     pub fn new(ledger: &'a mut Ledger, providers: &'a Providers, profile: &'a Profile, first_new: i64) -> Gather<'a> {
         let (deliveries, incomplete, crowded_keys, loaded) = Default::default();
-        let judge = Judge::new(&profile.rules, first_new);
+        let judge = Judge::new(profile, first_new);
         Gather { ledger, providers, profile, deliveries, judge, incomplete, crowded_keys, loaded }
     }
 
@@ -51,11 +51,12 @@ impl<'a> Gather<'a> {
 
     /// Adds every resource that shares a key with one that is here, and so on.
     pub fn add_sharers(&mut self) -> Result<()> {
-        let rules = &self.profile.rules.rules;
-        if !rules.spans_resources() && !self.profile.rules.is_lost {
+        let spans_resources = self.profile.rules.rules.spans_resources() || self.profile.rules.is_lost;
+        if spans_resources {
+            self.judge.catch_up(self.ledger, self.providers)?;
+        } else if self.profile.earlier_rules.is_empty() {
             return Ok(());
         }
-        self.judge.catch_up(self.ledger, self.providers)?;
         let (mut searched, mut from) = (HashSet::default(), 0);
         while from < self.deliveries.len() {
             let keys = self.deliveries[from..].iter().filter_map(declared_key);
@@ -65,7 +66,7 @@ impl<'a> Gather<'a> {
             let subjects = self.read(sharers.into_iter().map(|(_, id)| id))?.iter().map(Fingerprint::subject).collect();
             self.add_resources(subjects)?;
         }
-        self.add_unknown()
+        if spans_resources { self.add_unknown() } else { Ok(()) }
     }
 
     /// Adds the first deliveries that have the keys of `arrived`, without the rest of their resources.

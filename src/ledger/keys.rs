@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Ledger;
 use super::database::{Cell, Row, cells, damaged};
-use super::profile::{RuleSet, RulesId};
+use super::profile::{Profile, RuleSet, RulesId};
 use crate::decision::DeliveryId;
 use crate::delivery::Text;
 use crate::identity::{Earlier, Fingerprint, Keyed, Ruling};
@@ -49,6 +49,7 @@ fn read(row: &mut Row) -> Result<(DeliveryId, RulesId, Ruling)> {
 /// Applies one set of rules, through the cache. It writes nothing until it is saved.
 pub(super) struct Judge {
     set: RuleSet,
+    earlier: Vec<RulesId>,
     /// What the cache has, under any rules.
     cached: HashMap<DeliveryId, Vec<(RulesId, Ruling)>>,
     other_rules: HashMap<RulesId, RuleSet>,
@@ -60,9 +61,10 @@ pub(super) struct Judge {
 }
 
 impl Judge {
-    pub fn new(set: &RuleSet, first_new: i64) -> Judge {
+    pub fn new(profile: &Profile, first_new: i64) -> Judge {
         let (cached, other_rules, unsaved) = Default::default();
-        Judge { set: set.clone(), cached, other_rules, unsaved, first_new, is_caught_up: false }
+        let (set, earlier) = (profile.rules.clone(), profile.earlier_rules.iter().copied().unique().collect());
+        Judge { set, earlier, cached, other_rules, unsaved, first_new, is_caught_up: false }
     }
 
     fn has_rules(&self) -> bool {
@@ -110,6 +112,15 @@ impl Judge {
     fn known(&self, d: &Fingerprint) -> Option<&Ruling> {
         let cached = self.cached.get(&id_of(d))?;
         cached.iter().find(|(rules, _)| *rules == self.set.id).map(|(_, ruling)| ruling)
+    }
+
+    /// The keys that the target's earlier rules gave a delivery.
+    pub fn former_keys(&self, d: &Fingerprint) -> impl Iterator<Item = &Text> {
+        let cached = if self.earlier.is_empty() { None } else { self.cached.get(&id_of(d)) };
+        cached.into_iter().flatten().filter_map(|(rules, ruling)| match &ruling.keyed {
+            Keyed::Key(key) if self.earlier.contains(rules) => Some(key),
+            _ => None,
+        })
     }
 
     fn keep(&mut self, d: &mut Fingerprint, ruling: Ruling) {
@@ -161,15 +172,26 @@ impl Judge {
         Ok(())
     }
 
-    /// For each key, the first `limit` deliveries that have it.
+    /// For each key, the first `limit` deliveries that have it or had it, and those that went under it.
     pub fn with_keys(&self, ledger: &mut Ledger, keys: &[&str], limit: i64) -> Result<Vec<(Text, DeliveryId)>> {
-        let sql = "SELECT key, delivery, element FROM keys WHERE key = ?1 AND rules = ?2 AND keyed = 'key'
-            ORDER BY delivery LIMIT ?3";
-        let (mut found, mut sets) = (Vec::new(), keys.iter().map(|key| cells![*key, self.set.id, limit].into()));
-        ledger.database.query_many(sql, &mut sets, &mut |row| {
+        let mut found = Vec::new();
+        let mut take = |row: &mut Row| {
             found.push((row.next()?, DeliveryId { row: row.next()?, element: row.next()? }));
             Ok(())
-        })?;
+        };
+        let sql = "SELECT key, delivery, element FROM keys WHERE key = ?1 AND rules = ?2 AND keyed = 'key'
+            ORDER BY delivery LIMIT ?3";
+        for rules in self.earlier.iter().chain([&self.set.id]) {
+            ledger.database.query_many(
+                sql,
+                &mut keys.iter().map(|key| cells![*key, *rules, limit].into()),
+                &mut take,
+            )?;
+        }
+        if !self.earlier.is_empty() {
+            let sql = "SELECT key, delivery, element FROM conclusions WHERE key = ?1";
+            ledger.database.query_many(sql, &mut keys.iter().map(|key| cells![*key].into()), &mut take)?;
+        }
         let wanted: foldhash::HashSet<&str> = keys.iter().copied().collect();
         for (delivery, ruling) in &self.unsaved {
             if let Keyed::Key(key) = &ruling.keyed

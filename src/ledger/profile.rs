@@ -37,6 +37,8 @@ pub struct Profile {
     pub same_as: Vec<Receiver>,
     pub siblings: Vec<Sibling>,
     pub rules: RuleSet,
+    /// The other rules that it, or a target that may be it, has had. Keys that they gave may be used up.
+    pub(super) earlier_rules: Vec<RulesId>,
     /// The rules differ from those that its operations were decided by.
     pub rules_changed: bool,
     /// The answers in the evidence count as earlier attempts.
@@ -106,6 +108,7 @@ impl Ledger {
             same_as,
             siblings: Vec::new(),
             rules: RuleSet::default(),
+            earlier_rules: Vec::new(),
             rules_changed: false,
             heeds_answers: true,
             is_named,
@@ -119,6 +122,11 @@ impl Ledger {
             (None, None) => self.rules_of_siblings(&profile.siblings)?,
         };
         profile.rules_changed = last.unwrap_or_default() != profile.rules.id;
+        for target in profile.siblings.iter().map(|sibling| sibling.id).chain([id]) {
+            let sql = "SELECT DISTINCT rules FROM rules_given WHERE target = ?1 AND rules <> 0 AND rules <> ?2";
+            let earlier = self.database.all(sql, &cells![target, profile.rules.id], |row| row.next::<RulesId>())?;
+            profile.earlier_rules.extend(earlier);
+        }
         Ok(profile)
     }
 

@@ -37,7 +37,7 @@ impl Ledger {
     /// Works out what each target's rules make of every delivery, while the bodies are there.
     fn remember_keys(&mut self, providers: &Providers) -> Result<()> {
         for target in self.targets()?.into_keys() {
-            let mut judge = Judge::new(&self.profile_of(target)?.rules, self.next_delivery_row()?);
+            let mut judge = Judge::new(&self.profile_of(target)?, self.next_delivery_row()?);
             judge.catch_up(self, providers)?;
             judge.save(self)?;
         }

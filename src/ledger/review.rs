@@ -122,6 +122,7 @@ impl Review {
         let describer = Describer {
             evidence: &evidence,
             profile: &profile,
+            judge: &judge,
             facts: &facts,
             facts_elsewhere: &facts_elsewhere,
             is_preferred,

@@ -4,6 +4,7 @@ use super::Ledger;
 use super::database::cells;
 use crate::decision::TargetId;
 use crate::delivery::Text;
+use crate::provider::Providers;
 use crate::receiver::Receiver;
 use crate::time::Time;
 use anyhow::Result;
@@ -44,6 +45,17 @@ impl Ledger {
     pub fn has_scope(&mut self, target: TargetId, start: &str) -> Result<bool> {
         let sql = "SELECT id FROM conclusions WHERE target + 0 = ?1 AND substr(scope, 1, length(?2)) = ?2 LIMIT 1";
         Ok(self.database.one::<i64>(sql, &cells![target, start])?.is_some())
+    }
+
+    /// A provider that the target has operations of, and that only another run's configuration defines.
+    pub fn undefined_provider(&mut self, target: TargetId, providers: &Providers) -> Result<Option<Text>> {
+        for name in self.database.all("SELECT DISTINCT provider FROM origins", &[], |row| row.next::<Text>())? {
+            let is_defined = providers.find(&name).is_some() || name == Providers::unknown().name;
+            if !is_defined && self.has_scope(target, &format!("{name} "))? {
+                return Ok(Some(name));
+            }
+        }
+        Ok(None)
     }
 
     /// The time before which the target asked, with Retry-After, not to be sent anything.

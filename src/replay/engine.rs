@@ -384,7 +384,9 @@ impl<'a> Engine<'a> {
             other.standing.is_waiting() && self.reach.includes(other) && run.is_none_or(|run| run == own_run)
         };
         let mut batch: Operations = ledger.batch_of(&front)?.into();
-        batch.retain(|other| is_ours(other) && other.lane == front.lane);
+        // What the target may have had goes with the same elements as before, and so under the same key.
+        let company = |operation: &Operation| operation.standing.taken.map(|_| operation.standing.attempts);
+        batch.retain(|other| is_ours(other) && other.lane == front.lane && company(other) == company(&front));
         Ok(batch)
     }
 

@@ -56,7 +56,10 @@ pub fn prepare(mut request: Request, outgoing: Outgoing, trust: Trust) -> Result
     // Masked headers are never sent, but they may explain a refusal.
     lost.iter().for_each(|name| request.headers.set(name, mask::HIDDEN));
     if request.headers.get("idempotency-key").is_none() {
-        request.headers.push("Idempotency-Key", &idempotency_key(operations));
+        let key = idempotency_key(operations);
+        // A ledger of format 1 gave all of a batch's elements one key, and a part must not pass for the whole.
+        let part = || Uuid::new_v5(&NAMESPACE, format!("{key} {}", elements().iter().join(" ")).as_bytes()).to_string();
+        request.headers.push("Idempotency-Key", &if is_new_batch { part() } else { key.clone() });
     }
     let cannot_sign = |why: &str| Err(Obstacle::new(Reason::CannotSign, why));
     let has_lost_its_signature = is_new_batch && verdict != Verdict::Unsigned && !provider.signs_each_element();

@@ -53,6 +53,51 @@ on_both! {
         assert_eq!(sandbox.states(), ["uncertain", "uncertain", "accepted"]);
     }
 
+    fn a_batch_that_may_have_arrived_is_retried_with_the_same_elements(sandbox) {
+        let receiver = Receiver::scripted(&[Reply::Status(200), Reply::Status(500)]);
+        let replay = |rest: &str| format!("replay {rest} --provider sendgrid --to {}", receiver.url);
+        sandbox.capture("a", [&batch(0.0, &[1])]);
+        sandbox.capture("b", [&batch(60.0, &[1, 2, 3])]);
+        sandbox.expect(0, &replay("a"));
+        sandbox.expect(5, &replay("b --resource m2"));
+        sandbox.expect(0, &replay("b --idempotent-target"));
+        assert_eq!(batches(&receiver), ["e1", "e2", "e2", "e3"]);
+        let keys = receiver.got().iter().map(|got| got.header("idempotency-key").unwrap().to_owned()).collect_vec();
+        assert!(keys[1] == keys[2] && keys.iter().unique().count() == 3, "{keys:?}");
+    }
+
+    fn a_key_stays_used_when_its_rule_moves(sandbox) {
+        let receiver = Receiver::accepting();
+        let rule = |topic: &str| format!("[[operation]]\nwhen = {{ topic = '{topic}' }}\nkey = 'ship:{{body.data.object.order}}'");
+        let event = |id: &str, topic, order| stripe(id, topic, 0.0, json!({ "id": id, "order": order }));
+        let replay = |file: &str| format!("replay {file} --config rules.toml --secret env:SECRET --to {}", receiver.url);
+        // In a ledger this large, a run reads only what bears on it.
+        sandbox.capture("others", &orders(20));
+        sandbox.expect(0, "import others");
+        sandbox.write("rules.toml", rule("checkout.session.completed"));
+        let answered = event("cs_2", "checkout.session.completed", 2).to(&receiver.url).answered(200);
+        sandbox.capture("a", &[event("cs_1", "checkout.session.completed", 1).to(&receiver.url).answered(404), answered]);
+        sandbox.expect(0, &replay("a"));
+        sandbox.write("rules.toml", rule("payment_intent.succeeded"));
+        sandbox.capture("b", &[1, 2, 3].map(|order| event(&format!("pi_{order}"), "payment_intent.succeeded", order).to(&receiver.url).answered(404)));
+        sandbox.expect(5, &replay("b")).says("earlier rules gave this key");
+        assert_eq!(column(&receiver.got().iter().map(|got| got.json()).collect_vec(), "id"), ["cs_1", "pi_3"]);
+    }
+
+    fn listen_knows_a_key_from_long_before_its_rule_moved(sandbox) {
+        let receiver = Receiver::accepting();
+        let options = format!("--secret env:SECRET --config rules.toml --to {}", receiver.url);
+        let rule = |status: &str| format!("[[operation]]\nwhen = {{ 'body.status' = '{status}' }}\nkey = 'ship:{{resource}}'");
+        sandbox.write("rules.toml", rule("step 0"));
+        sandbox.capture("a", &(0..80).map(|step| save(f64::from(step) * 2.0, &format!("step {step}"))).collect_vec());
+        sandbox.expect(0, &format!("replay a {options}"));
+        sandbox.write("rules.toml", rule("completed"));
+        let listener = Listener::start(&sandbox, &options);
+        assert_eq!([save(500.0, "completed"), save(510.0, "last")].map(|d| d.post(listener.port)), [Some(200); 2]);
+        wait_until_settled(&sandbox);
+        assert_eq!(receiver.orders()[79..], ["1 step 79", "1 last"]);
+    }
+
     fn a_hold_ends_with_its_cause(sandbox) {
         let receiver = Receiver::scripted(&[Reply::Status(500)]);
         let replay = |file: &str| format!("replay {file} --to {}", receiver.url);
@@ -187,4 +232,42 @@ fn a_key_waits_for_effects_where_an_entry_without_a_body_may_have_used_it() {
         let keyed = report["plan"].as_array().unwrap().iter().find(|planned| planned["key"] == "ship:301");
         assert_eq!(keyed.unwrap()["state"], state, "{row:?}");
     }
+}
+
+#[test]
+fn a_target_that_had_a_configured_provider_needs_its_definition_again() {
+    let sandbox = Sandbox::new();
+    let definition =
+        "[[provider]]\nname = 'till'\nrecognise = [{ 'header.X-Till' = '*' }]\nidentity = { event = '{body.id}' }";
+    sandbox.write("till.toml", definition);
+    sandbox.capture("a", [&plain(0.0, &[("X-Till", "1")], r#"{"id":"e1"}"#)]);
+    sandbox.expect(0, "replay a --config till.toml");
+    sandbox.expect(1, "replay a").says("has had events of till");
+    assert_eq!(sandbox.states(), ["accepted"]);
+}
+
+#[test]
+fn a_later_table_does_not_clear_what_an_earlier_one_left_unclear() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a", &orders(2));
+    sandbox.write("monday.csv", format!("order_id,created_at\n1,{}\n", deliveries::time(5.0)));
+    sandbox.write("tuesday.csv", format!("order_id,created_at\n2,{}\n", deliveries::time(86_400.0)));
+    for table in ["monday", "tuesday"] {
+        sandbox.expect(5, &format!("replay a --resource 1 --effects {table}.csv"));
+        assert_eq!(sandbox.states(), ["held"]);
+    }
+}
+
+#[test]
+fn each_member_of_a_group_who_reads_a_message_is_a_change() {
+    let sandbox = Sandbox::new();
+    let read = |(at, member)| {
+        let status =
+            json!({ "id": "m1", "status": "read", "timestamp": "1773482400", "recipient_participant_id": member });
+        let entry = json!({ "id": "1", "changes": [{ "field": "messages", "value": { "statuses": [status] } }] });
+        plain(at, &[], json!({ "object": "whatsapp_business_account", "entry": [entry] }).to_string())
+    };
+    sandbox.capture("a", &[(0.0, "a"), (60.0, "b"), (120.0, "a")].map(read));
+    sandbox.expect(0, "replay a");
+    assert_eq!(sandbox.states(), ["accepted"; 2]);
 }

@@ -70,6 +70,8 @@ impl Step {
             let has_its_key = key(world, change).is_some() && key(world, change) == key(world, other);
             let used_its_key = world.truth[other].went_under.contains(&operation.key.text);
             promise!(!used_its_key, world, "{change} goes under the key that {other} went under");
+            let stood_for_its_key = world.truth[other].stood_for.contains(&operation.key.text);
+            promise!(!stood_for_its_key || truth.found_absent, world, "{change} goes under a key that {other} used up");
             let is_settled = truth.found_absent && world.truth[other].pruned.is_some();
             let is_had = self.is_had_before(world, other, change);
             promise!(!(has_its_key && is_had) || is_settled, world, "{change} has the key of {other}, and goes too");
@@ -120,7 +122,9 @@ impl Step {
                 let (other, is_later) = (2 - change, change == 2);
                 let is_ahead = is_later && (world.truth[other].offered || world.truth[1].offered);
                 let is_over = is_had(world, other) || world.truth[other].abandoned;
-                world.scene.has_look_alikes && change != 1 && (is_ahead || is_over)
+                let had_its_key = |other: usize| world.truth[other].former_keys.contains(&operation.key.text);
+                (world.scene.has_look_alikes && change != 1 && (is_ahead || is_over))
+                    || others().any(|other| is_had(world, other) && had_its_key(other))
             }
             (State::Ignored, Some(Reason::Abandoned)) => world.truth[change].abandoned,
             (State::Ignored, Some(Reason::Superseded)) => {

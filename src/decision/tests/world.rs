@@ -63,8 +63,8 @@ impl Rules {
     fn successors(self) -> [Rules; 2] {
         match self {
             Rules::None => [Rules::Coarse, Rules::Sync],
-            Rules::Coarse => [Rules::Fine, Rules::None],
-            Rules::Fine => [Rules::Coarse, Rules::Lifecycle],
+            Rules::Coarse => [Rules::Fine, Rules::Lifecycle],
+            Rules::Fine => [Rules::Coarse, Rules::None],
             Rules::Sync => [Rules::None, Rules::Fine],
             Rules::Lifecycle => [Rules::None, Rules::Coarse],
         }
@@ -94,6 +94,9 @@ pub struct Truth {
     pub answered: bool,
     /// The keys of its attempts that the target may have acted on.
     pub went_under: Vec<Text>,
+    /// Its keys under earlier rules, and those of them that it had while the target had it with no attempt.
+    pub former_keys: Vec<Text>,
+    pub stood_for: Vec<Text>,
     /// The target may have it, and no person has found otherwise.
     pub had: bool,
     /// A person has released it, and that is not used up.
@@ -175,6 +178,7 @@ impl World {
             default_key: ["first", "second", "third"][change].into(),
             status: (self.rules == Rules::Lifecycle && !is_unreadable).then(|| status.into()),
             keying,
+            former_keys: truth.former_keys.clone().into(),
             ..Change::default()
         }
     }
@@ -233,7 +237,7 @@ impl World {
                 world.record(change, Event::Release(Release { run: Some(RUN), lost, may_turn_back, deduped: false }));
                 world.truth[change].released = true;
             }
-            Action::Rekey(rules) => world.rules = rules,
+            Action::Rekey(rules) => world.rekey(rules),
             Action::Prune => self.prunable(step).for_each(|change| world.truth[change].pruned = Some(self.rules)),
         }
         (world, None)
@@ -247,6 +251,15 @@ impl World {
     fn offer(&mut self, change: usize) {
         self.truth[change].offered = true;
         self.record(change, Event::Offer(Offer::Replayed));
+    }
+
+    fn rekey(&mut self, rules: Rules) {
+        for change in self.known().collect::<Vec<_>>() {
+            let (truth, key) = (&mut self.truth[change], self.rules.key(self.scene.statuses[change]));
+            truth.stood_for.extend(key.clone().filter(|_| truth.had && truth.went_under.is_empty()));
+            truth.former_keys.extend(key);
+        }
+        self.rules = rules;
     }
 
     fn claim(&mut self, step: &Step) {
@@ -291,6 +304,7 @@ impl World {
             Resolution::Absent => {
                 (truth.had, truth.found_absent) = (false, true);
                 truth.went_under.clear();
+                truth.stood_for.clear();
                 if truth.answered {
                     self.record(change, Event::Overrule(Certainty::Accepted));
                 }

@@ -31,6 +31,15 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
     }
     let join = Join::strict(&subjects, table);
     let credited: HashSet<_> = join.effects.iter().flatten().filter_map(|effect| effect.external_id.as_ref()).collect();
+    let explained = found.iter().zip(&join.effects).filter(|(_, effects)| !effects.is_empty());
+    let explained: HashSet<_> = explained.map(|(found, _)| review.group.changes[found.changes[0]].lane).collect();
+    // A row that made a change unclear must be in this table too, and be another change's, or surely be gone.
+    let would_show = |change: usize| {
+        let Some(at) = evidence.first(change).at() else {
+            return explained.contains(&review.group.changes[change].lane);
+        };
+        table.outlasts(at, at) || (explained.contains(&review.group.changes[change].lane) && table.end() >= Some(at))
+    };
     let mut words = Vec::<(DeliveryId, Listed)>::new();
     for (at, found) in found.iter().enumerate() {
         let standing = planned[at].map(|operation| &conclusions.operations[operation].standing);
@@ -56,11 +65,7 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
                 // A finer key must not send what the row may be for.
                 (Some(_), _) if precedes(change) => Listed::Unclear,
                 _ if join.unclear[at] => Listed::Unclear,
-                (None, Some(Listed::Unclear))
-                    if join.can_name(&subjects[at]) && table.end() >= evidence.first(change).at() =>
-                {
-                    Listed::Missing
-                }
+                (None, Some(Listed::Unclear)) if join.can_name(&subjects[at]) && would_show(change) => Listed::Missing,
                 (None, None) if join.can_name(&subjects[at]) && outlasts_bodiless(review, table, change) => {
                     Listed::Missing
                 }
