@@ -41,8 +41,22 @@ pub struct Change {
     pub former_keys: Box<[Text]>,
     /// Its status in the lifecycle.
     pub status: Option<Text>,
-    /// A reason to ask a person first, which its own records show.
-    pub caution: Option<Obstacle>,
+    pub caution: Option<Box<Caution>>,
+}
+
+/// A reason to ask a person first, which a change's own records show.
+#[derive(Clone, Debug)]
+pub struct Caution {
+    pub obstacle: Obstacle,
+    pub lifted_by: Option<Assurance>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Assurance {
+    /// The run bounded the outage in time.
+    Bounds,
+    /// A table of effects has no row for it.
+    Effects,
 }
 
 /// One delivery of a change.

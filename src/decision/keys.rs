@@ -114,7 +114,7 @@ impl<'a> Unknown<'a> {
             let (mut has_pruned, mut has_bodiless) = (false, false);
             for at in history.clone().filter(|at| records[*at].certainty().is_some()) {
                 let change = &group.changes[at];
-                if records[at].taken.is_empty() {
+                if records[at].taken.is_empty() || records[at].heard.is_some() {
                     let former = change.former_keys.iter().filter(|key| change.declared_key() != Some(key));
                     unknown.former.extend(former.map(|key| (&change.scope, key.as_str())));
                 }

@@ -25,7 +25,7 @@ use compact_str::format_compact;
 use foldhash::HashSet;
 
 pub use fact::{Event, Fact, Facts, Listed, Offer, Outcome, Release, Resolution};
-pub use group::{Carrier, Change, Group, Keying, Receipt};
+pub use group::{Assurance, Carrier, Caution, Change, Group, Keying, Receipt};
 pub use ids::{DeliveryId, FactId, Key, Lane, OperationId, RunId, Scope, TargetId};
 pub use operation::{Conclusions, Doubled, Operation, StandsFor};
 pub use standing::{Obstacle, Standing};

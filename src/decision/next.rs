@@ -7,7 +7,7 @@ use super::lifecycle::Objection;
 use super::order::{Newer, Overtaken};
 use super::record::Record;
 use super::repeats::Payload;
-use super::{Certainty, Change, Keying, Obstacle, Reason, Receipt, Release, Standing, State};
+use super::{Assurance, Caution, Certainty, Change, Keying, Obstacle, Reason, Receipt, Release, Standing, State};
 
 /// All that the steps found out about one change.
 pub struct Case<'a> {
@@ -136,7 +136,12 @@ impl Case<'_> {
         if let Some(doubt) = self.payload.doubt {
             return Some(Obstacle::new(Reason::Undecided, doubt.explain()));
         }
-        let is_answered = |caution: &Obstacle| caution.reason == Reason::EventListOnly && record.bounded;
-        self.newer.may_replace(change).or_else(|| change.caution.clone().filter(|caution| !is_answered(caution)))
+        let stands = |caution: &&Caution| match caution.lifted_by {
+            Some(Assurance::Bounds) => !record.bounded,
+            Some(Assurance::Effects) => !record.effect_missing,
+            None => true,
+        };
+        let caution = || Some(change.caution.as_deref().filter(stands)?.obstacle.clone());
+        self.newer.may_replace(change).or_else(caution)
     }
 }

@@ -21,11 +21,6 @@ pub enum StateDoubt {
 }
 
 impl StateDoubt {
-    /// A key keeps work from being done twice, but not from being done for a cancelled order.
-    pub fn is_settled_by_a_key(self) -> bool {
-        self != StateDoubt::UndoneTopic
-    }
-
     pub fn explain(self) -> &'static str {
         match self {
             StateDoubt::EarlierTopic => "a later topic has fired, and the receiver may act on this state for each",

@@ -33,7 +33,7 @@ pub use fingerprinter::{Diagnose, Fingerprinter, address};
 pub use key::{KeyTemplate, look_up};
 pub use lifecycle::Lifecycle;
 pub use listing::{Reported, StateDoubt};
-pub use merge::{follow, merge, redefine};
+pub use merge::{follow, keep_whole, merge, redefine};
 pub use naming::Clues;
 pub use pruned::Earlier;
 pub use rules::{Keyed, Rule, Rules, Ruling};

@@ -34,6 +34,7 @@ impl Ledger {
     ) -> Result<Admitted> {
         let (mut past, first_new) = (self.recent_relatives(providers, &arrived)?, self.next_delivery_row()?);
         crate::identity::follow(&mut past.deliveries, arrived.iter());
+        crate::identity::keep_whole(&past.deliveries, arrived.iter_mut());
         if past.deliveries.iter().any(|d| d.improved) {
             self.store_shelved(&mut past.deliveries)?;
         }

@@ -1,5 +1,7 @@
 //! Puts the evidence into the words of the decision, as it looks from one target.
 
+use std::ops::Range;
+
 use compact_str::format_compact;
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -8,11 +10,11 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Profile;
 use super::keys::{Judge, id_of};
 use crate::decision::{
-    self, Carrier, Certainty, Change, DeliveryId, Facts, Group, Keying, Lane, Obstacle, Outcome, Reason, Receipt,
-    Scope, TargetId,
+    self, Assurance, Carrier, Caution, Certainty, Change, DeliveryId, Facts, Group, Keying, Lane, Obstacle, Outcome,
+    Reason, Receipt, Scope, TargetId,
 };
 use crate::delivery::Witness;
-use crate::identity::{Doubt, Evidence, Fingerprint, Keyed, LookAlikes, Position, Reported, Role};
+use crate::identity::{Doubt, Evidence, Fingerprint, Keyed, LookAlikes, Position, Reported, Role, StateDoubt};
 use crate::provider::Verdict;
 
 const UNSURE: &str = "the provider cannot say to which of its endpoints it was not delivered";
@@ -44,7 +46,8 @@ impl Describer<'_> {
             let is_batched = history.clone().any(|change| evidence.copies(change).any(|d| d.element > 0));
             let lane =
                 if is_batched { Lane(xxh3_64(scope.as_str().as_bytes()).cast_signed()) } else { lane(first, &scope) };
-            group.changes.extend(history.clone().map(|change| self.change(change, scope.clone(), lane)));
+            let past = self.unknown_past(history.clone());
+            group.changes.extend(history.clone().map(|change| self.change(change, scope.clone(), lane, past)));
         }
         let name = |at: usize| id_of(&evidence.deliveries[at]);
         group.look_alikes = evidence.look_alikes().map(|alikes| alikes.renamed(name)).collect();
@@ -75,7 +78,7 @@ impl Describer<'_> {
         !self.facts.about(id_of(d)).is_empty() || (self.evidence.is_forged(at) && self.answer(d).is_some())
     }
 
-    fn change(&self, change: usize, scope: Scope, lane: Lane) -> Change {
+    fn change(&self, change: usize, scope: Scope, lane: Lane, unknown_past: Option<StateDoubt>) -> Change {
         let evidence = self.evidence;
         let mut copies: smallvec::SmallVec<[&Fingerprint; 2]> = evidence.copies(change).collect();
         copies.sort_by_key(|d| (d.quality(), !(self.is_preferred)(d)));
@@ -107,7 +110,7 @@ impl Describer<'_> {
             keying: self.keying(best),
             former_keys: copies.iter().flat_map(|d| self.judge.former_keys(d)).cloned().collect(),
             status: best.ruling.as_ref().and_then(|ruling| ruling.status.clone()),
-            caution: self.caution(change),
+            caution: self.caution(change, unknown_past).map(Box::new),
         }
     }
 
@@ -143,31 +146,50 @@ impl Describer<'_> {
         }
     }
 
-    fn caution(&self, change: usize) -> Option<Obstacle> {
+    fn caution(&self, change: usize, unknown_past: Option<StateDoubt>) -> Option<Caution> {
         let evidence = self.evidence;
+        let caution = |obstacle, lifted_by| Some(Caution { obstacle, lifted_by });
         if evidence.changes[change].doubt == Some(Doubt::Scope) {
-            return Some(Obstacle::new(Reason::Undecided, Doubt::Scope.explain()));
+            return caution(Obstacle::new(Reason::Undecided, Doubt::Scope.explain()), None);
         }
-        // A request on record shows the change to be owed, whatever a list says.
-        if !evidence.copies(change).all(Fingerprint::is_listed) {
+        // A request that can itself be sent is owed, whatever a list says.
+        if evidence.copies(change).any(is_whole_request) {
             return None;
         }
         let records = self.about_target(change);
         let is_declared = evidence.declared_key(change).is_some();
         let mut doubts = records.iter().filter_map(|d| d.state_doubt());
-        if let Some(doubt) = doubts.find(|doubt| !(is_declared && doubt.is_settled_by_a_key())) {
-            return Some(Obstacle::new(Reason::CurrentState, doubt.explain()));
+        if let Some(doubt) = doubts.find(|doubt| !is_declared || *doubt == StateDoubt::UndoneTopic) {
+            return caution(Obstacle::new(Reason::CurrentState, doubt.explain()), None);
+        }
+        // A key says that the work must happen once, and not whether it has.
+        if let Some(doubt) = unknown_past.filter(|_| is_declared) {
+            return caution(Obstacle::new(Reason::CurrentState, doubt.explain()), Some(Assurance::Effects));
+        }
+        if !evidence.copies(change).all(Fingerprint::is_listed) {
+            return None;
         }
         if records.iter().any(|d| d.reported() == Some(Reported::Unsure)) {
-            return Some(Obstacle::new(Reason::Undecided, UNSURE));
+            return caution(Obstacle::new(Reason::Undecided, UNSURE), None);
         }
-        let is_only_listed = records.iter().all(|d| d.witness == Witness::EventList);
-        (is_only_listed && self.profile.is_beyond_loopback()).then(|| Reason::EventListOnly.into())
+        if records.iter().all(|d| d.witness == Witness::EventList) && self.profile.is_beyond_loopback() {
+            return caution(Reason::EventListOnly.into(), Some(Assurance::Bounds));
+        }
+        None
+    }
+
+    /// Why the target may have acted on a resource of which there are only pulled states to go by.
+    fn unknown_past(&self, mut history: Range<usize>) -> Option<StateDoubt> {
+        if history.clone().any(|change| self.evidence.copies(change).any(is_whole_request)) {
+            return None;
+        }
+        let is_about_past = |doubt: &StateDoubt| matches!(doubt, StateDoubt::OlderResource | StateDoubt::AfterOutage);
+        history.find_map(|change| self.about_target(change).iter().filter_map(|d| d.state_doubt()).find(is_about_past))
     }
 
     /// A provider's lists have a record for each of its receivers. If none is the target's, all count.
     fn about_target(&self, change: usize) -> Vec<&Fingerprint> {
-        let copies = self.evidence.copies(change);
+        let copies = self.evidence.copies(change).filter(|d| d.is_listed());
         let own =
             copies.clone().filter(|d| self.profile.spellings().contains(&d.receiver.clone().masked())).collect_vec();
         if own.is_empty() { copies.collect() } else { own }
@@ -214,6 +236,10 @@ impl Describer<'_> {
         }
         surest
     }
+}
+
+fn is_whole_request(d: &Fingerprint) -> bool {
+    !d.is_listed() && d.body.is_whole()
 }
 
 /// A delivery with nothing known of what became of it.

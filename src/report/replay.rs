@@ -172,7 +172,7 @@ impl Report<'_> {
                 ("bound the outage with --since and --until, or send them all:", Vec::from_iter(resend))
             }
             (State::Held, Some(Reason::CurrentState)) => (
-                "add --config with a key, and --effects with what was really done, to settle them. Only if the receiver has acted on none of them:",
+                "a key in --config, with --effects to say what was done, settles those that its rule matches. Pick any others with --resource, or abandon them. Only if the receiver may act on all of them again:",
                 Vec::from_iter(resend),
             ),
             (State::Held, _) => match reason.and_then(steps::remedy) {

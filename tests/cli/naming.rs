@@ -202,3 +202,38 @@ fn rows_that_fit_no_log_are_said_to_name_nothing() {
     sandbox.write("actions.tsv", mysql(&[row(1, 0.0, 7)]));
     sandbox.expect(0, "import actions.tsv").says("actions.tsv: the queue's rows fit no entry");
 }
+
+/// The states that a plan would send, as orders and topics.
+fn due(sandbox: &Sandbox, options: &str) -> Vec<String> {
+    let replay = "replay wc.log pulled.jsonl --secret env:SECRET --trust-unverified --dry-run --json";
+    let plan = sandbox.run(&format!("{replay} --to https://erp.example.com/hooks {options}")).rows().remove(0);
+    let due = plan["plan"].as_array().unwrap().iter().filter(|planned| planned["state"] == "received");
+    due.map(|planned| format!("{} {}", planned["resource"].as_str().unwrap(), planned["topic"].as_str().unwrap()))
+        .sorted()
+        .collect()
+}
+
+#[test]
+fn neither_a_refusal_nor_a_key_alone_shows_that_an_order_has_not_shipped() {
+    let sandbox = Sandbox::new();
+    let refused = |d: Delivery| d.to("https://erp.example.com/hooks").answered(404);
+    let (older, new, after) = (refused(sent(2, 100.0, 7)), refused(sent(2, 200.0, 8)), refused(sent(2, 900.0, 9)));
+    let created = refused(sent(1, 200.0, 8).topic("order.created"));
+    sandbox.write("wc.log", log([&older, &created, &new]));
+    let witnessed = |d: &Delivery, witness: &str| state(d).replace("\"state\"", &format!("\"{witness}\""));
+    let states = [
+        witnessed(&older, "state-of-older-resource"),
+        witnessed(&created, "state-on-earlier-topic"),
+        state(&new),
+        witnessed(&after, "state-after-outage"),
+    ];
+    sandbox.write("pulled.jsonl", states.concat());
+    assert_eq!(due(&sandbox, ""), ["8 order.updated"]);
+    let key = "--key 'ship:{resource}'";
+    assert_eq!(due(&sandbox, key).len(), 1);
+    sandbox.write("done.csv", format!("order_id,created_at\n1,{}\n", time(0.0)));
+    for (exported, orders) in [(500.0, "78"), (1000.0, "789")] {
+        let due = due(&sandbox, &format!("{key} --effects done.csv --effects-as-of {}", time(exported)));
+        assert_eq!(due.iter().map(|planned| &planned[..1]).join(""), orders);
+    }
+}

@@ -110,3 +110,15 @@ fn a_ledger_of_format_1_opens_whole() {
     assert_eq!([&report["sent"], &report["accounted"]["already_done"]], [0, 6]);
     assert_eq!(sandbox.rows("fingerprint").len(), 11);
 }
+
+#[test]
+fn a_batch_that_was_pruned_whole_is_not_sent_again() {
+    let sandbox = Sandbox::new();
+    execute(&sandbox, include_str!("../ledgers/pruned-batch/format-1.sql"));
+    let sent = include_str!("../ledgers/pruned-batch/sent.jsonl");
+    for evidence in [sent.replace("T10:", "T12:"), sent.to_owned()] {
+        sandbox.write("a.jsonl", evidence);
+        assert_eq!(sandbox.json(0, "replay a.jsonl")["sent"], 0);
+        assert_eq!(sandbox.states(), ["accepted"]);
+    }
+}

@@ -182,14 +182,15 @@ impl<'d> Record<'d> {
 
     /// Some loggers call their message `body`.
     pub fn is_only_text(&self) -> bool {
-        let is_text = self.get(Field::Body).is_some_and(|body| guess::field(body) != Some(Field::Body));
-        is_text && !self.has_headers() && self.get(Field::Url).is_none()
+        let is_text = |body| guess::field(body) != Some(Field::Body);
+        !self.has_headers() && self.get(Field::Url).is_none() && self.get(Field::Body).is_some_and(is_text)
     }
 
     /// Some payloads have a member called `payload` or `body` themselves.
     pub fn may_be_payload(&self) -> bool {
-        let plain_body = self.get(Field::Body).is_some_and(|body| body.is_container() || guess::field(body).is_none());
-        self.origin == Origin::Json && !self.has_headers() && self.get(Field::Method).is_none() && plain_body
+        let is_plain = |body: Value| body.is_container() || guess::field(body).is_none();
+        let is_bare = self.origin == Origin::Json && !self.has_headers() && self.get(Field::Method).is_none();
+        is_bare && self.get(Field::Body).is_some_and(is_plain)
     }
 }
 

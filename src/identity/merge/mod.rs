@@ -12,12 +12,13 @@ use super::Fingerprint;
 use crate::time::Time;
 use absorb::absorb;
 use pairing::{Pass, Round, TOLERANCE};
-pub use redefine::{follow, redefine};
+pub use redefine::{follow, keep_whole, redefine};
 
 /// Merges each capture into `known`, which is itself one capture. Records keep the order written.
 /// A capture without times goes after `latest`.
-pub fn merge(mut known: Vec<Fingerprint>, captures: Vec<Vec<Fingerprint>>, latest: Time) -> Vec<Fingerprint> {
+pub fn merge(mut known: Vec<Fingerprint>, mut captures: Vec<Vec<Fingerprint>>, latest: Time) -> Vec<Fingerprint> {
     follow(&mut known, captures.iter().flatten());
+    keep_whole(&known, captures.iter_mut().flatten());
     let mut pool = Pool { unindexed: (0..known.len()).collect(), records: known, latest, ..Pool::default() };
     for capture in captures {
         pool.add(capture);

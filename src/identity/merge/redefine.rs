@@ -33,6 +33,26 @@ pub fn follow<'a>(stored: &mut [Fingerprint], read: impl Iterator<Item = &'a Fin
     }
 }
 
+/// A batch that was pruned while it still counted as one change cannot be split any more. So a copy of it
+/// stays whole too, or its elements would all look new.
+pub fn keep_whole<'a>(stored: &[Fingerprint], read: impl Iterator<Item = &'a mut Fingerprint>) {
+    let names = |d: &Fingerprint| {
+        [
+            quick_hash((&d.provider.name, d.body_hash)),
+            quick_hash((&d.provider.name, d.sameness.id().ok_or(d.body_hash))),
+        ]
+    };
+    let is_whole = |d: &&Fingerprint| d.provider.batch.is_some() && d.elements.is_empty() && d.slot.is_none();
+    let pruned = stored.iter().filter(is_whole).filter(|d| d.body.is_whole());
+    let pruned: HashMap<u64, &Fingerprint> = pruned.flat_map(|d| names(d).map(|name| (name, d))).collect();
+    for d in read.filter(|d| !pruned.is_empty() && d.provider.batch.is_some()) {
+        if let Some(old) = names(d).iter().find_map(|name| pruned.get(name)) {
+            (d.elements, d.sameness) = (Box::default(), old.sameness);
+            (d.topic, d.kind, d.resource) = (old.topic.clone(), old.kind.clone(), old.resource.clone());
+        }
+    }
+}
+
 /// Snapshots are told apart by content, and a batch by its elements.
 fn may_change(d: &Fingerprint) -> bool {
     d.body.is_whole() && d.provider.snapshots.is_none() && d.provider.batch.is_none()

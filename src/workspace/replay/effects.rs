@@ -5,8 +5,8 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::Plan;
-use crate::decision::{DeliveryId, Event, Group, Keying, Listed, Reason, Resolution, State};
-use crate::identity::{Effects, Join};
+use crate::decision::{Assurance, DeliveryId, Event, Group, Keying, Listed, Reason, Resolution, State};
+use crate::identity::{Effects, Fingerprint, Join, StateDoubt};
 use crate::ledger::{Ledger, Review, id_of};
 use crate::time::{MINUTE, Time};
 use crate::workspace::consult::{Span, consult, keys_tried};
@@ -66,9 +66,7 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
                 (Some(_), _) if precedes(change) => Listed::Unclear,
                 _ if join.unclear[at] => Listed::Unclear,
                 (None, Some(Listed::Unclear)) if join.can_name(&subjects[at]) && would_show(change) => Listed::Missing,
-                (None, None) if join.can_name(&subjects[at]) && outlasts_bodiless(review, table, change) => {
-                    Listed::Missing
-                }
+                (None, None) if join.can_name(&subjects[at]) && lifts_hold(review, table, change) => Listed::Missing,
                 _ => continue,
             };
             if earlier.is_none_or(|(_, listed)| *listed != word) {
@@ -81,19 +79,23 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
     is_joined
 }
 
-/// Whether the change's resource has entries with no body, and the table would show what each of them did.
-fn outlasts_bodiless(review: &Review, table: &Effects, change: usize) -> bool {
+/// Whether the change is held for what the target may have done unseen, and the table would show all of that.
+fn lifts_hold(review: &Review, table: &Effects, change: usize) -> bool {
     let Group { changes, histories, .. } = &review.group;
-    if !review.conclusions.stands_for[change]
-        .operation()
-        .is_some_and(|at| review.conclusions.operations[at].state() == State::Held)
-    {
+    let operation = review.conclusions.stands_for[change].operation();
+    if operation.is_none_or(|at| review.conclusions.operations[at].standing.queued) {
         return false;
     }
     let history = histories[histories.partition_point(|history| history.end <= change)].clone();
-    let bodiless = history.filter(|other| changes[*other].keying == Keying::Bodiless);
-    let mut entries = bodiless.flat_map(|other| review.copies(other)).peekable();
-    entries.peek().is_some() && entries.all(|d| Span::of(d).is_some_and(|span| table.outlasts(span.began, span.ended)))
+    let is_unseen = |(change, d): &(usize, &Fingerprint)| {
+        changes[*change].keying == Keying::Bodiless || d.state_doubt() == Some(StateDoubt::AfterOutage)
+    };
+    let copies = history.flat_map(|change| review.copies(change).map(move |d| (change, d)));
+    let mut unseen = copies.filter(is_unseen).peekable();
+    let is_cautious =
+        changes[change].caution.as_ref().is_some_and(|caution| caution.lifted_by == Some(Assurance::Effects));
+    (is_cautious || unseen.peek().is_some())
+        && unseen.all(|(_, d)| Span::of(d).is_some_and(|span| table.outlasts(span.began, span.ended)))
 }
 
 /// Queues the uncertain operations that the table shows not to have been done.

@@ -55,7 +55,9 @@ fn a_sealed_state_is_signed_with_one_secret_and_never_guessed_at() {
     ] {
         let receiver = Receiver::accepting();
         let sandbox = pulled_shop(Sandbox::new(), &receiver.url);
-        let replay = format!("replay --from-ledger --key 'ship:{{resource}}' --to {} {options}", receiver.url);
+        sandbox.write("none.csv", "order_id,created_at\n");
+        let settled = "--key 'ship:{resource}' --effects none.csv --effects-as-of now";
+        let replay = format!("replay --from-ledger {settled} --to {} {options}", receiver.url);
         sandbox.expect(0, "import out.jsonl");
         for run in [format!("{replay} --dry-run"), replay] {
             sandbox.expect(if signed { 0 } else { 5 }, &run);
