@@ -579,7 +579,7 @@ _hooksleuth() {
                     return 0
                     ;;
                 --fail-on)
-                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id any" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
                     return 0
                     ;;
                 --format)
@@ -2403,7 +2403,7 @@ _hooksleuth() {
             fi
             case "${prev}" in
                 --fail-on)
-                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id any" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
                     return 0
                     ;;
                 --format)

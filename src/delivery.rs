@@ -216,6 +216,10 @@ impl Answer {
     pub fn leaves_doubt(&self) -> bool {
         self.status.map_or(self.failure != Some(Failure::Unreachable), |status| status >= 499)
     }
+
+    pub fn is_redirect(&self) -> bool {
+        matches!(self.status, Some(300..400))
+    }
 }
 
 impl fmt::Display for Answer {
@@ -241,7 +245,7 @@ pub enum Failure {
 
 impl Failure {
     pub fn from_message(message: &str) -> Failure {
-        const NEVER_CONNECTED: [&str; 11] = [
+        const NEVER_CONNECTED: [&str; 12] = [
             "unreachable",
             "refused",
             "resolve",
@@ -253,6 +257,7 @@ impl Failure {
             "certificate",
             "valid url",
             "no route",
+            "blocked requests",
         ];
         let message = message.to_lowercase();
         if NEVER_CONNECTED.iter().any(|words| message.contains(words)) {
@@ -316,6 +321,18 @@ pub struct Stated {
     pub sealed: bool,
     /// When the provider was asked.
     pub observed: Option<Time>,
+    /// The `Location` of the answer.
+    pub redirect: Option<Text>,
+    pub forward: Option<Forward>,
+}
+
+/// What the log of a provider's forwarding tool says of a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Forward {
+    /// The tool got an event, and passed it on.
+    First,
+    /// It passed an event on without having got it again.
+    Extra,
 }
 
 /// Where in the evidence something stands.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::limits::{MAX_AT_ONCE, MAX_BODIES_AT_ONCE};
+use super::omissions::{Omissions, Page};
 use super::{Effect, Options, QueueRow, Registration, SwitchedOff, body};
 use crate::delivery::{Delivery, Place, Request, Spot, Witness};
 
@@ -47,6 +48,7 @@ pub struct Harvest<'o> {
     pub queue_rows_seen: usize,
     pub problems: Vec<Problem>,
     pub notices: Vec<String>,
+    pub omissions: Omissions,
     pub log_lines: usize,
     body_bytes: usize,
 }
@@ -68,6 +70,7 @@ impl<'o> Harvest<'o> {
             queue_rows_seen,
             problems,
             notices,
+            omissions: Omissions::default(),
             log_lines,
             body_bytes,
         }
@@ -142,6 +145,19 @@ impl<'o> Harvest<'o> {
 
     pub fn notice(&mut self, text: &str) {
         self.notices.push(format!("{}: {text}", self.file));
+    }
+
+    /// A notice that something is left out, so that no all-clear can be given.
+    pub fn omission(&mut self, text: &str) {
+        self.notice(text);
+        self.omissions.stated.extend(self.notices.last().cloned());
+    }
+
+    /// `notice` says that the list has other pages.
+    pub fn page(&mut self, page: Page, notice: Option<&str>) {
+        let notice = notice.map(|text| format!("{}: {text}", self.file));
+        self.notices.extend(notice.clone());
+        self.omissions.pages.push((page, notice));
     }
 
     /// How many records were recognised, sound or not.

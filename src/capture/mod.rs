@@ -9,6 +9,7 @@ mod format;
 mod frame;
 mod harvest;
 mod limits;
+mod omissions;
 mod record;
 mod walk;
 
@@ -22,6 +23,7 @@ use itertools::Itertools;
 pub use body::inflate;
 pub use format::nginx::LogFormat;
 pub use harvest::Problem;
+pub use omissions::Omissions;
 pub use record::{Effect, Mapping, QueueRow, QueueTime, Registration, SwitchedOff, absolute_url, is_chatter};
 
 use crate::delivery::{Delivery, Place, Spot, Witness};
@@ -63,6 +65,7 @@ pub struct Captured<T> {
     pub queue: Vec<QueueRow>,
     pub problems: Vec<Problem>,
     pub notices: Vec<String>,
+    pub omissions: Omissions,
     /// Lines in which an application logged something other than a request.
     pub log_lines: usize,
 }
@@ -177,8 +180,9 @@ pub fn read<T: Send>(
 /// Judges each file as a whole: one that holds nothing of ours is no evidence, and its lines are
 /// not each an error.
 fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, options: &Options) -> Captured<T> {
-    let (batches, registrations, switched_off, effects, queue, notices, log_lines) = Default::default();
-    let mut captured = Captured { batches, registrations, switched_off, effects, queue, problems, notices, log_lines };
+    let (batches, registrations, switched_off, effects, queue, notices, omissions, log_lines) = Default::default();
+    let mut captured =
+        Captured { batches, registrations, switched_off, effects, queue, problems, notices, omissions, log_lines };
     let mut captures = HashMap::default();
     let (mut skipped, mut empty) = (Vec::new(), Vec::new());
     for (input, batches) in &parsed.into_iter().chunk_by(|batch| batch.input) {
@@ -215,6 +219,7 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, o
             captured.queue.extend(harvest.queue);
             captured.problems.extend(harvest.problems);
             captured.notices.extend(harvest.notices);
+            captured.omissions.extend(harvest.omissions);
             captured.log_lines += harvest.log_lines;
         }
     }

@@ -42,7 +42,8 @@ impl Arguments {
             deliveries.binary_search_by_key(&n, |d| d.n).map_err(missing)
         };
         let (case, pair) = (loaded.case(), [find(self.a)?, find(self.b)?]);
-        let comparison = store.with_bodies(|bodies| Comparison::new(&case, pair, bodies, reveal))?;
+        let comparison =
+            store.with_bodies(|bodies| Comparison::new(&case, pair, bodies, &loaded.session.keys, reveal))?;
         match format {
             Format::Json => output::print_json(&comparison.json())?,
             _ => output::print_page(format, &comparison.page())?,

@@ -48,8 +48,8 @@ pub struct Loaded {
     pub filter: Filter,
     listed: Vec<Registration>,
     switched_off: Vec<SwitchedOff>,
-    /// Says that some input joined nothing.
-    unused: Option<String>,
+    /// Says what input is missing, could not be read or joined nothing.
+    unused: Vec<String>,
     /// `Error` if some of the input could not be read.
     pub exit: Exit,
 }
@@ -86,7 +86,8 @@ impl Input {
         let filter = self.filter(&session)?;
         let mut fingerprinter = session.fingerprinter();
         (fingerprinter.reveal, fingerprinter.diagnose) = (session.reveal, diagnose);
-        let (mut switched_off, mut unused) = (Vec::new(), None);
+        let (mut switched_off, mut unused) = (Vec::new(), Vec::new());
+        fingerprinter.reads_details = needs != Needs::Fingerprints;
         let (loaded, exit) = if self.paths.is_empty() {
             let mut ledger = session.required_ledger()?;
             let stored = read_ledger(&mut ledger, &filter.resources, &filter, &session, &fingerprinter)?;
@@ -108,7 +109,7 @@ impl Input {
                     || !intake.registrations.is_empty(),
                 Unread
             );
-            (unused, switched_off) = (intake.unused_queue(), std::mem::take(&mut intake.switched_off));
+            (unused, switched_off) = (intake.unused(), std::mem::take(&mut intake.switched_off));
             (workspace::evidence::Loaded::from_files(intake, &session.rules)?, exit)
         };
         Ok((
@@ -148,9 +149,16 @@ struct Unread;
 impl Loaded {
     pub fn case(&self) -> Case<'_> {
         let mut case = Case::new(&self.evidence, &self.session.rules, &self.filter);
-        (case.providers, case.off, case.unused) =
-            (Some(&self.session.providers), &self.switched_off, self.unused.as_deref());
+        (case.providers, case.off, case.unused) = (Some(&self.session.providers), &self.switched_off, &self.unused);
+        case.has_secret = !self.session.keys.secrets.is_empty();
         case.with(&self.listed, self.session.invocation())
+    }
+
+    /// For a command that speaks of changes, and not of requests: each element of a batch is one.
+    pub fn by_element(mut self, store: &mut Store) -> Result<Loaded> {
+        self.evidence = self.evidence.by_element();
+        store.with_bodies(|bodies| self.evidence.complete_rulings(&self.session.rules, bodies))?;
+        Ok(self)
     }
 
     pub fn selected(&self) -> Vec<usize> {

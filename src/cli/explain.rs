@@ -57,7 +57,8 @@ impl Arguments {
         if effects.is_some() && self.input.paths.is_empty() {
             resources = std::mem::take(&mut self.input.filters.resource);
         }
-        let (mut loaded, mut store) = self.input.load(session, needs, Diagnose::Samples)?;
+        let (loaded, mut store) = self.input.load(session, needs, Diagnose::Samples)?;
+        let mut loaded = loaded.by_element(&mut store)?;
         loaded.filter.resources.extend(resources);
         if matches!(store, Store::Ledger(_)) {
             store.with_bodies(|bodies| recall_urls(&mut loaded.evidence, bodies))?;

@@ -2,17 +2,17 @@
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use strum::VariantNames;
+use itertools::Itertools;
 
 use super::output::say;
-use crate::forensics::{Case, Finding, Kind};
+use crate::forensics::{Case, Extent, Finding, Kind};
 
 const ANY: &str = "any";
 
 #[derive(Args)]
 pub struct FailOn {
     /// Exit with 3 on a finding of these kinds, or if they could not be checked; `any` is every kind but the notes
-    #[arg(long, value_name = "KIND,…", value_delimiter = ',', hide_possible_values = true, value_parser = PossibleValuesParser::new(Kind::VARIANTS.iter().copied().chain([ANY])))]
+    #[arg(long, value_name = "KIND,…", value_delimiter = ',', hide_possible_values = true, value_parser = PossibleValuesParser::new(<Kind as strum::VariantNames>::VARIANTS.iter().copied().chain([ANY])))]
     fail_on: Vec<String>,
 }
 
@@ -31,7 +31,12 @@ impl FailOn {
         if findings.iter().any(|found| (any && !found.kind.is_note()) || self.kinds().any(|kind| kind == found.kind)) {
             return true;
         }
-        let blind = self.kinds().filter_map(|kind| Some(format!("To find {kind} takes {}.", case.lacks_for(kind)?)));
+        let blind = case
+            .checks()
+            .into_iter()
+            .filter(|check| check.extent == Extent::None && self.kinds().contains(&check.kind));
+        let blind =
+            blind.filter_map(|check| Some(format!("To find {} takes {}.", check.kind, check.lacks?.describe())));
         let reasons: Vec<_> = if gaps.is_empty() { blind.collect() } else { gaps.to_vec() };
         if !reasons.is_empty() {
             say("note", &format!("--fail-on does not pass. {}", reasons.join(" ")));

@@ -54,6 +54,7 @@ impl Arguments {
         let needs =
             if self.templates.iter().any(KeyTemplate::needs_request) { Needs::AllBodies } else { Needs::Fingerprints };
         let (loaded, mut store) = self.input.load(session, needs, Diagnose::Never)?;
+        let loaded = loaded.by_element(&mut store)?;
         let trials = {
             let case = loaded.case();
             case.gaps().iter().for_each(|gap| output::say("note", gap));
@@ -64,7 +65,9 @@ impl Arguments {
                 let mut values = Vec::with_capacity(trials.arrivals.len());
                 for (d, _) in &trials.arrivals {
                     values.push(match bodies.request(d.slot.filter(|_| key.needs_request()))? {
-                        Some(request) => d.provider.with_payload(&request, |view| key.render(d, Some(view)).ok()),
+                        Some(request) => {
+                            d.provider.with_payload(&d.own_part(request), |view| key.render(d, Some(view)).ok())
+                        }
                         None => key.render(d, None).ok(),
                     });
                 }

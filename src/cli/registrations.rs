@@ -35,7 +35,8 @@ impl Arguments {
             return Err(usage(format!("registrations does not look for {kind}; use `explain --fail-on {kind}`")));
         }
         let (format, reveal) = (self.format.or_json(&session), session.reveal);
-        let (loaded, _) = self.input.load(session, Needs::Identities, Diagnose::Never)?;
+        let (loaded, mut store) = self.input.load(session, Needs::Identities, Diagnose::Never)?;
+        let loaded = loaded.by_element(&mut store)?;
         let case = loaded.case();
         let (routes, findings) = (forensics::routes(&case, reveal), case.duplicate_registrations());
         let gaps = case.gaps();

@@ -8,6 +8,7 @@ mod content;
 mod encode;
 mod parse;
 mod path;
+mod spelling;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -16,6 +17,7 @@ pub use content::{Difference, Volatile};
 pub use encode::{Layout, Style};
 pub use parse::{MAX_NESTING, MAX_VALUES, ParseError};
 pub use path::{Path, glob};
+pub use spelling::{Respelling, respellings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -3,9 +3,11 @@
 use itertools::Itertools;
 
 use super::Case;
+use super::redirect::Redirect;
 use crate::delivery::Witness;
 use crate::identity::{Filter, Fingerprint, Role};
 use crate::invocation::{Invocation, Value};
+use crate::receiver::Receiver;
 use crate::time::Time;
 
 impl<'a> Case<'a> {
@@ -35,9 +37,11 @@ impl<'a> Case<'a> {
         let replay = match addressed.unique_by(|d| &d.receiver).exactly_one() {
             Ok(d) => {
                 let replay = replay.with("--to", self.address(d));
-                let is_filled_in = replay.values("--to").any(|to| to.hint().is_some());
+                let is_other =
+                    |to: &Value| to.hint().is_some() || Receiver::new(&to.text()) != d.receiver.clone().masked();
+                let is_respelled = replay.values("--to").any(is_other);
                 // However the reader spells it, what this receiver acknowledged must count.
-                if is_filled_in { replay.with("--same-as", d.receiver.as_str()) } else { replay }
+                if is_respelled { replay.with("--same-as", d.receiver.as_str()) } else { replay }
             }
             Err(_) => replay.with("--to", Value::address_of("the receiver that should have had them")),
         };
@@ -56,15 +60,22 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// A scheme or a trailing slash decides whether a request arrives, so a spelling that worked is preferred.
+    /// A scheme or a trailing slash decides whether a request arrives, so a spelling that worked is preferred,
+    /// and one that draws a redirect is never given.
     fn address(&self, d: &Fingerprint) -> Value {
         if !d.receiver.has_host() {
             return Value::address_of(&d.receiver);
         }
         let on_route = self.senders_on((&d.provider.name, &d.receiver)).flat_map(|(_, sent)| sent);
-        let acknowledged = on_route.map(|at| &self.evidence.deliveries[*at]).filter(|d| d.answer.acknowledged());
-        let d = acknowledged.max_by_key(|d| d.n).unwrap_or(d);
-        d.url.as_deref().map_or_else(|| d.receiver.url(), str::to_owned).into()
+        let on_route = on_route.map(|at| &self.evidence.deliveries[*at]);
+        let answered = on_route.filter(|d| d.answer.acknowledged() || d.answer.is_redirect()).collect_vec();
+        let best = answered.iter().copied().filter(|d| d.answer.acknowledged()).max_by_key(|d| d.n).unwrap_or(d);
+        let latest = answered.into_iter().filter(|other| other.url == best.url).max_by_key(|d| d.n);
+        let Some(redirected) = latest.filter(|d| d.answer.is_redirect()) else { return best.address().into() };
+        match Redirect::of(redirected) {
+            Some(redirect) if redirect.is_respelling => redirect.to.into(),
+            _ => Value::address_of("the receiver, in a form that draws no redirect"),
+        }
     }
 }
 

@@ -8,7 +8,18 @@ use crate::invocation::Invocation;
 
 /// Worst first.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString, strum::VariantNames,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+    strum::VariantArray,
 )]
 #[strum(serialize_all = "kebab-case")]
 pub enum Kind {
@@ -30,6 +41,7 @@ pub enum Kind {
     PingTrouble,
     NoOpUpdate,
     SharedDeliveryId,
+    OrderAmbiguous,
 }
 
 impl Kind {
@@ -79,8 +91,9 @@ pub struct Finding {
 
 impl Finding {
     pub fn new<'a>(kind: Kind, confidence: Confidence, cited: impl IntoIterator<Item = &'a Fingerprint>) -> Finding {
-        let cited = cited.into_iter().map(|d| (d.n, d)).sorted_unstable_by_key(|(n, _)| *n);
-        let (deliveries, cited): (_, Vec<_>) = cited.dedup_by(|a, b| a.0 == b.0).unzip();
+        let cited = cited.into_iter().map(|d| ((d.n, d.element), d)).sorted_unstable_by_key(|(place, _)| *place);
+        let cited = cited.map(|(_, d)| d).collect_vec();
+        let deliveries = cited.iter().map(|d| d.n).dedup().collect();
         let distinct = |pick: fn(&Fingerprint) -> &Option<Text>| {
             let mut seen = foldhash::HashSet::default();
             cited.iter().filter_map(|d| pick(d).as_ref()).dedup().filter(|id| seen.insert(*id)).cloned().collect_vec()

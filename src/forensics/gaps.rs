@@ -3,10 +3,9 @@
 use itertools::Itertools;
 
 use super::routes::covers;
-use super::{Case, Kind, detector};
+use super::{Case, detector};
 use crate::capture::Registration;
 use crate::identity::{Filter, Fingerprint, Role, Sameness};
-use crate::provider::Verdict;
 use crate::receiver::Receiver;
 use crate::text::{count, list};
 
@@ -18,43 +17,9 @@ impl Case<'_> {
             gaps.push("The evidence is empty, so nothing was checked.".to_owned());
         }
         gaps.extend(self.unjudged_by_filters());
-        gaps.extend(self.unused.map(|notice| format!("{notice}.")));
+        gaps.extend(self.unused.iter().map(|notice| format!("{notice}.")));
         gaps.extend(detector::effects::gap(self));
         gaps
-    }
-
-    /// What is missing, if a finding of this kind could not have been made whatever happened.
-    pub fn lacks_for(&self, kind: Kind) -> Option<&'static str> {
-        let any = |test: fn(&Fingerprint) -> bool| self.deliveries().any(|(_, d)| test(d));
-        let is_checked = |d: &Fingerprint| d.signature.verdict.matched() || d.signature.verdict == Verdict::Invalid;
-        match kind {
-            Kind::DuplicateEffect | Kind::MissingEffect if self.effects.is_none() => Some("a table in --effects"),
-            Kind::IllegalTransition if self.rules.lifecycle.is_none() => Some("a lifecycle in --config"),
-            Kind::DuplicateRegistration => None,
-            Kind::DisabledWebhook if !self.off.is_empty() || self.listed.iter().any(|entry| entry.active.is_some()) => {
-                None
-            }
-            _ if !any(|_| true) => Some("deliveries"),
-            Kind::Lost | Kind::DisabledWebhook if !any(|d| d.answer.is_known() || d.reported().is_some()) => {
-                Some("a log with the receiver's answers")
-            }
-            Kind::BadSignature if !any(is_checked) => Some("a --secret, and signed deliveries with their bodies"),
-            Kind::Overlap | Kind::Retry | Kind::Redelivery | Kind::OutOfOrder if !any(|d| !d.is_listed()) => {
-                Some("a log of what arrived")
-            }
-            Kind::DoublePayment
-            | Kind::MissingEffect
-            | Kind::ErrorPayload
-            | Kind::SameOperation
-            | Kind::OutOfOrder
-            | Kind::IllegalTransition
-            | Kind::NoOpUpdate
-                if !any(|d| d.body.is_whole()) =>
-            {
-                Some("deliveries with their bodies")
-            }
-            _ => None,
-        }
     }
 
     /// One mistyped value among several hides as much as a filter that selects nothing at all.

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::Case;
 use super::routes::is_listed_as;
 use crate::capture::{Registration, SwitchedOff};
-use crate::identity::Sender;
+use crate::identity::{Fingerprint, Role, Sender};
 use crate::receiver::Receiver;
 
 /// Indexes in the evidence, in order.
@@ -16,6 +16,8 @@ type Sent<'a> = HashMap<Sender<'a>, Vec<usize>>;
 /// Each part is made when it is first needed.
 #[derive(Default)]
 pub struct Index<'a> {
+    /// The numbers of the deliveries that do not show which change they carry.
+    blind: OnceLock<Vec<u32>>,
     /// By provider and receiver.
     routes: OnceLock<HashMap<(&'a str, &'a Receiver), Sent<'a>>>,
     /// By id.
@@ -36,6 +38,18 @@ impl<'a> Case<'a> {
             }
             routes
         })
+    }
+
+    /// Whether nothing can have come between two deliveries unseen: none without its body, and no missing page.
+    pub(super) fn sees_all_between(&self, a: &Fingerprint, b: &Fingerprint) -> bool {
+        let blind = self.index.blind.get_or_init(|| {
+            let is_blind = |d: &&Fingerprint| {
+                d.role == Role::Event && (!d.body.is_whole() || (d.lacking() > 0 && d.resource.is_none()))
+            };
+            self.evidence.deliveries.iter().filter(is_blind).map(|d| d.n).collect()
+        });
+        let before = |d: &Fingerprint| blind.partition_point(|n| *n < d.n);
+        self.unused.is_empty() && before(a) == before(b)
     }
 
     /// In no order.

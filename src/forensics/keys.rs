@@ -101,21 +101,21 @@ impl<'a> Trials<'a> {
             score.without_key += usize::from(key.is_none());
             if let Some(key) = key {
                 let holder = taken.entry((&d.receiver, key)).or_insert(d);
-                if holder.n != d.n && ttl.zip(holder.gap(d)).is_none_or(|(ttl, gap)| gap < ttl) {
+                if !std::ptr::eq(*holder, d) && ttl.zip(holder.gap(d)).is_none_or(|(ttl, gap)| gap < ttl) {
                     score.without_time += usize::from(ttl.is_some() && holder.gap(d).is_none());
                     stopped.push((d, operation, holder.n));
                     continue;
                 }
                 *holder = d;
             }
-            let first = *passed.entry((&d.receiver, operation)).or_insert(d.n);
-            if first != d.n {
+            let first = *passed.entry((&d.receiver, operation)).or_insert(d);
+            if !std::ptr::eq(first, d) {
                 score.repeats_passed += 1;
-                score.repeat.get_or_insert((first, d.n));
+                score.repeat.get_or_insert((first.n, d.n));
             }
         }
         for (d, operation, holder) in stopped {
-            if passed.insert((&d.receiver, operation), d.n).is_none() {
+            if passed.insert((&d.receiver, operation), d).is_none() {
                 let score = receivers.entry(&d.receiver).or_default();
                 score.changes_dropped += 1;
                 score.dropped.get_or_insert((holder, d.n));

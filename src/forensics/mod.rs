@@ -1,19 +1,26 @@
 //! What repeated, what was lost, and why. Pure functions of the evidence: no I/O, no clock.
 
 mod advice;
+mod all_clear;
+mod checks;
 mod detector;
 mod finding;
 mod gaps;
 mod index;
 mod keys;
 mod outage;
+mod redirect;
 mod relation;
 mod routes;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
+pub use all_clear::Conclusion;
+pub use checks::{Check, Extent, Need};
 pub use finding::{Confidence, Finding, Kind};
 pub use keys::{Score, Trial, Trials};
 pub use relation::{Proof, Relation};
@@ -33,8 +40,9 @@ pub struct Case<'a> {
     pub off: &'a [SwitchedOff],
     /// To look up the provider of a list.
     pub providers: Option<&'a Providers>,
-    /// Says that some input joined nothing.
-    pub unused: Option<&'a str>,
+    /// Says what input is missing, could not be read or joined nothing.
+    pub unused: &'a [String],
+    pub has_secret: bool,
     /// `None` where no table of effects was given.
     pub effects: Option<&'a Effects>,
     pub rules: &'a Rules,
@@ -57,7 +65,8 @@ impl<'a> Case<'a> {
             listed: &[],
             off: &[],
             providers: None,
-            unused: None,
+            unused: &[],
+            has_secret: false,
             effects: None,
             rules,
             filter,
@@ -107,7 +116,12 @@ impl<'a> Case<'a> {
         (0..self.selected.len()).filter(|change| self.selected[*change])
     }
 
-    /// The deliveries that the filters select, each with its index.
+    /// As [`Case::deliveries`], with each batch once.
+    pub fn requests(&self) -> impl Iterator<Item = &'a Fingerprint> + Clone {
+        self.deliveries().map(|(_, d)| d).dedup_by(|a, b| a.n == b.n)
+    }
+
+    /// The deliveries that the filters select, each with its index. A batch may stand as its elements.
     pub fn deliveries(&self) -> impl Iterator<Item = (usize, &'a Fingerprint)> + Clone {
         let everything = self.filter.is_empty();
         self.evidence.deliveries.iter().enumerate().filter(move |(_, d)| everything || self.filter.selects(d))
@@ -126,12 +140,12 @@ impl<'a> Case<'a> {
     /// A delivery's index in the evidence.
     pub fn index(&self, d: &Fingerprint) -> Option<usize> {
         let deliveries = &self.evidence.deliveries;
-        // Only where part of a ledger was read do numbers and indexes part ways.
+        // Only with batches, or where part of a ledger was read, do numbers and indexes part ways.
         let at = (d.n as usize).wrapping_sub(1);
         deliveries
             .get(at)
-            .filter(|other| other.n == d.n)
+            .filter(|other| (other.n, other.element) == (d.n, d.element))
             .map(|_| at)
-            .or_else(|| deliveries.binary_search_by_key(&d.n, |other| other.n).ok())
+            .or_else(|| deliveries.binary_search_by_key(&(d.n, d.element), |other| (other.n, other.element)).ok())
     }
 }

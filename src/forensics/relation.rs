@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Case, Confidence};
-use crate::delivery::Witness;
+use crate::delivery::{Forward, Witness};
 use crate::identity::{Evidence, Fingerprint, Sameness};
 use crate::provider::{Fact, Retries, Verdict};
 use crate::time::{self, MINUTE, SECOND};
@@ -28,6 +28,8 @@ pub enum Relation {
 pub enum Proof {
     Ids,
     TwoSecrets,
+    /// The provider's forwarding tool passed one event on twice.
+    Forwarded,
     /// The provider gives each registration's copy a delivery id of its own.
     PairedIds,
     /// The change came as two events, in forms that one registration does not send together.
@@ -81,10 +83,13 @@ impl Case<'_> {
             let why = if evidence.is_forged(at) {
                 "its signature is invalid"
             } else {
-                "it is a ping, an API error or other traffic"
+                "it is a ping, an API error, an entry that was never sent or other traffic"
             };
             return ("not-a-change", format!("Delivery {} is not a change: {why}.", d.n));
         };
+        if early != late && a.elements.len() + b.elements.len() > 0 && first != second {
+            return between_batches(a, b);
+        }
         if first == second {
             let relation = match proof(a, b) {
                 _ if early == late => return ("same-delivery", "That is one delivery.".to_owned()),
@@ -130,6 +135,18 @@ impl Case<'_> {
                 ),
             ),
             _ => ("unrelated", format!("Two changes to different resources.{shared_id}")),
+        }
+    }
+}
+
+/// Two deliveries of which at least one is a batch, and that do not carry just the same changes.
+fn between_batches(a: &Fingerprint, b: &Fingerprint) -> (&'static str, String) {
+    let evidence = Evidence::new(vec![a.clone(), b.clone()]).by_element();
+    let all = evidence.changes.len();
+    match (0..all).filter(|change| !evidence.copies(*change).map(|d| d.n).all_equal()).count() {
+        0 => ("different-changes", format!("They carry {all} changes between them, and none is in both.")),
+        shared => {
+            ("shared-changes", format!("They carry {all} changes between them, and both carry {shared} of those."))
         }
     }
 }
@@ -184,6 +201,11 @@ fn proof(earlier: &Fingerprint, d: &Fingerprint) -> Option<Proof> {
     fn differ<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {
         a.is_some() && b.is_some() && a != b
     }
+    // A forwarding tool that gets an event once and has two answers for it serves two endpoints.
+    let is_answered = earlier.forward().is_some() && earlier.answer.is_known();
+    if d.forward() == Some(Forward::Extra) && is_answered && earlier.gap(d).is_some_and(|gap| gap <= MINUTE) {
+        return Some(Proof::Forwarded);
+    }
     if earlier.registration.is_some() && d.registration.is_some() {
         return differ(&earlier.registration, &d.registration).then_some(Proof::Ids);
     }
@@ -209,6 +231,10 @@ fn proof(earlier: &Fingerprint, d: &Fingerprint) -> Option<Proof> {
 /// Why one registration sent a change to one receiver again.
 fn again(at: u32, earlier: &Fingerprint, d: &Fingerprint) -> Relation {
     let (provider, sending) = (d.provider, &d.provider.sending);
+    if earlier.n == d.n {
+        // One batch has it twice.
+        return Relation::Redelivery(at, Confidence::Proven);
+    }
     let sure = |confidence| if d.ambiguous { Confidence::Unknown } else { confidence };
     if provider.snapshots.is_some() {
         // Two saves in one second that change nothing make two identical requests.

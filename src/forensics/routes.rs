@@ -24,13 +24,17 @@ pub struct Route<'a> {
     pub off: Option<&'a str>,
     pub listed: Option<&'a Registration>,
     pub deliveries: usize,
+    /// The number of the last, which the elements of a batch share.
+    last: Option<u32>,
     pub pings: usize,
     pub period: Option<(Time, Time)>,
 }
 
 pub fn routes<'a>(case: &Case<'a>, reveal: bool) -> Vec<Route<'a>> {
     let mut seen = BTreeMap::<Sender, Route>::new();
-    let arrived = || case.deliveries().map(|(_, d)| d).filter(|d| !d.is_listed() && d.role != Role::Other);
+    let arrived = || {
+        case.deliveries().map(|(_, d)| d).filter(|d| !d.is_listed() && !matches!(d.role, Role::Other | Role::Unsent))
+    };
     let (pings, others) = (arrived().filter(|d| d.role == Role::Ping), arrived().filter(|d| d.role != Role::Ping));
     // A ping does not name its source.
     let mut sourced = HashMap::<Sender, Sender>::default();
@@ -51,7 +55,7 @@ pub fn routes<'a>(case: &Case<'a>, reveal: bool) -> Vec<Route<'a>> {
         if d.role == Role::Ping {
             route.pings += 1;
         } else {
-            route.deliveries += 1;
+            route.deliveries += usize::from(route.last.replace(d.n) != Some(d.n));
             route.topics.extend(d.topic.as_deref());
             route.period = d.at().map(|at| (route.period.map_or(at, |(first, _)| first), at)).or(route.period);
         }

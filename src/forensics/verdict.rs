@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Case, Confidence, Finding};
+use super::{Case, Check, Conclusion, Confidence, Finding};
 use crate::delivery::Witness;
 use crate::identity::{Fingerprint, Role, Sameness};
 use crate::provider::Verdict as Signature;
@@ -15,6 +15,8 @@ pub struct Verdict {
     pub changes: Option<usize>,
     pub headline: String,
     pub findings: Vec<Finding>,
+    pub checks: Vec<Check>,
+    pub conclusion: Conclusion,
     /// What was given or asked for, and could not be checked.
     pub gaps: Vec<String>,
     /// What is not wrong, and what the evidence cannot tell.
@@ -24,28 +26,17 @@ pub struct Verdict {
 impl Verdict {
     pub fn of(case: &Case) -> Verdict {
         let survey = || {
-            let deliveries = case.deliveries().count();
-            let countable = case.changes().all(|change| case.evidence.is_countable(change));
-            let changes = countable.then(|| case.changes().count());
-            let notes = real_changes(case).into_iter().chain(blind_spots(case)).collect();
-            Verdict {
-                deliveries,
-                changes,
-                headline: headline(case, deliveries, changes),
-                findings: Vec::new(),
-                gaps: case.gaps(),
-                notes,
-            }
+            let notes = real_changes(case).into_iter().chain(unsent(case)).chain(blind_spots(case)).collect_vec();
+            (case.checks(), case.gaps(), notes)
         };
-        let (findings, mut verdict) = case.side_by_side(|| case.findings(), survey);
-        if !findings.iter().any(|finding| !finding.kind.is_note()) && verdict.deliveries + case.listed.len() > 0 {
-            if verdict.gaps.is_empty() {
-                verdict.notes.insert(0, all_clear(case, verdict.changes));
-            } else if verdict.deliveries > 0 {
-                verdict.notes.insert(0, "The rest shows no fault.".to_owned());
-            }
-        }
-        Verdict { findings, ..verdict }
+        let (findings, (checks, gaps, notes)) = case.side_by_side(|| case.findings(), survey);
+        let conclusion = Conclusion::of(case, &findings, &checks, &gaps);
+        let notes = conclusion.sentence(case, &checks).into_iter().chain(notes).collect();
+        let deliveries = case.requests().count();
+        let countable = case.changes().all(|change| case.evidence.is_countable(change));
+        let changes = countable.then(|| case.changes().count());
+        let headline = headline(case, deliveries, changes);
+        Verdict { deliveries, changes, headline, findings, checks, conclusion, gaps, notes }
     }
 
     pub fn problems(&self) -> impl Iterator<Item = &Finding> {
@@ -56,7 +47,7 @@ impl Verdict {
 fn headline(case: &Case, deliveries: usize, changes: Option<usize>) -> String {
     let all = || case.deliveries().map(|(_, d)| d);
     if deliveries == 0 {
-        return match (case.listed.len(), case.evidence.deliveries.len()) {
+        return match (case.listed.len(), case.evidence.deliveries.iter().dedup_by(|a, b| a.n == b.n).count()) {
             (0, 0) if !case.filter.is_empty() => "The filters select no deliveries.".to_owned(),
             (0, 0) => "The evidence holds no deliveries.".to_owned(),
             (_, all @ 1..) => format!("The filters select none of the {}.", count(all, "delivery")),
@@ -98,18 +89,17 @@ fn headline(case: &Case, deliveries: usize, changes: Option<usize>) -> String {
     }
 }
 
-fn all_clear(case: &Case, changes: Option<usize>) -> String {
-    let undecided = case.changes().any(|change| case.evidence.changes[change].doubt.is_some());
-    let answered = case.deliveries().all(|(_, d)| d.answer.is_known());
-    match changes {
-        _ if case.deliveries().next().is_none() => "Nothing is wrong in the lists: no two active webhooks send one topic to one receiver.",
-        _ if case.deliveries().all(|(_, d)| d.is_listed()) => "Cannot tell what repeated or was lost: an event list shows what happened, not what arrived. Add the receiver's or the proxy's log.",
-        Some(_) if undecided => "Nothing is shown to be wrong, but see below.",
-        Some(_) if answered && !case.repeats().any(|(.., relation)| relation.is_repeat()) => "Nothing is wrong: each change reached each receiver once, and was acknowledged.",
-        Some(_) => "Nothing is wrong in this evidence: no webhook is doubled, and no retry or resend is shown.",
-        None => "Nothing is wrong as far as this evidence can show: no webhook is doubled, and no delivery is known to have failed.",
-    }
-    .to_owned()
+/// A sender's log may have entries for which it made no request.
+fn unsent(case: &Case) -> Option<String> {
+    let unsent = case.requests().filter(|d| d.role == Role::Unsent).map(|d| d.n).collect_vec();
+    (!unsent.is_empty()).then(|| {
+        format!(
+            "{} never left the shop, having no webhook and no URL ({} {}). Most likely a webhook was deleted while its jobs were queued. No receiver is at fault.",
+            capitalise(&count(unsent.len(), "log entry")),
+            crate::text::plural(unsent.len(), "delivery"),
+            list(&unsent)
+        )
+    })
 }
 
 /// Several deliveries about one resource are often taken for duplicates.
@@ -124,7 +114,11 @@ fn real_changes(case: &Case) -> Option<String> {
                 let known = history.clone().filter(|change| evidence.is_countable(*change));
                 known.filter(|change| case.is_selected(*change) && evidence.changes[*change].doubt.is_none())
             };
-            let distinct = sure().map(|change| evidence.first(change).content).dedup().count();
+            let told = sure().map(|change| evidence.first(change));
+            let is_retold = |a: &&Fingerprint, b: &&Fingerprint| {
+                a.content == b.content || a.occasions().iter().any(|occasion| b.occasions().contains(occasion))
+            };
+            let distinct = told.dedup_by(is_retold).count();
             (distinct > 1).then(|| (evidence.first(history.start), sure().count()))
         });
     let busy = busy.collect_vec();
@@ -157,7 +151,7 @@ fn has_lookalike(case: &Case, d: &Fingerprint) -> bool {
 
 fn blind_spots(case: &Case) -> Vec<String> {
     let evidence = case.evidence;
-    let events = || case.deliveries().map(|(_, d)| d).filter(|d| d.role == Role::Event && !d.is_listed());
+    let events = || case.requests().filter(|d| d.role == Role::Event && !d.is_listed());
     let number = |test: fn(&Fingerprint) -> bool| events().filter(|d| test(d)).count();
     let total = events().count();
     let some = |number: usize| match number {

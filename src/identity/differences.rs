@@ -2,9 +2,10 @@
 
 use super::Fingerprint;
 use crate::delivery::Request;
-use crate::document::Difference;
-use crate::provider::Provider;
+use crate::document::{self, Difference, Document, Respelling};
+use crate::provider::{Keys, Provider};
 use crate::shelf::Bodies;
+use crate::template::View;
 
 /// Two deliveries' requests, fetched so that any thread can compare them.
 pub struct Pair([(&'static Provider, Request); 2]);
@@ -20,6 +21,23 @@ impl Pair {
     pub fn differences(&self) -> Option<Vec<Difference>> {
         let [(before, a), (after, b)] = &self.0;
         before.with_payload(a, |a| after.with_payload(b, |b| Some(after.volatile.differences(a.body?, b.body?))))
+    }
+
+    /// How the bodies are written differently, if they say the same.
+    pub fn respellings(&self) -> Option<Vec<Respelling>> {
+        let [(_, a), (_, b)] = &self.0;
+        document::respellings(&a.body, &b.body)
+    }
+
+    /// For each body, whether the signature of either request holds for it. A saved body often has no headers.
+    pub fn verifying(&self, keys: &Keys) -> [bool; 2] {
+        self.0.each_ref().map(|(_, own)| {
+            let document = Document::body(&own.body);
+            self.0.iter().any(|(provider, signed)| {
+                let request = Request { body: own.body.clone(), ..signed.clone() };
+                provider.verify(View::new(&request, document.as_ref()), keys, None, None).verdict.matched()
+            })
+        })
     }
 }
 

@@ -44,6 +44,18 @@ impl Evidence {
             deliveries.sort_by_cached_key(|d| d.order);
         }
         deliveries.iter_mut().zip(1..).for_each(|(d, n)| d.n = n);
+        Evidence::of_numbered(deliveries)
+    }
+
+    /// With each element of a batch in the place of the batch, and under its number.
+    pub fn by_element(self) -> Evidence {
+        if self.deliveries.iter().all(|d| d.elements.is_empty()) {
+            return self;
+        }
+        Evidence::of_numbered(self.deliveries.into_iter().flat_map(Fingerprint::into_elements).collect())
+    }
+
+    fn of_numbered(mut deliveries: Vec<Fingerprint>) -> Evidence {
         let undecided = adopt::adopt(&mut deliveries);
         // If nothing from a registration verifies, its secret is missing, and nothing is forged.
         let any_invalid = deliveries.iter().any(|d| d.signature.verdict == Verdict::Invalid);

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use smallvec::SmallVec;
 use strum::{EnumString, IntoStaticStr};
 
-use super::Ruling;
+use super::{Details, Ruling};
 use crate::delivery::{Answer, Arrival, Fidelity, Place, Request, Text, Witness};
 use crate::document::glob;
 use crate::provider::{Cause, Names, Provider, Providers, Verdict};
@@ -45,6 +45,7 @@ pub struct Fingerprint {
     /// The provider's own word for why it tried again.
     pub retry_reason: Option<Box<Text>>,
     pub payment: Option<Box<Payment>>,
+    pub details: Option<Box<Details>>,
     /// For a batch, what tells each of its changes apart. Empty for a delivery that carries one.
     pub elements: Box<[Element]>,
     /// From 1, where this stands for one element of a batch; otherwise 0.
@@ -75,6 +76,7 @@ pub struct Fingerprint {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Element {
     pub source: Option<Text>,
+    pub registration: Option<Text>,
     pub event: Option<Text>,
     pub topic: Option<Text>,
     pub kind: Option<Text>,
@@ -82,6 +84,7 @@ pub struct Element {
     pub modified: Option<Time>,
     pub sameness: Sameness,
     pub content: u64,
+    pub payment: Option<Box<Payment>>,
 }
 
 /// A hash of the body's bytes. One run uses one kind.
@@ -108,6 +111,8 @@ pub enum Role {
     Event,
     Ping,
     ApiError,
+    /// The sender logged it, but had no registration to send it to.
+    Unsent,
     /// Ordinary traffic in an access log.
     Other,
 }
@@ -175,6 +180,11 @@ impl Fingerprint {
     /// How far apart two deliveries arrived, if both times are known.
     pub fn gap(&self, other: &Fingerprint) -> Option<std::time::Duration> {
         Some(self.at()?.distance(other.at()?))
+    }
+
+    /// The receiver's URL, as the request spelled it. It may hold a credential.
+    pub fn address(&self) -> String {
+        self.url.as_deref().map_or_else(|| self.receiver.url(), str::to_owned)
     }
 
     pub fn shop(&self) -> Option<&str> {
@@ -261,11 +271,22 @@ impl Fingerprint {
         if elements.is_empty() {
             return [self].into();
         }
-        let one = |(Element { source, event, topic, kind, resource, modified, sameness, content }, element)| {
+        let one = |(own, element): (Element, u32)| Fingerprint {
+            source: own.source,
+            registration: own.registration.or_else(|| self.registration.clone()),
+            event: own.event,
+            topic: own.topic,
+            kind: own.kind,
+            resource: own.resource,
+            modified: own.modified,
+            sameness: own.sameness,
+            content: own.content,
+            payment: own.payment,
+            element,
             // A microsecond apart, they keep the order that they have in the batch.
-            let order = Time(self.order.0 + i64::from(element));
-            let whole = Fingerprint { ruling: None, payment: None, ..self.clone() };
-            Fingerprint { source, event, topic, kind, resource, modified, sameness, content, element, order, ..whole }
+            order: Time(self.order.0 + i64::from(element)),
+            ruling: None,
+            ..self.clone()
         };
         elements.into_iter().zip(1u32..).map(one).collect()
     }

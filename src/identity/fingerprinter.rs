@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::fingerprint::quick_hash;
-use super::{BodyHash, Element, Fingerprint, Payment, Role, Rules, Sameness, Signature};
+use super::{BodyHash, Details, Element, Fingerprint, Payment, Role, Rules, Sameness, Signature};
 use crate::delivery::{Delivery, Fidelity, Request, Stated, Text};
 use crate::document::Document;
 use crate::provider::{Cause, Check, Keys, Provider, Providers, Verdict};
@@ -72,6 +72,7 @@ pub struct Fingerprinter<'a> {
     pub fallback: Option<&'static Provider>,
     pub reveal: bool,
     pub diagnose: Diagnose,
+    pub reads_details: bool,
     pub hash_body: fn(&[u8]) -> BodyHash,
     last_secret: HashMap<u64, usize>,
     diagnosed: HashMap<u64, u8>,
@@ -89,6 +90,7 @@ impl<'a> Fingerprinter<'a> {
             fallback,
             reveal,
             diagnose,
+            reads_details: false,
             hash_body,
             last_secret,
             diagnosed,
@@ -140,6 +142,9 @@ impl<'a> Fingerprinter<'a> {
         let mut fingerprint = identify(provider, view, delivery, receiver, payload.content(provider));
         fingerprint.url = self.last_receiver.2.clone();
         fingerprint.elements = elements(provider, view, delivery);
+        if self.reads_details {
+            fingerprint.details = Details::read(&fingerprint, view, delivery);
+        }
         let hash = || *body.hash.get_or_init(|| (self.hash_body)(body.bytes));
         fingerprint.body_hash = (request.fidelity != Fidelity::Absent).then(hash);
         let (mut check, repaired) = self.check(outer, &fingerprint);
@@ -151,6 +156,10 @@ impl<'a> Fingerprinter<'a> {
             && fingerprint.is_state()
         {
             fingerprint.order = observed;
+        }
+        // Some providers sign no ping, and a list of events shows no request.
+        if check.cause == Some(Cause::NoSignature) && (fingerprint.role != Role::Event || fingerprint.is_listed()) {
+            check.cause = None;
         }
         if check.proves_body || (check.verdict.matched() && inner.is_some() && request.body.is_empty()) {
             fingerprint.body = Fidelity::Exact;
@@ -246,9 +255,20 @@ fn elements(provider: &'static Provider, view: View, delivery: &Delivery) -> Box
         let body = Body::new(bytes);
         let request = Request { body: bytes.clone().into(), ..delivery.request.clone() };
         let view = View::new(&request, body.document.as_ref());
-        let Fingerprint { source, event, topic, kind, resource, modified, sameness, content, .. } =
-            identify(provider, view, delivery, Receiver::default(), body.content(provider));
-        Element { source, event, topic, kind, resource, modified, sameness, content }
+        let Fingerprint {
+            source,
+            registration,
+            event,
+            topic,
+            kind,
+            resource,
+            modified,
+            sameness,
+            content,
+            payment,
+            ..
+        } = identify(provider, view, delivery, Receiver::default(), body.content(provider));
+        Element { source, registration, event, topic, kind, resource, modified, sameness, content, payment }
     };
     bodies.iter().map(element).collect()
 }
@@ -290,6 +310,8 @@ fn identify(
     };
     let role = if any(&ids.ping) {
         Role::Ping
+    } else if any(&ids.unsent) && !delivery.answer.acknowledged() && !receiver.is_known() {
+        Role::Unsent
     } else if resource.is_none() && any(&ids.api_error) {
         Role::ApiError
     } else if provider.identity.topic.0.is_empty()
@@ -327,6 +349,7 @@ fn identify(
         marked_retry: read(&ids.attempt, view).is_some_and(|count| count != "0"),
         retry_reason: read(&ids.retry_reason, view).map(Box::new),
         payment: payment.map(Box::new),
+        details: None,
         elements: Box::default(),
         element: 0,
         ruling: None,

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod changes;
+mod details;
 mod differences;
 mod doubts;
 mod effects;
@@ -23,6 +24,7 @@ mod traffic;
 mod true_histories;
 
 pub use changes::{Change, Position};
+pub use details::{Details, Occasion};
 pub use differences::{Pair, changed_fields, differences};
 pub use doubts::{Doubt, LookAlikes};
 pub use effects::{Effects, Join, MARGIN, Subject};

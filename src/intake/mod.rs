@@ -13,7 +13,7 @@ use itertools::Itertools;
 pub use naming::stored as name_stored;
 pub use sift::stored as sift_stored;
 
-use crate::capture::{self, Digested, Problem, Registration, SwitchedOff};
+use crate::capture::{self, Digested, Omissions, Problem, Registration, SwitchedOff};
 use crate::delivery::{Delivery, Request, Stated};
 use crate::identity::{Claim, Clues, Filter, Fingerprint, Fingerprinter, OtherTraffic};
 use crate::ledger::Ledger;
@@ -42,6 +42,7 @@ pub struct Intake {
     queue_joined: bool,
     pub problems: Vec<Problem>,
     pub notices: Vec<String>,
+    pub omissions: Omissions,
     pub other: OtherTraffic,
 }
 
@@ -95,10 +96,19 @@ impl Intake {
             queue_joined: false,
             problems: captured.problems,
             notices: captured.notices,
+            omissions: captured.omissions,
             other,
         };
         intake.name_entries();
         Ok(intake)
+    }
+
+    /// Says what input is missing, could not be read or joined nothing.
+    pub fn unused(&self) -> Vec<String> {
+        let files = self.problems.iter().map(|problem| &problem.place.file).unique().collect_vec();
+        let unread = (!files.is_empty()).then(|| format!("Not all of {} could be read", crate::text::list(files)));
+        let omitted = self.omissions.notices().into_iter().map(|notice| format!("Something is missing from {notice}"));
+        unread.into_iter().chain(omitted).chain(self.unused_queue()).collect()
     }
 }
 
@@ -160,8 +170,8 @@ impl Batch {
     fn shelve(&mut self, keep: Keep, shelf: &Shelf) -> std::io::Result<()> {
         let (mut groups, mut harmless) = (HashMap::<_, Vec<usize>>::default(), Harmless::default());
         for (at, (d, delivery)) in self.fingerprints.iter().zip(&mut self.deliveries).enumerate() {
-            // One that may yet adopt a source or topic must be judged by the rules again.
-            let unsettled = d.ruling.is_some() && (d.lacks_source() || d.lacks_topic());
+            // A batch, and one that may yet adopt a source or topic, must be judged by the rules again.
+            let unsettled = d.ruling.is_some() && (d.lacks_source() || d.lacks_topic() || !d.elements.is_empty());
             let wanted = match keep {
                 Keep::Nothing => false,
                 Keep::Selected(filter) => filter.selects(d),
@@ -218,7 +228,7 @@ pub fn reexamine(
                     event: d.event.clone(),
                     topic: d.topic.clone(),
                     sealed: d.signature.verdict == Verdict::Sealed,
-                    observed: None,
+                    ..Stated::default()
                 };
                 let again = fingerprinter.take(&mut Delivery {
                     request,
@@ -236,6 +246,7 @@ pub fn reexamine(
                 if !keeps_verdict {
                     (d.signature, d.body, d.body_hash) = (again.signature, again.body, again.body_hash);
                 }
+                d.details = again.details;
                 d.ruling = again.ruling.filter(|_| again.source == d.source);
             }
         };

@@ -63,6 +63,7 @@ fn read_sameness(word: &str, hash: Option<u64>) -> Result<Sameness> {
 #[derive(Serialize, Deserialize)]
 struct StoredElement {
     source: Option<Text>,
+    registration: Option<Text>,
     event: Option<Text>,
     topic: Option<Text>,
     kind: Option<Text>,
@@ -71,23 +72,44 @@ struct StoredElement {
     sameness: Text,
     change_hash: Option<u64>,
     content: u64,
+    paid_order: Option<Text>,
+    amount: Option<Text>,
 }
 
 pub fn stored_elements(d: &Fingerprint) -> Option<String> {
-    let stored = |Element { source, event, topic, kind, resource, modified, sameness, content }| {
-        let (modified, change_hash) = (modified.map(|time: Time| time.0), sameness.id());
-        let sameness = sameness_word(sameness).into();
-        StoredElement { source, event, topic, kind, resource, modified, sameness, change_hash, content }
+    let stored = |own: &Element| StoredElement {
+        source: own.source.clone(),
+        registration: own.registration.clone(),
+        event: own.event.clone(),
+        topic: own.topic.clone(),
+        kind: own.kind.clone(),
+        resource: own.resource.clone(),
+        modified: own.modified.map(|time| time.0),
+        sameness: sameness_word(own.sameness).into(),
+        change_hash: own.sameness.id(),
+        content: own.content,
+        paid_order: own.payment.as_ref().map(|payment| payment.order.clone()),
+        amount: own.payment.as_ref().and_then(|payment| payment.amount.clone()),
     };
-    let elements: Vec<StoredElement> = d.elements.iter().cloned().map(stored).collect();
+    let elements: Vec<StoredElement> = d.elements.iter().map(stored).collect();
     (!elements.is_empty()).then(|| serde_json::to_string(&elements).expect("they are only texts and numbers"))
 }
 
 fn read_elements(json: Option<&str>) -> Result<Box<[Element]>> {
     let Some(json) = json else { return Ok(Box::default()) };
-    let element = |StoredElement { source, event, topic, kind, resource, modified, sameness, change_hash, content }| {
-        let (modified, sameness) = (modified.map(Time), read_sameness(&sameness, change_hash)?);
-        Ok(Element { source, event, topic, kind, resource, modified, sameness, content })
+    let element = |stored: StoredElement| {
+        Ok(Element {
+            source: stored.source,
+            registration: stored.registration,
+            event: stored.event,
+            topic: stored.topic,
+            kind: stored.kind,
+            resource: stored.resource,
+            modified: stored.modified.map(Time),
+            sameness: read_sameness(&stored.sameness, stored.change_hash)?,
+            content: stored.content,
+            payment: stored.paid_order.map(|order| Payment { order, amount: stored.amount }.into()),
+        })
     };
     serde_json::from_str::<Vec<StoredElement>>(json).map_err(|_| damaged())?.into_iter().map(element).collect()
 }
@@ -224,6 +246,7 @@ impl<'p> Reader<'p> {
             body_hash: sha256.map(BodyHash::Sha256),
             payment: paid_order.map(|order| Payment { order, amount }.into()),
             slot: block.zip(index).map(|(block, index)| Slot { block, index }),
+            details: None,
             elements,
             element: 0,
             row: Some(id),

@@ -18,6 +18,7 @@ pub enum Cause {
     SecretWhitespace,
     SecretForm,
     SecretQuoting,
+    SecretHtml,
     DigestEncoding,
     OtherUrl,
     BodyDigest,
@@ -32,6 +33,7 @@ pub enum Cause {
     MissingParam,
     MissingUrl,
     MissingHeader,
+    NoSignature,
     BodyRewritten,
     BodyTruncated,
     BodyAbsent,
@@ -69,6 +71,10 @@ impl Cause {
             Cause::SecretQuoting => (
                 "the secret holds quotes or escapes that are not part of it",
                 "remove them where the secret is configured",
+            ),
+            Cause::SecretHtml => (
+                "one side uses the secret in HTML-escaped form, such as &amp; for &",
+                "set a new secret of letters and digits alone, on both sides",
             ),
             Cause::DigestEncoding => (
                 "the digest is right, but in hex where base64 belongs, or the reverse",
@@ -110,6 +116,11 @@ impl Cause {
             ),
             Cause::MissingUrl => ("the scheme signs the URL, and the evidence has no host", "log the host"),
             Cause::MissingHeader => ("the evidence lacks a header that is signed", "log that header too"),
+            Cause::NoSignature => (
+                "the request has no signature: the webhook has no secret set, a proxy dropped the header, \
+                 or someone else sent it",
+                "set the secret on the webhook, and make the receiver refuse what is unsigned",
+            ),
             Cause::BodyRewritten => ("the evidence holds parsed or re-encoded JSON", RAW),
             Cause::BodyTruncated => ("the body is shorter than its Content-Length", RAW),
             Cause::BodyAbsent => ("the evidence has no body", RAW),

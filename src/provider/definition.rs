@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::algorithm::Encoding;
+use super::details::DetailRules;
 use super::reply::ReplyRule;
 use super::scheme::Scheme;
 use crate::delivery::{Answer, Request, Text};
@@ -46,6 +47,8 @@ pub struct Provider {
     pub snapshots: Option<Snapshots>,
     #[serde(default)]
     pub sending: Sending,
+    #[serde(default)]
+    pub details: DetailRules,
     #[serde(default, rename = "payment")]
     pub payments: Vec<PaymentRule>,
     #[serde(default, rename = "signature")]
@@ -92,6 +95,8 @@ pub struct Identity {
     pub test: Vec<Condition>,
     pub ping: Vec<Condition>,
     pub api_error: Vec<Condition>,
+    /// Marks an entry of the provider's own log for which there was no registration, and so no request.
+    pub unsent: Vec<Condition>,
     /// Each registration gives an event a delivery id of its own, and retries keep it.
     pub delivery_per_registration: bool,
 }
@@ -366,7 +371,7 @@ impl Provider {
         let of_objects =
             id.objects.iter().flat_map(|object| [&object.id].into_iter().chain(&object.kind).chain(&object.modified));
         let choices = choices.into_iter().chain(&id.change).chain(of_payments).chain(of_objects);
-        let conditions = [&self.recognise, &id.test, &id.ping, &id.api_error].into_iter().flatten();
+        let conditions = [&self.recognise, &id.test, &id.ping, &id.api_error, &id.unsent].into_iter().flatten();
         let conditions = conditions
             .chain([&id.event_when])
             .chain(id.objects.iter().map(|object| &object.when))

@@ -189,7 +189,23 @@ fn key_repairs(secret: &[u8], form: KeyForm) -> impl Iterator<Item = (Cause, Vec
         respelled.into_iter().filter_map(move |(cause, secret)| Some((cause, form.key(&secret)?.into_owned())));
     let reformed =
         [Some(secret.to_vec()), Some(unprefixed.to_vec()), text::from_base64(unprefixed), hex::decode(secret).ok()];
-    respelled.chain(reformed.into_iter().flatten().map(|key| (Cause::SecretForm, key)))
+    let as_html = html_forms(secret).map(|key| (Cause::SecretHtml, key));
+    respelled.chain(reformed.into_iter().flatten().map(|key| (Cause::SecretForm, key))).chain(as_html)
+}
+
+/// The secret as each usual escaper writes it, and as it was before one did.
+fn html_forms(secret: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let forms = ["&#039;", "&#39;", "&#x27;"].into_iter().flat_map(move |apostrophe| {
+        let entities = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", apostrophe)];
+        let swap = |text: Vec<u8>, from: &str, to: &str| replace(&text, from.as_bytes(), to.as_bytes());
+        // Some leave both quotes alone, and some only the apostrophe.
+        let escaped = [3, 4, 5].map(|used| {
+            entities[..used].iter().fold(secret.to_vec(), |text, (plain, entity)| swap(text, plain, entity))
+        });
+        let unescaped = entities.iter().rev().fold(secret.to_vec(), |text, (plain, entity)| swap(text, entity, plain));
+        escaped.into_iter().chain([unescaped])
+    });
+    forms.filter(move |form| form != secret).unique()
 }
 
 fn other_urls(request: &Request) -> impl Iterator<Item = String> {

@@ -3,6 +3,7 @@
 mod algorithm;
 mod cause;
 mod definition;
+mod details;
 mod diagnose;
 mod registry;
 mod reply;
@@ -13,6 +14,7 @@ mod verify;
 
 pub use cause::Cause;
 pub use definition::{Fact, Identity, Provider, Retries};
+pub use details::{Forwarder, OrderRule};
 pub use registry::Providers;
 pub use reply::{Challenge, Reply};
 pub use sign::{Names, SignError, Stamp};

@@ -92,7 +92,9 @@ impl Provider {
     pub fn verify(&self, view: View, keys: &Keys, arrived: Option<(Time, Time)>, likely: Option<usize>) -> Check {
         let first = self.first_part(view);
         let Some((strongest, text)) = self.schemes.iter().find_map(|s| Some((s, s.carried(first)?))) else {
-            return Check::default();
+            let is_expected = !self.schemes.is_empty() && keys.serving(self).next().is_some();
+            let carriers_kept = !view.request.partial_headers && view.request.fidelity.is_whole();
+            return Check { cause: (is_expected && carriers_kept).then_some(Cause::NoSignature), ..Check::default() };
         };
         let digest = (strongest.algorithm != Algorithm::Token).then(|| xxh3_64(&text));
         let check = |verdict, cause| Check { verdict, cause, digest, ..Check::default() };

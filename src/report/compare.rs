@@ -1,32 +1,87 @@
 //! Two deliveries in two columns.
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::changes::{self, Changed};
 use super::table::{self, Fit};
 use super::{Page, Table, fingerprint};
+use crate::document::Respelling;
 use crate::forensics::Case;
-use crate::identity::{self, Evidence};
+use crate::identity::{Evidence, Pair};
+use crate::provider::Keys;
 use crate::shelf::Bodies;
+use crate::text::list;
 
 pub struct Comparison<'a> {
     evidence: &'a Evidence,
     pair: [usize; 2],
     relation: (&'static str, String),
     changed: Option<Vec<Changed>>,
+    /// Empty unless the bodies say the same in different bytes.
+    respellings: Vec<Respelling>,
+    verifying: [bool; 2],
+    has_secret: bool,
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(case: &Case<'a>, pair: [usize; 2], bodies: &mut dyn Bodies, reveal: bool) -> Result<Comparison<'a>> {
+    pub fn new(
+        case: &Case<'a>,
+        pair: [usize; 2],
+        bodies: &mut dyn Bodies,
+        keys: &Keys,
+        reveal: bool,
+    ) -> Result<Comparison<'a>> {
         let [a, b] = pair.map(|at| &case.evidence.deliveries[at]);
-        let changed = identity::differences(bodies, a, b)?.map(|found| changes::masked(found, reveal));
-        Ok(Comparison { evidence: case.evidence, pair, relation: case.relation_between(pair), changed })
+        let requests = Pair::fetch(bodies, a, b)?;
+        Ok(Comparison {
+            evidence: case.evidence,
+            pair,
+            relation: case.relation_between(pair),
+            changed: requests.as_ref().and_then(Pair::differences).map(|found| changes::masked(found, reveal)),
+            respellings: requests.as_ref().and_then(Pair::respellings).unwrap_or_default(),
+            verifying: requests.map(|requests| requests.verifying(keys)).unwrap_or_default(),
+            has_secret: !keys.secrets.is_empty(),
+        })
     }
 
     pub fn json(&self) -> Value {
         let [a, b] = self.pair.map(|at| fingerprint::row(self.evidence, at));
-        json!({ "a": a, "b": b, "relation": self.relation.0, "summary": self.relation.1, "differences": self.changed })
+        let verifying = self.numbers().into_iter().zip(self.verifying).filter(|(_, verifies)| *verifies);
+        let summary = [self.relation.1.clone()].into_iter().chain(self.spelling()).join(" ");
+        json!({
+            "a": a,
+            "b": b,
+            "relation": self.relation.0,
+            "summary": summary,
+            "differences": self.changed,
+            "spelling": self.respellings.iter().map(Respelling::to_string).collect_vec(),
+            "verifying": verifying.map(|(n, _)| n).collect_vec(),
+        })
+    }
+
+    fn numbers(&self) -> [u32; 2] {
+        self.pair.map(|at| self.evidence.deliveries[at].n)
+    }
+
+    /// How two spellings of one body differ, and which is the one that was signed.
+    fn spelling(&self) -> Option<String> {
+        if self.respellings.is_empty() {
+            return None;
+        }
+        let [a, b] = self.numbers();
+        let only = |signed, other| {
+            format!("That of delivery {signed} verifies, and that of {other} does not: verify the bytes as they came.")
+        };
+        let signed = match self.verifying {
+            [true, true] => "Each verifies.".to_owned(),
+            [true, false] => only(a, b),
+            [false, true] => only(b, a),
+            _ if self.has_secret => "Neither verifies by a signature on record and a given secret.".to_owned(),
+            _ => "To learn which one verifies, give the request with its headers, and --secret.".to_owned(),
+        };
+        Some(format!("The bodies say the same, and differ in {}. {signed}", list(&self.respellings)))
     }
 
     pub fn page(&self) -> Page {
@@ -69,6 +124,10 @@ impl<'a> Comparison<'a> {
         page.text(&self.relation.1);
         page.table(table);
         let [a, b] = self.pair.map(|at| &self.evidence.deliveries[at]);
+        if let Some(spelling) = self.spelling() {
+            page.text(spelling);
+            return page;
+        }
         match self.changed.as_deref() {
             _ if a.body_sha256().is_some() && a.body_sha256() == b.body_sha256() => {
                 page.text("The bodies are identical, byte for byte.")

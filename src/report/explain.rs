@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::Page;
 use super::page::Item;
 use super::timeline::Moment;
-use crate::forensics::{Confidence, Finding, Verdict};
+use crate::forensics::{Check, Confidence, Finding, Need, Verdict};
 
 pub(super) fn item(finding: &Finding) -> Item {
     Item {
@@ -54,11 +54,14 @@ pub fn page(verdict: &Verdict) -> Page {
 }
 
 pub fn json(verdict: &Verdict) -> Value {
+    let check = |check: &Check| json!({ "kind": check.kind.to_string(), "judged": check.extent.to_string(), "needs": check.lacks.map(Need::describe) });
     json!({
         "deliveries": verdict.deliveries,
         "changes": verdict.changes,
         "summary": verdict.headline,
         "findings": findings_json(&verdict.findings),
+        "conclusion": verdict.conclusion.to_string(),
+        "checks": verdict.checks.iter().map(check).collect::<Value>(),
         "gaps": verdict.gaps,
         "notes": verdict.notes,
     })

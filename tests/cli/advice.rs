@@ -148,7 +148,7 @@ fn each_receiver_gets_its_own_losses_at_its_exact_url() {
 fn a_url_keeps_its_scheme_and_one_that_worked_beats_one_that_redirected() {
     let sandbox = Sandbox::new();
     let moved = processing(1, 0.0).to("http://erp.example.com/hooks").answered(301);
-    sandbox.capture("a", [&moved]);
+    sandbox.capture("a", [&moved.clone().answered(404)]);
     assert!(command(&finding(&sandbox, "lost", "a")).contains("--to http://erp.example.com/hooks "));
     sandbox.capture("a", [&moved, &processing(2, 9.0).to("https://erp.example.com/hooks/")]);
     assert!(command(&finding(&sandbox, "lost", "a")).contains("--to https://erp.example.com/hooks/ "));

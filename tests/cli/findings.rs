@@ -209,7 +209,7 @@ fn out_of_order_and_illegal_transition() {
 #[test]
 fn lost() {
     shows(&[from(1, 1, 1.0).answered(301)], &["proven lost"]).says("counts 301 as success").says("never retries");
-    shows(&[payment("evt_1", 0.0, "pi_1", "1").answered(308)], &["proven lost"]).says("retries for 3 days");
+    shows(&[payment("evt_1", 0.0, "pi_1", "1").answered(308)], &["likely lost"]).says("retries for 3 days");
     let failing = orders(9).into_iter().map(|d| d.answered(500)).collect_vec();
     shows(&failing, &["likely disabled-webhook", "proven lost"]).says("10:00:07 UTC (delivery 7)");
     shows(&[from(1, 1, 1.0).answered(500), from(2, 1, 1.1)], &["proven duplicate-registration"]);
@@ -226,7 +226,7 @@ fn lost() {
     // With no event id, equal bytes may be a retry, but only if they come afterwards.
     let request = |at, status| plain(at, &[], "{}").answered(status);
     shows(&[request(0.0, 429), request(60.0, 200)], &["unknown lost"]).says("If that was a retry");
-    shows(&[request(0.0, 200), request(60.0, 429)], &["proven lost"]);
+    shows(&[request(0.0, 200), request(60.0, 429)], &["likely lost"]);
 }
 
 #[test]

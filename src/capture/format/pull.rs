@@ -36,7 +36,7 @@ fn read(heading: Heading, input: &mut dyn Read, sink: &mut Sink) -> io::Result<(
     let (mut copy, integrity) = copy_and_check(input)?;
     let (sealed, observed) = (matches!(integrity, Integrity::Sealed), Time::parse(&heading.pulled_at));
     sink.batch(move |harvest| {
-        heading.gaps.iter().for_each(|gap| harvest.notice(gap));
+        heading.gaps.iter().for_each(|gap| harvest.omission(gap));
         match integrity {
             Integrity::Sealed => {}
             Integrity::NeverSealed => harvest.notice("it was pulled over plain HTTP, so its records are unverified"),

@@ -3,7 +3,7 @@
 use super::Reader;
 use crate::capture::Options;
 use crate::capture::frame::{self, Outcomes, Step};
-use crate::delivery::{Arrival, Delivery, Failure, Fidelity, Spot, Stated, Witness};
+use crate::delivery::{Arrival, Delivery, Failure, Fidelity, Forward, Spot, Stated, Witness};
 use crate::document::Document;
 use crate::text;
 use crate::time::Calendar;
@@ -25,7 +25,12 @@ pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
 }
 
 fn event(id: &str) -> Delivery {
-    let stated = Stated { provider: Some("stripe".into()), event: Some(id.into()), ..Stated::default() };
+    let stated = Stated {
+        provider: Some("stripe".into()),
+        event: Some(id.into()),
+        forward: Some(Forward::First),
+        ..Stated::default()
+    };
     Delivery { stated: Some(stated.into()), witness: Witness::Sender, ..Delivery::default() }
 }
 
@@ -73,6 +78,7 @@ fn read_line(line: &[u8], calendar: &Calendar, spot: Spot, outcomes: &mut Outcom
             delivery.answer.status = unbracket(status).parse().ok();
             delivery.request.url = (*url).to_owned();
             if is_new {
+                answered.stated.get_or_insert_default().forward = Some(Forward::Extra);
                 outcomes.push((spot, Ok(answered)));
             }
         }

@@ -70,6 +70,7 @@ pub fn dump(text: &[u8], arrival: Option<Arrival>, spot: Spot, harvest: &mut Har
             (b"Code", true) => answer.status = text().parse().ok(),
             (b"Message", true) if answer.status.is_none() => answer.failure = Some(Failure::from_message(&text())),
             (b"retry-after", true) => answer.retry_after = true,
+            (b"location" | b"Location", true) => delivery.stated.get_or_insert_default().redirect = Some(text().into()),
             (_, true) => {}
             (b"Body", _) => {
                 in_headers = false;

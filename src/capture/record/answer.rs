@@ -4,7 +4,7 @@ use super::field::Field;
 use super::headers;
 use super::mapper::Record;
 use super::numbers::number;
-use crate::delivery::{Answer, Failure};
+use crate::delivery::{Answer, Failure, Text};
 use crate::text;
 use std::time::Duration;
 
@@ -62,4 +62,8 @@ pub fn read(record: &Record) -> Result<Answer, String> {
             .filter(|seconds| (0.0..1e7).contains(seconds))
             .map(|seconds| Duration::from_micros((seconds * 1e6).round() as u64)),
     })
+}
+
+pub fn location(record: &Record) -> Option<Text> {
+    Some(headers::read(record.get(Field::ResponseHeaders)?).ok()?.get("location")?.into())
 }

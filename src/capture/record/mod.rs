@@ -27,6 +27,7 @@ use super::format::http::METHODS;
 use super::format::{EFFECT_COLUMNS, READABLE, woocommerce_log};
 use super::harvest::Harvest;
 use super::limits::MAX_COLUMNS;
+use super::omissions::{Listing, Page};
 use crate::delivery::{Delivery, Fidelity, Request, Spot, Witness};
 use crate::document::{Document, Kind, ParseError, Value};
 use chatter::{is_log_line, may_be_log_line};
@@ -184,16 +185,17 @@ impl Walk<'_, '_> {
         }
         let listed = self.harvest.registrations.len() - registrations;
         // These APIs tell of a next page only in a header, which a saved body has lost.
-        let (listed, what, page_sizes): (_, _, &[usize]) = match list.key() {
-            b"" if list.at("0.guid").is_some() => (list.children().count(), "deliveries", &[30, 100]),
-            b"" => (listed, "registrations", &[10, 20, 30, 100]),
-            b"webhooks" => (listed, "registrations", &[50, 250]),
+        let (listed, listing, page_sizes): (_, _, &[usize]) = match list.key() {
+            b"" if list.at("0.guid").is_some() => (list.children().count(), Listing::Deliveries, &[30, 100]),
+            b"" => (listed, Listing::Registrations, &[10, 20, 30, 100]),
+            b"webhooks" => (listed, Listing::Registrations, &[50, 250]),
             _ => return true,
         };
-        if page_sizes.contains(&listed) {
-            self.harvest.notice(&format!(
-                "exactly {listed} {what} is a full page; the list may go on, so pass the next page too"
-            ));
+        if listed > 0 {
+            let notice = page_sizes.contains(&listed).then(|| {
+                format!("exactly {listed} {listing} is a full page; the list may go on, so pass the next page too")
+            });
+            self.harvest.page(Page { listing, number: None, is_last: notice.is_none() }, notice.as_deref());
         }
         true
     }
@@ -210,6 +212,7 @@ impl Walk<'_, '_> {
     }
 
     fn page(&mut self, page: Value) -> bool {
+        let (registrations, pages) = (self.harvest.registrations.len(), self.harvest.omissions.pages.len());
         let mut lists = page.children().filter(|child| child.is_container() && is_list_name(child.key()));
         let found = lists.any(|child| match child.kind() {
             Kind::Array if self.harvest.options.bare == Bare::Refuse || self.is_record(child.get("0")) => {
@@ -222,8 +225,17 @@ impl Walk<'_, '_> {
             _ => false,
         });
         let later_page = page.get("current_page").is_some_and(|number| number.bytes() != b"1");
-        if found && (later_page || MORE_PAGES.iter().any(|sign| shape::has(page, sign))) {
-            self.harvest.notice("this is one page of several; pass the others too");
+        let is_last = !MORE_PAGES.iter().any(|sign| shape::has(page, sign));
+        // The object around a page is no further page, unless it is what tells of the others.
+        if found && self.harvest.omissions.pages.len() > pages && (later_page || !is_last) {
+            self.harvest.omissions.pages.truncate(pages);
+        }
+        if found && self.harvest.omissions.pages.len() == pages {
+            let notice = (later_page || !is_last).then_some("this is one page of several; pass the others too");
+            let has_registrations = self.harvest.registrations.len() > registrations;
+            let listing = if has_registrations { Listing::Registrations } else { Listing::Deliveries };
+            let number = page.get("current_page").and_then(|number| number.text()?.parse().ok());
+            self.harvest.page(Page { listing, number, is_last }, notice);
         }
         found
     }

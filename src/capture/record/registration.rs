@@ -94,7 +94,7 @@ impl Shape {
             return harvest.problem(spot, "the registration has no id; export its id column too");
         };
         let Some(url) = text(&self.url) else {
-            return harvest.notice(&format!("registration {id} shows no URL, so it is left out"));
+            return harvest.omission(&format!("registration {id} shows no URL, so it is left out"));
         };
         let active = match self.active.as_deref().and_then(|sign| sign.split_once('=')) {
             Some((path, wanted)) => text(path).map(|state| field::normal(state.as_bytes()) == wanted),

@@ -31,20 +31,23 @@ pub fn read(record: &Record, time: Option<&[u8]>, spot: Spot, harvest: &mut Harv
 fn delivery(record: &Record, time: Option<&[u8]>, place: Place, options: &Options) -> Result<Delivery, String> {
     let text = |field| record.text(field).map(Text::from);
     let topic = text(Field::Topic).map(|topic| [topic].into_iter().chain(text(Field::Action)).join(".").into());
+    let answer = answer::read(record)?;
     let stated = Stated {
         provider: record.provider.map(Text::from).or_else(|| text(Field::Provider)),
         registration: text(Field::Registration),
         event: text(Field::Event),
         topic,
+        redirect: if answer.is_redirect() { answer::location(record) } else { None },
         ..Stated::default()
     };
-    let says_something =
-        [&stated.provider, &stated.registration, &stated.event, &stated.topic].iter().any(|id| id.is_some());
+    let says_something = [&stated.provider, &stated.registration, &stated.event, &stated.topic, &stated.redirect]
+        .iter()
+        .any(|id| id.is_some());
     let witness = record.witness.or_else(|| text(Field::Witness)?.parse().ok());
     Ok(Delivery {
         request: request(record)?,
         arrival: arrival(record, time, options).map_err(|error| error.to_string())?,
-        answer: answer::read(record)?,
+        answer,
         witness: witness.unwrap_or_default(),
         stated: says_something.then(|| stated.into()),
         place,

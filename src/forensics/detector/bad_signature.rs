@@ -1,4 +1,4 @@
-//! Deliveries whose signature is invalid or stale, and why.
+//! Deliveries whose signature is invalid, stale or missing, and why.
 
 use foldhash::HashSet;
 use itertools::Itertools;
@@ -16,18 +16,21 @@ enum Trouble {
     /// None of the registration's deliveries verifies.
     Secret,
     Stale,
+    /// A secret was given, and the request has no signature.
+    Unsigned,
 }
 
 pub fn detect(case: &Case) -> Vec<Finding> {
-    let bad = case
-        .deliveries()
-        .map(|(_, d)| d)
-        .filter(|d| matches!(d.signature.verdict, Verdict::Invalid | Verdict::Stale))
-        .collect_vec();
+    let is_bad = |d: &&Fingerprint| match d.signature.verdict {
+        Verdict::Invalid | Verdict::Stale => true,
+        verdict => verdict == Verdict::Unsigned && d.signature.cause == Some(Cause::NoSignature),
+    };
+    let bad = case.requests().filter(is_bad).collect_vec();
     let verified = case.evidence.deliveries.iter().filter(|d| !bad.is_empty() && d.signature.verdict.matched());
     let keyed: HashSet<_> = verified.map(Fingerprint::sender).collect();
     let trouble = |d: &Fingerprint| match d.signature.verdict {
         Verdict::Stale => Trouble::Stale,
+        Verdict::Unsigned => Trouble::Unsigned,
         _ if keyed.contains(&d.sender()) => Trouble::Mismatch,
         _ => Trouble::Secret,
     };
@@ -42,7 +45,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         let repaired = causes.first().is_some_and(|(cause, _)| cause.is_proven());
         let finding = Finding::new(
             Kind::BadSignature,
-            Confidence::proven_if(trouble != Trouble::Secret || repaired),
+            Confidence::proven_if(matches!(trouble, Trouble::Mismatch | Trouble::Stale) || repaired),
             bad.iter().copied(),
         );
         let (ids, name) = (&finding.registrations, bad[0].provider.title());
@@ -57,6 +60,9 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             Trouble::Secret if repaired => finding.says(format!("Nothing from {who} verifies ({cited}). The changes are still counted.")),
             Trouble::Secret => finding.says(format!("Nothing from {who} verifies ({cited}), so the secret is missing or wrong. The changes are still counted.")),
             Trouble::Stale => finding.says(format!("{total} from {who} came with a signature that was too old, or too new ({cited}).")),
+            Trouble::Unsigned => finding
+                .says(format!("A secret was given, but the signature is missing from {total} from {who} ({cited}). The changes are still counted."))
+                .says_if((accepted > 0).then(|| format!("The receiver acknowledged {accepted} of them: it does not check, or the log left the signature out."))),
             Trouble::Mismatch => finding
                 .says(format!("No given secret matches {total} from {who} ({cited}), although others from it verify. Such a delivery is not counted as a change."))
                 .says_if((accepted > 0).then(|| format!("The receiver acknowledged {accepted} of them: it has a secret that you did not give, or it does not check."))),

@@ -29,8 +29,9 @@ impl<'a> Failures<'a> {
     pub(super) fn of(case: &Case<'a>, sender: Sender<'a>) -> Failures<'a> {
         let mut found = Failures { failed: Vec::new(), fatal: None, resumed: None, latest: Vec::new() };
         let sent = case.sent_by(sender).iter().map(|at| &case.evidence.deliveries[*at]);
-        let is_own =
-            |d: &&Fingerprint| d.role != Role::Ping && !case.index(d).is_some_and(|at| case.evidence.is_forged(at));
+        let is_own = |d: &&Fingerprint| {
+            !matches!(d.role, Role::Ping | Role::Unsent) && !case.index(d).is_some_and(|at| case.evidence.is_forged(at))
+        };
         for d in sent.filter(|d| d.answer.is_known()).filter(is_own) {
             let Some(limit) = d.provider.sending.disables_after else { break };
             if found.resumed.is_none() && found.failed.last().and_then(|last| last.gap(d)) > Some(QUEUED) {

@@ -4,7 +4,6 @@ use itertools::Itertools;
 
 use super::subject;
 use crate::forensics::{Case, Confidence, Finding, Kind};
-use crate::identity::{Fingerprint, Role};
 use crate::text::{count, list};
 
 pub fn detect(case: &Case) -> Vec<Finding> {
@@ -32,13 +31,9 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     let Some((before, after, step)) = broken.iter().min_by_key(|(_, after, _)| after.n) else {
         return Vec::new();
     };
-    // A delivery without its body may be the step between.
-    let opaque =
-        evidence.deliveries.iter().filter(|d| d.role == Role::Event && !d.body.is_whole()).map(|d| d.n).collect_vec();
-    let opaque_before = |d: &Fingerprint| opaque.partition_point(|n| *n < d.n);
     let finding = Finding::new(
         Kind::IllegalTransition,
-        Confidence::proven_if(broken.iter().any(|(before, after, _)| opaque_before(before) == opaque_before(after))),
+        Confidence::proven_if(broken.iter().any(|(before, after, _)| case.sees_all_between(before, after))),
         broken.iter().flat_map(|(before, after, _)| [*before, *after]),
     )
     .says(format!(

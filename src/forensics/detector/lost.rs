@@ -5,10 +5,11 @@ use itertools::Itertools;
 
 use super::disabled_webhook::{self, Failures};
 use super::{grouped, numbers, route, until, when};
-use crate::delivery::Witness;
+use crate::delivery::{Failure, Witness};
 use crate::forensics::advice::narrowed;
+use crate::forensics::redirect::Redirect;
 use crate::forensics::{Case, Confidence, Finding, Kind};
-use crate::identity::{Filter, Fingerprint, Role, Sameness, Sender};
+use crate::identity::{Doubt, Filter, Fingerprint, Role, Sameness, Sender};
 use crate::invocation::Value;
 use crate::provider::{Fact, Retries};
 use crate::text::{count, list};
@@ -92,6 +93,13 @@ fn echoed(case: &Case) -> HashSet<u32> {
             took.extend(d.answer.acknowledged().then_some(&d.receiver));
         }
     }
+    // A copy that has lost its headers is a change of its own, and may yet be the one that got through.
+    for alikes in case.evidence.look_alikes().filter(|alikes| alikes.doubt == Doubt::Unnamed) {
+        let copies = || alikes.changes.iter().flat_map(|change| case.evidence.copies(*change));
+        if copies().any(|d| d.answer.acknowledged()) {
+            echoed.extend(copies().map(|d| d.n));
+        }
+    }
     echoed
 }
 
@@ -138,7 +146,7 @@ fn unacknowledged<'a>(case: &Case<'a>, lost: &[&'a Fingerprint], doubt: Option<&
         _ if may_be_pings && lost.len() == 1 && matches!(first.answer.status, Some(400 | 401 | 403)) => {
             Confidence::Unknown
         }
-        _ => Confidence::proven_if(!another_chance && !may_be_pings),
+        _ => Confidence::proven_if(!another_chance && !may_be_pings && lost.iter().any(|d| is_final(case, d))),
     };
     let silent = lost
         .iter()
@@ -168,31 +176,39 @@ fn unacknowledged<'a>(case: &Case<'a>, lost: &[&'a Fingerprint], doubt: Option<&
         }
         (Retries::Unknown, _) => "Whether the sender tries again is not known.".to_owned(),
     };
-    let finding =
-        Finding::new(Kind::Lost, confidence, lost.iter().copied())
-            .says(format!(
-                "{} never acknowledged {}, first {}.{} The answers: {}.",
-                first.receiver,
-                count(lost.len(), if opaque { "delivery" } else { "change" }),
-                when(first, numbers(lost.iter().copied())),
-                until(lost.iter().copied()),
-                list(answers)
-            ))
-            .says(doubt.map_or(fate, str::to_owned))
-            .says_if((!silent.is_empty()).then(|| {
-                format!(
-                    "{name} counts {} as success and follows no redirect, so its own log shows no failure.",
-                    list(silent)
-                )
-            }))
-            .says_if(may_be_pings.then_some(
+    let finding = Finding::new(Kind::Lost, confidence, lost.iter().copied())
+        .says(format!(
+            "{} never acknowledged {}, first {}.{} The answers: {}.",
+            first.receiver,
+            count(lost.len(), if opaque { "delivery" } else { "change" }),
+            when(first, numbers(lost.iter().copied())),
+            until(lost.iter().copied()),
+            list(answers)
+        ))
+        .says(doubt.map(str::to_owned).or_else(|| forwarded(lost)).unwrap_or(fate))
+        .says_if(redirected(lost))
+        .says_if(lost.iter().all(|d| d.answer.failure == Some(Failure::Unreachable)).then_some(
+            "No connection was made, so the requests never left the sender: look at the URL, DNS, TLS and firewalls.",
+        ))
+        .says_if((!silent.is_empty()).then(|| {
+            format!(
+                "{name} counts {} as success and follows no redirect, so its own log shows no failure.",
+                list(silent)
+            )
+        }))
+        .says_if(
+            may_be_pings.then_some(
                 "With no body or topic on record, a request may be only a ping; the sender's log would tell.",
-            ))
-            .says_if(maybe_done.then_some("After a server error or a timeout the work may still have been done."))
-            .says_if(
-                another_chance.then_some("Without bodies, the evidence cannot show whether another copy got through."),
-            );
+            ),
+        )
+        .says_if(maybe_done.then_some("After a server error or a timeout the work may still have been done."))
+        .says_if(
+            another_chance.then_some("Without bodies, the evidence cannot show whether another copy got through."),
+        );
     let finding = warnings(case, lost).into_iter().fold(finding, Finding::says).names_affected(first);
+    if let Some(step) = forwarder_step(case, lost) {
+        return finding.next(step);
+    }
     if !lost.iter().any(|d| case.has_body(d)) {
         return without_bodies(case, finding, lost);
     }
@@ -202,10 +218,64 @@ fn unacknowledged<'a>(case: &Case<'a>, lost: &[&'a Fingerprint], doubt: Option<&
     if case.pulled_for(first).next().is_some() {
         return with_replay(case, finding, lost);
     }
-    let is_redirect = |d: &&Fingerprint| matches!(d.answer.status, Some(300..400));
-    let mend =
-        if lost.iter().all(is_redirect) { "make that URL answer without a redirect" } else { "fix the receiver" };
-    finding.next(format!("{mend}, and then see what a replay would send:")).run(case.replay_of(lost))
+    finding.next(format!("{}, and then see what a replay would send:", mend(lost))).run(case.replay_of(lost))
+}
+
+/// Whether no retry can follow this attempt. Until then, one may have got through after the evidence ends.
+fn is_final(case: &Case, d: &Fingerprint) -> bool {
+    let never_retries = d.provider.sending.retries == Retries::Never && d.provider.confirms(Fact::Retries);
+    never_retries || d.forward().is_some() || is_last_attempt(case, d)
+}
+
+fn mend(lost: &[&Fingerprint]) -> &'static str {
+    if lost.iter().all(|d| d.answer.is_redirect()) {
+        "give the webhook a URL that answers without a redirect"
+    } else {
+        "fix the receiver"
+    }
+}
+
+fn redirected(lost: &[&Fingerprint]) -> Option<String> {
+    let redirected = lost.iter().filter(|d| d.answer.is_redirect()).collect_vec();
+    let redirects = redirected.iter().filter_map(|d| Redirect::of(d)).collect_vec();
+    let statuses = list(redirected.iter().filter_map(|d| d.answer.status).unique());
+    let targets = list(redirects.iter().map(Redirect::shown).unique());
+    match &redirects[..] {
+        _ if redirected.is_empty() => None,
+        [] => Some(format!(
+            "{statuses} is a redirect; the evidence does not say where to. A final slash, https or a login is the usual cause."
+        )),
+        _ if redirects.iter().all(|redirect| redirect.is_respelling) => {
+            Some(format!("{statuses} is a redirect, to {targets}"))
+        }
+        _ => Some(format!(
+            "{statuses} is a redirect, to {targets} (not another spelling of this URL, so perhaps a login page)."
+        )),
+    }
+}
+
+/// The provider's retries are of its own deliveries, and not of what its tool forwards.
+fn forwarded(lost: &[&Fingerprint]) -> Option<String> {
+    let forwarder = lost[0].provider.details.forwarder.as_ref()?;
+    lost.iter()
+        .all(|d| d.forward().is_some())
+        .then(|| format!("{} forwarded them, and does not try again.", forwarder.name))
+}
+
+/// A receiver that refuses all that a tool forwards most likely checks with the secret of a registered endpoint.
+fn forwarder_step(case: &Case, lost: &[&Fingerprint]) -> Option<String> {
+    let forwarder =
+        lost[0].provider.details.forwarder.as_ref().filter(|_| lost.iter().all(|d| d.forward().is_some()))?;
+    let sent = case.senders_on(route(lost[0])).flat_map(|(_, sent)| sent).map(|at| &case.evidence.deliveries[*at]);
+    let mut statuses = sent.filter(|d| d.forward().is_some()).filter_map(|d| d.answer.status).peekable();
+    Some(if statuses.peek().is_some() && statuses.all(|status| matches!(status, 400 | 401 | 403)) {
+        format!(
+            "every one was refused, so check the receiver's secret. {} signs with a secret of its own, and {}. Then trigger the events again.",
+            forwarder.name, forwarder.secret
+        )
+    } else {
+        format!("{}, and trigger the events again.", mend(lost))
+    })
 }
 
 /// With no body to send, the provider is asked.
@@ -217,10 +287,10 @@ fn without_bodies<'a>(case: &Case<'a>, finding: Finding, lost: &[&'a Fingerprint
         return finding.next("follow the step for the disabled webhook, which covers these too.");
     }
     match case.pull(&case.outage(lost)) {
-        Some(pull) => finding
-            .next(format!("fix the receiver, and ask {} for what was missed:", lost[0].provider.title()))
-            .run(pull),
-        None => finding.next(format!("fix the receiver. {NO_BODIES}")),
+        Some(pull) => {
+            finding.next(format!("{}, and ask {} for what was missed:", mend(lost), lost[0].provider.title())).run(pull)
+        }
+        None => finding.next(format!("{}. {NO_BODIES}", mend(lost))),
     }
 }
 

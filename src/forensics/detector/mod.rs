@@ -7,9 +7,11 @@ mod doubled_rows;
 pub mod duplicate_registration;
 pub mod effects;
 mod error_payload;
+mod growth;
 mod illegal_transition;
 mod lost;
 mod no_op_update;
+mod order_ambiguous;
 mod out_of_order;
 mod overlap;
 mod ping_trouble;
@@ -31,7 +33,7 @@ use crate::receiver::Receiver;
 use crate::text::{count, list, plural};
 use crate::time::MINUTE;
 
-pub const ALL: [fn(&Case) -> Vec<Finding>; 19] = [
+pub const ALL: &[fn(&Case) -> Vec<Finding>] = &[
     bad_signature::detect,
     disabled_webhook::detect,
     double_payment::detect,
@@ -42,6 +44,7 @@ pub const ALL: [fn(&Case) -> Vec<Finding>; 19] = [
     illegal_transition::detect,
     lost::detect,
     no_op_update::detect,
+    order_ambiguous::detect,
     out_of_order::detect,
     overlap::detect,
     ping_trouble::detect,
@@ -74,7 +77,7 @@ fn both<'a>(pairs: &[Pair<'a>]) -> impl Iterator<Item = &'a Fingerprint> {
 
 /// `at 09:37:22 UTC (deliveries 7 and 8)`
 fn cite((earlier, later): Pair) -> String {
-    when(earlier, format!("deliveries {} and {}", earlier.n.min(later.n), earlier.n.max(later.n)))
+    when(earlier, numbers([earlier, later].into_iter().sorted_by_key(|d| d.n)))
 }
 
 /// The time of the first of some deliveries, if it is known, and their numbers.
@@ -88,8 +91,10 @@ fn subject(d: &Fingerprint) -> String {
 }
 
 /// `deliveries 3, 5 and 9`
-fn numbers<'a>(deliveries: impl ExactSizeIterator<Item = &'a Fingerprint>) -> String {
-    format!("{} {}", plural(deliveries.len(), "delivery"), list(deliveries.map(|d| d.n)))
+fn numbers<'a>(deliveries: impl Iterator<Item = &'a Fingerprint>) -> String {
+    // The elements of a batch share its number.
+    let numbers = deliveries.map(|d| d.n).dedup().collect_vec();
+    format!("{} {}", plural(numbers.len(), "delivery"), list(numbers))
 }
 
 /// `Affected: 3 orders (1, 2 and 3).`

@@ -13,7 +13,8 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         .map(|(earlier, later, _)| (earlier, later));
     let finding = |(_, pairs): (_, Vec<Pair>)| {
         let identical = pairs.iter().filter(|(earlier, later)| later.is_identical(earlier)).collect_vec();
-        Finding::new(Kind::NoOpUpdate, Confidence::proven_if(identical.len() < pairs.len()), both(&pairs))
+        let is_sure = |(earlier, later): &Pair| !later.is_identical(earlier) && case.sees_all_between(earlier, later);
+        Finding::new(Kind::NoOpUpdate, Confidence::proven_if(pairs.iter().any(is_sure)), both(&pairs))
             .says(format!(
                 "{} repeated the state before, first {}. {} sends one whenever something saves the resource.",
                 count(pairs.len(), "delivery"),

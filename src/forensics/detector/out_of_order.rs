@@ -1,5 +1,6 @@
 //! A copy of an older change reached a receiver after a newer change of that resource.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use super::{Pair, both, grouped, route, subject};
@@ -26,7 +27,8 @@ pub fn detect(case: &Case) -> Vec<Finding> {
                 continue;
             }
             let seen = newest.entry(&d.receiver).or_insert((change, d));
-            if (d.modified, change) >= (seen.1.modified, seen.0) {
+            let within_second = || shown_order(d, seen.1).unwrap_or(change.cmp(&seen.0));
+            if d.modified.cmp(&seen.1.modified).then_with(within_second).is_ge() {
                 *seen = (change, d);
             } else if change != seen.0
                 && (d.content != seen.1.content || d.sameness != Sameness::Snapshot)
@@ -41,19 +43,35 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         let facts = late.provider.confirms(Fact::Modified) && late.provider.confirms(Fact::Resource);
         facts
             && (newer.gap(late).is_some() || newer.place.file == late.place.file)
-            && (late.modified < newer.modified || late.sameness == Sameness::Snapshot)
+            && (late.modified < newer.modified
+                || late.sameness == Sameness::Snapshot
+                || shown_order(late, newer).is_some())
     };
     let finding = |(_, pairs): (_, Vec<Pair>)| {
         let (newer, late) = pairs.iter().copied().find(is_sure).unwrap_or(pairs[0]);
         let topic = |d: &Fingerprint| d.topic.as_ref().map(|topic| format!(" ({topic})")).unwrap_or_default();
+        let name = |d: &Fingerprint| match d.element {
+            0 => format!("delivery {}{}", d.n, topic(d)),
+            element => format!("element {element} of delivery {}{}", d.n, topic(d)),
+        };
+        let is_of_one_second = late.modified == newer.modified && shown_order(late, newer).is_some();
         let sure = is_sure(&(newer, late));
         Finding::new(Kind::OutOfOrder, Confidence::proven_if(sure), both(&pairs))
             .says(format!("An older change reached {} after a newer one, {}.", late.receiver, count(pairs.len(), "time")))
-            .says(format!("For {}, delivery {}{} is older than delivery {}{}. A receiver that applies each as it comes goes back to the old state.", subject(late), late.n, topic(late), newer.n, topic(newer)))
+            .says(format!("For {}, {} is older than {}. A receiver that applies each as it comes goes back to the old state.", subject(late), name(late), name(newer)))
+            .says_if(is_of_one_second.then_some("They date from one second. Their topics, or the previous values that they carry, give their order."))
             .says_if((!sure).then_some("Their order rests on times that are coarse or missing; the resource's own history would settle it."))
             .names_affected(late)
-            .next("make the receiver ignore what is older than what it has, and check the state that it ended with:")
+            .next(match is_of_one_second {
+                true => "make the receiver fetch the current state, since it cannot order these by time, and check the state that it ended with:",
+                false => "make the receiver ignore what is older than what it has, and check the state that it ended with:",
+            })
             .run(case.command("explain").with_each("--resource", late.resource.as_deref()))
     };
     grouped(pairs.into_iter(), |(_, late)| route(late)).map(finding).collect()
+}
+
+/// Only a state can turn another back, so other events of its second are left in the order that they came.
+fn shown_order(a: &Fingerprint, b: &Fingerprint) -> Option<Ordering> {
+    if a.carries_state() && b.carries_state() { a.order_within_second(b) } else { None }
 }

@@ -25,7 +25,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             let blur = d.arrival.map(|arrival| arrival.resolution.step()).unwrap_or_default();
             let inside =
                 |(_, from, until): &(_, Time, Time)| start < *until && (*from <= start.minus(blur) || *from < end);
-            pairs.extend(open.filter(inside).map(|(other, ..)| (other, d)));
+            pairs.extend(open.filter(inside).filter(|(other, ..)| other.n != d.n).map(|(other, ..)| (other, d)));
             if open.is_none_or(|(.., until)| end > until) {
                 longest = Some((d, start, end));
             }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::growth::growth;
 use super::{both, cite, grouped, route};
 use crate::forensics::relation::failure;
 use crate::forensics::{Case, Confidence, Finding, Kind, Relation};
@@ -20,6 +21,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         let name = later.provider.title();
         let gap = earlier.gap(later).map(|gap| format!(", {} apart", time::spoken(gap))).unwrap_or_default();
         let why = match (confidence, later.provider.sending.retries) {
+            _ if earlier.n == later.n => format!("{name} put it in one batch twice."),
             (Confidence::Unknown, _) if later.ambiguous => {
                 "Two captures may hold the same request under different clocks; --tz would settle it.".to_owned()
             }
@@ -35,12 +37,17 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         };
         Finding::new(Kind::Redelivery, confidence, both(&pairs))
             .says(format!(
-                "A request reached {} again {}, first {}{gap}.",
+                "{} reached {} again {}, first {}{gap}.",
+                if later.element + earlier.element > 0 { "A change of a batch" } else { "A request" },
                 later.receiver,
                 count(pairs.len(), "time"),
                 cite(pairs[0])
             ))
             .says(why)
+            .says_if(
+                growth(case, &pairs)
+                    .map(|grows| format!("{grows} Something adds a sender or a listener, and never removes one.")),
+            )
             .names_affected(later)
             .next("find who sent it again, and check whether the work was done twice. To see the two:")
             .run(case.comparison(earlier, later))

@@ -3,13 +3,13 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::{Pair, both, cite, grouped, subject};
+use super::{Pair, both, cite, grouped, numbers, subject};
 use crate::forensics::{Case, Confidence, Finding, Kind};
-use crate::identity::Sameness;
+use crate::identity::{Fingerprint, Sameness};
 use crate::text::{count, list};
 
 pub fn detect(case: &Case) -> Vec<Finding> {
-    declared(case).into_iter().chain(twins(case)).collect()
+    declared(case).into_iter().chain(twins(case)).chain(occasions(case)).collect()
 }
 
 fn declared(case: &Case) -> Option<Finding> {
@@ -50,7 +50,8 @@ fn twins(case: &Case) -> Vec<Finding> {
             let alike = matches!(d.sameness, Sameness::Event(_))
                 && d.body.is_whole()
                 && earlier.body.is_whole()
-                && earlier.content == d.content;
+                && earlier.content == d.content
+                && d.occasions().is_empty();
             if alike && !folded && (case.is_selected(change) || case.is_selected(before)) {
                 pairs.push((earlier, d));
             }
@@ -74,4 +75,39 @@ fn twins(case: &Case) -> Vec<Finding> {
             .run(case.comparison(earlier, later))
     };
     grouped(pairs.into_iter(), |(_, later)| later.provider.name.as_str()).map(finding).collect()
+}
+
+/// Events that their provider's definition knows to tell of one thing, such as a checkout and its invoice.
+fn occasions(case: &Case) -> Vec<Finding> {
+    let evidence = case.evidence;
+    let arrived = evidence.deliveries.iter().enumerate().filter(|(_, d)| !d.occasions().is_empty() && !d.is_listed());
+    let told = arrived.filter_map(|(at, d)| Some((evidence.change_of(at)?, d)));
+    let told = told.flat_map(|(change, d)| d.occasions().iter().map(move |occasion| (*occasion, change, d)));
+    let sets = grouped(told, |(occasion, _, d)| (*occasion, d.provider.name.as_str(), d.shop(), d.test, &d.receiver));
+    let sets = sets.filter_map(|((occasion, ..), told)| {
+        let (changes, events): (Vec<_>, Vec<_>) =
+            told.into_iter().map(|(_, change, d)| (change, d)).unique_by(|(change, _)| *change).unzip();
+        let keys = changes.iter().map(|change| evidence.declared_key(*change)).collect_vec();
+        // Where rules give one key to all that they match, the user has already said what happens once.
+        let is_declared = keys.iter().flatten().all_equal_value().is_ok();
+        let is_selected = changes.iter().any(|change| case.is_selected(*change));
+        (changes.len() > 1 && is_selected && !is_declared).then_some((occasion.noun, events))
+    });
+    // Two rules may find the same events.
+    let sets = sets.sorted_by_key(|(_, events)| (events[0].n, std::cmp::Reverse(events.len())));
+    let sets = sets.dedup_by(|a, b| a.1[0].n == b.1[0].n);
+    let finding = |((_, noun), sets): (_, Vec<(_, Vec<&Fingerprint>)>)| {
+        let events = &sets[0].1;
+        Finding::new(Kind::SameOperation, Confidence::Likely, sets.iter().flat_map(|(_, events)| events.iter().copied()))
+            .says(format!("{} told of {} in several events.", events[0].provider.title(), count(sets.len(), noun)))
+            .says(format!(
+                "The first came under {} ({}, on {}). A receiver that acts on each does the work again, and deduping on the event id will not stop it.",
+                count(events.len(), "event id"),
+                numbers(events.iter().copied()),
+                list(events.iter().filter_map(|d| d.topic.as_ref()).unique())
+            ))
+            .next(format!("make the receiver act once for each {noun}, and declare that key in --config, or replay sends every one. To see two of them:"))
+            .run(case.comparison(events[0], events[1]))
+    };
+    grouped(sets, |(noun, events)| (events[0].provider.name.as_str(), *noun)).map(finding).collect()
 }

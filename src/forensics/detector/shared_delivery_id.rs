@@ -14,8 +14,9 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         let first = *first.entry(quick_hash((d.delivery.as_ref()?, &d.registration))).or_insert(at as u32) as usize;
         let (other, earlier) = (case.evidence.change_of(first)?, &case.evidence.deliveries[first]);
         // Without bodies, different signatures under one secret still show different bodies.
-        let differs = d.sameness != Sameness::Opaque || d.signature.digest != earlier.signature.digest;
-        (other != change && differs && earlier.sender() == d.sender() && case.is_selected(change))
+        let differs = (d.sameness != Sameness::Opaque && earlier.sameness != Sameness::Opaque)
+            || d.signature.digest.zip(earlier.signature.digest).is_some_and(|(a, b)| a != b);
+        (other != change && earlier.n != d.n && differs && earlier.sender() == d.sender() && case.is_selected(change))
             .then_some((earlier, d))
     });
     let finding = |(_, pairs): (_, Vec<Pair>)| {

@@ -1,7 +1,7 @@
 //! Makes one record of two that are known to be of one request.
 
 use crate::delivery::{Answer, Failure, Witness};
-use crate::identity::Fingerprint;
+use crate::identity::{Details, Fingerprint};
 use crate::provider::Verdict;
 
 /// Leaves `kept` with the facts of both.
@@ -68,6 +68,7 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
     kept.improved = before.improved;
     let ruling = kept.ruling.take();
     kept.improved |= *kept != Fingerprint { ruling: None, ..before.clone() };
+    kept.details = Details::of_both(&before, other);
     kept.ruling = ruling.or_else(|| {
         other.ruling.clone().filter(|_| {
             quality(other) <= quality(kept) || kept.body_hash == other.body_hash && kept.topic == other.topic

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::{Place, Twins};
+use crate::forensics::detector::growth::growth;
 use crate::forensics::detector::{affected, both, cite, until};
 use crate::forensics::outage::QUEUED;
 use crate::forensics::routes::covers;
@@ -67,7 +68,10 @@ pub(super) fn describe<'a>(case: &Case<'a>, place: &Place, twins: &Twins<'a>) ->
         list(&twins.topics)
     };
     finding = finding.says(match ids.len() {
-        0 => format!("Two webhooks both send {topics} to {receiver}."),
+        0 if twins.copies.iter().filter_map(|(_, later)| case.evidence.change_of(case.index(later)?)).all_unique() => {
+            format!("Two webhooks both send {topics} to {receiver}.")
+        }
+        0 => format!("Several webhooks all send {topics} to {receiver}."),
         number => {
             format!("Webhooks {} {} send {topics} to {receiver}.", list(&ids), if number == 2 { "both" } else { "all" })
         }
@@ -108,6 +112,7 @@ pub(super) fn describe<'a>(case: &Case<'a>, place: &Place, twins: &Twins<'a>) ->
         }));
     let how = first.and_then(|(earlier, later)| match twins.proof? {
         Proof::Ids => None,
+        Proof::Forwarded => Some(format!("{} got each event once and forwarded it again, as it does once for each endpoint that it has loaded.", later.provider.details.forwarder.as_ref()?.name)),
         Proof::TwoSecrets => Some(format!("One event came signed by {} and by {} at once.", earlier.signature.secret.as_ref()?, later.signature.secret.as_ref()?)),
         Proof::PairedIds => Some(format!("Each event came under two delivery ids, and a {} retry keeps its id. The list of subscriptions would settle it.", later.provider.title())),
         Proof::TwinEvents => Some(format!("One change came as two events, {} and {}, each in a form of its own. The receiver must act on only one.", earlier.event.as_ref()?, later.event.as_ref()?)),
@@ -123,10 +128,33 @@ pub(super) fn describe<'a>(case: &Case<'a>, place: &Place, twins: &Twins<'a>) ->
     };
     let step = if confidence == Confidence::Unknown {
         "compare their filters before you remove either.".to_owned()
+    } else if let Some(step) = forwarder_advice(twins).or_else(|| installation_advice(twins)) {
+        step
     } else {
         advice(case, place, twins, &ids, &traffic)
     };
-    finding.says_if(how).says_if(doubt).next(step)
+    let grows = growth(case, &twins.copies).map(|grows| {
+        format!("{grows} Something registers another again and again, such as each start or deploy; stop that first.")
+    });
+    finding.says_if(how).says_if(grows).says_if(doubt).next(step)
+}
+
+fn forwarder_advice(twins: &Twins) -> Option<String> {
+    let forwarder = twins.copies.first()?.1.provider.details.forwarder.as_ref()?;
+    (twins.proof == Some(Proof::Forwarded)).then(|| format!("{}.", forwarder.once))
+}
+
+/// An app acts for the installation that a delivery names, so another's copy cannot stand in for its own.
+fn installation_advice(twins: &Twins) -> Option<String> {
+    let differ = twins.copies.iter().copied().filter(|(a, b)| a.installation() != b.installation());
+    let differ = differ.filter(|(a, b)| a.body.is_whole() && b.body.is_whole()).collect_vec();
+    let installations = both(&differ).filter_map(|d| d.installation()).unique().collect_vec();
+    (!installations.is_empty()).then(|| {
+        format!(
+            "do not simply remove one: an app's copy names its own installation ({}), and that app would lose its events. Give each a URL of its own, or make the receiver act once for each event id.",
+            list(installations)
+        )
+    })
 }
 
 /// Which to remove, and what removing it would lose.
@@ -212,6 +240,11 @@ fn advice(case: &Case, place: &Place, twins: &Twins, ids: &[&str], traffic: &Tra
         }
         _ if all.is_empty() => format!("Webhook {keep} covers the same topics."),
         _ if !countable => format!("Webhook {keep} sends the same topic; make sure that the receiver has its secret."),
+        0 if twins.copies.iter().any(|(a, b)| a.body.is_whole() && b.body.is_whole() && a.content != b.content) => {
+            format!(
+                "Webhook {keep} carried every change, but their bodies differ: first check that it has what the receiver needs."
+            )
+        }
         0 if traffic.values().any(|sent| sent.deliveries.first().is_some_and(|at| *at < since)) => {
             format!("Webhook {keep} carried every change since, so nothing is lost.")
         }
