@@ -3,10 +3,11 @@
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::Case;
-use super::routes::is_listed_as;
 use crate::capture::{Registration, SwitchedOff};
+use crate::delivery::Text;
 use crate::identity::{Fingerprint, Role, Sender};
 use crate::receiver::Receiver;
 
@@ -20,8 +21,18 @@ pub struct Index<'a> {
     blind: OnceLock<Vec<u32>>,
     /// By provider and receiver.
     routes: OnceLock<HashMap<(&'a str, &'a Receiver), Sent<'a>>>,
+    /// By registration id: the sources that have one with that id.
+    sources: OnceLock<HashMap<&'a str, Vec<Option<&'a str>>>>,
+    /// By provider and id.
+    listed: OnceLock<HashMap<(Text, Text), Entries<'a>>>,
     /// By id.
-    listed: OnceLock<HashMap<&'a str, Vec<&'a Registration>>>,
+    off: OnceLock<HashMap<&'a str, Vec<&'a SwitchedOff>>>,
+}
+
+/// The listed registrations that have one id.
+struct Entries<'a> {
+    first: &'a Registration,
+    by_source: HashMap<Option<Text>, &'a Registration>,
 }
 
 impl<'a> Case<'a> {
@@ -67,16 +78,35 @@ impl<'a> Case<'a> {
             .map_or(&[], Vec::as_slice)
     }
 
-    pub fn switched_off(&self, entry: &Registration) -> Option<&'a SwitchedOff> {
-        self.off.iter().find(|off| (&off.id, &off.place) == (&entry.id, &entry.place))
+    pub(super) fn sources_of<'s>(&'s self, id: &str) -> &'s [Option<&'a str>] {
+        let sources = self.index.sources.get_or_init(|| {
+            let senders = self.routes().values().flat_map(|sent| sent.keys());
+            let named = senders.filter_map(|sender| Some((sender.registration?, sender.source))).sorted().dedup();
+            named.into_group_map().into_iter().collect()
+        });
+        sources.get(id).map_or(&[], Vec::as_slice)
     }
 
+    pub fn switched_off(&self, entry: &Registration) -> Option<&'a SwitchedOff> {
+        let all = self.off;
+        let by_id =
+            self.index.off.get_or_init(|| all.iter().into_group_map_by(|&off| off.id.as_str()).into_iter().collect());
+        by_id.get(entry.id.as_str())?.iter().copied().find(|off| off.place == entry.place)
+    }
+
+    /// An entry or a sender that names no source fits any.
     pub(super) fn entry(&self, provider: &str, source: Option<&str>, id: &str) -> Option<&'a Registration> {
         let by_id = self.index.listed.get_or_init(|| {
-            let mut by_id = HashMap::<_, Vec<_>>::default();
-            self.listed.iter().for_each(|entry| by_id.entry(entry.id.as_str()).or_default().push(entry));
+            let mut by_id = HashMap::<_, Entries>::default();
+            for entry in self.listed {
+                let entries = by_id.entry((entry.provider.clone(), entry.id.clone()));
+                let entries = entries.or_insert_with(|| Entries { first: entry, by_source: HashMap::default() });
+                entries.by_source.entry(entry.shop().map(Text::from)).or_insert(entry);
+            }
             by_id
         });
-        by_id.get(id)?.iter().copied().find(|entry| is_listed_as(entry, provider, source, id))
+        let entries = by_id.get(&(Text::from(provider), Text::from(id)))?;
+        let Some(source) = source else { return Some(entries.first) };
+        entries.by_source.get(&Some(Text::from(source))).or_else(|| entries.by_source.get(&None)).copied()
     }
 }

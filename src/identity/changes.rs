@@ -125,9 +125,40 @@ struct State<'a> {
     /// Changes by an id that names them outright.
     named: HashMap<u64, usize>,
     /// Under rule 3, by topic and content: the changes that a copy could still pair with.
-    requests: HashMap<u64, VecDeque<(usize, Vec<&'a Fingerprint>)>>,
+    requests: HashMap<u64, VecDeque<Paired<'a>>>,
     snapshots: Snapshots<'a>,
     occurrences: HashMap<u64, u32>,
+}
+
+/// Equal requests that have paired off as one change.
+struct Paired<'a> {
+    change: usize,
+    first: &'a Fingerprint,
+    /// The copies that arrived, by registration.
+    named: HashMap<&'a str, &'a Fingerprint>,
+    /// Those that name none.
+    others: Vec<&'a Fingerprint>,
+}
+
+impl<'a> Paired<'a> {
+    /// Whether it came in time, and through a registration that has yet to send this change.
+    fn awaits(&self, d: &Fingerprint) -> bool {
+        let is_new = match d.registration.as_deref() {
+            Some(id) => !self.named.contains_key(id),
+            None => self.named.values().all(|copy| copy.other_registration(d)),
+        };
+        is_new
+            && self.first.gap(d).is_none_or(|gap| gap <= MINUTE)
+            && self.others.iter().all(|copy| copy.other_registration(d))
+    }
+
+    fn add(&mut self, d: &'a Fingerprint) {
+        match d.registration.as_deref() {
+            _ if d.is_listed() => {}
+            Some(id) => self.named.extend([(id, d)]),
+            None => self.others.push(d),
+        }
+    }
 }
 
 /// Empties a map for the next resource. After one busy resource, clearing in place would be slow.
@@ -181,18 +212,16 @@ impl<'a> State<'a> {
     fn pair_off(&mut self, d: &'a Fingerprint, next: usize) -> Option<usize> {
         const REMEMBERED: usize = 256;
         let earlier = self.requests.entry(quick_hash((&d.topic, d.content))).or_default();
-        let partner = earlier.iter_mut().find(|(_, copies)| {
-            copies.iter().all(|copy| copy.other_registration(d) || copy.is_listed())
-                && copies[0].gap(d).is_none_or(|gap| gap <= MINUTE)
-        });
-        if let Some((change, copies)) = partner {
-            copies.push(d);
-            return Some(*change);
+        if let Some(partner) = earlier.iter_mut().find(|paired| paired.awaits(d)) {
+            partner.add(d);
+            return Some(partner.change);
         }
         if earlier.len() == REMEMBERED {
             earlier.pop_front();
         }
-        earlier.push_back((next, vec![d]));
+        let mut paired = Paired { change: next, first: d, named: HashMap::default(), others: Vec::new() };
+        paired.add(d);
+        earlier.push_back(paired);
         None
     }
 }

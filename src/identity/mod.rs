@@ -39,5 +39,5 @@ pub use merge::{follow, keep_whole, merge, redefine};
 pub use naming::Clues;
 pub use pruned::Earlier;
 pub use rules::{Keyed, Rule, Rules, Ruling};
-pub use takes::{Flow, Meant, Rivals, Takes, covers, rival_receivers};
+pub use takes::{Flow, Meant, Rivals, Takes, covers, plain_topic, rival_receivers};
 pub use traffic::{Claim, OtherTraffic, Paths, is_bare};

@@ -142,11 +142,14 @@ pub fn rival_receivers<'f>(flows: impl IntoIterator<Item = &'f Flow>) -> Rivals 
 /// Whether subscribing to `wanted` brings `topic`: `*` brings all, `issues` brings `issues.opened`,
 /// and `ORDERS_CREATE` is `orders/create`.
 pub fn covers(wanted: &str, topic: &str) -> bool {
-    let plain =
-        |text: &str| text.chars().map(|c| if c == '/' { '_' } else { c.to_ascii_lowercase() }).collect::<Text>();
-    let (wanted, topic) = (plain(wanted), plain(topic));
+    let (wanted, topic) = (plain_topic(wanted), plain_topic(topic));
     crate::document::glob(wanted.as_bytes(), topic.as_bytes())
         || (!wanted.contains('.') && topic.split('.').next() == Some(wanted.as_str()))
+}
+
+/// One spelling for `orders/create` and `ORDERS_CREATE`.
+pub fn plain_topic(topic: &str) -> Text {
+    topic.chars().map(|c| if c == '/' { '_' } else { c.to_ascii_lowercase() }).collect()
 }
 
 #[cfg(test)]

@@ -29,7 +29,11 @@ fn traffic<'a>(case: &Case<'a>, (provider, receiver, source): &Place, twins: &Tw
     let own = |id: &&'a str| Sender { provider, source: *source, registration: Some(id), receiver };
     let senders = match source {
         Some(_) => twins.ids.iter().map(own).collect_vec(),
-        None => case.senders_on((provider, receiver)).map(|(sender, _)| *sender).collect(),
+        None => twins
+            .ids
+            .iter()
+            .flat_map(|id| case.sources_of(id).iter().map(move |source| Sender { source: *source, ..own(id) }))
+            .collect(),
     };
     for sender in senders {
         if let Some(sent) = sender.registration.and_then(|id| traffic.get_mut(id)) {

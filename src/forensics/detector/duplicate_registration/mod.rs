@@ -1,5 +1,6 @@
 //! Two registrations send one topic to one receiver.
 
+mod candidates;
 mod describe;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,6 +15,7 @@ use crate::forensics::{Case, Confidence, Finding, Proof, Relation};
 use crate::identity::{Fingerprint, Role, Sameness};
 use crate::receiver::Receiver;
 use crate::time::MINUTE;
+use candidates::candidates;
 use describe::describe;
 
 /// Registrations that duplicate each other, and what shows it.
@@ -35,36 +37,56 @@ struct Twins<'a> {
 type Place<'a> = (&'a str, Receiver, Option<&'a str>);
 
 #[derive(Default)]
-struct Found<'a>(BTreeMap<Place<'a>, Vec<Twins<'a>>>);
+struct Found<'a>(BTreeMap<Place<'a>, Sets<'a>>);
+
+/// The twins of one place.
+#[derive(Default)]
+struct Sets<'a> {
+    /// `None` for a set that has joined another.
+    all: Vec<Option<Twins<'a>>>,
+    /// Each id's set. The registrations that have no id share one.
+    of: HashMap<Option<&'a str>, usize>,
+}
+
+impl<'a> Sets<'a> {
+    /// Moves the smaller set into the larger, and returns that.
+    fn join(&mut self, a: usize, b: usize) -> usize {
+        let size = |at: usize| self.all[at].as_ref().map_or(0, |twins| twins.ids.len());
+        let (kept, gone) = if size(a) >= size(b) { (a, b) } else { (b, a) };
+        let other = self.all[gone].take().unwrap_or_default();
+        self.of.extend(other.ids.iter().map(|id| (Some(*id), kept)));
+        let twins = self.all[kept].get_or_insert_default();
+        twins.ids.extend(other.ids);
+        twins.topics.extend(other.topics);
+        twins.copies.extend(other.copies);
+        (twins.proof, twins.together, twins.listed) =
+            (twins.proof.or(other.proof), twins.together.or(other.together), twins.listed.or(other.listed));
+        kept
+    }
+}
 
 impl<'a> Found<'a> {
     /// The set that holds either id, which joins two sets if there are two.
-    fn twins(&mut self, place: Place<'a>, ids: &[&'a str]) -> &mut Twins<'a> {
+    fn twins(&mut self, place: Place<'a>, ids: Option<[&'a str; 2]>) -> &mut Twins<'a> {
         let sets = self.0.entry(place).or_default();
-        let shares =
-            |twins: &Twins| ids.iter().any(|id| twins.ids.contains(id)) || (ids.is_empty() && twins.ids.is_empty());
-        let first = sets.iter().position(shares).unwrap_or_else(|| {
-            sets.push(Twins::default());
-            sets.len() - 1
-        });
-        if let Some(second) = sets.iter().rposition(shares).filter(|second| *second > first) {
-            let (other, twins) = (sets.remove(second), &mut sets[first]);
-            twins.ids.extend(other.ids);
-            twins.topics.extend(other.topics);
-            twins.copies.extend(other.copies);
-            (twins.proof, twins.together, twins.listed) =
-                (twins.proof.or(other.proof), twins.together.or(other.together), twins.listed.or(other.listed));
-        }
-        sets[first].ids.extend(ids);
-        &mut sets[first]
+        let keys = ids.map_or([None; 2], |ids| ids.map(Some));
+        let at = match keys.map(|key| sets.of.get(&key).copied()) {
+            [Some(a), Some(b)] if a != b => sets.join(a, b),
+            [Some(at), _] | [_, Some(at)] => at,
+            [None, None] => {
+                sets.all.push(None);
+                sets.all.len() - 1
+            }
+        };
+        sets.of.extend(keys.map(|key| (key, at)));
+        let twins = sets.all[at].get_or_insert_default();
+        twins.ids.extend(ids.into_iter().flatten());
+        twins
     }
 
     fn of_pair(&mut self, (earlier, later): Pair<'a>) -> &mut Twins<'a> {
         let ids = earlier.registration.as_deref().zip(later.registration.as_deref()).map(<[_; 2]>::from);
-        let twins = self.twins(
-            (&later.provider.name, later.receiver.clone(), later.sender().source),
-            ids.as_ref().map_or(&[], |ids| ids),
-        );
+        let twins = self.twins((&later.provider.name, later.receiver.clone(), later.sender().source), ids);
         twins.topics.extend(later.topic.as_deref());
         twins
     }
@@ -79,7 +101,11 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         twins.together = known.max_by_key(|(pair, sure)| (*sure, std::cmp::Reverse(pair.0.n)));
     }
     in_lists(case, &mut found);
-    found.0.iter().flat_map(|(place, sets)| sets.iter().map(move |twins| describe(case, place, twins))).collect()
+    found
+        .0
+        .iter()
+        .flat_map(|(place, sets)| sets.all.iter().flatten().map(move |twins| describe(case, place, twins)))
+        .collect()
 }
 
 fn by_copies<'a>(case: &Case<'a>) -> Found<'a> {
@@ -191,11 +217,12 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut Found<'a>) {
         found.0.keys().cloned().into_group_map_by(|(provider, at, _)| (*provider, at.clone().masked()));
     for ((provider, receiver), entries) in grouped(active, |entry| (entry.provider.as_str(), Receiver::new(&entry.url)))
     {
-        let places = by_receiver.entry((provider, receiver.clone())).or_default();
+        let places = by_receiver.remove(&(provider, receiver.clone())).unwrap_or_default();
+        let mut places = places.into_iter().into_group_map_by(|(.., source)| *source);
         let selects = |entry: &Registration| {
             case.filter.selects_route(provider, entry.source.as_deref(), Some(&entry.id), &receiver)
         };
-        for [a, b] in entries.iter().copied().array_combinations() {
+        for [a, b] in candidates(&entries, selects) {
             // The hook of `acme` gets the events of `acme/site`, but a shop in a subfolder is another shop.
             let within = |a: &str, b: &str| {
                 a == b || a.strip_prefix(b).is_some_and(|rest| rest.starts_with('/') && !b.contains('.'))
@@ -211,13 +238,21 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut Found<'a>) {
             if !shared.iter().any(is_wanted) {
                 continue;
             }
-            let fits = |source: &Option<&str>| a.shop().is_none() || source.is_none() || *source == a.shop();
-            let place = places.iter().filter(|(.., source)| fits(source)).exactly_one().ok().cloned();
+            let place = match a.shop() {
+                Some(shop) => [None, Some(shop)]
+                    .iter()
+                    .filter_map(|source| places.get(source))
+                    .flatten()
+                    .exactly_one()
+                    .ok()
+                    .cloned(),
+                None => places.values().flatten().exactly_one().ok().cloned(),
+            };
             let place = place.unwrap_or_else(|| (provider, receiver.clone(), a.shop()));
             if !found.0.contains_key(&place) {
-                places.push(place.clone());
+                places.entry(place.2).or_default().push(place.clone());
             }
-            let twins = found.twins(place, &[&a.id, &b.id]);
+            let twins = found.twins(place, Some([a.id.as_str(), b.id.as_str()]));
             twins.topics.extend(shared);
             twins.listed = twins.listed.into_iter().chain([sureness(a, b)]).min();
         }
