@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::checks::{Check, Extent};
 use super::{Case, Finding, Kind};
-use crate::text::{capitalise, list};
+use crate::text::list;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -76,7 +76,7 @@ fn shortfalls(checks: &[Check]) -> Vec<String> {
     let by_need = by_need.chunk_by(|(need, _)| need.describe());
     let sentence = |(need, subjects)| {
         let subjects = list(Iterator::map(subjects, |(_, subject)| subject));
-        capitalise(&format!("to check {subjects} in full takes {need}."))
+        format!("A full check of {subjects} takes {need}.")
     };
     by_need.into_iter().map(sentence).unique().collect()
 }

@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
+use super::outage::QUEUED;
 use super::{Case, Check, Conclusion, Confidence, Finding};
 use crate::delivery::Witness;
 use crate::identity::{Fingerprint, Role, Sameness};
 use crate::provider::Verdict as Signature;
-use crate::text::{capitalise, count, list};
+use crate::text::{capitalise, count, list, plural};
 use crate::time::SECOND;
 
 pub struct Verdict {
@@ -26,7 +27,12 @@ pub struct Verdict {
 impl Verdict {
     pub fn of(case: &Case) -> Verdict {
         let survey = || {
-            let notes = real_changes(case).into_iter().chain(unsent(case)).chain(blind_spots(case)).collect_vec();
+            let notes = real_changes(case)
+                .into_iter()
+                .chain(unsent(case))
+                .chain(off_yet_sending(case))
+                .chain(blind_spots(case))
+                .collect_vec();
             (case.checks(), case.gaps(), notes)
         };
         let (findings, (checks, gaps, notes)) = case.side_by_side(|| case.findings(), survey);
@@ -89,6 +95,27 @@ fn headline(case: &Case, deliveries: usize, changes: Option<usize>) -> String {
     }
 }
 
+/// A list and a log contradict each other.
+fn off_yet_sending(case: &Case) -> Option<String> {
+    if case.off.is_empty() {
+        return None;
+    }
+    let is_late = |d: &&Fingerprint| {
+        let entry = d.registration.as_deref().and_then(|id| case.entry(&d.provider.name, d.sender().source, id));
+        let off = entry.and_then(|entry| case.switched_off(entry)?.by);
+        off.zip(d.at()).is_some_and(|(off, sent)| sent > off.plus(QUEUED))
+    };
+    let late = case.requests().filter(|d| d.role == Role::Event && !d.is_listed()).filter(is_late);
+    let ids = late.filter_map(|d| d.registration.as_deref()).unique().collect_vec();
+    (!ids.is_empty()).then(|| {
+        format!(
+            "The list shows {} {} switched off, yet deliveries came later. Either the list is out of date, or a copy of the shop still sends: then delete the webhook there.",
+            plural(ids.len(), "webhook"),
+            list(&ids)
+        )
+    })
+}
+
 /// A sender's log may have entries for which it made no request.
 fn unsent(case: &Case) -> Option<String> {
     let unsent = case.requests().filter(|d| d.role == Role::Unsent).map(|d| d.n).collect_vec();
@@ -96,7 +123,7 @@ fn unsent(case: &Case) -> Option<String> {
         format!(
             "{} never left the shop, having no webhook and no URL ({} {}). Most likely a webhook was deleted while its jobs were queued. No receiver is at fault.",
             capitalise(&count(unsent.len(), "log entry")),
-            crate::text::plural(unsent.len(), "delivery"),
+            plural(unsent.len(), "delivery"),
             list(&unsent)
         )
     })
@@ -197,7 +224,7 @@ fn blind_spots(case: &Case) -> Vec<String> {
     for (doubt, numbers) in doubts.into_group_map().into_iter().sorted() {
         notes.push(format!(
             "Cannot tell whether {} {} new or a repeat: {}. Replay holds such a change for a person.",
-            crate::text::plural(numbers.len(), "delivery"),
+            plural(numbers.len(), "delivery"),
             format_args!("{} {}", list(numbers.iter().sorted()), if numbers.len() == 1 { "is" } else { "are" }),
             doubt.explain()
         ));

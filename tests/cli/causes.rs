@@ -95,6 +95,18 @@ fn an_entry_with_no_webhook_never_left_the_shop() {
 }
 
 #[test]
+fn a_webhook_that_is_listed_as_off_and_still_sends_is_pointed_out() {
+    let sandbox = holding(&orders(2));
+    let listed = |modified: &str| {
+        let hook = json!({ "id": 1, "status": "paused", "topic": "order.updated", "delivery_url": "https://erp.example.com/hooks", "date_modified_gmt": modified });
+        sandbox.write("hooks.json", json!([hook]).to_string());
+        sandbox.json(0, "explain a hooks.json")["notes"].to_string()
+    };
+    assert!(listed("2026-03-10T00:00:00").contains("webhook 1 switched off, yet deliveries came later"));
+    assert!(!listed("2026-03-15T00:00:00").contains("switched off"));
+}
+
+#[test]
 fn a_signature_is_missed_only_where_a_secret_was_given() {
     let sandbox = holding(&[orders(1).remove(0).without("X-WC-Webhook-Signature"), deliveries::ping(1, 0.0)]);
     let finding = only_finding(&sandbox, "a --secret env:SECRET", "bad-signature");
@@ -239,7 +251,7 @@ fn an_all_clear_says_what_was_checked_and_needs_every_input() {
     sandbox
         .expect(0, "explain a unanswered")
         .says("no all-clear")
-        .says("losses in full takes a log with the receiver's answers");
+        .says("check of losses takes a log with the receiver's answers");
     sandbox.write("torn", sandbox.read("a") + "{\"received_at\": \n");
     assert!(
         !sandbox.expect(1, "explain torn").says("Not all of torn could be read").stdout.contains("Nothing is wrong")
