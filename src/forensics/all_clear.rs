@@ -72,8 +72,8 @@ fn all_clear(case: &Case, checks: &[Check]) -> String {
 /// A sentence for each thing that the evidence lacks, with the checks that it cut short.
 fn shortfalls(checks: &[Check]) -> Vec<String> {
     let short = checks.iter().filter(|check| check.fell_short() && !check.kind.is_note());
-    let by_need = short.filter_map(|check| Some((check.lacks?, check.kind.subject()))).sorted().dedup();
-    let by_need = by_need.chunk_by(|(need, _)| need.describe());
+    let by_need = short.filter_map(|check| Some((check.lacks?.describe(), check.kind.subject()))).sorted().dedup();
+    let by_need = by_need.chunk_by(|(need, _)| *need);
     let sentence = |(need, subjects)| {
         let subjects = list(Iterator::map(subjects, |(_, subject)| subject));
         format!("A full check of {subjects} takes {need}.")

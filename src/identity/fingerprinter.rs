@@ -296,6 +296,8 @@ fn identify(
             let each = items.iter().map(|item| read(ids.change.as_ref().unwrap_or(&ids.event), *item));
             each.collect::<Option<Vec<_>>>().map(|ids| ids.into_iter().sorted().dedup().join("\n").into())
         }
+        // With no body to name a twin, the event id that a log states names the change.
+        Some(change) if ids.change_spans_topics => read(change, view).or_else(|| event.clone()),
         Some(change) => read(change, view),
         None => event.clone(),
     };
