@@ -234,7 +234,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__compare)
-            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -281,6 +281,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -388,7 +400,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__drill)
-            opts="-y -H -v -o -h --to --sign-with --probe --downstream --start --reset --settle --only --require --report-junit --yes --header --ca-cert --timeout --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-y -H -v -o -h --to --sign-with --probe --downstream --start --reset --settle --only --require --report-junit --yes --header --ca-cert --timeout --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -494,6 +506,18 @@ _hooksleuth() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --log-format)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -564,7 +588,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__explain)
-            opts="-v -o -h --effects --effects-as-of --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --effects --effects-as-of --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -623,6 +647,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -696,7 +732,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__export)
-            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -743,6 +779,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -816,7 +864,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__fingerprint)
-            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -863,6 +911,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1300,7 +1360,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__import)
-            opts="-v -o -h --format --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --key --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --format --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --key --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1343,6 +1403,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1420,7 +1492,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__keys)
-            opts="-v -o -h --try --ttl --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --try --ttl --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1475,6 +1547,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1896,7 +1980,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger__subcmd__reconcile)
-            opts="-v -h --exec --effects --effects-as-of --target --timeout --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -h --exec --effects --effects-as-of --target --timeout --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1955,6 +2039,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2396,7 +2492,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__registrations)
-            opts="-v -o -h --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2447,6 +2543,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2520,7 +2628,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__replay)
-            opts="-y -v -H -o -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --effects-as-of --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-y -v -H -o -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --effects-as-of --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2595,6 +2703,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2892,7 +3012,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__verify)
-            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-H -v -o -h --format --header --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2900,6 +3020,14 @@ _hooksleuth() {
             case "${prev}" in
                 --format)
                     COMPREPLY=($(compgen -W "table json csv markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                --header)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -H)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --key)
@@ -2939,6 +3067,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -241,6 +241,10 @@ pub enum Failure {
     Timeout,
     /// The connection broke, or the evidence does not say what happened.
     Reset,
+    /// The receiver's own table says that the work failed.
+    Unprocessed,
+    /// The receiver's own table says that the work is not done yet.
+    Pending,
 }
 
 impl Failure {

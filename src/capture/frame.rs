@@ -12,6 +12,8 @@ pub const MAX_RECORD: usize = 128 << 20;
 /// The most that is read at once in search of a long record's end.
 pub const LARGEST_READ: usize = 8 << 20;
 
+pub type Reader = Box<dyn FnOnce(&mut dyn Read, &mut Sink) -> io::Result<()>>;
+
 pub fn too_long() -> String {
     format!("a record is longer than the limit of {} MiB; remove it, or split the file", MAX_RECORD >> 20)
 }
@@ -33,6 +35,23 @@ pub fn pieces(
     cut: impl Fn(&[u8]) -> Option<usize>,
     parse: impl Fn(&[u8], u32, &mut Harvest) + Clone + Send + 'static,
 ) -> io::Result<()> {
+    each_piece(input, sink, cut, |piece, first, sink| {
+        let parse = parse.clone();
+        sink.batch(move |harvest| parse(&piece, first, harvest));
+    })
+}
+
+pub fn after_last_line(buffer: &[u8]) -> Option<usize> {
+    memchr::memrchr(b'\n', buffer).map(|at| at + 1)
+}
+
+/// Calls `take` on this thread, with each piece and the number of its first line.
+pub fn each_piece(
+    input: &mut dyn Read,
+    sink: &mut Sink,
+    cut: impl Fn(&[u8]) -> Option<usize>,
+    mut take: impl FnMut(Vec<u8>, u32, &mut Sink),
+) -> io::Result<()> {
     let (mut buffer, mut line, mut skipping) = (Vec::new(), 1u32, false);
     loop {
         let more = buffer.len().clamp(BATCH, LARGEST_READ);
@@ -48,9 +67,9 @@ pub fn pieces(
                 let mut rest = Vec::with_capacity(buffer.len() - end + BATCH);
                 rest.extend_from_slice(&buffer[end..]);
                 buffer.truncate(end);
-                let (piece, first, parse) = (std::mem::replace(&mut buffer, rest), line, parse.clone());
+                let (piece, first) = (std::mem::replace(&mut buffer, rest), line);
                 line = line.saturating_add(newlines(&piece));
-                sink.batch(move |harvest| parse(&piece, first, harvest));
+                take(piece, first, sink);
             }
             None if buffer.len() >= MAX_RECORD => {
                 sink.problem(Spot::Line(line), too_long());
@@ -71,8 +90,7 @@ pub fn lines(
     sink: &mut Sink,
     parse: impl Fn(&[u8], Spot, &mut Harvest) + Clone + Send + 'static,
 ) -> io::Result<()> {
-    let cut = |buffer: &[u8]| memchr::memrchr(b'\n', buffer).map(|at| at + 1);
-    pieces(input, sink, cut, move |piece, first, harvest| {
+    pieces(input, sink, after_last_line, move |piece, first, harvest| {
         for (line, number) in split_lines(piece).zip(first..=u32::MAX) {
             if !line.is_empty() && !harvest.is_full() {
                 parse(line, Spot::Line(number), harvest);

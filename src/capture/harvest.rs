@@ -1,11 +1,14 @@
 //! What a reader hands back.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::limits::{MAX_AT_ONCE, MAX_BODIES_AT_ONCE};
-use super::omissions::{Omissions, Page};
-use super::{Effect, Options, QueueRow, Registration, SwitchedOff, body};
+use super::body;
+use super::limits::{MAX_AT_ONCE, MAX_BODIES_AT_ONCE, Usage};
+use super::listed::{Effect, QueueRow, Registration, SwitchedOff};
+use super::options::Options;
+use super::pages::Page;
 use crate::delivery::{Delivery, Place, Request, Spot, Witness};
 
 /// Input that could not be read.
@@ -38,7 +41,7 @@ impl fmt::Display for Problem {
 /// The results of one batch.
 pub struct Harvest<'o> {
     pub options: &'o Options,
-    file: Arc<str>,
+    pub file: Arc<str>,
     pub deliveries: Vec<Delivery>,
     pub registrations: Vec<Registration>,
     pub switched_off: Vec<SwitchedOff>,
@@ -48,7 +51,9 @@ pub struct Harvest<'o> {
     pub queue_rows_seen: usize,
     pub problems: Vec<Problem>,
     pub notices: Vec<String>,
-    pub omissions: Omissions,
+    pub pages: Vec<Page>,
+    /// What the evidence lacks, a sentence each.
+    pub gaps: Vec<String>,
     pub log_lines: usize,
     body_bytes: usize,
 }
@@ -58,7 +63,7 @@ impl<'o> Harvest<'o> {
     pub fn new(options: &'o Options, file: &str) -> Harvest<'o> {
         let file = file.into();
         let (deliveries, registrations, effects, problems, notices, log_lines, body_bytes) = Default::default();
-        let (switched_off, queue, queue_rows_seen) = Default::default();
+        let (switched_off, queue, queue_rows_seen, pages, gaps) = Default::default();
         Harvest {
             options,
             file,
@@ -70,7 +75,8 @@ impl<'o> Harvest<'o> {
             queue_rows_seen,
             problems,
             notices,
-            omissions: Omissions::default(),
+            pages,
+            gaps,
             log_lines,
             body_bytes,
         }
@@ -147,17 +153,9 @@ impl<'o> Harvest<'o> {
         self.notices.push(format!("{}: {text}", self.file));
     }
 
-    /// A notice that something is left out, so that no all-clear can be given.
+    /// Says that something is left out, so that no all-clear can be given.
     pub fn omission(&mut self, text: &str) {
-        self.notice(text);
-        self.omissions.stated.extend(self.notices.last().cloned());
-    }
-
-    /// `notice` says that the list has other pages.
-    pub fn page(&mut self, page: Page, notice: Option<&str>) {
-        let notice = notice.map(|text| format!("{}: {text}", self.file));
-        self.notices.extend(notice.clone());
-        self.omissions.pages.push((page, notice));
+        self.gaps.push(format!("Something is missing from {}: {text}.", self.file));
     }
 
     /// How many records were recognised, sound or not.
@@ -172,10 +170,55 @@ pub type Job = Box<dyn FnOnce(&mut Harvest) + Send>;
 /// Takes a file's batches, which may be parsed on any thread.
 pub struct Sink<'s> {
     pub options: &'s Options,
+    pub file: &'s str,
+    /// Where the file is, though it may be packed.
+    pub path: &'s Path,
+    /// Asked for by name, and not merely found in a folder.
+    pub named: bool,
+    pub usage: &'s Usage,
     pub emit: &'s mut dyn FnMut(Job),
 }
 
-impl Sink<'_> {
+impl<'s> Sink<'s> {
+    /// For a batch that must be parsed on this thread, and then goes to [`Sink::pass_on`].
+    pub fn harvest(&self) -> Harvest<'s> {
+        Harvest::new(self.options, self.file)
+    }
+
+    pub fn pass_on(&mut self, harvest: Harvest) {
+        let Harvest { deliveries, registrations, switched_off, effects, queue, queue_rows_seen, .. } = harvest;
+        let Harvest { problems, notices, pages, gaps, log_lines, body_bytes, .. } = harvest;
+        self.batch(move |harvest| {
+            let (options, file) = (harvest.options, harvest.file.clone());
+            *harvest = Harvest {
+                options,
+                file,
+                deliveries,
+                registrations,
+                switched_off,
+                effects,
+                queue,
+                queue_rows_seen,
+                problems,
+                notices,
+                pages,
+                gaps,
+                log_lines,
+                body_bytes,
+            };
+        });
+    }
+
+    /// For a reader that does not go through the stream, which would end by itself at a limit.
+    pub fn may_go_on(&self) -> bool {
+        self.usage.check().is_ok()
+    }
+
+    pub fn stray(&mut self, spot: Spot, cause: impl ToString) {
+        let cause = cause.to_string();
+        self.batch(move |harvest| harvest.stray(spot, cause));
+    }
+
     pub fn batch(&mut self, job: impl FnOnce(&mut Harvest) + Send + 'static) {
         (self.emit)(Box::new(job));
     }

@@ -3,14 +3,27 @@
 //! One thread cuts each file into batches, and a pool parses them. A batch's deliveries go
 //! straight to the caller's function, so bodies never pile up in memory.
 
+mod address;
 mod body;
 mod container;
+mod field;
 mod format;
 mod frame;
 mod harvest;
+mod http;
+mod layout;
 mod limits;
-mod omissions;
+mod listed;
+mod literal;
+mod log;
+mod options;
+mod pages;
+mod pattern;
 mod record;
+mod remedy;
+mod senders;
+mod shell;
+mod stamp;
 mod walk;
 
 use std::path::PathBuf;
@@ -20,41 +33,22 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::HashMap;
 use itertools::Itertools;
 
+pub use address::absolute_url;
 pub use body::inflate;
-pub use format::nginx::LogFormat;
+pub use field::{DoneWhen, Mapping};
 pub use harvest::Problem;
-pub use omissions::Omissions;
-pub use record::{Effect, Mapping, QueueRow, QueueTime, Registration, SwitchedOff, absolute_url, is_chatter};
+pub use layout::LogFormat;
+pub use listed::{Effect, QueueRow, QueueTime, Registration, SwitchedOff};
+pub use options::{Bare, Options};
+pub use pattern::Pattern;
+pub use record::chatter::is_chatter;
+pub use senders::{Mention, Senders};
 
 use crate::delivery::{Delivery, Place, Spot, Witness};
 use crate::text;
-use crate::time::Calendar;
 use harvest::{Harvest, Job, Sink};
 use limits::{Limited, Usage};
 use walk::Input;
-
-#[derive(Clone, Default)]
-pub struct Options {
-    pub calendar: Calendar,
-    pub mappings: Vec<Mapping>,
-    pub log_format: Option<Arc<LogFormat>>,
-    pub bare: Bare,
-    /// Records are rows of effects, such as shipments.
-    pub effects: bool,
-    /// Files that hold no evidence are named, and not only counted.
-    pub names_skipped: bool,
-}
-
-/// What to make of JSON that is no record of a request.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Bare {
-    #[default]
-    Refuse,
-    /// An object is a payload, and an array is a list of them.
-    Payloads,
-    /// The provider sends arrays, so an array is one payload.
-    Batches,
-}
 
 pub struct Captured<T> {
     /// What the caller made of each batch, in the order written, with the number of its capture.
@@ -65,7 +59,8 @@ pub struct Captured<T> {
     pub queue: Vec<QueueRow>,
     pub problems: Vec<Problem>,
     pub notices: Vec<String>,
-    pub omissions: Omissions,
+    /// What the evidence is known to lack, such as a page of a list. A sentence each.
+    pub gaps: Vec<String>,
     /// Lines in which an application logged something other than a request.
     pub log_lines: usize,
 }
@@ -139,7 +134,14 @@ pub fn read<T: Send>(
                     spawn(Task { input: inputs.len(), order, file, bytes, unreadable, job });
                     order += 1;
                 };
-                let sink = &mut Sink { options, emit: &mut emit };
+                let sink = &mut Sink {
+                    options,
+                    file: &input.name,
+                    path: &input.real,
+                    named: input.named,
+                    usage: &usage,
+                    emit: &mut emit,
+                };
                 match stream {
                     Ok(inner) => format::read(Ok(&mut Limited { inner, usage: &usage, unreadable: &unreadable }), sink),
                     Err(error) => format::read(Err(error), sink),
@@ -180,11 +182,11 @@ pub fn read<T: Send>(
 /// Judges each file as a whole: one that holds nothing of ours is no evidence, and its lines are
 /// not each an error.
 fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, options: &Options) -> Captured<T> {
-    let (batches, registrations, switched_off, effects, queue, notices, omissions, log_lines) = Default::default();
+    let (batches, registrations, switched_off, effects, queue, notices, gaps, log_lines) = Default::default();
     let mut captured =
-        Captured { batches, registrations, switched_off, effects, queue, problems, notices, omissions, log_lines };
+        Captured { batches, registrations, switched_off, effects, queue, problems, notices, gaps, log_lines };
     let mut captures = HashMap::default();
-    let (mut skipped, mut empty) = (Vec::new(), Vec::new());
+    let (mut skipped, mut empty, mut pages) = (Vec::new(), Vec::new(), Vec::new());
     for (input, batches) in &parsed.into_iter().chunk_by(|batch| batch.input) {
         let (input, batches) = (&inputs[input], batches.collect_vec());
         let deliveries: usize = batches.iter().map(|batch| batch.deliveries).sum();
@@ -192,15 +194,25 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, o
         let found =
             deliveries > 0 || harvests().any(|h| h.registrations.len() + h.effects.len() + h.queue_rows_seen > 0);
         let strays = harvests().flat_map(|harvest| &harvest.problems).filter(|problem| problem.stray);
-        let stray = strays.min_by_key(|problem| !problem.cause.contains(format::READABLE));
+        let stray = strays.min_by_key(|problem| !problem.cause.contains(remedy::READABLE));
         let damaged = harvests().flat_map(|harvest| &harvest.problems).any(|problem| !problem.stray);
+        pages.extend(harvests().flat_map(|harvest| harvest.pages.iter().cloned()));
         if !found && !damaged {
+            let lines: usize = harvests().map(|harvest| harvest.log_lines).sum();
+            let is_empty_list = harvests().any(|harvest| !harvest.pages.is_empty());
             match stray {
                 _ if !input.named => skipped.push(input.name.clone()),
                 Some(problem) => captured.problems.push(Problem { request: None, ..problem.clone() }),
                 // A table's reader adds a batch to the one that every file has. Its header alone says that nothing was done.
-                None if options.effects && batches.len() > 1 => {}
-                None => empty.push(input.name.clone()),
+                None if options.effects && batches.len() > 1 && lines == 0 => {}
+                None if lines > 0 => {
+                    let place = Place { file: input.name.clone(), spot: Spot::Whole };
+                    let cause =
+                        format!("it holds {}, and no request, payload or event id", text::count(lines, "log line"));
+                    let remedy = if options.effects { remedy::EFFECT_COLUMNS } else { remedy::READABLE };
+                    captured.problems.push(Problem { place, cause, stray: true, request: None }.with(remedy));
+                }
+                None => empty.push((input.name.clone(), is_empty_list)),
             }
             continue;
         }
@@ -219,7 +231,7 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, o
             captured.queue.extend(harvest.queue);
             captured.problems.extend(harvest.problems);
             captured.notices.extend(harvest.notices);
-            captured.omissions.extend(harvest.omissions);
+            captured.gaps.extend(harvest.gaps);
             captured.log_lines += harvest.log_lines;
         }
     }
@@ -232,8 +244,9 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, o
         };
         captured.notices.push(format!("skipped {files} with no evidence{names}"));
     }
-    for file in empty {
-        let cause = "it is empty: there is no record in it".to_owned();
+    for (file, is_list) in empty {
+        let cause = if is_list { "it holds a list with no record" } else { "it is empty: there is no record in it" };
+        let cause = cause.to_owned();
         let problem = Problem { place: Place { file, spot: Spot::Whole }, cause, stray: true, request: None };
         // A log that was just rotated is empty, and spoils nothing beside others.
         match captures.is_empty() {
@@ -241,6 +254,12 @@ fn gather<T>(inputs: &[Input], parsed: Vec<Parsed<T>>, problems: Vec<Problem>, o
             false => captured.notices.push(problem.to_string()),
         }
     }
+    const SHOWN: usize = 10;
+    if captured.gaps.len() > SHOWN + 1 {
+        let more = captured.gaps.drain(SHOWN..).count();
+        captured.gaps.push(format!("The evidence has {more} more such gaps."));
+    }
+    captured.gaps.extend(pages::missing(&pages));
     captured.notices = captured.notices.into_iter().unique().collect();
     captured
 }

@@ -1,15 +1,14 @@
 //! Loads the evidence that the arguments name, from files or from the ledger.
 
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 use clap::Args;
 
+use super::Exit;
 use super::filters::Filters;
 use super::reading::{Reading, report, report_other};
 use super::session::Session;
-use super::{Exit, usage};
 use crate::capture::{Bare, Registration, SwitchedOff};
 use crate::forensics::Case;
 use crate::identity::{self, Diagnose, Evidence, Filter, Fingerprint, Fingerprinter, KeyTemplate};
@@ -74,10 +73,8 @@ impl Input {
         let mut intake = Intake::read(&self.paths, &options, &fingerprinter, keep, &self.filter(session)?.receivers)?;
         super::misplaced::explain(&mut intake.problems, &self.paths, &self.reading);
         report_other(&intake.other);
-        let exit = report(&intake.problems, &intake.notices);
-        if let Some(mapping) = self.reading.mappings.iter().find(|mapping| !mapping.found.load(Ordering::Relaxed)) {
-            return Err(usage(format!("--map {}: no record has such a column; check its spelling", mapping.text)));
-        }
+        let exit = report(&intake.problems, &[&intake.gaps[..], &intake.notices].concat());
+        self.reading.check_columns()?;
         Ok((intake, exit))
     }
 

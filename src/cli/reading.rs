@@ -1,8 +1,9 @@
 //! The arguments that say how to read a file, and the report of what could not be read.
 
-use super::Exit;
 use super::output::say;
-use crate::capture::{self, Digested, Effect, LogFormat, Mapping, Problem};
+use super::{Exit, usage};
+use crate::capture::{self, Digested, DoneWhen, Effect, LogFormat, Mapping, Pattern, Problem};
+use crate::delivery::Headers;
 use crate::identity::OtherTraffic;
 use crate::text::count;
 use crate::time::{Calendar, DateOrder};
@@ -10,13 +11,26 @@ use anyhow::{Context, Result};
 use clap::Args;
 use jiff::tz::TimeZone;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
     /// The column or JSON path that holds a field, such as body=raw_json; repeatable
     #[arg(long = "map", value_name = "FIELD=COLUMN")]
-    pub mappings: Vec<Mapping>,
+    mappings: Vec<Mapping>,
+    /// A regular expression for the lines of a log, whose named groups are fields of --map; repeatable
+    #[arg(long = "pattern", value_name = "REGEX", allow_hyphen_values = true)]
+    patterns: Vec<Pattern>,
+    /// The table to read, in an SQLite file where several fit; repeatable
+    #[arg(long = "table", value_name = "NAME")]
+    tables: Vec<String>,
+    /// What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable
+    #[arg(long, value_name = "COLUMN=VALUE")]
+    done_when: Vec<DoneWhen>,
+    /// Those of `verify -H`.
+    #[arg(skip)]
+    pub headers: Headers,
     /// A file with the log_format directive of an nginx log
     #[arg(long, value_name = "FILE")]
     log_format: Option<PathBuf>,
@@ -54,9 +68,24 @@ impl Reading {
             calendar: self.calendar(),
             names_skipped: self.verbose,
             mappings: self.mappings.clone(),
+            patterns: self.patterns.clone(),
+            tables: self.tables.clone(),
+            done_when: self.done_when.clone(),
+            headers: self.headers.clone(),
             log_format: log_format.transpose()?,
             ..capture::Options::default()
         })
+    }
+
+    /// Call it once the evidence is read.
+    pub fn check_columns(&self) -> Result<()> {
+        let mapped = self.mappings.iter().map(|mapping| (format!("--map {}", mapping.text), &mapping.found));
+        let ruled =
+            self.done_when.iter().map(|rule| (format!("--done-when {}={}", rule.column, rule.value), &rule.found));
+        match mapped.chain(ruled).find(|(_, found)| !found.load(Ordering::Relaxed)) {
+            Some((option, _)) => Err(usage(format!("{option}: no record has such a column; check its spelling"))),
+            None => Ok(()),
+        }
     }
 
     /// A table that is only partly read would make effects look missing, so any problem is an error.

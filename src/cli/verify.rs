@@ -16,18 +16,29 @@ use crate::report::verify;
 /// It exits with 3 if any signed delivery is not valid, or a filter selects nothing.
 #[derive(Args)]
 #[command(after_help = "\
-Example:
+Examples:
   hooksleuth verify capture.jsonl --secret env:NEW_SECRET \\
-    --secret env:OLD_SECRET")]
+    --secret env:OLD_SECRET
+  hooksleuth verify body.json -H 'Stripe-Signature: t=…,v1=…' \\
+    --secret env:SECRET")]
 pub struct Arguments {
     #[arg(long, default_value = "table", value_parser = output::formats(output::ROWS))]
     format: Format,
+    /// A header that is held apart, such as the signature. Each PATH is then one body; repeatable
+    #[arg(short = 'H', long = "header", value_name = "NAME: VALUE", value_parser = header, requires = "paths")]
+    headers: Vec<(String, String)>,
     #[command(flatten)]
     input: Input,
 }
 
+fn header(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once(':').ok_or("write it as 'Name: value'")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
 impl Arguments {
-    pub fn run(self, session: Session) -> Result<Exit> {
+    pub fn run(mut self, session: Session) -> Result<Exit> {
+        self.input.reading.headers = self.headers.into_iter().collect();
         let format = self.format.or_json(&session);
         let (loaded, _) = self.input.load(session, Needs::Fingerprints, Diagnose::Every)?;
         let deliveries: Vec<_> = loaded.selected().into_iter().map(|at| &loaded.evidence.deliveries[at]).collect();

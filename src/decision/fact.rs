@@ -91,7 +91,7 @@ impl Outcome {
     pub fn of_answer(answer: &Answer) -> Option<Outcome> {
         match (answer.status, answer.failure) {
             (Some(status), _) => Some(Outcome::of_status(status, answer.retry_after)),
-            (None, Some(Failure::Unreachable)) => Some(Outcome::Retryable),
+            (None, Some(Failure::Unreachable | Failure::Unprocessed)) => Some(Outcome::Retryable),
             (None, failure) => failure.map(|_| Outcome::Uncertain),
         }
     }

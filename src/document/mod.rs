@@ -51,13 +51,19 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     /// A flat object of text values, such as a table's row.
     pub fn from_pairs<K: AsRef<[u8]>, V: AsRef<[u8]>>(pairs: impl IntoIterator<Item = (K, V)>) -> Document<'a> {
+        Document::from_cells(pairs.into_iter().map(|(key, value)| (key, Some(value))))
+    }
+
+    /// The same, where some may be null.
+    pub fn from_cells<K: AsRef<[u8]>, V: AsRef<[u8]>>(pairs: impl IntoIterator<Item = (K, Option<V>)>) -> Document<'a> {
         let mut document = Document { source: &[], decoded: Vec::new(), nodes: Vec::new() };
         let none = Span::default();
         document.nodes.push(Node { key: none, text: none, raw: none, next: 0, kind: Kind::Object });
         for (key, value) in pairs {
-            let (key, text) = (document.keep(key.as_ref()), document.keep(value.as_ref()));
+            let (kind, text) = value.as_ref().map_or((Kind::Null, &[][..]), |text| (Kind::String, text.as_ref()));
+            let (key, text) = (document.keep(key.as_ref()), document.keep(text));
             let next = document.nodes.len() as u32 + 1;
-            document.nodes.push(Node { key, text, raw: text, next, kind: Kind::String });
+            document.nodes.push(Node { key, text, raw: text, next, kind });
         }
         document.nodes[0].next = document.nodes.len() as u32;
         document

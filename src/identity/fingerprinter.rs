@@ -65,7 +65,7 @@ impl<'b> Body<'b> {
 /// Serves one batch, on one thread.
 #[derive(Clone)]
 pub struct Fingerprinter<'a> {
-    providers: &'a Providers,
+    pub providers: &'a Providers,
     pub keys: &'a Keys,
     rules: &'a Rules,
     /// The provider of payloads that come with no headers.

@@ -40,4 +40,4 @@ pub use naming::Clues;
 pub use pruned::Earlier;
 pub use rules::{Keyed, Rule, Rules, Ruling};
 pub use takes::{Flow, Meant, Rivals, Takes, covers, plain_topic, rival_receivers};
-pub use traffic::{Claim, OtherTraffic, Paths, is_bare};
+pub use traffic::{Claim, OtherTraffic, Paths, is_bare, names_a_hook};

@@ -90,7 +90,7 @@ impl Paths {
     }
 }
 
-fn names_a_hook(path: &str) -> bool {
+pub fn names_a_hook(path: &str) -> bool {
     // A sign-in has a callback too, and that one is posted a password or a token.
     const SIGN_IN: [&str; 9] = ["auth", "oauth", "oidc", "openid", "saml", "sso", "login", "signin", "session"];
     let path = path.to_ascii_lowercase();

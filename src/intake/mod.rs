@@ -1,10 +1,11 @@
 //! Turns files, or a ledger, into fingerprints.
 
 mod naming;
+mod senders;
 mod sift;
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use foldhash::HashMap;
@@ -13,12 +14,12 @@ use itertools::Itertools;
 pub use naming::stored as name_stored;
 pub use sift::stored as sift_stored;
 
-use crate::capture::{self, Digested, Omissions, Problem, Registration, SwitchedOff};
+use crate::capture::{self, Digested, Problem, Registration, SwitchedOff};
 use crate::delivery::{Delivery, Request, Stated};
 use crate::identity::{Claim, Clues, Filter, Fingerprint, Fingerprinter, OtherTraffic};
 use crate::ledger::Ledger;
 use crate::parallel;
-use crate::provider::{Harmless, Tokens, Verdict};
+use crate::provider::{Harmless, Tokens, Traces, Verdict};
 use crate::receiver::Receiver;
 use crate::shelf::{Bodies, Packer, Shelf, Slot};
 
@@ -42,7 +43,8 @@ pub struct Intake {
     queue_joined: bool,
     pub problems: Vec<Problem>,
     pub notices: Vec<String>,
-    pub omissions: Omissions,
+    /// What the evidence is known to lack, a sentence each.
+    pub gaps: Vec<String>,
     pub other: OtherTraffic,
 }
 
@@ -60,6 +62,8 @@ impl Intake {
         let bytes: u64 = paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
         let _ = pile.records.try_reserve((bytes >> 10).min(1 << 21) as usize);
         let pile = Mutex::new(pile);
+        let senders = Arc::new(Traces::new(fingerprinter.providers, fingerprinter.fallback));
+        let options = &capture::Options { senders, ..options.clone() };
         let mut captured = capture::read(paths, options, |number, deliveries| {
             let mut batch = Batch::take(deliveries, fingerprinter.clone(), selected);
             let mut clues = Clues::default();
@@ -96,7 +100,7 @@ impl Intake {
             queue_joined: false,
             problems: captured.problems,
             notices: captured.notices,
-            omissions: captured.omissions,
+            gaps: captured.gaps,
             other,
         };
         intake.name_entries();
@@ -107,7 +111,7 @@ impl Intake {
     pub fn unused(&self) -> Vec<String> {
         let files = self.problems.iter().map(|problem| &problem.place.file).unique().collect_vec();
         let unread = (!files.is_empty()).then(|| format!("Not all of {} could be read", crate::text::list(files)));
-        let omitted = self.omissions.notices().into_iter().map(|notice| format!("Something is missing from {notice}"));
+        let omitted = self.gaps.iter().map(|gap| gap.trim_end_matches('.').to_owned());
         unread.into_iter().chain(omitted).chain(self.unused_queue()).collect()
     }
 }

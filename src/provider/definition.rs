@@ -19,7 +19,15 @@ pub struct Provider {
     pub name: Text,
     title: Option<Text>,
     #[serde(default)]
-    recognise: Vec<Condition>,
+    pub(super) recognise: Vec<Condition>,
+    /// What only its webhooks' bodies hold, by which one is known with no request around it.
+    #[serde(default)]
+    pub(super) payloads: Vec<Condition>,
+    /// The same for bodies that its API gives too.
+    #[serde(default)]
+    pub(super) resources: Vec<Condition>,
+    /// How its event ids look in a line of text.
+    pub(super) mention: Option<MentionRule>,
     /// Where the real payload may be, for a sender that wraps it in a form or a query.
     #[serde(default, deserialize_with = "Field::one_or_more")]
     wrapped: Vec<Field>,
@@ -59,6 +67,26 @@ pub struct Provider {
 
 fn usual_states() -> Vec<Text> {
     ["*.created", "*.updated", "*.deleted"].map(Text::from).into()
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MentionRule {
+    /// A regular expression, whose first group is the id.
+    #[serde(deserialize_with = "expression")]
+    pub pattern: String,
+    /// Others use such ids too, so the line or `--provider` must name this provider.
+    #[serde(default)]
+    pub if_named: bool,
+}
+
+/// Checked with the small engine, since every run parses definitions and few read logs.
+fn expression<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let pattern = String::deserialize(deserializer)?;
+    match regex_lite::Regex::new(&pattern).map_err(serde::de::Error::custom)?.captures_len() {
+        2.. => Ok(pattern),
+        _ => Err(serde::de::Error::custom("put the id in parentheses")),
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]

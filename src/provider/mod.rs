@@ -10,6 +10,7 @@ mod reply;
 mod scheme;
 mod sign;
 mod token;
+mod traces;
 mod verify;
 
 pub use cause::Cause;
@@ -19,4 +20,5 @@ pub use registry::Providers;
 pub use reply::{Challenge, Reply};
 pub use sign::{Names, SignError, Stamp};
 pub use token::{Harmless, Tokens};
+pub use traces::Traces;
 pub use verify::{Check, Keys, Verdict};

@@ -92,8 +92,17 @@ impl Providers {
     }
 
     pub fn recognise(&self, view: View) -> Option<&'static Provider> {
-        let mut all = self.configured.iter().chain((0..DEFINITIONS.len()).map(built_in));
-        all.find(|provider| provider.recognises(view))
+        self.all().find(|provider| provider.recognises(view))
+    }
+
+    /// In the order tried.
+    pub(super) fn all(&self) -> impl Iterator<Item = &'static Provider> + use<> {
+        self.configured.iter().chain((0..DEFINITIONS.len()).map(built_in))
+    }
+
+    /// The same definitions, for a user that cannot borrow these.
+    pub fn share(&self) -> Providers {
+        Providers { configured: self.configured, undefined: Mutex::default() }
     }
 }
 

@@ -1,8 +1,8 @@
 //! curl commands in bash quoting, as browsers and proxies copy them.
 
-use super::{Reader, shell};
-use crate::capture::frame::{self, Outcomes, Step};
-use crate::capture::{Options, record};
+use crate::capture::frame::{self, Outcomes, Reader, Step};
+use crate::capture::options::Options;
+use crate::capture::{address, shell};
 use crate::delivery::{Delivery, Fidelity, Request, Spot};
 use crate::document::Document;
 use crate::text;
@@ -94,7 +94,7 @@ fn request(mut words: impl Iterator<Item = Vec<u8>>) -> Result<Request, String> 
     if !request.url.contains("://") {
         request.url.insert_str(0, "http://");
     }
-    request.url = record::with_host_header(&request.url, &request.headers);
+    request.url = address::with_host_header(&request.url, &request.headers);
     if request.method.is_empty() && data.is_empty() {
         request.method = "GET".into();
     }

@@ -6,8 +6,10 @@ use std::io::Read;
 use csv::ByteRecord;
 use itertools::Itertools;
 
+use crate::capture::field;
 use crate::capture::limits::MAX_COLUMNS;
-use crate::capture::{Options, record};
+use crate::capture::options::Options;
+use crate::capture::record::{guess, queue};
 use crate::document::Document;
 
 pub const DELIMITERS: [u8; 4] = [b'\t', b',', b';', b'|'];
@@ -19,6 +21,8 @@ pub struct Dialect {
     /// Cells hold `\n`, `\t` and `\\`, as `mysql -B` and psql's text format write them.
     escapes: bool,
     pub columns: Vec<Vec<u8>>,
+    /// The names as they were written.
+    pub header: Vec<Vec<u8>>,
     /// The rows before the first record: titles, and the header.
     pub skip: usize,
 }
@@ -29,7 +33,8 @@ impl Dialect {
         DELIMITERS.into_iter().filter_map(move |delimiter| {
             let quoted_cell = |start: u8| memchr::memmem::find(head, &[start, b'"']).is_some();
             let quoting = delimiter != b'\t' || quoted_cell(b'\t') || head.starts_with(b"\"");
-            let mut dialect = Dialect { delimiter, quoting, escapes: false, columns: Vec::new(), skip: 0 };
+            let mut dialect =
+                Dialect { delimiter, quoting, escapes: false, columns: Vec::new(), header: Vec::new(), skip: 0 };
             let mut rows =
                 dialect.reader(head).into_byte_records().map_while(Result::ok).take(SAMPLE_ROWS).collect_vec();
             rows.truncate(rows.iter().position(|row| row.len() > MAX_COLUMNS).unwrap_or(rows.len()));
@@ -40,15 +45,16 @@ impl Dialect {
                 None => {
                     let first = rows.first()?;
                     let numbers = || (1..=first.len()).map(|number| number.to_string().into()).collect();
-                    record::unwritten_header(first).unwrap_or_else(numbers)
+                    queue::unwritten_header(first).unwrap_or_else(numbers)
                 }
             };
-            record::number_columns(&mut dialect.columns, options);
+            dialect.header = dialect.columns.clone();
+            field::number_columns(&mut dialect.columns, &options.mappings);
             rows.drain(..dialect.skip);
             dialect.escapes = dialect.reads_better_unescaped(&rows);
             let sample = rows.iter().map(|row| dialect.document(row)).collect_vec();
-            if !sample.first().is_some_and(|row| record::is_queue_row(row.root())) {
-                record::name_columns(&mut dialect.columns, &sample, options);
+            if !sample.first().is_some_and(|row| queue::is_row(row.root())) {
+                guess::name_columns(&mut dialect.columns, &sample, options);
             }
             (dialect.columns.len() > 1 || (header.is_some() && delimiter == b'|')).then_some((dialect, rows))
         })
@@ -78,11 +84,13 @@ impl Dialect {
             let last = index + 1 == row.len() && !self.quoting;
             (name, cell.strip_suffix(b"\r").filter(|_| last).unwrap_or(cell))
         });
-        let present = cells.filter(|(_, cell)| !matches!(*cell, b"" | b"NULL" | b"\\N"));
-        Document::from_pairs(present.map(|(name, cell)| {
+        Document::from_cells(cells.map(|(name, cell)| {
+            if matches!(cell, b"" | b"NULL" | b"\\N") {
+                return (name, None);
+            }
             let cell = if self.escapes { unescape(cell) } else { cell.into() };
             let binary = cell.strip_prefix(b"\\x").or_else(|| cell.strip_prefix(b"0x"));
-            (name, binary.and_then(|digits| hex::decode(digits).ok()).map_or(cell, Cow::Owned))
+            (name, Some(binary.and_then(|digits| hex::decode(digits).ok()).map_or(cell, Cow::Owned)))
         }))
     }
 }
@@ -93,7 +101,7 @@ fn header_row(rows: &[ByteRecord], options: &Options) -> Option<usize> {
     let width = rows.iter().map(ByteRecord::len).counts().into_iter().max_by_key(|&(width, rows)| (rows, width))?.0;
     let scored = rows.iter().take(15).enumerate().filter_map(|(at, row)| {
         let names = row.iter().map(<[u8]>::trim_ascii).filter(|cell| !cell.is_empty()).collect_vec();
-        let known = names.iter().filter(|name| record::is_known_name(name, options)).count();
+        let known = names.iter().filter(|name| field::is_known_name(name, &options.mappings)).count();
         let fits = names.iter().all(|name| is_name(name)) && (known > 1 || names.len() * 2 > width);
         (fits && (known > 0 || names.len() > 1)).then_some(((known, names.len()), std::cmp::Reverse(at)))
     });

@@ -5,18 +5,39 @@
 
 use std::io::{self, Read};
 
-use super::Reader;
-use crate::capture::frame::{self, BATCH, MAX_RECORD};
+use crate::capture::frame::{self, BATCH, MAX_RECORD, Reader};
 use crate::capture::harvest::Sink;
 use crate::capture::limits::Exceeded;
-use crate::capture::{Bare, Options, record};
+use crate::capture::literal::{self, State};
+use crate::capture::log::Batches;
+use crate::capture::options::{Bare, Options};
+use crate::capture::record::walk;
 use crate::delivery::Spot;
 use crate::document::MAX_VALUES;
 
-pub fn recognise(head: &[u8], _: &Options) -> Option<Reader> {
+pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
     let (first, rest) = head.trim_ascii_start().split_first()?;
-    matches!((first, rest.trim_ascii_start().first()), (b'{', Some(b'"' | b'}')) | (b'[', Some(b'{' | b'[' | b']')))
-        .then(|| Box::new(read) as Reader)
+    let second = rest.trim_ascii_start().first();
+    if !matches!((first, second), (b'{', Some(b'"' | b'}')) | (b'[', Some(b'{' | b'[' | b']'))) {
+        return None;
+    }
+    // A log or a paste may start with a value too.
+    let text = head.trim_ascii_start();
+    let value = literal::parse(text);
+    let is_json = *value.json == text[..value.length];
+    let is_followed = !matches!(
+        text[value.length..].trim_ascii_start(),
+        [] | [b'{', ..] | [b'[', b'{' | b']' | b'\n' | b'\r' | b' ', ..]
+    );
+    if value.state != State::Broken && (!is_json || is_followed) && !options.effects {
+        return None;
+    }
+    Some(Box::new(|input, sink| {
+        let mut batches = Batches::in_order();
+        let read = read(input, sink, &mut batches);
+        batches.finish(sink);
+        read
+    }))
 }
 
 /// The array of records in the current document.
@@ -40,7 +61,7 @@ struct Scanner {
     line: u32,
 }
 
-fn read(input: &mut dyn Read, sink: &mut Sink) -> io::Result<()> {
+fn read(input: &mut dyn Read, sink: &mut Sink, batches: &mut Batches) -> io::Result<()> {
     let mut scanner = Scanner { line: 1, ..Scanner::default() };
     loop {
         let filled = frame::fill(input, &mut scanner.buffer, BATCH);
@@ -49,11 +70,11 @@ fn read(input: &mut dyn Read, sink: &mut Sink) -> io::Result<()> {
             documents.push(scanner.take(end));
         }
         let last = !matches!(filled, Ok(false));
-        sink.batch(move |harvest| {
-            documents.iter().for_each(|(text, spot, before)| record::read_document(text, *spot, *before, harvest))
+        batches.read(sink, move |log, harvest| {
+            documents.iter().for_each(|(text, spot, before)| walk::read_document(text, *spot, *before, log, harvest))
         });
         if last || (scanner.buffer.len() > BATCH && sink.options.bare != Bare::Batches) {
-            scanner.give_up_elements(sink);
+            scanner.give_up_elements(sink, batches);
         }
         let spot = Spot::Line(scanner.line);
         if scanner.buffer.len() > MAX_RECORD {
@@ -132,7 +153,7 @@ impl Scanner {
         };
         match self.depth {
             1 => true,
-            2 => key().is_some_and(record::is_list_name),
+            2 => key().is_some_and(walk::is_list_name),
             3 => matches!(key(), Some(b"entries")),
             _ => false,
         }
@@ -147,17 +168,17 @@ impl Scanner {
         (text, spot, records)
     }
 
-    fn give_up_elements(&mut self, sink: &mut Sink) {
+    fn give_up_elements(&mut self, sink: &mut Sink, batches: &mut Batches) {
         let Some(list) = &mut self.list else { return };
         let Some(&end) = list.commas.last() else { return };
         let (start, commas, first) = (list.start, std::mem::take(&mut list.commas), self.records);
         let text: Vec<u8> = self.buffer.drain(start..=end).collect();
         self.at -= text.len();
         self.records = self.records.saturating_add(commas.len() as u32);
-        sink.batch(move |harvest| {
+        batches.read(sink, move |log, harvest| {
             let mut from = 0;
             for (comma, number) in commas.into_iter().zip(first..u32::MAX) {
-                record::read_json(&text[from..comma - start], Spot::Record(number + 1), harvest);
+                walk::read_json(&text[from..comma - start], Spot::Record(number + 1), log, harvest);
                 from = comma - start + 1;
             }
         });

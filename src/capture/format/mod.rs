@@ -2,54 +2,52 @@
 
 mod curl;
 mod dialect;
-pub mod http;
-mod json_lines;
+mod http;
 mod json_stream;
+mod lines;
 mod lookalike;
-pub mod nginx;
+mod nginx;
+mod payload;
 mod pull;
-mod shell;
+mod sqlite;
 mod stripe_listen;
 mod table;
-pub mod woocommerce_log;
+mod woocommerce_log;
 
 use std::io::{self, Cursor, Read};
 
 use super::container::Stream;
+use super::frame::{self, Reader};
 use super::harvest::Sink;
 use super::limits::Exceeded;
-use super::{Options, frame};
+use super::options::Options;
+use super::remedy::{EFFECT_COLUMNS, READABLE};
 use crate::delivery::Spot;
 use crate::text;
 
 /// How much of a file the formats see in order to recognise it.
 const HEAD: usize = 1 << 20;
 
-type Reader = Box<dyn FnOnce(&mut dyn Read, &mut Sink) -> io::Result<()>>;
-
 /// Gives a reader if the head of the file is in its format.
 type Format = fn(&[u8], &Options) -> Option<Reader>;
 
-const FORMATS: [Format; 10] = [
+const FORMATS: [Format; 15] = [
+    payload::recognise,
+    sqlite::recognise,
     pull::recognise,
     lookalike::recognise,
     http::recognise,
     woocommerce_log::recognise,
     curl::recognise,
     stripe_listen::recognise,
-    json_lines::recognise,
+    lines::recognise_json,
     json_stream::recognise,
     nginx::recognise,
+    table::recognise_by_header,
+    lines::recognise_requests,
     table::recognise,
+    lines::recognise_text,
 ];
-
-pub const READABLE: &str = "hooksleuth reads JSON and JSON Lines records, HAR, CSV and TSV tables, raw \
-    HTTP, curl commands in bash quoting, WooCommerce and nginx logs, and lists of registrations, also in \
-    gzip, zstd or zip. For other columns use --map, for another nginx layout --log-format, and for a \
-    bare payload --provider";
-
-pub const EFFECT_COLUMNS: &str = "a table of effects needs a key or resource column; name yours with \
-    --map key=COLUMN or --map resource=COLUMN";
 
 pub fn read(stream: Stream, sink: &mut Sink) {
     // An empty batch, so that even an empty file is accounted for.

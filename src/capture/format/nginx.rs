@@ -1,138 +1,51 @@
-//! nginx access logs: the combined format, or any layout that `--log-format` gives.
+//! Access logs in which every line has one layout: the combined format, or any that `--log-format` gives.
 
-use std::borrow::Cow;
-use std::str::FromStr;
 use std::sync::Arc;
 
-use memchr::memmem;
-
-use super::{Reader, shell};
+use crate::capture::frame::{self, Reader};
 use crate::capture::harvest::Harvest;
-use crate::capture::{Options, frame, record};
+use crate::capture::layout::LogFormat;
+use crate::capture::options::Options;
+use crate::capture::record::mapper::{Origin, Record};
+use crate::capture::record::request;
 use crate::delivery::Spot;
 use crate::document::Document;
 
 const COMBINED: &str = r#"$remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent "$http_referer" "$http_user_agent"$rest"#;
 
-#[derive(Debug)]
-pub struct LogFormat {
-    opening: String,
-    /// Each variable's name, and the text that follows it.
-    variables: Vec<(String, String)>,
-    escape: Escape,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Escape {
-    Default,
-    Json,
-    None,
-}
-
-impl FromStr for LogFormat {
-    type Err = String;
-
-    /// Takes a whole `log_format` directive, or just its layout.
-    fn from_str(text: &str) -> Result<LogFormat, String> {
-        let (layout, escape) = match text.find("log_format") {
-            Some(at) => directive(&text[at..]),
-            None => (text.trim().to_owned(), Escape::Default),
-        };
-        let mut parts = layout.split('$');
-        let opening = parts.next().unwrap_or_default().to_owned();
-        let variable = |part: &str| {
-            let braced = part.strip_prefix('{').and_then(|part| part.split_once('}'));
-            let end = part.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(part.len());
-            let (name, after) = braced.unwrap_or(part.split_at(end));
-            (name.to_owned(), after.to_owned())
-        };
-        let variables: Vec<_> = parts.map(variable).collect();
-        if variables.is_empty() {
-            return Err("it names no $variable; copy the log_format directive from nginx.conf".into());
-        }
-        Ok(LogFormat { opening, variables, escape })
-    }
-}
-
-/// Joins the quoted strings of `log_format NAME [escape=…] '…' '…';`.
-fn directive(text: &str) -> (String, Escape) {
-    let (mut layout, mut bare, mut quote) = (String::new(), String::new(), None);
-    let mut letters = text.chars();
-    while let Some(letter) = letters.next() {
-        match (letter, quote) {
-            (';', None) => break,
-            ('\'' | '"', None) => quote = Some(letter),
-            (_, None) => bare.push(letter),
-            (_, Some(open)) if letter == open => quote = None,
-            ('\\', _) => layout.extend(letters.next().map(|next| if next == 't' { '\t' } else { next })),
-            _ => layout.push(letter),
-        }
-    }
-    let escape = match bare.split_whitespace().find_map(|word| word.strip_prefix("escape=")) {
-        Some("json") => Escape::Json,
-        Some("none") => Escape::None,
-        _ => Escape::Default,
-    };
-    (layout, escape)
-}
-
-impl LogFormat {
-    fn split<'l>(&self, line: &'l [u8]) -> Option<Vec<(&str, &'l [u8])>> {
-        let mut rest = line.strip_prefix(self.opening.as_bytes())?;
-        let mut values = Vec::with_capacity(self.variables.len());
-        for (index, (name, after)) in self.variables.iter().enumerate() {
-            let end = if index + 1 == self.variables.len() {
-                rest.strip_suffix(after.trim_end().as_bytes())?.len()
-            } else {
-                let escaped = |at: &usize| rest[..*at].iter().rev().take_while(|b| **b == b'\\').count() % 2 == 1;
-                memmem::find_iter(rest, after).find(|at| self.escape != Escape::Json || !escaped(at))?
-            };
-            values.push((name.as_str(), &rest[..end]));
-            rest = rest.get(end + after.len()..).unwrap_or_default();
-        }
-        Some(values)
-    }
-
-    fn unescape<'l>(&self, value: &'l [u8]) -> Cow<'l, [u8]> {
-        let mut plain = Vec::new();
-        match self.escape {
-            Escape::Default if value.contains(&b'\\') => drop(shell::ansi_c(value, None, &mut plain)),
-            Escape::Json if value.contains(&b'\\') => {
-                let quoted = [b"\"", value, b"\""].concat();
-                plain = Document::json(&quoted).map_or(value.to_vec(), |text| text.root().bytes().to_vec());
-            }
-            _ => return value.into(),
-        }
-        plain.into()
-    }
-
-    fn read(&self, line: &[u8], spot: Spot, harvest: &mut Harvest) {
-        if harvest.is_full() {
-            return;
-        }
-        let Some(values) = self.split(line) else {
-            return harvest
-                .problem(spot, "the line does not fit the log's format; pass its log_format with --log-format FILE");
-        };
-        if values.last().is_some_and(|(name, rest)| *name == "rest" && rest.len() > 64) && harvest.notices.is_empty() {
-            harvest
-                .notice("its lines hold more than nginx's combined format; to read the rest, pass --log-format FILE");
-        }
-        let present = values.into_iter().filter(|(_, value)| !matches!(value, [] | [b'-']));
-        let row = Document::from_pairs(present.map(|(name, value)| (name, self.unescape(value))));
-        record::read_log_line(row.root(), spot, harvest);
-    }
-}
-
 pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
     let fits = |format: &Arc<LogFormat>| frame::first_lines(head).take(3).any(|line| format.split(line).is_some());
-    let format =
-        options.log_format.clone().filter(fits).or_else(|| COMBINED.parse().ok().map(Arc::new).filter(fits))?;
+    // Among an application's own lines, these are read by their pattern. The head's last line may be cut.
+    let whole_lines = &head[..memchr::memrchr(b'\n', head).unwrap_or(head.len())];
+    let fits_all = |format: &Arc<LogFormat>| {
+        let is_access = |line: &[u8]| format.split(line).is_some_and(|values| !values[0].1.contains(&b' '));
+        options.patterns.is_empty() && frame::split_lines(whole_lines).all(|line| line.is_empty() || is_access(line))
+    };
+    let combined = || COMBINED.parse().ok().map(Arc::new).filter(fits_all);
+    let format = options.log_format.clone().filter(fits).or_else(combined)?;
     Some(Box::new(move |input, sink| {
-        // nginx escapes a carriage return in a value, so a bare one is an editor's line end.
-        let end = if format.escape == Escape::None { b'\n' } else { b'\r' };
         frame::lines(input, sink, move |text, spot, harvest| {
-            frame::split(text, end).filter(|line| !line.is_empty()).for_each(|line| format.read(line, spot, harvest))
+            let lines = frame::split(text, format.line_end()).filter(|line| !line.is_empty());
+            lines.for_each(|line| read(&format, line, spot, harvest))
         })
     }))
+}
+
+fn read(format: &LogFormat, line: &[u8], spot: Spot, harvest: &mut Harvest) {
+    if harvest.is_full() {
+        return;
+    }
+    let Some(values) = format.split(line) else {
+        return harvest
+            .problem(spot, "the line does not fit the log's format; pass its log_format with --log-format FILE");
+    };
+    if values.last().is_some_and(|(name, rest)| *name == "rest" && rest.len() > 64) && harvest.notices.is_empty() {
+        harvest.notice("its lines hold more than nginx's combined format; to read the rest, pass --log-format FILE");
+    }
+    let present = values.into_iter().filter(|(_, value)| !matches!(value, [] | [b'-']));
+    let row = Document::from_pairs(present.map(|(name, value)| (name, format.unescape(value))));
+    let record = Record::generic(row.root(), Origin::AccessLog, harvest.options);
+    if let Some(delivery) = request::build(&record, None, spot, harvest) {
+        harvest.deliver(spot, delivery);
+    }
 }

@@ -3,9 +3,11 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 
-use super::Reader;
+use crate::capture::frame::{self, Reader};
 use crate::capture::harvest::Sink;
-use crate::capture::{Options, frame, record};
+use crate::capture::options::Options;
+use crate::capture::record::part::Tally;
+use crate::capture::record::walk;
 use crate::delivery::Spot;
 use crate::seal::{self, Ending, Heading, Seal};
 use crate::time::Time;
@@ -52,7 +54,7 @@ fn read(heading: Heading, input: &mut dyn Read, sink: &mut Sink) -> io::Result<(
             return;
         }
         let before = harvest.deliveries.len();
-        record::read_json(line, spot, harvest);
+        walk::read_json(line, spot, &mut Tally::default(), harvest);
         for delivery in &mut harvest.deliveries[before..] {
             let stated = delivery.stated.get_or_insert_default();
             (stated.sealed, stated.observed) = (sealed, observed);

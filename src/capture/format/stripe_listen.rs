@@ -1,8 +1,7 @@
 //! The output of `stripe listen`: each event, as a `-->` line or as JSON, and then its `<--` answer.
 
-use super::Reader;
-use crate::capture::Options;
-use crate::capture::frame::{self, Outcomes, Step};
+use crate::capture::frame::{self, Outcomes, Reader, Step};
+use crate::capture::options::Options;
 use crate::delivery::{Arrival, Delivery, Failure, Fidelity, Forward, Spot, Stated, Witness};
 use crate::document::Document;
 use crate::text;
@@ -68,10 +67,17 @@ fn read_line(line: &[u8], calendar: &Calendar, spot: Spot, outcomes: &mut Outcom
             delivery.stated.get_or_insert_default().topic = Some((*topic).into());
             outcomes.push((spot, Ok(delivery)));
         }
-        ["<--", status, _, url, id] => {
-            let mut answered = event(&unbracket(id));
-            let id = answered.stated.as_ref().map(|stated| &stated.event);
-            let open = unanswered.find(|delivery| delivery.stated.as_ref().map(|stated| &stated.event) == id);
+        ["<--", status, _, url, id @ ..] => {
+            let id = id.first().map(|id| unbracket(id));
+            let mut answered = event(id.as_deref().unwrap_or_default());
+            let names = |delivery: &Delivery| {
+                delivery.stated.as_ref().is_some_and(|stated| stated.event.as_deref() == id.as_deref())
+            };
+            // Older versions name no event in an answer. Events are sent in order, so it is taken for the oldest's.
+            let open = if id.is_some() { unanswered.find(|delivery| names(delivery)) } else { unanswered.last() };
+            if id.is_none() {
+                answered.stated.get_or_insert_default().event = None;
+            }
             let is_new = open.is_none();
             let delivery = open.unwrap_or(&mut answered);
             delivery.arrival = delivery.arrival.or(arrival);
@@ -82,6 +88,7 @@ fn read_line(line: &[u8], calendar: &Calendar, spot: Spot, outcomes: &mut Outcom
                 outcomes.push((spot, Ok(answered)));
             }
         }
+        ["-->" | "<--", ..] => outcomes.push((spot, Err("the line is cut off; remove it".into()))),
         _ => {
             if let Some(delivery) = unanswered.next() {
                 delivery.arrival = delivery.arrival.or(arrival);

@@ -5,35 +5,57 @@ use std::sync::Arc;
 
 use csv::ByteRecord;
 
-use super::Reader;
 use super::dialect::{DELIMITERS, Dialect};
-use crate::capture::frame::{self, BATCH, MAX_RECORD};
+use crate::capture::field;
+use crate::capture::frame::{self, BATCH, MAX_RECORD, Reader};
 use crate::capture::harvest::{Harvest, Sink};
 use crate::capture::limits::{MAX_COLUMNS, too_many_columns};
-use crate::capture::{Options, record};
+use crate::capture::log::{Batches, Log};
+use crate::capture::options::Options;
+use crate::capture::record::walk;
 use crate::delivery::Spot;
 use crate::document::MAX_VALUES;
 
+/// A table whose header has names that are known. No log is taken for one.
+pub fn recognise_by_header(head: &[u8], options: &Options) -> Option<Reader> {
+    find(head, options, |dialect| dialect.skip > 0 && known_names(dialect, options) > 1)
+}
+
+fn known_names(dialect: &Dialect, options: &Options) -> usize {
+    dialect.header.iter().filter(|name| field::is_known_name(name, &options.mappings)).count()
+}
+
 /// A file is a table if some way of cutting it gives records.
+fn find(head: &[u8], options: &Options, may_be: impl Fn(&Dialect) -> bool) -> Option<Reader> {
+    let (dialect, _) =
+        Dialect::candidates(head, options).filter(|(dialect, _)| may_be(dialect)).find(|(dialect, rows)| {
+            let (mut trial, mut log) = (Harvest::new(options, ""), Log::default());
+            for row in rows.iter().filter(|row| row.len() == dialect.columns.len()) {
+                walk::read_row(dialect.document(row).root(), Spot::Whole, &mut log, &mut trial);
+            }
+            log.finish(&mut trial);
+            // A collector's export may start with nothing but chatter.
+            trial.recognised() > 0 || (known_names(dialect, options) > 1 && (rows.is_empty() || trial.log_lines > 0))
+        })?;
+    Some(Box::new(move |input, sink| read(input, sink, Arc::new(dialect))))
+}
+
 pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
-    let found = Dialect::candidates(head, options).find(|(dialect, rows)| {
-        let mut trial = Harvest::new(options, "");
-        for row in rows.iter().filter(|row| row.len() == dialect.columns.len()) {
-            record::read_row(dialect.document(row).root(), Spot::Whole, &mut trial);
-        }
-        let only_a_header =
-            rows.is_empty() && dialect.columns.iter().filter(|name| record::is_known_name(name, options)).count() > 1;
-        trial.recognised() > 0 || only_a_header
-    });
-    if let Some((dialect, _)) = found {
-        return Some(Box::new(move |input, sink| read(input, sink, Arc::new(dialect))));
+    // A title and the lines below it are no table, unless those lines are values.
+    let holds_values =
+        || frame::first_lines(head).skip(1).all(|line| !line[0].is_ascii_alphabetic() || !line.contains(&b' '));
+    if let Some(reader) = find(head, options, |dialect| dialect.columns.len() > 1 || options.effects || holds_values())
+    {
+        return Some(reader);
     }
     let first = frame::first_lines(head).next()?;
-    if DELIMITERS.iter().all(|delimiter| memchr::memchr_iter(*delimiter, first).count() < MAX_COLUMNS) {
+    if first.contains(&b'{')
+        || DELIMITERS.iter().all(|delimiter| memchr::memchr_iter(*delimiter, first).count() < MAX_COLUMNS)
+    {
         return None;
     }
     Some(Box::new(|_, sink| {
-        sink.batch(|harvest| harvest.stray(Spot::Line(1), too_many_columns()));
+        sink.stray(Spot::Line(1), too_many_columns());
         Ok(())
     }))
 }
@@ -71,7 +93,7 @@ impl Read for RowLimit<'_> {
 fn read(input: &mut dyn Read, sink: &mut Sink, dialect: Arc<Dialect>) -> io::Result<()> {
     let mut reader = dialect.reader(RowLimit { inner: input, delimiter: dialect.delimiter, bytes: 0, delimiters: 0 });
     let (mut rows, mut size, mut skip) = (Vec::new(), 0, dialect.skip);
-    let mut row = ByteRecord::new();
+    let (mut row, mut batches) = (ByteRecord::new(), Batches::in_order());
     loop {
         // One stray quote would otherwise take the rest of the file into memory.
         let limit = reader.get_mut();
@@ -89,12 +111,13 @@ fn read(input: &mut dyn Read, sink: &mut Sink, dialect: Arc<Dialect>) -> io::Res
         if size >= BATCH || !going_on {
             let (rows, dialect) = (std::mem::take(&mut rows), dialect.clone());
             size = 0;
-            sink.batch(move |harvest| rows.iter().for_each(|row| read_row(row, &dialect, harvest)));
+            batches.read(sink, move |log, harvest| rows.iter().for_each(|row| read_row(row, &dialect, log, harvest)));
         }
         if let Some(cause) = passed {
             sink.problem(spot(&row), cause);
         }
         if !going_on {
+            batches.finish(sink);
             return match more.map_err(csv::Error::into_kind) {
                 Err(csv::ErrorKind::Io(error)) => Err(error),
                 // Rows of bytes, of any width, can fail in no other way.
@@ -108,7 +131,7 @@ fn spot(row: &ByteRecord) -> Spot {
     row.position().map_or(Spot::Whole, |position| Spot::Line(position.line() as u32))
 }
 
-fn read_row(row: &ByteRecord, dialect: &Dialect, harvest: &mut Harvest) {
+fn read_row(row: &ByteRecord, dialect: &Dialect, log: &mut Log, harvest: &mut Harvest) {
     let mut filled = row.iter().map(<[u8]>::trim_ascii).enumerate().filter(|(_, cell)| !cell.is_empty());
     let width = dialect.columns.len();
     let repeats_header =
@@ -125,6 +148,6 @@ fn read_row(row: &ByteRecord, dialect: &Dialect, harvest: &mut Harvest) {
             );
             harvest.problem(spot(row), cause);
         }
-        _ => record::read_row(dialect.document(row).root(), spot(row), harvest),
+        _ => walk::read_row(dialect.document(row).root(), spot(row), log, harvest),
     }
 }

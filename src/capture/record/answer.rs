@@ -1,24 +1,12 @@
 //! What a record says the receiver did with a request.
 
-use super::field::Field;
 use super::headers;
 use super::mapper::Record;
-use super::numbers::number;
+use super::numbers::{is_blank, number, status};
+use crate::capture::field::Field;
 use crate::delivery::{Answer, Failure, Text};
 use crate::text;
 use std::time::Duration;
-
-pub fn status(text: &[u8]) -> Option<u16> {
-    let code = number(text.trim_ascii().split(|b| *b == b' ').next()?)?;
-    ((100.0..600.0).contains(&code) && code.fract() == 0.0).then_some(code as u16)
-}
-
-/// The ways that programs write "nothing".
-fn is_blank(text: &[u8]) -> bool {
-    ["", "-", "0", "f", "false", "no", "none", "null", "nil", "{}", "[]"]
-        .iter()
-        .any(|blank| blank.as_bytes().eq_ignore_ascii_case(text.trim_ascii()))
-}
 
 /// GitHub lists a connection that failed with the status 502, although no server said so.
 fn unanswered(word: &str) -> Option<Failure> {
@@ -33,7 +21,11 @@ pub fn read(record: &Record) -> Result<Answer, String> {
     let unanswered = record.text(Field::SenderError).and_then(|word| unanswered(&word));
     let status = written.and_then(status).filter(|_| unanswered.is_none());
     let error = record.get(Field::Error).or(record.get(Field::SenderError)).filter(|error| !is_blank(error.bytes()));
-    let mut failure = error.map(|error| Failure::from_message(&String::from_utf8_lossy(error.bytes())));
+    let mut failure = error.map(|error| {
+        let message = String::from_utf8_lossy(error.bytes());
+        // `export` writes a failure by its name.
+        message.parse().unwrap_or_else(|_| Failure::from_message(&message))
+    });
     match written {
         _ if unanswered.is_some() => failure = unanswered,
         // Beside a status, an error is the receiver's own message, unless the sender gave up waiting.

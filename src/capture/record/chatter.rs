@@ -1,14 +1,19 @@
 //! Recognises what an application logs about itself.
 
+use crate::capture::field::{self, Field};
 use crate::document::{Document, Value};
 
-const TEXT: [&str; 8] = ["msg", "message", "@message", "log", "@m", "@mt", "textPayload", "Message"];
+const TEXT: [&str; 9] = ["msg", "message", "@message", "log", "@m", "@mt", "textPayload", "Message", "MESSAGE"];
 const LEVEL: [&str; 9] =
     ["level", "severity", "lvl", "levelname", "level_name", "log.level", "@l", "LogLevel", "Level"];
 const STAMP: [&str; 9] = ["time", "ts", "timestamp", "@timestamp", "@t", "asctime", "pid", "logger", "stream"];
 
 fn has_any(value: Value, names: &[&str]) -> bool {
     names.iter().any(|name| value.get(name).is_some_and(|found| found.scalar().is_some()))
+}
+
+pub fn has_level(value: Value) -> bool {
+    has_any(value, &LEVEL)
 }
 
 /// Enough of a sign where no payload is expected.
@@ -20,6 +25,22 @@ pub fn may_be_log_line(value: Value) -> bool {
 pub fn is_log_line(value: Value) -> bool {
     let signs = [&TEXT[..], &LEVEL, &STAMP].into_iter().filter(|names| has_any(value, names)).count();
     signs > 1 || has_any(value, &["msg"]) || (may_be_log_line(value) && value.children().count() == 1)
+}
+
+/// What the program said, in words.
+pub fn message(line: Value<'_>) -> Option<&[u8]> {
+    TEXT.iter().find_map(|name| line.get(name)?.scalar())
+}
+
+/// Whether a log line has no member that could be part of a request. Most have none.
+pub fn is_only_words(line: Value) -> bool {
+    let is_neutral =
+        |(field, _): &(Field, u8)| matches!(field, Field::Time | Field::Host | Field::Error | Field::DurationMs);
+    line.children().all(|member| {
+        let is_value = member.is_container() || member.bytes().starts_with(b"{");
+        let is_header = member.key().contains(&b'-') || member.key().starts_with(b"http_");
+        !is_value && !is_header && field::meanings(&field::normal(member.key())).iter().all(is_neutral)
+    })
 }
 
 pub fn is_chatter(text: &[u8]) -> bool {

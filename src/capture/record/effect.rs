@@ -1,26 +1,12 @@
 //! A row that says something was really done: a shipment, a charge, a refund.
 
-use super::field::{self, EFFECT_NAMES, Field};
 use super::mapper::{Origin, Record};
-use super::{answer, numbers, request};
+use super::{numbers, request};
+use crate::capture::field::{self, EFFECT_NAMES, Field};
 use crate::capture::harvest::Harvest;
+use crate::capture::listed::Effect;
 use crate::delivery::{Spot, Text};
 use crate::document::Value;
-use crate::time::Time;
-
-#[derive(Clone, Debug, Default)]
-pub struct Effect {
-    /// An operation's key, or an event id.
-    pub key: Option<Text>,
-    pub resource: Option<Text>,
-    pub external_id: Option<Text>,
-    pub at: Option<Time>,
-    /// False for a row of an events table that is pending or failed, which still shows the period.
-    /// `None` for a status that could mean either, such as "processing" or "cancelled".
-    pub done: Option<bool>,
-    /// Not done, but it may yet be.
-    pub pending: bool,
-}
 
 const PENDING: [&str; 3] = ["pending", "queued", "retry"];
 
@@ -61,7 +47,7 @@ pub fn read(row: Value, spot: Spot, harvest: &mut Harvest) -> bool {
     record.apply_mappings(row, harvest.options);
     for cell in row.children().filter(|cell| !cell.is_container()) {
         let name = field::normal(cell.key());
-        if name.ends_with("status") && answer::status(cell.bytes()).is_none() {
+        if name.ends_with("status") && numbers::status(cell.bytes()).is_none() {
             record.offer(Field::Status, u8::MAX, cell);
         }
         for (field, names) in EFFECT_NAMES {

@@ -1,5 +1,6 @@
-//! Headers in each shape that loggers give them, and the URL that they complete.
+//! Headers in each shape that loggers give them.
 
+use crate::capture::literal;
 use crate::delivery::Headers;
 use crate::document::{Document, Kind, Value};
 
@@ -43,10 +44,16 @@ pub fn read(value: Value) -> Result<Headers, String> {
     };
     match value.bytes().trim_ascii() {
         _ if value.is_container() => members(value).into_iter().for_each(|(name, value)| push(name, value)),
-        text @ [b'{' | b'[', ..] => {
-            return read(Document::json(text).map_err(|_| unreadable())?.root());
-        }
         text => {
+            if let Some(json) = Document::json(text).ok().filter(|json| json.root().is_container()) {
+                return read(json.root());
+            }
+            if let Some(literal) = literal::whole(text) {
+                return read(Document::json(&literal.json).map_err(|_| unreadable())?.root());
+            }
+            if matches!(text, [b'{' | b'[', ..]) {
+                return Err(unreadable());
+            }
             for line in text.split(|b| *b == b'\n').filter(|line| !line.trim_ascii().is_empty()) {
                 let colon = memchr::memchr(b':', line).ok_or_else(unreadable)?;
                 push(line[..colon].trim_ascii(), &line[colon + 1..]);
@@ -54,24 +61,4 @@ pub fn read(value: Value) -> Result<Headers, String> {
         }
     }
     Ok(headers)
-}
-
-/// Completes a path with the host that the provider addressed.
-pub fn absolute_url(target: &str, host: Option<&str>, headers: &Headers) -> String {
-    let host = headers.get("host").or(host);
-    let Some(host) = host.filter(|_| target.starts_with('/')) else { return target.to_owned() };
-    // Providers send over TLS, even where the capture is from behind the proxy that ended it.
-    let plain = host.contains(':') && !host.ends_with(":443");
-    let scheme = headers.get("x-forwarded-proto").unwrap_or(if plain { "http" } else { "https" });
-    format!("{scheme}://{host}{target}")
-}
-
-/// The URL with its host replaced by the Host header, where there is one.
-pub fn with_host_header(url: &str, headers: &Headers) -> String {
-    match (url.split_once("://"), headers.get("host")) {
-        (Some((scheme, rest)), Some(host)) => {
-            format!("{scheme}://{host}{}", &rest[rest.find(['/', '?']).unwrap_or(rest.len())..])
-        }
-        _ => url.to_owned(),
-    }
 }

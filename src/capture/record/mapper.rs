@@ -5,35 +5,19 @@ use std::sync::atomic::Ordering;
 
 use strum::EnumCount;
 
-use super::field::{self, Field, Target};
-use super::{answer, guess, numbers};
-use crate::capture::Options;
+use super::envelope::ENVELOPES;
+use super::{content, numbers};
+use crate::capture::field::{self, Field, Target};
+use crate::capture::options::Options;
 use crate::delivery::Witness;
 use crate::document::{Kind, Value};
 
-/// Objects that loggers put a request, or a response, inside.
-const WRAPPERS: [&str; 14] = [
-    "req",
-    "request",
-    "http",
-    "httprequest",
-    "context",
-    "data",
-    "event",
-    "json",
-    "message",
-    "fields",
-    "extra",
-    "attributes",
-    "webhook",
-    "source",
-];
 const RESPONSES: [&str; 3] = ["res", "resp", "response"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
     Json,
-    /// JSON inside a line of text.
+    /// A value in a log's text.
     Message,
     Table,
     AccessLog,
@@ -66,9 +50,7 @@ impl<'d> Record<'d> {
 
     pub fn apply_mappings(&mut self, value: Value<'d>, options: &Options) {
         for mapping in &options.mappings {
-            let name = field::normal(mapping.column.as_bytes());
-            let by_name = || value.children().find(|child| field::normal(child.key()) == name);
-            let Some(found) = value.at(&mapping.column).or_else(by_name) else { continue };
+            let Some(found) = field::column(value, &mapping.column) else { continue };
             if !mapping.found.load(Ordering::Relaxed) {
                 mapping.found.store(true, Ordering::Relaxed);
             }
@@ -82,7 +64,7 @@ impl<'d> Record<'d> {
     fn collect(&mut self, object: Value<'d>, depth: usize) {
         let mut others = Vec::new();
         for child in object.children() {
-            let name = field::normal(child.key());
+            let name = field::normal(unprefixed(child.key()));
             let meanings = field::meanings(&name);
             for &(field, rank) in meanings.iter().filter(|(field, _)| fits(*field, child)) {
                 self.offer(field, rank, child);
@@ -105,7 +87,10 @@ impl<'d> Record<'d> {
                 ] {
                     response.get(from).into_iter().for_each(|value| self.offer(to, 1, value));
                 }
-            } else if depth < 3 && self.get(Field::Headers).is_none() && WRAPPERS.contains(&name.as_str()) {
+            } else if depth < 3
+                && self.get(Field::Headers).is_none()
+                && ENVELOPES.wrappers.iter().any(|wrapper| wrapper == name)
+            {
                 let mut inner = Record::empty(self.origin);
                 inner.collect(*child, depth + 1);
                 // A payload has objects of these names too, but no headers in them.
@@ -168,7 +153,7 @@ impl<'d> Record<'d> {
             .iter()
             .any(|(name, _)| addressed || !name.eq_ignore_ascii_case("user-agent") && !name.starts_with("content-"));
         let is_body = |(rank, body): (u8, Value)| {
-            rank == 0 || body.key().eq_ignore_ascii_case(b"body") || guess::field(body) == Some(Field::Body)
+            rank == 0 || body.key().eq_ignore_ascii_case(b"body") || content::field(body) == Some(Field::Body)
         };
         self.get(Field::Headers).or(self.get(Field::BodyBase64)).is_some()
             || flat
@@ -182,16 +167,22 @@ impl<'d> Record<'d> {
 
     /// Some loggers call their message `body`.
     pub fn is_only_text(&self) -> bool {
-        let is_text = |body| guess::field(body) != Some(Field::Body);
+        let is_text = |body| content::field(body) != Some(Field::Body);
         !self.has_headers() && self.get(Field::Url).is_none() && self.get(Field::Body).is_some_and(is_text)
     }
 
     /// Some payloads have a member called `payload` or `body` themselves.
     pub fn may_be_payload(&self) -> bool {
-        let is_plain = |body: Value| body.is_container() || guess::field(body).is_none();
+        let is_plain = |body: Value| body.is_container() || content::field(body).is_none();
         let is_bare = self.origin == Origin::Json && !self.has_headers() && self.get(Field::Method).is_none();
         is_bare && self.get(Field::Body).is_some_and(is_plain)
     }
+}
+
+/// Flat loggers write `http.request.method` where others nest.
+fn unprefixed(name: &[u8]) -> &[u8] {
+    let name = name.strip_prefix(b"http.").unwrap_or(name);
+    ["req.", "request.", "res."].iter().find_map(|prefix| name.strip_prefix(prefix.as_bytes())).unwrap_or(name)
 }
 
 /// Whether a value can be this field, for names that mean different things in different places.
@@ -201,7 +192,7 @@ fn fits(field: Field, value: Value) -> bool {
         Field::Headers | Field::ResponseHeaders | Field::Body | Field::Query | Field::Error => true,
         _ if value.is_container() => false,
         Field::Status => {
-            answer::status(text).is_some()
+            numbers::status(text).is_some()
                 || (value.key().len() > b"status".len() && (text == b"0" || value.key().starts_with(b"response")))
         }
         Field::RequestLine => crate::text::contains(text, " HTTP/"),
@@ -239,6 +230,9 @@ fn header_name(name: &str, standard_webhooks: bool) -> Option<String> {
         "square-environment",
     ];
     let name = name.trim().to_ascii_lowercase().replace(['_', ' '], "-");
+    if name == "useragent" {
+        return Some("user-agent".to_owned());
+    }
     if let Some(header) = OWN_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix)) {
         return (header != "version").then(|| header.to_owned());
     }

@@ -26,3 +26,15 @@ pub fn whole_number(id: &str) -> Text {
         && (groups.len() == 1 || groups[0].len() <= 3);
     if grouped { groups.into_iter().collect() } else { id.into() }
 }
+
+pub fn status(text: &[u8]) -> Option<u16> {
+    let code = number(text.trim_ascii().split(|b| *b == b' ').next()?)?;
+    ((100.0..600.0).contains(&code) && code.fract() == 0.0).then_some(code as u16)
+}
+
+/// The ways that programs write "nothing".
+pub fn is_blank(text: &[u8]) -> bool {
+    ["", "-", "0", "f", "false", "no", "none", "null", "nil", "{}", "[]"]
+        .iter()
+        .any(|blank| blank.as_bytes().eq_ignore_ascii_case(text.trim_ascii()))
+}

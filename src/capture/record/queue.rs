@@ -4,42 +4,15 @@
 use csv::ByteRecord;
 
 use super::numbers;
-use super::shape::{at, has};
+use super::path::{at, has};
 use crate::capture::harvest::Harvest;
+use crate::capture::listed::{QueueRow, QueueTime};
 use crate::delivery::{Place, Spot, Text};
 use crate::document::{Document, Value};
-use crate::time::{Calendar, Resolution, Time};
+use crate::time::{Calendar, Resolution};
 
 const HOOK: &[u8] = b"woocommerce_deliver_webhook_async";
 const STATUSES: [&[u8]; 5] = [b"complete", b"pending", b"in-progress", b"failed", b"canceled"];
-
-/// A delivery that a provider's queue has made.
-#[derive(Clone, Debug)]
-pub struct QueueRow {
-    pub provider: &'static str,
-    /// Rows run in the order of their ids.
-    pub id: u64,
-    pub registration: Text,
-    /// `None` where the row is about something that has no id.
-    pub resource: Option<Text>,
-    pub time: QueueTime,
-    pub place: Place,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum QueueTime {
-    /// The second in which the attempt ended.
-    Ended(Time),
-    /// The export says only that the attempt was no earlier.
-    Due(Time),
-}
-
-impl QueueTime {
-    pub fn at(self) -> Time {
-        let (QueueTime::Ended(time) | QueueTime::Due(time)) = self;
-        time
-    }
-}
 
 /// phpMyAdmin can leave the header out. Tables made since Action Scheduler 3.6 have a sixth column for the priority.
 pub fn unwritten_header(row: &ByteRecord) -> Option<Vec<Vec<u8>>> {

@@ -5,59 +5,17 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::shape::{at, has};
-use super::{field, numbers};
+use super::numbers;
+use super::path::{at, has};
+use crate::capture::field;
 use crate::capture::harvest::Harvest;
-use crate::delivery::{Place, Spot, Text};
+use crate::capture::listed::{Registration, SwitchedOff};
+use crate::delivery::{Spot, Text};
 use crate::document::{Value, glob};
 use crate::time::Time;
 
 /// Far more than any provider gives one registration.
 const MAX_SCOPES: usize = 256;
-
-/// Secrets, which some lists hold, are never read.
-#[derive(Clone, Debug)]
-pub struct Registration {
-    pub provider: Text,
-    pub id: Text,
-    pub name: Option<Text>,
-    pub url: String,
-    /// `*` stands for any text.
-    pub topics: Vec<Text>,
-    /// `None` where the list has lost the column that would say.
-    pub active: Option<bool>,
-    /// The host of the shop that listed it.
-    pub source: Option<Text>,
-    /// Registrations of different scopes, such as live and test, never get the same event. One that is in
-    /// several has a line for each.
-    pub scope: Text,
-    /// Its filter, where it gets only some events of its topics.
-    pub narrowing: Option<Text>,
-    pub failures: Option<u32>,
-    pub place: Place,
-}
-
-impl Registration {
-    pub fn shares_scope(&self, other: &Registration) -> bool {
-        self.scope.split('\n').any(|own| other.scope.split('\n').any(|theirs| own == theirs))
-    }
-
-    pub fn shop(&self) -> Option<&str> {
-        self.source.as_deref().map(crate::receiver::bare_source)
-    }
-}
-
-/// A registration that its list shows not to be sending.
-#[derive(Clone, Debug)]
-pub struct SwitchedOff {
-    /// That of its [`Registration`].
-    pub place: Place,
-    pub id: Text,
-    /// The list's own word, such as `paused` or `disabled`.
-    pub status: Text,
-    /// When the registration was last changed, and so the latest that it can have stopped.
-    pub by: Option<Time>,
-}
 
 /// Where a list keeps each fact.
 #[derive(Deserialize)]

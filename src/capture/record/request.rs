@@ -2,28 +2,33 @@
 
 use itertools::Itertools;
 
-use super::field::Field;
-use super::headers::{absolute_url, members};
+use super::content::object_in_base64;
+use super::headers::members;
 use super::mapper::{Origin, Record};
 use super::{answer, headers};
-use crate::capture::format::http;
+use crate::capture::address::absolute_url;
+use crate::capture::field::Field;
 use crate::capture::harvest::Harvest;
-use crate::capture::{Options, body};
+use crate::capture::options::Options;
+use crate::capture::senders::Senders;
+use crate::capture::{body, http, literal, stamp};
 use crate::delivery::{Arrival, Delivery, Fidelity, Headers, Place, Request, Spot, Stated, Text};
 use crate::document::{Document, Kind, Style, Value};
 use crate::text;
 use crate::time::TimeError;
 
-/// `time` is that of the log entry around the record, for one that has none itself.
-pub fn read(record: &Record, time: Option<&[u8]>, spot: Spot, harvest: &mut Harvest) {
+/// `time` is that of the log entry around the record, for one that has none itself. A record that
+/// cannot be read is reported.
+pub fn build(record: &Record, time: Option<&[u8]>, spot: Spot, harvest: &mut Harvest) -> Option<Delivery> {
     match delivery(record, time, harvest.place(spot), harvest.options) {
-        Ok(delivery) => harvest.deliver(spot, delivery),
+        Ok(delivery) => Some(delivery),
         Err(cause) => {
             harvest.problem(spot, cause);
             let names_provider = record.provider.is_some() || record.get(Field::Provider).is_some();
             if let (Ok(request), false) = (request(record), names_provider) {
                 harvest.concerns(request);
             }
+            None
         }
     }
 }
@@ -55,7 +60,10 @@ fn delivery(record: &Record, time: Option<&[u8]>, place: Place, options: &Option
 }
 
 pub fn arrival(record: &Record, outer: Option<&[u8]>, options: &Options) -> Result<Option<Arrival>, TimeError> {
-    let Some(time) = record.bytes(Field::Time).or(outer) else { return Ok(None) };
+    let Some(time) = record.bytes(Field::Time) else {
+        let time = outer.map(|time| stamp::read(time, &options.calendar)).transpose()?.flatten();
+        return Ok(time.map(|(at, resolution)| Arrival { at, resolution, at_end: false }));
+    };
     let mut time = String::from_utf8_lossy(time);
     if let Some(date) = record.date.filter(|_| time.find(':').is_some_and(|at| at <= 2)).and_then(Value::text) {
         time = format!("{date} {time}").into();
@@ -114,6 +122,11 @@ pub fn request(record: &Record) -> Result<Request, String> {
     if from_database && let Some(decoded) = object_in_base64(&body) {
         body = decoded;
     }
+    if matches!(record.origin, Origin::Table | Origin::Message)
+        && let Some((json, state)) = printed(&body)
+    {
+        (body, fidelity) = (json, state);
+    }
     let line_ends_in_doubt = || text::contains(&body, "\r\n") && headers.get("content-length").is_none();
     if from_database && (body::is_database_json(&body) || line_ends_in_doubt()) {
         fidelity = Fidelity::Rewritten;
@@ -132,6 +145,33 @@ pub fn request(record: &Record) -> Result<Request, String> {
     }
     let url = absolute_url(&target, record.text(Field::Host).as_deref(), &headers);
     Ok(Request { method, url, headers, partial_headers, body: body.into(), fidelity, compressed: None })
+}
+
+/// The JSON of a body that was stored as some language prints it.
+fn printed(body: &[u8]) -> Option<(Vec<u8>, Fidelity)> {
+    if body.starts_with(b"{\"") && !text::contains(&body[..body.len().min(80)], "\"=>") {
+        return None;
+    }
+    let literal = literal::whole(body).filter(|literal| *literal.json != *body.trim_ascii())?;
+    let fidelity = if literal.state == literal::State::Whole { Fidelity::Rewritten } else { Fidelity::Truncated };
+    Some((Document::json(&literal.json).ok()?.root().bytes().to_vec(), fidelity))
+}
+
+/// Applies to a request what its headers say, where they came in another entry than its address or body.
+pub fn complete(Delivery { request, stated, .. }: &mut Delivery, senders: &dyn Senders) {
+    let provider = stated.as_ref().and_then(|stated| stated.provider.as_deref());
+    if let Some(name) = request.headers.get("signature").and_then(|_| senders.signature_header(provider))
+        && request.headers.get(&name).is_none()
+    {
+        let renamed = request.headers.iter().map(|(own, value)| (if own == "Signature" { &*name } else { own }, value));
+        request.headers = renamed.collect();
+    }
+    request.url = absolute_url(&request.url, None, &request.headers);
+    let is_form = request.headers.get("content-type").is_some_and(|kind| kind.contains("x-www-form-urlencoded"));
+    let body = request.body.clone();
+    if is_form && let Ok(parsed) = Document::json(&body) {
+        request.body = rebuild(parsed.root(), &request.headers).into();
+    }
 }
 
 /// The nearest thing to the body, for a record that holds it parsed.
@@ -156,9 +196,4 @@ fn query(value: Value) -> String {
         form.append_pair(&String::from_utf8_lossy(name), &String::from_utf8_lossy(value));
     }
     form.finish()
-}
-
-/// The JSON object that `text` holds in base64, where every object starts with an `e`.
-pub fn object_in_base64(text: &[u8]) -> Option<Vec<u8>> {
-    text.starts_with(b"e").then(|| text::from_base64(text))?.filter(|json| Document::json(json).is_ok())
 }

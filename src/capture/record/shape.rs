@@ -5,25 +5,33 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::field::{self, Field};
+use super::envelope::ENVELOPES;
 use super::mapper::{Origin, Record};
-use super::{registration, request, state};
-use crate::capture::format::READABLE;
+use super::path::{at, has};
+use super::{registration, state};
+use crate::capture::field::Field;
 use crate::capture::harvest::Harvest;
+use crate::capture::remedy::READABLE;
 use crate::delivery::{Spot, Witness};
 use crate::document::{Kind, Value};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Shape {
-    name: String,
+    pub name: String,
     /// Paths that a record of this shape has, each perhaps as `path=value`.
     has: Vec<String>,
     provider: Option<String>,
-    witness: Option<Witness>,
+    pub witness: Option<Witness>,
     /// For each field, paths parted by `|` to try in turn. `.` is the record itself.
     #[serde(default)]
     fields: BTreeMap<Field, String>,
+    /// Headers that stand as members, each with its path.
+    #[serde(default)]
+    headers: BTreeMap<String, String>,
+    /// How many records a full page holds, where the list does not say whether it goes on.
+    #[serde(default)]
+    page_sizes: Vec<usize>,
     /// What the service gives in place of a body that it does not have, written without spaces.
     #[serde(default)]
     placeholders: Vec<String>,
@@ -41,33 +49,13 @@ static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
     toml::from_str::<File>(include_str!("shapes.toml")).expect("the tests read every shape").shape
 });
 
-/// A member by its path. A table's column may be in any letter case.
-pub fn at<'d>(value: Value<'d>, paths: &str) -> Option<Value<'d>> {
-    let is_row = value.raw().is_empty();
-    let one = |path: &str| match path {
-        "." => Some(value),
-        _ if is_row => value.children().find(|cell| field::normal(cell.key()) == field::normal(path.as_bytes())),
-        _ => value.at(path),
-    };
-    paths.split('|').filter_map(one).find(|found| found.kind() != Kind::Null)
-}
-
-pub fn has(value: Value, sign: &str) -> bool {
-    match sign.split_once('=') {
-        Some((path, wanted)) => {
-            at(value, path).is_some_and(|found| crate::document::glob(wanted.as_bytes(), found.bytes()))
-        }
-        None => at(value, sign).is_some_and(|found| !found.bytes().is_empty()),
-    }
-}
-
 /// The shape of a record, or of the one object that a logger wrapped.
 pub fn find(value: Value<'_>) -> Option<(&'static Shape, Value<'_>)> {
     // Our own format, and most tables: no service calls a field this.
     if value.get("received_at").is_some() {
         return None;
     }
-    let wrapped = ["message", "event", "raw_event", "node"].into_iter().filter_map(|name| value.get(name));
+    let wrapped = ENVELOPES.shape_wrappers.iter().filter_map(|name| value.get(name));
     [value].into_iter().chain(wrapped).filter(|value| value.kind() == Kind::Object).find_map(|value| {
         SHAPES.iter().find(|shape| shape.state.is_none() && shape.fits(value)).map(|shape| (shape, value))
     })
@@ -83,13 +71,33 @@ impl Shape {
         self.has.iter().all(|sign| has(value, sign))
     }
 
-    pub fn read(&'static self, value: Value, origin: Origin, time: Option<&[u8]>, spot: Spot, harvest: &mut Harvest) {
+    pub fn is_full_page(&self, length: usize) -> bool {
+        match self.page_sizes[..] {
+            [] => self.registration.is_some() && [10, 20, 30, 100].contains(&length),
+            _ => self.page_sizes.contains(&length),
+        }
+    }
+
+    /// What a list of these holds.
+    pub fn plural(&self) -> &'static str {
+        if self.registration.is_some() { "registrations" } else { "deliveries" }
+    }
+
+    /// Gives the record of a request. Any other kind is dealt with here.
+    pub fn read<'d>(
+        &'static self,
+        value: Value<'d>,
+        origin: Origin,
+        spot: Spot,
+        harvest: &mut Harvest,
+    ) -> Option<Record<'d>> {
         if let Some(reason) = &self.refuse {
-            return harvest
-                .stray(Spot::Whole, format!("this is {}, which is not read: {reason}. {READABLE}", self.name));
+            harvest.stray(Spot::Whole, format!("this is {}, which is not read: {reason}. {READABLE}", self.name));
+            return None;
         }
         if let Some(shape) = &self.registration {
-            return shape.read(value, self.provider.as_deref().unwrap_or_default(), spot, harvest);
+            shape.read(value, self.provider.as_deref().unwrap_or_default(), spot, harvest);
+            return None;
         }
         let mut record = Record::empty(origin);
         (record.witness, record.provider) = (self.witness, self.provider.as_deref());
@@ -100,7 +108,10 @@ impl Shape {
                 record.offer(*field, 1, found);
             }
         }
-        request::read(&record, time, spot, harvest);
+        record
+            .flat_headers
+            .extend(self.headers.iter().filter_map(|(name, path)| Some((name.clone(), at(value, path)?))));
+        Some(record)
     }
 
     fn is_placeholder(&self, body: Value) -> bool {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::path::at;
 use super::registration::owner;
-use super::shape::at;
 use crate::capture::harvest::Harvest;
 use crate::delivery::{Arrival, Delivery, Fidelity, Headers, Request, Spot, Witness};
 use crate::document::{Style, Value};

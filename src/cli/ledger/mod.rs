@@ -43,7 +43,7 @@ enum Command {
     Show(show::Arguments),
     Retry(retry::Arguments),
     Resolve(resolve::Arguments),
-    Reconcile(reconcile::Arguments),
+    Reconcile(Box<reconcile::Arguments>),
     Prune(prune::Arguments),
     Copy(copy::Arguments),
 }

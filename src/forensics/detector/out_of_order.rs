@@ -33,6 +33,8 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             } else if change != seen.0
                 && (d.content != seen.1.content || d.sameness != Sameness::Snapshot)
                 && case.is_selected(change)
+                // The names of files are no order of arrival.
+                && (d.at().and(seen.1.at()).is_some() || d.place.file == seen.1.place.file)
             {
                 pairs.push((seen.1, d));
             }

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 use strum::{EnumCount, EnumString, VariantNames};
 
-use crate::capture::Options;
+use crate::document::Value;
 
 #[derive(
     Clone,
@@ -53,6 +53,8 @@ pub enum Field {
     Error,
     /// The sender's own word on an attempt. Where it tells of no answer, the status is one that it made up.
     SenderError,
+    /// The receiver's own word for what became of the request, such as "processed".
+    Outcome,
     Provider,
     Registration,
     Event,
@@ -75,7 +77,7 @@ const NAMES: [(Field, &str); 23] = [
         Field::Time,
         "receivedat received receivedon receivedtime receivetime arrivedat deliveredat msec sorting \
         timestamp createdat insertedat loggedat datetime timeiso8601 timelocal ts datecreated createdon created \
-        time requesttime date",
+        time requesttime date processedat processedon handledat completedat succeededat dateprocessed",
     ),
     (Field::Method, "method httpmethod requestmethod reqmethod verb"),
     (Field::Url, "url requesturl fullurl originalurl requesturi uri path requestpath endpoint route"),
@@ -85,7 +87,7 @@ const NAMES: [(Field, &str); 23] = [
     (
         Field::Body,
         "rawbody bodyraw rawpayload rawrequestbody body requestbody reqbody payload requestpayload \
-        payloadjson bodyjson bodytext postdata content",
+        payloadjson bodyjson bodytext postdata eventpayload webhookpayload content",
     ),
     (Field::BodyBase64, "bodybase64 bodyb64 payloadbase64 payloadb64 base64body rawbodybase64"),
     (Field::IsBase64, "isbase64encoded isbase64"),
@@ -96,7 +98,10 @@ const NAMES: [(Field, &str); 23] = [
         httpcode respstatus respcode status code",
     ),
     (Field::ResponseHeaders, "responseheaders"),
-    (Field::DurationMs, "durationms responsetimems latencyms elapsedms tookms timems processingms responsetime"),
+    (
+        Field::DurationMs,
+        "durationms responsetimems latencyms elapsedms tookms timems processingms responsetime service",
+    ),
     (Field::DurationS, "durations durationsec durationseconds requesttime"),
     (Field::DurationNs, "durationns"),
     (Field::Error, "error"),
@@ -136,10 +141,10 @@ pub fn meanings(name: &str) -> &'static [(Field, u8)] {
     MEANINGS.get(name).map_or(&[], Vec::as_slice)
 }
 
-pub fn is_known_name(name: &[u8], options: &Options) -> bool {
+pub fn is_known_name(name: &[u8], mappings: &[Mapping]) -> bool {
     let name = normal(name);
     let of_effects = || EFFECT_NAMES.iter().flat_map(|(_, names)| names.split_whitespace()).any(|known| known == name);
-    let mapped = options.mappings.iter().any(|mapping| normal(mapping.column.as_bytes()) == name);
+    let mapped = mappings.iter().any(|mapping| normal(mapping.column.as_bytes()) == name);
     mapped
         || !meanings(&name).is_empty()
         || of_effects()
@@ -147,8 +152,8 @@ pub fn is_known_name(name: &[u8], options: &Options) -> bool {
 }
 
 /// Calls each column that `--map` gives by its number so, whatever its header says.
-pub fn number_columns(columns: &mut [Vec<u8>], options: &Options) {
-    for Mapping { column, .. } in &options.mappings {
+pub fn number_columns(columns: &mut [Vec<u8>], mappings: &[Mapping]) {
+    for Mapping { column, .. } in mappings {
         let at = column.parse::<usize>().ok().filter(|_| columns.iter().all(|name| name != column.as_bytes()));
         if let Some(name) = at.and_then(|at| columns.get_mut(at.checked_sub(1)?)) {
             *name = column.clone().into();
@@ -168,7 +173,7 @@ pub struct Mapping {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Target {
+pub enum Target {
     Field(Field),
     Header(String),
 }
@@ -178,12 +183,47 @@ impl FromStr for Mapping {
 
     fn from_str(text: &str) -> Result<Mapping, String> {
         let (field, column) = text.split_once('=').ok_or("write FIELD=COLUMN, such as body=raw_json")?;
+        Ok(Mapping { text: text.to_owned(), target: field.parse()?, column: column.to_owned(), found: Arc::default() })
+    }
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(field: &str) -> Result<Target, String> {
         let target = match field.strip_prefix("header.") {
             Some(name) => Target::Header(name.to_owned()),
             None => Target::Field(field.parse().map_err(|_| {
                 format!("unknown field {field:?}; use header.NAME or one of {}", Field::VARIANTS.join(", "))
             })?),
         };
-        Ok(Mapping { text: text.to_owned(), target, column: column.to_owned(), found: Arc::default() })
+        Ok(target)
+    }
+}
+
+/// A member by its path, or by its name in any spelling.
+pub fn column<'d>(record: Value<'d>, column: &str) -> Option<Value<'d>> {
+    record.at(column).or_else(|| {
+        let name = normal(column.as_bytes());
+        record.children().find(|child| normal(child.key()) == name)
+    })
+}
+
+/// `--done-when COLUMN=VALUE`
+#[derive(Clone, Debug)]
+pub struct DoneWhen {
+    pub column: String,
+    /// `*` is any value at all.
+    pub value: String,
+    /// Set once some record has had the column.
+    pub found: Arc<AtomicBool>,
+}
+
+impl FromStr for DoneWhen {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<DoneWhen, Self::Err> {
+        let (column, value) = text.split_once('=').ok_or("write COLUMN=VALUE, such as status=shipped")?;
+        Ok(DoneWhen { column: column.to_owned(), value: value.trim().to_owned(), found: Arc::default() })
     }
 }

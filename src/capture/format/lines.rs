@@ -1,0 +1,106 @@
+//! Files that are read a line at a time: JSON Lines, and logs of any kind.
+
+use std::io::{self, Read};
+
+use crate::capture::frame::{self, Reader};
+use crate::capture::harvest::{Harvest, Sink};
+use crate::capture::log::{Batches, Log};
+use crate::capture::options::Options;
+use crate::capture::record::part::{Context, Framing, LogReader};
+use crate::capture::record::{chatter, envelope, walk};
+use crate::delivery::Spot;
+use crate::document::Document;
+use crate::text;
+
+type Parse = fn(&[u8], u32, &mut Log, &mut Harvest);
+
+/// One JSON value a line. Only in a log is a line that is no record passed over.
+pub fn recognise_json(head: &[u8], options: &Options) -> Option<Reader> {
+    let lines = frame::first_lines(head);
+    let first = lines.clone().next()?;
+    // The lines of a printed array or object may be whole values too.
+    let opens_document = matches!(first, [b'[' | b'{'] | [b'[' | b'{', .., b'[' | b'{' | b','])
+        || first.strip_prefix(b"[").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"{"));
+    let at_margin =
+        |line: &&[u8]| line.as_ptr() == head.as_ptr() || head[line.as_ptr().addr() - head.as_ptr().addr() - 1] == b'\n';
+    // Unless they are a list's elements, whole lines show that the first was merely cut short.
+    let listed =
+        lines.clone().skip(1).any(|line| line.ends_with(b",") || line.starts_with(b"]")) || !first.starts_with(b"{\"");
+    let whole = lines.clone().filter(at_margin).filter(|line| line.starts_with(b"{"));
+    let whole: Vec<_> = whole.filter_map(|line| Document::json(line).ok()).collect();
+    if (opens_document && listed) || whole.is_empty() {
+        return None;
+    }
+    let is_logged = |line: &Document| chatter::is_log_line(line.root()) || envelope::find(line.root()).is_some();
+    let is_native = first.starts_with(b"{") && whole[0].root().get("received_at").is_some();
+    let is_json = |line: &[u8]| line.starts_with(b"{") || (text::contains(line, "\":") && !text::contains(line, " {"));
+    if options.effects || (!whole.iter().any(is_logged) && (is_native || lines.clone().all(is_json))) {
+        return Some(reader(records));
+    }
+    first.starts_with(b"{").then(|| reader(entries))
+}
+
+/// Text in whose first lines there are requests. It might otherwise pass for a table without a header.
+pub fn recognise_requests(head: &[u8], options: &Options) -> Option<Reader> {
+    let reader = recognise_text(head, options)?;
+    let lines = frame::first_lines(head);
+    let has_tabs = lines.clone().all(|line| line.contains(&b'\t')) && !lines.clone().next()?.ends_with(b"}");
+    // In a table with quotes, each quote of its JSON is doubled.
+    if has_tabs || text::contains(&head[..head.len().min(frame::BATCH)], "\"\":") {
+        return None;
+    }
+    let (mut trial, mut log) = (Harvest::new(options, ""), Log::default());
+    entries(&head[..head.len().min(frame::BATCH)], 1, &mut log, &mut trial);
+    log.finish(&mut trial);
+    (!trial.deliveries.is_empty()).then_some(reader)
+}
+
+pub fn recognise_text(head: &[u8], options: &Options) -> Option<Reader> {
+    // A stray NUL makes no text binary.
+    let nuls = |length: usize| memchr::memchr_iter(0, &head[..head.len().min(length)]).count();
+    let is_binary = nuls(16) > 0 || nuls(4096) > 8;
+    if is_binary || options.effects {
+        return None;
+    }
+    Some(Box::new(|input, sink| {
+        // Notes and code quote requests and ids, but are no record of them.
+        const WRITTEN: &str =
+            "md rst html htm js mjs cjs jsx ts tsx py rb go rs java kt cs ex exs sh sql yml yaml toml";
+        let extension = sink.path.extension().unwrap_or_default();
+        if !sink.named && WRITTEN.split(' ').any(|written| extension == written) {
+            return Ok(());
+        }
+        read(input, sink, entries)
+    }))
+}
+
+fn reader(parse: Parse) -> Reader {
+    Box::new(move |input, sink| read(input, sink, parse))
+}
+
+fn read(input: &mut dyn Read, sink: &mut Sink, parse: Parse) -> io::Result<()> {
+    let mut batches = Batches::in_order();
+    let read = frame::each_piece(input, sink, frame::after_last_line, |piece, first, sink| {
+        batches.read(sink, move |log, harvest| parse(&piece, first, log, harvest));
+    });
+    batches.finish(sink);
+    read
+}
+
+fn records(piece: &[u8], first: u32, log: &mut Log, harvest: &mut Harvest) {
+    for (line, number) in frame::split_lines(piece).zip(first..=u32::MAX) {
+        match line.first() {
+            None => {}
+            _ if harvest.is_full() => return,
+            Some(b'{' | b'[') => walk::read_json(line, Spot::Line(number), log, harvest),
+            _ => harvest.stray(Spot::Line(number), "the line is not JSON; remove it, or put each record on one line"),
+        }
+    }
+}
+
+fn entries(piece: &[u8], first: u32, log: &mut Log, harvest: &mut Harvest) {
+    // Some editors end each line with a carriage return alone.
+    let has_only_returns = memchr::memchr(b'\n', piece).is_none();
+    let mended = has_only_returns.then(|| text::replace(piece, b"\r", b"\n"));
+    log.text(mended.as_deref().unwrap_or(piece), Framing::Stream, Context::at(Spot::Line(first)), harvest);
+}

@@ -1,0 +1,24 @@
+//! A file that is one body, whose headers the user gave apart.
+
+use std::io::Read;
+
+use crate::capture::frame::Reader;
+use crate::capture::options::Options;
+use crate::capture::record::logged;
+use crate::delivery::{Fidelity, MAX_BODY, Spot};
+
+pub fn recognise(_: &[u8], options: &Options) -> Option<Reader> {
+    if options.headers.is_empty() {
+        return None;
+    }
+    Some(Box::new(|input, sink| {
+        let mut body = Vec::new();
+        input.take(MAX_BODY as u64 + 1).read_to_end(&mut body)?;
+        // An editor adds a line end, so only the signature can tell whether this one was sent.
+        let fidelity = if body.ends_with(b"\n") { Fidelity::Rewritten } else { Fidelity::Exact };
+        sink.batch(move |harvest| {
+            harvest.deliver(Spot::Whole, logged::bare(&body, fidelity, harvest.options.headers.clone()))
+        });
+        Ok(())
+    }))
+}

@@ -1,0 +1,90 @@
+//! What evidence holds besides deliveries.
+
+use crate::delivery::{Place, Text};
+use crate::time::Time;
+
+/// Secrets, which some lists hold, are never read.
+#[derive(Clone, Debug)]
+pub struct Registration {
+    pub provider: Text,
+    pub id: Text,
+    pub name: Option<Text>,
+    pub url: String,
+    /// `*` stands for any text.
+    pub topics: Vec<Text>,
+    /// `None` where the list has lost the column that would say.
+    pub active: Option<bool>,
+    /// The host of the shop that listed it.
+    pub source: Option<Text>,
+    /// Registrations of different scopes, such as live and test, never get the same event. One that is in
+    /// several has a line for each.
+    pub scope: Text,
+    /// Its filter, where it gets only some events of its topics.
+    pub narrowing: Option<Text>,
+    pub failures: Option<u32>,
+    pub place: Place,
+}
+
+impl Registration {
+    pub fn shares_scope(&self, other: &Registration) -> bool {
+        self.scope.split('\n').any(|own| other.scope.split('\n').any(|theirs| own == theirs))
+    }
+
+    pub fn shop(&self) -> Option<&str> {
+        self.source.as_deref().map(crate::receiver::bare_source)
+    }
+}
+
+/// A registration that its list shows not to be sending.
+#[derive(Clone, Debug)]
+pub struct SwitchedOff {
+    /// That of its [`Registration`].
+    pub place: Place,
+    pub id: Text,
+    /// The list's own word, such as `paused` or `disabled`.
+    pub status: Text,
+    /// When the registration was last changed, and so the latest that it can have stopped.
+    pub by: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Effect {
+    /// An operation's key, or an event id.
+    pub key: Option<Text>,
+    pub resource: Option<Text>,
+    pub external_id: Option<Text>,
+    pub at: Option<Time>,
+    /// False for a row of an events table that is pending or failed, which still shows the period.
+    /// `None` for a status that could mean either, such as "processing" or "cancelled".
+    pub done: Option<bool>,
+    /// Not done, but it may yet be.
+    pub pending: bool,
+}
+
+/// A delivery that a provider's queue has made.
+#[derive(Clone, Debug)]
+pub struct QueueRow {
+    pub provider: &'static str,
+    /// Rows run in the order of their ids.
+    pub id: u64,
+    pub registration: Text,
+    /// `None` where the row is about something that has no id.
+    pub resource: Option<Text>,
+    pub time: QueueTime,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum QueueTime {
+    /// The second in which the attempt ended.
+    Ended(Time),
+    /// The export says only that the attempt was no earlier.
+    Due(Time),
+}
+
+impl QueueTime {
+    pub fn at(self) -> Time {
+        let (QueueTime::Ended(time) | QueueTime::Due(time)) = self;
+        time
+    }
+}

@@ -1,0 +1,346 @@
+//! Joins what several entries of a log say of one request.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::capture::harvest::Harvest;
+use crate::capture::record::part::{Part, Tag, Wording};
+use crate::capture::record::request;
+use crate::capture::senders::Senders;
+use crate::delivery::{Answer, Delivery, Fidelity, Request, Text};
+use crate::time::{MINUTE, Time};
+
+/// Without a tag, the entries that describe a request lie this close together.
+const DESCRIBED_WITHIN: Duration = Duration::from_secs(2);
+/// No provider waits longer for an answer.
+const ANSWERED_WITHIN: Duration = Duration::from_secs(35);
+/// With a tag, an answer is waited for this long.
+const TAGGED_WITHIN: Duration = Duration::from_secs(600);
+const MAX_OPEN: usize = 256;
+const MAX_OPEN_BYTES: usize = 64 << 20;
+const MAX_OVERLAPPING: usize = 64;
+const MAX_ANSWERED: usize = 8;
+
+/// A request, as far as it is known.
+struct Draft {
+    part: Part,
+    /// Its place in the order written.
+    order: u64,
+    event: Option<Text>,
+    /// Of each entry that is joined in it.
+    wordings: Vec<Wording>,
+    /// Requests whose answers came while this one waited, and may have been its own.
+    overlapping: Vec<Draft>,
+}
+
+#[derive(Default)]
+pub struct Joiner {
+    /// Waiting for an answer, oldest first.
+    open: VecDeque<Draft>,
+    /// Kept a little longer, since a proxy may log them too.
+    answered: VecDeque<Draft>,
+    closed: Vec<Draft>,
+    /// A dashboard shows the answer above its request.
+    early_answer: Option<Answer>,
+    /// By event or payload: the first entry that showed it, and the time of the latest request.
+    seen: HashMap<u64, (Wording, Option<Time>)>,
+    first_path: Option<Text>,
+    several_paths: bool,
+    opened: u64,
+    /// Whether any entry has needed another.
+    pub has_joined: bool,
+}
+
+impl Draft {
+    fn delivery(&self) -> &Delivery {
+        &self.part.delivery
+    }
+
+    fn request(&self) -> &Request {
+        &self.part.delivery.request
+    }
+
+    fn time(&self) -> Option<Time> {
+        self.delivery().arrival.map(|arrival| arrival.at)
+    }
+
+    fn is_near(&self, other: &Draft, limit: Duration) -> bool {
+        self.time().zip(other.time()).is_none_or(|(a, b)| a.distance(b) <= limit)
+    }
+
+    fn path(&self) -> Option<&str> {
+        let url = self.request().url.split('?').next().filter(|url| !url.is_empty())?;
+        Some(url.split_once("://").map_or(url, |(_, rest)| rest.find('/').map_or("/", |at| &rest[at..])))
+    }
+
+    fn has_body(&self) -> bool {
+        self.request().fidelity != Fidelity::Absent
+    }
+
+    /// An access log's user agent is no record of the headers.
+    fn has_headers(&self) -> bool {
+        self.request().headers.iter().nth(usize::from(self.delivery().answer.is_known())).is_some()
+    }
+
+    fn has_content(&self) -> bool {
+        self.has_body() || self.has_headers() || self.event.is_some()
+    }
+
+    fn identity(&self) -> Option<u64> {
+        let body = self.has_body().then_some(&self.request().body[..]);
+        self.event.as_ref().map(Text::as_bytes).or(body).map(xxh3_64)
+    }
+
+    /// Whether the two say things that cannot both be true of one request.
+    fn contradicts(&self, other: &Draft) -> bool {
+        fn differ<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
+            a.zip(b).is_some_and(|(a, b)| a != b)
+        }
+        let method = |draft: &Draft| Some(draft.request().method.clone()).filter(|method| !method.is_empty());
+        let is_read = |a: &Draft, b: &Draft| matches!(&*a.request().method, "GET" | "HEAD" | "OPTIONS") && b.has_body();
+        let tags = self.part.tag.as_ref().zip(other.part.tag.as_ref());
+        differ(self.path(), other.path())
+            || differ(method(self), method(other))
+            || differ(self.event.as_ref(), other.event.as_ref())
+            || tags.is_some_and(|(a, b)| a != b && std::mem::discriminant(a) == std::mem::discriminant(b))
+            || (self.has_headers() && other.has_headers() && self.request().headers != other.request().headers)
+            || is_read(self, other)
+            || is_read(other, self)
+    }
+
+    /// Whether `later` says again what this has, as the next request would.
+    fn is_repeated_by(&self, later: &Draft) -> bool {
+        let is_same_payload = self.identity() == later.identity() && !self.wordings.contains(&later.part.wording);
+        let only_an_id = |draft: &Draft| draft.event.is_some() && !draft.has_body() && !draft.has_headers();
+        let starts = !later.delivery().answer.is_known() && !later.has_content();
+        let has = |field: fn(&Request) -> bool| field(self.request()) && field(later.request());
+        (self.has_headers() && later.has_headers())
+            || (self.has_body() && later.has_body() && !is_same_payload)
+            || (only_an_id(later) && self.wordings.contains(&later.part.wording))
+            || (starts && (self.has_body() || has(|r| !r.url.is_empty()) || has(|r| !r.method.is_empty())))
+            || (later.has_headers() && self.has_body() && self.wordings.len() > 1)
+    }
+
+    fn absorb(&mut self, later: Draft) {
+        let has_headers = self.has_headers();
+        let Draft { part: Part { delivery: from, tag, stands_alone, .. }, event, wordings, overlapping, .. } = later;
+        let (into, request) = (&mut self.part.delivery, from.request);
+        if into.request.method.is_empty() {
+            into.request.method = request.method;
+        }
+        if request.url.len() > into.request.url.len() {
+            into.request.url = request.url;
+        }
+        if !has_headers && !request.headers.is_empty() {
+            (into.request.headers, into.request.partial_headers) = (request.headers, request.partial_headers);
+        }
+        if request.fidelity < into.request.fidelity {
+            (into.request.body, into.request.fidelity) = (request.body, request.fidelity);
+        }
+        if !into.answer.is_known() {
+            into.answer = from.answer;
+        }
+        into.arrival = into.arrival.or(from.arrival);
+        into.stated = into.stated.take().or(from.stated);
+        self.part.tag = self.part.tag.take().or(tag);
+        self.part.stands_alone |= stands_alone;
+        self.event = self.event.take().or(event);
+        for wording in wordings {
+            if self.wordings.len() < MAX_OVERLAPPING && !self.wordings.contains(&wording) {
+                self.wordings.push(wording);
+            }
+        }
+        self.overlapping.extend(overlapping);
+    }
+}
+
+impl Joiner {
+    pub fn awaiting_body(&self) -> Option<&Request> {
+        self.open.back().filter(|draft| !draft.has_body() && draft.request().method != "GET").map(Draft::request)
+    }
+
+    pub fn add(&mut self, part: Part, harvest: &mut Harvest) {
+        let senders = &*harvest.options.senders;
+        let (event, wordings) = (senders.event(&part.delivery), vec![part.wording]);
+        let mut new = Draft { part, order: self.opened, event, wordings, overlapping: Vec::new() };
+        self.opened += 1;
+        self.expire(&new);
+        let is_answer = new.delivery().answer.is_known();
+        let may_take_payloads = self.may_take_payloads(&new, senders);
+        let is_only_an_answer = is_answer && !new.has_content();
+        let mut candidates = match self.tagged(&new) {
+            Some(at) => vec![at],
+            None if is_only_an_answer => self.waiting_for(&new, may_take_payloads),
+            None => self.described_by(&new).into_iter().collect(),
+        };
+        let Some(at) = candidates.pop() else {
+            if self.is_echo(&new) {
+                harvest.log_lines += 1;
+            } else if is_only_an_answer && new.path().is_none() {
+                if new.time().is_none() && self.opened == 1 {
+                    self.early_answer = Some(new.delivery().answer);
+                }
+                harvest.log_lines += 1;
+            } else if is_answer {
+                self.settle(new, harvest);
+            } else {
+                self.open.push_back(new);
+            }
+            return;
+        };
+        self.has_joined = true;
+        self.note(&new);
+        self.open[at].absorb(new);
+        if !is_answer {
+            return;
+        }
+        new = self.open.remove(at).expect("it was just used");
+        match candidates.pop() {
+            Some(rival) => {
+                let others = std::mem::take(&mut new.overlapping);
+                self.open[rival].overlapping.extend(others.into_iter().chain([new]));
+                if self.open[rival].overlapping.len() > MAX_OVERLAPPING {
+                    self.closed.extend(self.open.remove(rival));
+                }
+            }
+            None => self.settle(new, harvest),
+        }
+    }
+
+    fn tagged(&self, new: &Draft) -> Option<usize> {
+        let Some(Tag::Request(_)) = &new.part.tag else { return None };
+        self.open.iter().rposition(|draft| draft.part.tag == new.part.tag && !draft.contradicts(new))
+    }
+
+    /// The request that headers, a body or an id belong to: the one of that event, or else the latest.
+    fn described_by(&self, new: &Draft) -> Option<usize> {
+        let fits = |draft: &Draft| !draft.contradicts(new) && !draft.is_repeated_by(new);
+        let shares = |draft: &Draft| {
+            (new.event.is_some() && draft.event == new.event)
+                || (new.part.tag.is_some() && draft.part.tag == new.part.tag)
+        };
+        let related = self.open.iter().rposition(|draft| shares(draft) && draft.is_near(new, ANSWERED_WITHIN));
+        let latest = || self.open.iter().rposition(|draft| draft.request().method != "GET");
+        let latest = || latest().filter(|at| self.open[*at].is_near(new, DESCRIBED_WITHIN));
+        // An id in passing may be that of any event, so it is never put on a request that has its content.
+        let is_mention = new.event.is_some() && !new.has_body() && !new.has_headers();
+        let latest = || latest().filter(|at| !is_mention || !self.open[*at].has_body());
+        related.filter(|at| fits(&self.open[*at])).or_else(|| latest().filter(|at| fits(&self.open[*at])))
+    }
+
+    /// The requests that an answer may be to, oldest first.
+    fn waiting_for(&self, answer: &Draft, may_take_payloads: bool) -> Vec<usize> {
+        let took = answer.delivery().answer.duration;
+        let limit = took.map_or(ANSWERED_WITHIN, |took| took + DESCRIBED_WITHIN);
+        let fits = |draft: &Draft| {
+            let is_placed = draft.path().is_some() || answer.path().is_none() || may_take_payloads;
+            is_placed && draft.is_near(answer, limit) && !draft.contradicts(answer)
+        };
+        self.open.iter().positions(fits).collect()
+    }
+
+    /// Whether a payload that was logged with no address may have gone where this request did.
+    fn may_take_payloads(&mut self, new: &Draft, senders: &dyn Senders) -> bool {
+        let Some(path) = new.path().filter(|_| matches!(&*new.request().method, "POST" | "")) else { return false };
+        self.several_paths |= *self.first_path.get_or_insert_with(|| path.into()) != path;
+        let is_recognised = !new.request().headers.is_empty() && senders.recognise(&new.request().headers);
+        !self.several_paths || is_recognised || senders.names_a_hook(path)
+    }
+
+    fn note(&mut self, new: &Draft) -> Option<(Wording, Option<Time>)> {
+        let known = self.seen.entry(new.identity()?).or_insert((new.part.wording, new.time()));
+        let before = *known;
+        if before.0 == new.part.wording {
+            known.1 = new.time();
+        }
+        Some(before)
+    }
+
+    /// A program names an event again as it works on it. Only the statement that first did so tells of an arrival.
+    fn is_echo(&mut self, new: &Draft) -> bool {
+        let Some((wording, time)) = self.note(new) else { return false };
+        let is_recent = time.zip(new.time()).is_some_and(|(a, b)| a.distance(b) <= MINUTE);
+        wording != new.part.wording && !new.has_headers() && new.path().is_none() && (!new.has_body() || is_recent)
+    }
+
+    fn expire(&mut self, new: &Draft) {
+        let bytes = |open: &VecDeque<Draft>| open.iter().map(|draft| draft.request().body.len()).sum::<usize>();
+        while let Some(oldest) = self.open.front() {
+            let limit = if oldest.part.tag.is_some() { TAGGED_WITHIN } else { ANSWERED_WITHIN };
+            let is_full = self.open.len() >= MAX_OPEN || (new.has_body() && bytes(&self.open) > MAX_OPEN_BYTES);
+            if oldest.is_near(new, limit) && !is_full {
+                break;
+            }
+            self.closed.extend(self.open.pop_front());
+        }
+    }
+
+    /// Takes a request that has its answer.
+    fn settle(&mut self, mut draft: Draft, harvest: &mut Harvest) {
+        let status = |draft: &Draft| draft.delivery().answer.status;
+        if draft.overlapping.iter().any(|other| status(other) != status(&draft)) {
+            let all = || draft.overlapping.iter().chain([&draft]);
+            if all().any(Draft::has_content) {
+                let answers = crate::text::list(all().map(|draft| draft.delivery().answer.to_string()).unique());
+                harvest.gaps.push(format!(
+                    "Requests overlap at {}, and the log does not say which of them got which answer ({answers}).",
+                    harvest.place(draft.part.spot)
+                ));
+                draft.overlapping.iter_mut().for_each(|other| other.part.delivery.answer = Answer::default());
+                draft.part.delivery.answer = Answer::default();
+            }
+        }
+        let is_twin = |earlier: &Draft| {
+            let is_another_logger = !draft.wordings.iter().any(|wording| earlier.wordings.contains(wording));
+            is_another_logger
+                && status(earlier) == status(&draft)
+                && earlier.path().is_some_and(|path| draft.path() == Some(path))
+                && !(earlier.has_content() && draft.has_content())
+                && earlier.is_near(&draft, draft.delivery().answer.duration.unwrap_or_default() + DESCRIBED_WITHIN)
+                && !earlier.contradicts(&draft)
+        };
+        match self.answered.iter().rposition(is_twin) {
+            Some(at) => {
+                self.has_joined = true;
+                self.answered[at].absorb(draft);
+            }
+            None => self.answered.push_back(draft),
+        }
+        if self.answered.len() > MAX_ANSWERED {
+            self.closed.extend(self.answered.pop_front());
+        }
+    }
+
+    pub fn close_all(&mut self) {
+        self.closed.extend(self.open.drain(..).chain(self.answered.drain(..)));
+    }
+
+    /// Hands over the requests that nothing more can join.
+    pub fn deliver(&mut self, harvest: &mut Harvest) {
+        let mut closed = std::mem::take(&mut self.closed);
+        let overlapping = closed.iter_mut().flat_map(|draft| std::mem::take(&mut draft.overlapping)).collect_vec();
+        closed.extend(overlapping);
+        closed.sort_by_key(|draft| draft.order);
+        for draft in closed {
+            let is_request = draft.path().is_some() && (draft.has_body() || draft.has_headers());
+            let is_request = is_request || (draft.has_body() && draft.has_headers());
+            let is_answered = draft.path().is_some() && draft.wordings.len() > 1 && draft.delivery().answer.is_known();
+            if !draft.part.stands_alone && !is_request && !is_answered {
+                harvest.log_lines += draft.wordings.len();
+                continue;
+            }
+            let Part { mut delivery, spot, .. } = draft.part;
+            if let (Some(answer), false) = (self.early_answer.take(), delivery.answer.is_known()) {
+                delivery.answer = answer;
+            }
+            if draft.wordings.len() > 1 {
+                request::complete(&mut delivery, &*harvest.options.senders);
+            }
+            harvest.deliver(spot, delivery);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Text that comes in pieces, each with the place and time of its envelope.
+
+use std::collections::VecDeque;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::entry::{Entries, Reader};
+use crate::capture::frame::{self, MAX_RECORD, Step};
+use crate::capture::harvest::Harvest;
+use crate::capture::pattern::compile;
+use crate::capture::record::part::{Context, Framing, LogReader, Tag};
+use crate::delivery::{Spot, Text};
+
+/// Where a piece starts, and what its envelope said.
+struct Mark {
+    offset: usize,
+    spot: Spot,
+    time: Option<Text>,
+    tag: Option<Tag>,
+}
+
+#[derive(Default)]
+pub struct Stream {
+    buffer: Vec<u8>,
+    marks: VecDeque<Mark>,
+    /// An unfinished entry is tried again only when it has doubled, so that a long one is not read over and over.
+    retry_at: usize,
+    pub entries: Entries,
+}
+
+impl Stream {
+    pub fn is_unfinished(&self) -> bool {
+        !self.buffer.is_empty()
+    }
+
+    pub fn push(&mut self, text: &[u8], framing: Framing, context: Context) {
+        static COLOURS: LazyLock<Regex> = LazyLock::new(|| compile(r"\x1b\[[0-9;]*m"));
+        let (spot, time, tag) = (context.spot, context.time.map(Text::from_utf8_lossy), context.tag.cloned());
+        self.marks.push_back(Mark { offset: self.buffer.len(), spot, time, tag });
+        match memchr::memchr(0x1b, text) {
+            Some(_) => self.buffer.extend_from_slice(&COLOURS.replace_all(text, b"")),
+            None => self.buffer.extend_from_slice(text),
+        }
+        if framing != Framing::Stream && !text.ends_with(b"\n") {
+            self.buffer.push(b'\n');
+        }
+    }
+
+    /// Reads the entries that are whole. With `last` that is all of them.
+    pub fn read(&mut self, framing: Framing, depth: usize, last: bool, log: &mut dyn LogReader, harvest: &mut Harvest) {
+        let gives_up = last || self.buffer.len() >= MAX_RECORD;
+        if self.buffer.len() < self.retry_at && !gives_up {
+            return;
+        }
+        let whole_lines = memchr::memrchr(b'\n', &self.buffer).map_or(0, |at| at + 1);
+        let text = &self.buffer[..if gives_up { self.buffer.len() } else { whole_lines }];
+        let mut reader = Reader { entries: &mut self.entries, log, harvest, framing, last: gives_up };
+        let mut done = 0;
+        while done < text.len() && !reader.harvest.is_full() {
+            while self.marks.get(1).is_some_and(|next| next.offset <= done) {
+                self.marks.pop_front();
+            }
+            let mark = &mut self.marks[0];
+            let (time, tag) = (mark.time.as_ref().map(Text::as_bytes), mark.tag.as_ref());
+            let context = Context { spot: mark.spot, time, tag, words: &[], depth };
+            let Step::Took(length) = reader.step(&text[done..], context) else { break };
+            // Only the file's own lines are counted. Those inside an envelope have its place.
+            if let (Spot::Line(line), 0) = (&mut mark.spot, depth) {
+                *line = line.saturating_add(frame::newlines(&text[done..done + length]));
+            }
+            done += length;
+        }
+        if last {
+            let time = self.marks.back().and_then(|mark| mark.time.as_ref()).map(Text::as_bytes);
+            reader.end_block(Context { time, depth, ..Context::default() });
+        }
+        if reader.harvest.is_full() {
+            done = self.buffer.len();
+        }
+        self.buffer.drain(..done);
+        self.marks.iter_mut().for_each(|mark| mark.offset = mark.offset.saturating_sub(done));
+        if self.buffer.is_empty() {
+            self.marks.clear();
+        }
+        self.retry_at = 2 * self.buffer.len();
+    }
+}

@@ -1,0 +1,248 @@
+//! Makes parts of requests from what a log shows of them: a record, a payload, or an event's id.
+
+use super::chatter::{self, is_log_line};
+use super::mapper::{Origin, Record};
+use super::part::{Context, Framing, LogReader, Part, Tag};
+use super::path::at;
+use super::request;
+use crate::capture::address::METHODS;
+use crate::capture::field::{self, Field};
+use crate::capture::harvest::Harvest;
+use crate::capture::options::Bare;
+use crate::capture::senders::Mention;
+use crate::capture::stamp;
+use crate::delivery::{Arrival, Delivery, Fidelity, Headers, Request, Text};
+use crate::document::{Document, Kind, Style, Value};
+use crate::text;
+
+/// Gives it the time of its entry.
+pub fn part(
+    mut delivery: Delivery,
+    stands_alone: bool,
+    context: Context,
+    log: &mut dyn LogReader,
+    harvest: &mut Harvest,
+) {
+    match context.time.map(|time| stamp::read(time, &harvest.options.calendar)).transpose() {
+        Ok(time) => delivery.arrival = time.flatten().map(|(at, resolution)| Arrival { at, resolution, at_end: false }),
+        Err(error) if stands_alone => return harvest.problem(context.spot, error),
+        Err(_) => {}
+    }
+    log.part(Part::new(delivery, stands_alone, context), harvest);
+}
+
+pub fn tells_of_arrival(words: &[u8]) -> bool {
+    let words = words[words.len().saturating_sub(120)..].to_ascii_lowercase();
+    let signs = ["hook", "incoming", "receiv", "notification", "callback", "payload", "ipn"];
+    signs.iter().any(|sign| text::contains(&words, sign))
+}
+
+/// Whether to take a value for a payload, although an API's answer or a logger's own context may look the same.
+pub fn passes_for_payload(value: Value, context: Context, harvest: &Harvest) -> bool {
+    let (options, is_announced) = (harvest.options, tells_of_arrival(context.words));
+    if options.bare == Bare::Refuse {
+        return is_announced && options.senders.of_resource(value).is_some();
+    }
+    (is_announced || context.words.trim_ascii().is_empty() || value.children().nth(4).is_some())
+        && !is_log_line(value)
+        && options.senders.suits_named(value)
+}
+
+/// Names the provider of a body, and says whether it is a delivery even with no request around it.
+pub fn attribute(delivery: &mut Delivery, context: Context, harvest: &Harvest) -> bool {
+    let (senders, body) = (&harvest.options.senders, delivery.request.body.clone());
+    let Some(document) = Document::body(&body) else { return false };
+    let payload = document.root();
+    let provider = senders.of_payload(payload);
+    let is_delivery = provider.is_some() || passes_for_payload(payload, context, harvest);
+    if let Some(provider) = provider.or_else(|| senders.of_resource(payload)) {
+        delivery.stated.get_or_insert_default().provider.get_or_insert(provider);
+    }
+    is_delivery || text::contains(&context.words.to_ascii_lowercase(), "webhook")
+}
+
+pub fn bare(body: &[u8], fidelity: Fidelity, headers: Headers) -> Delivery {
+    let request =
+        Request { headers, body: body.to_vec().into(), fidelity, partial_headers: true, ..Request::default() };
+    Delivery { request, ..Delivery::default() }
+}
+
+pub fn payload(
+    body: &[u8],
+    fidelity: Fidelity,
+    headers: Headers,
+    context: Context,
+    log: &mut dyn LogReader,
+    harvest: &mut Harvest,
+) {
+    let mut delivery = bare(body, fidelity, headers);
+    let stands_alone = attribute(&mut delivery, context, harvest);
+    part(delivery, stands_alone, context, log, harvest);
+}
+
+/// The JSON of a payload that stood in a larger document, without that document's indentation.
+pub fn unindented(payload: Value) -> Vec<u8> {
+    if payload.raw().contains(&b'\n') { Style::default().encode(payload) } else { payload.raw().to_vec() }
+}
+
+/// Says whether the text names an event.
+pub fn mention(text: &[u8], context: Context, log: &mut dyn LogReader, harvest: &mut Harvest) -> bool {
+    let Some(mention) = harvest.options.senders.mention(text) else { return false };
+    let mut delivery = bare(&[], Fidelity::Absent, Headers::default());
+    let stated = delivery.stated.get_or_insert_default();
+    (stated.provider, stated.event) = (Some(mention.provider), Some(mention.event));
+    let words = if context.words.is_empty() { text } else { context.words };
+    part(delivery, true, Context { words, ..context }, log, harvest);
+    true
+}
+
+/// An event whose id is one of a record's members.
+pub fn mention_in(record: Value, harvest: &Harvest) -> Option<Mention> {
+    let may_be_id = |member: &Value| {
+        let (name, text) = (member.key(), member.bytes());
+        let ends_in = |end: &&str| name[name.len().saturating_sub(end.len())..].eq_ignore_ascii_case(end.as_bytes());
+        ["id", "delivery", "event"].iter().any(ends_in)
+            && member.kind() == Kind::String
+            && text.len() < 80
+            && memchr::memchr2(b'_', b'-', text).is_some()
+    };
+    record.children().filter(may_be_id).find_map(|member| {
+        let id = member.bytes().trim_ascii();
+        let is_sender =
+            |member: &Value| [&b"provider"[..], b"source"].iter().any(|name| member.key().eq_ignore_ascii_case(name));
+        let sender =
+            record.children().find(is_sender).and_then(Value::scalar).or(chatter::message(record)).unwrap_or_default();
+        let text = [member.key(), b"=", id, b" ", &sender[..sender.len().min(200)]].concat();
+        harvest.options.senders.mention(&text).filter(|mention| mention.event.as_bytes() == id)
+    })
+}
+
+/// Gives a delivery the event that its record names, and that event's topic.
+pub fn state(delivery: &mut Delivery, mention: Mention, record: Value) {
+    let stated = delivery.stated.get_or_insert_default();
+    if !stated.provider.get_or_insert(mention.provider.clone()).eq_ignore_ascii_case(&mention.provider) {
+        return;
+    }
+    stated.event.get_or_insert(mention.event);
+    let topic =
+        ["event_type", "topic", "event_name", "type"].iter().find_map(|name| field::column(record, name)?.text());
+    stated.topic = stated.topic.take().or(topic.map(|topic| Text::from(topic.trim())));
+}
+
+/// A payload that its provider knows, under any name in a log line.
+pub fn payload_in<'d>(line: Value<'d>, harvest: &Harvest) -> Option<Value<'d>> {
+    fn search<'d>(value: Value<'d>, depth: u8, harvest: &Harvest) -> Option<Value<'d>> {
+        let is_answer = |member: &Value| member.key().starts_with(b"res") || member.key().starts_with(b"err");
+        let senders = &harvest.options.senders;
+        value.children().filter(|member| !is_answer(member)).find_map(|member| match member.bytes() {
+            _ if member.is_container() && senders.of_payload(member).is_some() => Some(member),
+            _ if member.kind() == Kind::Object && depth < 2 => search(member, depth + 1, harvest),
+            text @ [b'{', ..] if !member.is_container() && chatter::message(value) != Some(text) => {
+                senders.of_payload(Document::json(text).ok()?.root()).map(|_| member)
+            }
+            _ => None,
+        })
+    }
+    search(line, 0, harvest)
+}
+
+fn tag(line: Value) -> Option<Tag> {
+    const NAMES: &str = "reqId|req.id|requestId|request_id|req_id|RequestId|context.request_id|extra.request_id";
+    at(line, NAMES)?.text().map(|id| Tag::Request(id.into()))
+}
+
+fn wording<'c>(line: Value<'c>, context: Context<'c>) -> &'c [u8] {
+    chatter::message(line).or_else(|| line.get("event")?.scalar()).unwrap_or(context.words)
+}
+
+/// Reads a line that a logger wrote as a record. Says whether it was dealt with.
+pub fn line<'d>(
+    mut record: Record<'d>,
+    line: Value<'d>,
+    fidelity: Fidelity,
+    context: Context,
+    log: &mut dyn LogReader,
+    harvest: &mut Harvest,
+) -> bool {
+    let (senders, has_headers) = (&harvest.options.senders, record.get(Field::Headers).is_some());
+    let is_addressed = record.text(Field::Method).is_some_and(|method| METHODS.contains(&&*method.to_uppercase()));
+    if !has_headers && !is_addressed && record.origin != Origin::Table {
+        let wraps_a_body = record.is_delivery() && !record.may_be_payload();
+        if senders.of_payload(line).is_some() || (!wraps_a_body && passes_for_payload(line, context, harvest)) {
+            payload(&unindented(line), fidelity.max(Fidelity::Rewritten), Headers::default(), context, log, harvest);
+            return true;
+        }
+    }
+    if record.is_only_text() {
+        return words(line, record.bytes(Field::Body), context, log, harvest);
+    }
+    if !record.has_body()
+        && let Some(payload) = payload_in(line, harvest)
+    {
+        record.offer(Field::Body, u8::MAX, payload);
+    }
+    let has = |field| record.get(field).is_some();
+    let is_answer = has(Field::Status) && (has(Field::Url) || has(Field::RequestLine) || tag(line).is_some());
+    let has_content = record.has_body() || (record.has_headers() && record.is_delivery());
+    if has_content || is_answer {
+        self::record(&record, line, fidelity, context, log, harvest);
+        return true;
+    }
+    if is_addressed && has(Field::Url) && tag(line).is_some() {
+        self::record(&record, line, fidelity, context, log, harvest);
+    }
+    words(line, None, context, log, harvest)
+}
+
+pub fn record(
+    record: &Record,
+    line: Value,
+    fidelity: Fidelity,
+    context: Context,
+    log: &mut dyn LogReader,
+    harvest: &mut Harvest,
+) {
+    let Some(mut delivery) = request::build(record, context.time, context.spot, harvest) else { return };
+    let tag = tag(line);
+    let context = Context { tag: tag.as_ref().or(context.tag), words: wording(line, context), ..context };
+    let (senders, request) = (&harvest.options.senders, &mut delivery.request);
+    // A string that was printed whole is whole, whatever was left out beside it.
+    let is_parsed = record.get(Field::Body).is_some_and(Value::is_container);
+    request.fidelity = request.fidelity.max(if is_parsed { fidelity } else { fidelity.min(Fidelity::Rewritten) });
+    let is_request = METHODS.contains(&&*request.method) || senders.names_a_hook(&request.url);
+    let mut stands_alone = record.get(Field::Headers).is_some()
+        || (!request.headers.is_empty() && senders.recognise(&request.headers))
+        || (is_request && !request.url.is_empty() && delivery.answer.status.is_some());
+    if delivery.request.partial_headers {
+        let words = [context.words, b" payload"].concat();
+        stands_alone |= attribute(&mut delivery, Context { words: &words, ..context }, harvest);
+        if let Some(mention) = mention_in(line, harvest) {
+            state(&mut delivery, mention, line);
+            stands_alone = true;
+        }
+    }
+    log.part(Part::new(delivery, stands_alone, context), harvest);
+}
+
+/// Reads what a log line says in words, which is `text` or else its message. Says whether it was dealt with.
+pub fn words(line: Value, text: Option<&[u8]>, outer: Context, log: &mut dyn LogReader, harvest: &mut Harvest) -> bool {
+    let text = text.or(chatter::message(line));
+    let is_time =
+        |member: &Value| field::meanings(&field::normal(member.key())).iter().any(|(field, _)| *field == Field::Time);
+    let time = line.children().find(is_time).and_then(Value::scalar).or(outer.time);
+    let tag = if log.awaiting_body().is_some() { tag(line) } else { None };
+    let context = Context { time, tag: tag.as_ref().or(outer.tag), words: wording(line, outer), ..outer };
+    if text.is_none_or(|text| !text.contains(&b'{'))
+        && let Some(mention) = mention_in(line, harvest)
+    {
+        let mut delivery = bare(&[], Fidelity::Absent, Headers::default());
+        state(&mut delivery, mention, line);
+        part(delivery, true, context, log, harvest);
+        return true;
+    }
+    let Some(text) = text else { return false };
+    // With no level it is a collector's copy of one line, and the entry may go on in the next.
+    let framing = if chatter::has_level(line) { Framing::Message } else { Framing::Line };
+    log.text(text, framing, Context { depth: outer.depth + 1, words: &[], ..context }, harvest);
+    true
+}

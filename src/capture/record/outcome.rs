@@ -1,0 +1,149 @@
+//! What a table says became of each request. That is the receiver's answer, and outranks a status that it gave
+//! before doing the work.
+
+use std::sync::atomic::Ordering;
+
+use super::mapper::{Origin, Record};
+use super::numbers::{self, is_blank};
+use crate::capture::field::{self, DoneWhen, Field};
+use crate::capture::harvest::Harvest;
+use crate::delivery::{Answer, Failure};
+use crate::document::{Kind, Value};
+
+const WORD_COLUMNS: &str = "status state outcome result processingstatus processstatus processingstate";
+const FLAG_COLUMNS: &str = "processed isprocessed handled ishandled success succeeded successful done completed";
+const TIME_COLUMNS: &str = "processedat processedon handledat completedat succeededat dateprocessed";
+const ERROR_COLUMNS: &str = "error errors lasterror errormessage errortext errormsg processingerror \
+    processingerrors exception failurereason failedat";
+
+/// A row that was skipped on purpose is dealt with too.
+const DONE: &str = "processed done ok success successful succeeded complete completed handled applied delivered \
+    finished acknowledged acked skipped ignored duplicate";
+const FAILED: &str = "failed fail failure error errored dead deadletter deadlettered dlq exhausted rejected";
+const PENDING: &str = "pending queued enqueued new received processing inprogress running started retry retrying \
+    waiting scheduled unprocessed";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Done,
+    Failed,
+    Pending,
+}
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|known| known == word)
+}
+
+fn of_word(word: &str) -> Option<Outcome> {
+    let lists = [(DONE, Outcome::Done), (FAILED, Outcome::Failed), (PENDING, Outcome::Pending)];
+    lists.into_iter().find(|(list, _)| is_in(list, word)).map(|(_, outcome)| outcome)
+}
+
+pub fn is_time_of_outcome(column: &[u8]) -> bool {
+    column != b"received_at" && is_in(TIME_COLUMNS, &field::normal(column))
+}
+
+fn is_filled(cell: Value) -> bool {
+    !is_blank(cell.bytes()) && !cell.bytes().starts_with(b"0000-00-00")
+}
+
+/// The cells of a row that speak of its outcome. An empty one speaks too.
+#[derive(Default)]
+struct Cells<'d> {
+    word: Option<Value<'d>>,
+    flag: Option<Value<'d>>,
+    time: Option<Value<'d>>,
+    error: Option<Value<'d>>,
+    has_http_status: bool,
+}
+
+impl<'d> Cells<'d> {
+    fn of(row: Value<'d>, record: &Record<'d>) -> Cells<'d> {
+        let mut cells = Cells { word: record.get(Field::Outcome), ..Cells::default() };
+        for cell in row.children() {
+            let name = field::normal(cell.key());
+            let is_word = cell.scalar().is_some_and(|text| !is_blank(text) && numbers::status(text).is_none());
+            if is_in(WORD_COLUMNS, &name) {
+                if is_word && !matches!(cell.bytes(), [b'{' | b'[', ..]) && !record.uses(cell) {
+                    cells.word.get_or_insert(cell);
+                }
+            } else if is_in(FLAG_COLUMNS, &name) {
+                cells.flag = Some(cell);
+            } else if is_in(TIME_COLUMNS, &name) {
+                cells.time = Some(cell);
+            } else if is_in(ERROR_COLUMNS, &name) && is_filled(cell) {
+                cells.error = Some(cell);
+            } else {
+                cells.has_http_status |= field::meanings(&name).iter().any(|(field, _)| *field == Field::Status);
+            }
+        }
+        cells
+    }
+
+    fn not_done(&self) -> Outcome {
+        if self.error.is_some() { Outcome::Failed } else { Outcome::Pending }
+    }
+}
+
+/// Changes `answer` to what the row says. The error is for a word that could mean anything.
+pub fn apply(row: Value, record: &Record, answer: &mut Answer, harvest: &mut Harvest) -> Result<(), String> {
+    let cells = Cells::of(row, record);
+    let outcome = match (by_rules(row, &cells, harvest), cells.word, cells.flag.or(cells.time)) {
+        (Some(outcome), ..) => outcome,
+        (_, Some(cell), _) => match of_word(&field::normal(cell.bytes())) {
+            Some(outcome) => outcome,
+            None if answer.status.is_some() => return Ok(()),
+            None => return Err(not_understood(cell)),
+        },
+        (.., Some(cell)) if !is_filled(cell) || cell.bytes().eq_ignore_ascii_case(b"n") => cells.not_done(),
+        (.., Some(cell)) if cells.flag.is_some() && !is_yes(cell) => return Err(not_understood(cell)),
+        // Some programs set the time whenever they have tried, and others keep the error of an earlier try.
+        (.., Some(_)) if cells.flag.is_none() && cells.error.is_some() => Outcome::Pending,
+        (.., Some(_)) => Outcome::Done,
+        // Beside a column of statuses, an error is the reason why there was none.
+        _ if cells.error.is_some() && record.origin == Origin::Table && !cells.has_http_status => Outcome::Failed,
+        _ => return Ok(()),
+    };
+    let timed_out = cells.error.map(|error| Failure::from_message(&String::from_utf8_lossy(error.bytes())));
+    (answer.status, answer.failure) = match outcome {
+        _ if answer.status.is_some() && !answer.acknowledged() => return Ok(()),
+        Outcome::Done => (answer.status.or(Some(200)), None),
+        Outcome::Failed if timed_out == Some(Failure::Timeout) => (None, timed_out),
+        Outcome::Failed => (None, Some(Failure::Unprocessed)),
+        Outcome::Pending => (None, Some(Failure::Pending)),
+    };
+    Ok(())
+}
+
+fn is_yes(cell: Value) -> bool {
+    is_in("1 t true y yes", &field::normal(cell.bytes())) || crate::capture::stamp::shows(cell.bytes())
+}
+
+fn shown(cell: Value) -> String {
+    String::from_utf8_lossy(cell.bytes()).chars().take(30).collect()
+}
+
+fn not_understood(cell: Value) -> String {
+    let (column, word) = (cell.name(), shown(cell));
+    format!("it is not known whether {word:?} in {column} means done; say what does with --done-when {column}=VALUE")
+}
+
+/// A word that is neither named nor known is held as pending, unless the row has an error.
+fn by_rules(row: Value, cells: &Cells, harvest: &mut Harvest) -> Option<Outcome> {
+    let mut other = None;
+    for DoneWhen { column, value, found, .. } in &harvest.options.done_when {
+        let Some(cell) = field::column(row, column) else { continue };
+        found.store(true, Ordering::Relaxed);
+        let text = if cell.kind() == Kind::Null { &[][..] } else { cell.bytes().trim_ascii() };
+        if (value == "*" && is_filled(cell)) || text.eq_ignore_ascii_case(value.as_bytes()) {
+            return Some(Outcome::Done);
+        }
+        other = Some(cell);
+    }
+    let cell = other?;
+    let known = of_word(&field::normal(cell.bytes()));
+    if known.is_none() && is_filled(cell) && harvest.notices.len() < 20 {
+        harvest.notice(&format!("rows with {:?} in {} count as not done", shown(cell), cell.name()));
+    }
+    Some(known.unwrap_or(cells.not_done()))
+}

@@ -1,0 +1,109 @@
+//! What one entry of a log says of a request, and what takes such parts.
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::capture::harvest::Harvest;
+use crate::delivery::{Delivery, Request, Spot, Text};
+
+/// What the entry or envelope around a value says.
+#[derive(Clone, Copy, Default)]
+pub struct Context<'c> {
+    pub spot: Spot,
+    /// A time, or the start of a line that may hold one.
+    pub time: Option<&'c [u8]>,
+    pub tag: Option<&'c Tag>,
+    /// The words that came with the value.
+    pub words: &'c [u8],
+    /// How many envelopes are around it.
+    pub depth: usize,
+}
+
+impl Context<'_> {
+    pub fn at(spot: Spot) -> Context<'static> {
+        Context { spot, ..Context::default() }
+    }
+}
+
+/// What the lines of one request share.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Tag {
+    Request(Text),
+    /// A thread or process, which serves one request at a time.
+    Worker(Text),
+}
+
+/// Equal for the lines that one statement of a program logs, whatever their ids, numbers and times.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Wording(u64);
+
+impl Wording {
+    pub fn of(text: &[u8]) -> Wording {
+        const VARYING: [&[u8]; 21] = [
+            b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec", b"Mon",
+            b"Tue", b"Wed", b"Thu", b"Fri", b"Sat", b"Sun", b"AM", b"PM",
+        ];
+        let words = text.split(|byte| !byte.is_ascii_alphanumeric() && !b"_-".contains(byte));
+        let mut hash = Xxh3Default::new();
+        for word in words.filter(|word| word.iter().all(u8::is_ascii_alphabetic) && !VARYING.contains(word)) {
+            hash.update(word);
+        }
+        Wording(hash.digest())
+    }
+}
+
+pub struct Part {
+    pub delivery: Delivery,
+    pub spot: Spot,
+    pub tag: Option<Tag>,
+    pub wording: Wording,
+    /// It shows a request even if nothing joins it.
+    pub stands_alone: bool,
+}
+
+impl Part {
+    pub fn new(delivery: Delivery, stands_alone: bool, context: Context) -> Part {
+        let (spot, tag, wording) = (context.spot, context.tag.cloned(), Wording::of(context.words));
+        Part { delivery, spot, tag, wording, stands_alone }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Framing {
+    /// Nothing in it goes on in the next text.
+    Message,
+    Line,
+    /// It has its own line ends, and may stop in the middle of a line.
+    Stream,
+}
+
+/// Takes the text and the parts of requests that records hold.
+pub trait LogReader {
+    fn text(&mut self, text: &[u8], framing: Framing, context: Context, harvest: &mut Harvest);
+    fn part(&mut self, part: Part, harvest: &mut Harvest);
+    /// The request that a body would now belong to.
+    fn awaiting_body(&self) -> Option<&Request>;
+    /// Whether text given at this depth has stopped in the middle of a value.
+    fn is_unfinished(&self, depth: usize) -> bool;
+}
+
+/// Counts what it is given, to try whether something is a record.
+#[derive(Default)]
+pub struct Tally(pub usize);
+
+impl LogReader for Tally {
+    fn text(&mut self, _: &[u8], framing: Framing, _: Context, _: &mut Harvest) {
+        self.0 += usize::from(framing != Framing::Message);
+    }
+
+    fn part(&mut self, _: Part, _: &mut Harvest) {
+        self.0 += 1;
+    }
+
+    fn awaiting_body(&self) -> Option<&Request> {
+        None
+    }
+
+    fn is_unfinished(&self, _: usize) -> bool {
+        false
+    }
+}
