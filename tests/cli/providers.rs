@@ -138,7 +138,7 @@ fn shopify_gives_up_and_cannot_pause() {
     sandbox.expect(0, "explain a.jsonl --json").says("leaves out those in an app's TOML file");
     let webhook = |id: u32| json!({ "id": id, "address": "https://a.example/h", "topic": "orders/create" });
     sandbox.write("list.json", json!({ "webhooks": [webhook(1), webhook(2)] }).to_string());
-    sandbox.expect(0, "explain list.json --json").says("delete webhook 1");
+    sandbox.expect(0, "explain list.json --json").says("delete webhook 1").says("TOML file, other apps");
 }
 
 #[test]

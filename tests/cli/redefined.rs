@@ -32,8 +32,9 @@ fn the_same_file_sends_only_what_was_missed() {
             sandbox.expect(0, &format!("replay sent.jsonl {ERP}"));
             assert_only_the_missed_went(&sandbox);
         }
-        assert_eq!(sandbox.states(), ["succeeded"; 13]);
-        assert_eq!(sandbox.rows("fingerprint").len(), 13);
+        // A batch that was pruned before the upgrade stays one operation.
+        assert_eq!(sandbox.states(), vec!["succeeded"; if is_pruned { 14 } else { 15 }]);
+        assert_eq!(itertools::Itertools::unique(column(&sandbox.rows("fingerprint"), "n").iter()).count(), 14);
     }
 }
 

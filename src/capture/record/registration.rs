@@ -37,6 +37,8 @@ pub struct Shape {
     scope_aliases: BTreeMap<String, String>,
     narrowing: Option<String>,
     failures: Option<String>,
+    /// The registrations that such a list never shows.
+    omits: Option<String>,
     /// The provider's word for why it is not active.
     status: Option<String>,
     /// In UTC.
@@ -64,6 +66,11 @@ impl Shape {
             let (id, status) = (numbers::whole_number(&id), field::normal(status.as_bytes()));
             let by = optional(&self.modified).and_then(|time| Time::parse(&time));
             harvest.switched_off.push(SwitchedOff { place: harvest.place(spot), id, status, by });
+        }
+        if let Some(omitted) = &self.omits
+            && harvest.registrations.last().is_none_or(|last| last.provider != provider)
+        {
+            harvest.notice(&format!("this list leaves out {omitted}"));
         }
         harvest.registrations.push(Registration {
             provider: provider.into(),
