@@ -57,11 +57,12 @@ fn rivals<'a>(
     for relation in &group.look_alikes {
         let members = || relation.changes.iter().copied();
         // A late copy of the earlier visit to a state would turn the resource back from the states since.
-        let passed = match (relation.doubt, &*relation.changes) {
+        let (passed, is_passed) = match (relation.doubt, &*relation.changes) {
             (Doubt::Return, &[earlier, later]) => {
-                (earlier + 1..later).any(|between| is_had(between) || is_going(between)).then_some(earlier)
+                let is_passed = (earlier + 1..later).any(is_had);
+                ((is_passed || (earlier + 1..later).any(&is_going)).then_some(earlier), is_passed)
             }
-            _ => None,
+            _ => (None, false),
         };
         // The user's keys say which changes are one, so a change that has a key yields only to one without.
         for declared in [false, true] {
@@ -71,7 +72,7 @@ fn rivals<'a>(
             let mut ahead = None;
             for change in members() {
                 if is_declared(change) == declared {
-                    let all = [(had, true), (abandoned, true), (passed.filter(counts), true), (ahead, false)];
+                    let all = [(had, true), (abandoned, true), (passed.filter(counts), is_passed), (ahead, false)];
                     // Of one that has gone, the only question left is whether it was a repeat.
                     for &(rival, is_over) in &all[..if is_had(change) { 1 } else { all.len() }] {
                         if let Some(rival) = rival.filter(|rival| *rival != change) {
