@@ -21,10 +21,6 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
     if other_is_better {
         *kept = Fingerprint { row: before.row, order: before.order, ambiguous: before.ambiguous, ..other.clone() };
     }
-    // A batch that was pruned before batches were split has its receipts as a whole, and parts would have none.
-    if before.row.is_some() && before.body.is_whole() && before.elements.is_empty() {
-        kept.elements = Box::default();
-    }
     for (own, theirs) in [
         (&mut kept.source, &rest.source),
         (&mut kept.registration, &rest.registration),
