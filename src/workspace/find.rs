@@ -22,7 +22,7 @@ impl Found {
     }
 
     /// What a decision on the id is about: the key's operation, or else the resource's most pressing ones.
-    pub fn to_settle(self) -> Vec<Operation> {
+    pub fn most_pressing(self) -> Vec<Operation> {
         if !self.keyed.is_empty() {
             return self.keyed;
         }

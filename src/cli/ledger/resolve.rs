@@ -47,7 +47,7 @@ impl Arguments {
             for id in &self.id {
                 let found = self.place.find(ledger, providers, id)?;
                 let is_key = !found.keyed.is_empty();
-                let found = found.to_settle();
+                let found = found.most_pressing();
                 ids::ensure_one_place(ledger, providers, id, &found)?;
                 if !is_key {
                     ids::ensure_one_key(id, &found)?;
