@@ -56,7 +56,7 @@ Register-ArgumentCompleter -Native -CommandName 'hooksleuth' -ScriptBlock {
             [CompletionResult]::new('--effects', '--effects', [CompletionResultType]::ParameterName, 'A table of what was really done (shipments, charges, refunds), to check against the operations')
             [CompletionResult]::new('--effects-as-of', '--effects-as-of', [CompletionResultType]::ParameterName, 'When the table of effects was exported: it holds all that was done until then [default: its last row]')
             [CompletionResult]::new('--fail-on', '--fail-on', [CompletionResultType]::ParameterName, 'Exit with 3 on a finding of these kinds, or if they could not be checked; `any` is every kind but the notes')
-            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'format')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'markdown and html are a postmortem; csv lists the affected orders')
             [CompletionResult]::new('--key', '--key', [CompletionResultType]::ParameterName, 'One operation key for every change, such as ''ship:{resource}''')
             [CompletionResult]::new('--resource', '--resource', [CompletionResultType]::ParameterName, 'Only this resource, such as an order''s id')
             [CompletionResult]::new('--topic', '--topic', [CompletionResultType]::ParameterName, 'Only this topic; * stands for any text')

@@ -603,11 +603,11 @@ _hooksleuth() {
                     return 0
                     ;;
                 --fail-on)
-                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost failed uncertain held withheld wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json markdown html" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json markdown html csv" -- "${cur}"))
                     return 0
                     ;;
                 --key)
@@ -2499,7 +2499,7 @@ _hooksleuth() {
             fi
             case "${prev}" in
                 --fail-on)
-                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost failed uncertain held withheld wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
                     return 0
                     ;;
                 --format)

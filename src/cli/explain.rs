@@ -12,18 +12,19 @@ use super::evidence::{Input, Loaded, Needs};
 use super::fail_on::FailOn;
 use super::output::{self, Format};
 use super::session::Session;
-use crate::forensics::Verdict;
+use crate::forensics::{Handover, Incident, Verdict};
 use crate::identity::{self, Diagnose, Evidence};
 use crate::ledger::{Access, Ledger};
-use crate::report::explain::WithTimeline;
+use crate::report::explain::{Postmortem, WithTimeline};
 use crate::report::{self, Page, timeline};
 use crate::shelf::Bodies;
 use crate::workspace::evidence::Store;
+use crate::workspace::follow::{Depth, Follower};
 use crate::workspace::trail::{self, Trail};
 
 /// Say what repeated, what was lost, and what to do
 ///
-/// With --resource, also that resource's timeline: each delivery, why it came and what it changed.
+/// On a ledger, also what the target made of each change. With --resource, also that resource's timeline: each delivery, why it came and what it changed.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -39,7 +40,8 @@ pub struct Arguments {
     effects_as_of: AsOf,
     #[command(flatten)]
     fail_on: FailOn,
-    #[arg(long, default_value = "table", value_parser = output::formats(&["table", "json", "markdown", "html"]))]
+    /// markdown and html are a postmortem; csv lists the affected orders
+    #[arg(long, default_value = "table", value_parser = output::formats(&["table", "json", "markdown", "html", "csv"]))]
     format: Format,
     #[command(flatten)]
     input: Input,
@@ -63,9 +65,23 @@ impl Arguments {
         if matches!(store, Store::Ledger(_)) {
             store.with_bodies(|bodies| recall_urls(&mut loaded.evidence, bodies))?;
         }
+        let is_postmortem = matches!(format, Format::Markdown | Format::Html | Format::Csv);
+        let followed = match &mut store {
+            Store::Ledger(ledger) => {
+                let depth = if is_postmortem { Depth::All } else { Depth::Unfinished };
+                Some(ledger.transaction(Access::Read, |ledger| follower(&loaded).follow(ledger, depth))?)
+            }
+            Store::Files(_) => None,
+        };
         let mut case = loaded.case();
-        case.effects = effects.as_ref();
+        (case.effects, case.followed) = (effects.as_ref(), followed.as_ref());
         let verdict = Verdict::of(&case);
+        let incident = match &followed {
+            _ if !is_postmortem => None,
+            Some(followed) => Incident::of(&case, &verdict.findings, &followed.handovers),
+            None => Incident::of(&case, &verdict.findings, &handovers_of_files(&loaded)?),
+        };
+        let postmortem = Postmortem { verdict: &verdict, incident, zone: &self.input.reading.calendar().zone };
 
         let (mut moments, mut trails) = (Vec::new(), Vec::new());
         if has_timeline {
@@ -88,18 +104,40 @@ impl Arguments {
             }
             Format::Json => output::print_json(&report::explain::json(&verdict))?,
             Format::Html => {
-                let html = store.with_bodies(|bodies| report::html::render(&case, &verdict, extra, bodies, reveal))?;
+                let html =
+                    store.with_bodies(|bodies| report::html::render(&case, &postmortem, extra, bodies, reveal))?;
                 output::print(|out| writeln!(out, "{html}"))?;
             }
-            _ => output::print_page(
-                format,
-                &Page(report::explain::page(&verdict).0.into_iter().chain(extra.0).collect()),
-            )?,
+            Format::Csv => {
+                let affected = postmortem.incident.as_ref().map_or(&[][..], |incident| &incident.affected);
+                output::print(|out| report::incident::write_csv(out, affected, postmortem.zone))?;
+                let omissions = postmortem.incident.iter().flat_map(report::incident::omissions);
+                omissions.chain(verdict.gaps.clone()).for_each(|omission| output::say("note", &omission));
+            }
+            _ => output::print_page(format, &Page(postmortem.page().0.into_iter().chain(extra.0).collect()))?,
         }
         let failed = self.fail_on.fails(&case, &verdict.findings, &verdict.gaps);
         drop((moments, case));
         Ok(loaded.finish(failed))
     }
+}
+
+fn follower(loaded: &Loaded) -> Follower<'_> {
+    let Loaded { evidence, filter, session, .. } = loaded;
+    Follower { evidence, filter, providers: &session.providers, invocation: session.invocation() }
+}
+
+/// What a ledger that is named has sent of the evidence in files.
+fn handovers_of_files(loaded: &Loaded) -> Result<Vec<Handover>> {
+    match named_ledger(&loaded.session)? {
+        Some(mut ledger) => ledger.transaction(Access::Read, |ledger| follower(loaded).handovers(ledger)),
+        None => Ok(Vec::new()),
+    }
+}
+
+/// Files are judged on their own unless a ledger is named beside them.
+fn named_ledger(session: &Session) -> Result<Option<Ledger>> {
+    if session.named_ledger().is_some() { session.existing_ledger() } else { Ok(None) }
 }
 
 /// A ledger keeps a URL's spelling with the request alone, so one is read for each receiver and kind of answer.
@@ -130,9 +168,8 @@ fn trails_of(loaded: &Loaded, store: &mut Store) -> Result<Vec<Trail>> {
     };
     match store {
         Store::Ledger(ledger) => ledger.transaction(Access::Read, read),
-        Store::Files(_) if session.named_ledger().is_none() => Ok(Vec::new()),
         Store::Files(_) => {
-            session.existing_ledger()?.map_or(Ok(Vec::new()), |mut ledger| ledger.transaction(Access::Read, read))
+            named_ledger(session)?.map_or(Ok(Vec::new()), |mut ledger| ledger.transaction(Access::Read, read))
         }
     }
 }

@@ -28,7 +28,10 @@ impl FailOn {
             return false;
         }
         let any = self.fail_on.iter().any(|name| name == ANY);
-        if findings.iter().any(|found| (any && !found.kind.is_note()) || self.kinds().any(|kind| kind == found.kind)) {
+        if findings
+            .iter()
+            .any(|found| (any && !found.kind.is_note()) || self.kinds().any(|kind| kind.covers(found.kind)))
+        {
             return true;
         }
         let blind = case

@@ -15,6 +15,7 @@ pub enum Need {
     Table,
     Lifecycle,
     Secret,
+    Operations,
     Deliveries,
     /// Requests, and not a provider's list of events.
     Arrivals,
@@ -38,6 +39,7 @@ impl Need {
             Need::Table => "a table in --effects",
             Need::Lifecycle => "a lifecycle in --config",
             Need::Secret => "a --secret",
+            Need::Operations => "a ledger that has operations, and no paths",
             Need::Deliveries => "deliveries",
             Need::Arrivals => "a log of what arrived",
             Need::Answers | Need::Statuses => "a log with the receiver's answers",
@@ -52,7 +54,7 @@ impl Need {
 
     /// Whether the user chooses to give it. Without it the check was not asked for, and is not missed.
     pub fn is_optional(self) -> bool {
-        matches!(self, Need::Table | Need::Lifecycle | Need::Secret)
+        matches!(self, Need::Table | Need::Lifecycle | Need::Secret | Need::Operations)
     }
 }
 
@@ -65,6 +67,7 @@ impl Kind {
             Kind::MissingEffect => &[Table, Deliveries, Bodies],
             Kind::IllegalTransition => &[Lifecycle, Deliveries, Bodies],
             Kind::BadSignature => &[Secret, Deliveries, Signatures],
+            Kind::Failed | Kind::Uncertain | Kind::Held | Kind::Withheld => &[Operations],
             Kind::DuplicateRegistration => &[Senders],
             Kind::DisabledWebhook => &[Statuses],
             Kind::Lost => &[Deliveries, Answers],
@@ -85,6 +88,7 @@ impl Kind {
             Kind::DuplicateEffect | Kind::MissingEffect => "effects",
             Kind::IllegalTransition => "the lifecycle",
             Kind::BadSignature => "signatures",
+            Kind::Failed | Kind::Uncertain | Kind::Held | Kind::Withheld => "forwarding",
             Kind::DuplicateRegistration => "doubled webhooks",
             Kind::Lost | Kind::DisabledWebhook | Kind::PingTrouble => "losses",
             Kind::Overlap | Kind::Retry | Kind::Redelivery | Kind::SharedDeliveryId => "repeats",
@@ -143,6 +147,7 @@ impl Case<'_> {
             Need::Table => given(self.effects.is_some()),
             Need::Lifecycle => given(self.rules.lifecycle.is_some()),
             Need::Secret => given(self.has_secret || self.deliveries().any(|(_, d)| d.signature.verdict.matched())),
+            Need::Operations => given(self.followed.is_some_and(|followed| followed.has_operations)),
             Need::Deliveries => given(self.deliveries().next().is_some()),
             Need::Arrivals => given(self.deliveries().any(|(_, d)| !d.is_listed())),
             Need::Answers => self.extent(|_, d| d.answer.is_known() || d.reported().is_some()),

@@ -29,6 +29,10 @@ pub enum Kind {
     MissingEffect,
     DisabledWebhook,
     Lost,
+    Failed,
+    Uncertain,
+    Held,
+    Withheld,
     WrongEnvironment,
     BadSignature,
     ErrorPayload,
@@ -50,10 +54,24 @@ impl Kind {
         self >= Kind::NoOpUpdate
     }
 
+    /// It is about what a target made of a change, which only a ledger shows.
+    pub fn is_at_target(self) -> bool {
+        matches!(self, Kind::Failed | Kind::Uncertain | Kind::Held | Kind::Withheld)
+    }
+
+    /// Whether a check for this kind fails on the other. A change that a target never acknowledged is lost too.
+    pub fn covers(self, other: Kind) -> bool {
+        self == other || (self == Kind::Lost && matches!(other, Kind::Failed | Kind::Uncertain))
+    }
+
     pub fn title(self) -> String {
         match self {
             Kind::NoOpUpdate => "Saves that changed nothing".to_owned(),
             Kind::Lost => "Lost changes".to_owned(),
+            Kind::Failed => "Failed at the target".to_owned(),
+            Kind::Uncertain => "Uncertain at the target".to_owned(),
+            Kind::Held => "Held for a person".to_owned(),
+            Kind::Withheld => "Withheld changes".to_owned(),
             _ => crate::text::capitalise(&self.to_string().replace('-', " ")),
         }
     }

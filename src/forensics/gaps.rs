@@ -19,6 +19,7 @@ impl Case<'_> {
         gaps.extend(self.unjudged_by_filters());
         gaps.extend(self.unused.iter().map(|notice| format!("{notice}.")));
         gaps.extend(detector::effects::gap(self));
+        gaps.extend(self.followed.into_iter().flat_map(|followed| followed.gaps.clone()));
         gaps
     }
 

@@ -5,7 +5,9 @@ mod all_clear;
 mod checks;
 mod detector;
 mod finding;
+mod followed;
 mod gaps;
+mod incident;
 mod index;
 mod keys;
 mod outage;
@@ -22,6 +24,8 @@ use rayon::prelude::*;
 pub use all_clear::Conclusion;
 pub use checks::{Check, Extent, Need};
 pub use finding::{Confidence, Finding, Kind};
+pub use followed::{FailedAttempt, Followed, Handover, Progress, Target};
+pub use incident::{Affected, Cause, Incident, Outcome};
 pub use keys::{Score, Trial, Trials};
 pub use relation::{Proof, Relation};
 pub use routes::{Route, routes};
@@ -45,6 +49,8 @@ pub struct Case<'a> {
     pub has_secret: bool,
     /// `None` where no table of effects was given.
     pub effects: Option<&'a Effects>,
+    /// `None` unless the evidence is a ledger.
+    pub followed: Option<&'a Followed>,
     pub rules: &'a Rules,
     pub filter: &'a Filter,
     /// The command that named this evidence, from which findings make theirs.
@@ -68,6 +74,7 @@ impl<'a> Case<'a> {
             unused: &[],
             has_secret: false,
             effects: None,
+            followed: None,
             rules,
             filter,
             invocation: Invocation::default(),
@@ -83,12 +90,18 @@ impl<'a> Case<'a> {
 
     /// Worst first.
     pub fn findings(&self) -> Vec<Finding> {
+        self.findings_ever().into_iter().filter_map(|finding| incident::after_replays(self, finding)).collect()
+    }
+
+    /// With the losses that a replay has since made up for.
+    fn findings_ever(&self) -> Vec<Finding> {
         let findings: Vec<_> = match self.is_large() {
             true => detector::ALL.par_iter().with_max_len(1).flat_map_iter(|detect| detect(self)).collect(),
             false => detector::ALL.iter().flat_map(|detect| detect(self)).collect(),
         };
         findings
             .into_iter()
+            .chain(self.followed.into_iter().flat_map(|followed| followed.findings.clone()))
             .sorted_by_key(|finding| {
                 (finding.kind.is_note(), finding.confidence == Confidence::Unknown, finding.kind, finding.confidence)
             })
@@ -106,6 +119,11 @@ impl<'a> Case<'a> {
 
     pub fn duplicate_registrations(&self) -> Vec<Finding> {
         detector::duplicate_registration::detect(self)
+    }
+
+    /// Each delivery that a second webhook is shown to have copied although a body is missing, with that copy.
+    pub fn bodiless_copies(&self) -> impl Iterator<Item = (&'a Fingerprint, &'a Fingerprint)> {
+        detector::duplicate_registration::named_copies(self).into_iter()
     }
 
     pub fn is_selected(&self, change: usize) -> bool {

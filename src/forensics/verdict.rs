@@ -27,8 +27,9 @@ pub struct Verdict {
 impl Verdict {
     pub fn of(case: &Case) -> Verdict {
         let survey = || {
-            let notes = real_changes(case)
-                .into_iter()
+            let followed = case.followed.into_iter().flat_map(|followed| followed.notes.clone());
+            let notes = followed
+                .chain(real_changes(case))
                 .chain(unsent(case))
                 .chain(off_yet_sending(case))
                 .chain(blind_spots(case))

@@ -1,12 +1,13 @@
 //! The verdict.
 
+use jiff::tz::TimeZone;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Page;
 use super::page::Item;
 use super::timeline::Moment;
-use crate::forensics::{Check, Confidence, Finding, Need, Verdict};
+use crate::forensics::{Check, Confidence, Finding, Incident, Need, Verdict};
 
 pub(super) fn item(finding: &Finding) -> Item {
     Item {
@@ -51,6 +52,24 @@ pub fn page(verdict: &Verdict) -> Page {
     verdict.notes.iter().for_each(|note| page.text(note));
     notes.into_iter().for_each(|finding| page.item(item(finding)));
     page
+}
+
+/// The verdict as a document to hand over.
+pub struct Postmortem<'a> {
+    pub verdict: &'a Verdict,
+    /// `None` where nothing went wrong.
+    pub incident: Option<Incident>,
+    pub zone: &'a TimeZone,
+}
+
+impl Postmortem<'_> {
+    pub fn page(&self) -> Page {
+        let Some(incident) = &self.incident else { return page(self.verdict) };
+        let mut whole = super::incident::opening(incident, self.zone);
+        whole.heading("Findings");
+        whole.0.extend(page(self.verdict).0);
+        whole
+    }
 }
 
 pub fn json(verdict: &Verdict) -> Value {

@@ -6,6 +6,7 @@ pub mod explain;
 pub mod export;
 pub mod fingerprint;
 pub mod html;
+pub mod incident;
 pub mod keys;
 pub mod ledger;
 pub mod listen;

@@ -12,6 +12,8 @@ pub enum Block {
     Text(String),
     Table(Table),
     Item(Item),
+    /// Short answers, each under its label.
+    Facts(Vec<(&'static str, String)>),
 }
 
 /// A finding, or a group of operations: a label, what it is about, and what to do.
@@ -59,6 +61,9 @@ impl Page {
                 Block::Heading(text) => writeln!(out, "{}", paint("1", text))?,
                 Block::Text(text) => terminal.paragraph(out, "", "", text)?,
                 Block::Table(table) => table.write_text(out, terminal.width)?,
+                Block::Facts(facts) => facts
+                    .iter()
+                    .try_for_each(|(label, text)| terminal.paragraph(out, &format!("{label}: "), "  ", text))?,
                 Block::Item(item) => {
                     writeln!(
                         out,
@@ -84,6 +89,9 @@ impl Page {
                 Block::Heading(text) => writeln!(out, "## {}", escape::markdown(text))?,
                 Block::Text(text) => writeln!(out, "{}", escape::markdown(text))?,
                 Block::Table(table) => table.write_markdown(out)?,
+                Block::Facts(facts) => facts
+                    .iter()
+                    .try_for_each(|(label, text)| writeln!(out, "- **{label}:** {}", escape::markdown(text)))?,
                 Block::Item(item) => {
                     writeln!(out, "### {}: {}\n", escape::markdown(&item.label), escape::markdown(&item.title))?;
                     item.lines.iter().try_for_each(|line| writeln!(out, "- {}", escape::markdown(line)))?;

@@ -7,6 +7,7 @@ use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::{Serialize, Serializer};
 
 pub use calendar::{Calendar, DateOrder, TimeError};
@@ -71,6 +72,16 @@ impl Time {
     /// For a sentence: `2027-01-02 09:37:22 UTC`.
     pub fn spoken(self) -> String {
         format!("{} {} UTC", self.date(), self.clock())
+    }
+
+    /// For a sentence: `2027-01-02 10:37:22 CET`.
+    pub fn spoken_in(self, zone: &TimeZone) -> String {
+        self.timestamp().to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M:%S %Z").to_string()
+    }
+
+    /// RFC 3339 to the second, with the zone's offset.
+    pub fn written_in(self, zone: &TimeZone) -> String {
+        self.timestamp().to_zoned_datetime(zone.clone()).strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
     }
 
     fn timestamp(self) -> Timestamp {

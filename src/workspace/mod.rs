@@ -4,6 +4,7 @@
 mod consult;
 pub mod evidence;
 pub mod find;
+pub mod follow;
 pub mod release;
 pub mod replay;
 pub mod rules;

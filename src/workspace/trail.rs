@@ -78,7 +78,7 @@ pub fn of_deliveries(ledger: &mut Ledger, providers: &Providers, deliveries: &[F
     Ok(trails)
 }
 
-fn decided(
+pub(super) fn decided(
     ledger: &mut Ledger,
     providers: &Providers,
     target: TargetId,

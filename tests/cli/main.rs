@@ -29,6 +29,7 @@ mod next_steps;
 mod other_traffic;
 mod outages;
 mod postgres;
+mod postmortem;
 mod privacy;
 mod providers;
 mod pull;

@@ -6,11 +6,12 @@ use anyhow::Result;
 use askama::Template;
 use itertools::Itertools;
 
+use super::explain::Postmortem;
 use super::page::{Block, Item};
-use super::{Page, Table, changes, escape, explain, fingerprint, timeline};
-use crate::forensics::{Case, Relation, Verdict};
+use super::{Page, Table, changes, escape, fingerprint, timeline};
+use crate::forensics::{Case, Relation};
 use crate::shelf::Bodies;
-use charts::{Histogram, Lanes};
+use charts::{Copies, Histogram, Lanes};
 
 const ROWS: usize = 150;
 const DIFFERENCES: usize = 8;
@@ -18,7 +19,6 @@ const DIFFERENCES: usize = 8;
 #[derive(Template)]
 #[template(path = "report.html", config = "src/report/html/askama.toml")]
 struct Report {
-    headline: String,
     verdict: Vec<Block>,
     histogram: Option<Histogram>,
     lanes: Option<Lanes>,
@@ -26,7 +26,14 @@ struct Report {
 }
 
 /// `extra` goes after the identity table.
-pub fn render(case: &Case, verdict: &Verdict, extra: Page, bodies: &mut dyn Bodies, reveal: bool) -> Result<String> {
+pub fn render(
+    case: &Case,
+    postmortem: &Postmortem,
+    extra: Page,
+    bodies: &mut dyn Bodies,
+    reveal: bool,
+) -> Result<String> {
+    let verdict = postmortem.verdict;
     let selected = case.deliveries().map(|(at, _)| at).collect_vec();
     // Around where the worst finding begins.
     let focus = verdict.findings.first().and_then(|finding| finding.deliveries.first());
@@ -64,12 +71,14 @@ pub fn render(case: &Case, verdict: &Verdict, extra: Page, bodies: &mut dyn Bodi
         rest.table(changes::table(&changed[..changed.len().min(12)], ["before", "after"]));
     }
 
-    let verdict_blocks = explain::page(verdict).0.into_iter().skip(1).collect();
+    // What a provider lists never arrived, so it is not drawn.
+    let arrived =
+        |some: &[usize]| some.iter().copied().filter(|at| !case.evidence.deliveries[*at].is_listed()).collect_vec();
+    let copies = Copies::new(case);
     let report = Report {
-        headline: verdict.headline.clone(),
-        verdict: verdict_blocks,
-        histogram: Histogram::new(case, &selected),
-        lanes: Lanes::new(case, window(70)),
+        verdict: postmortem.page().0,
+        histogram: Histogram::new(&copies, &arrived(&selected), postmortem.zone),
+        lanes: Lanes::new(&copies, &arrived(window(70))),
         rest: rest.0,
     };
     Ok(report.render()?)

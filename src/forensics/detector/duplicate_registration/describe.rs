@@ -10,8 +10,9 @@ use crate::forensics::detector::{affected, both, cite, until};
 use crate::forensics::outage::QUEUED;
 use crate::forensics::routes::covers;
 use crate::forensics::{Case, Confidence, Finding, Kind, Proof};
-use crate::identity::{Role, Sender};
+use crate::identity::{Fingerprint, Role, Sender};
 use crate::text::{count, list, plural};
+use crate::time::MINUTE;
 
 /// What one of the twins sent.
 #[derive(Default)]
@@ -47,6 +48,29 @@ fn traffic<'a>(case: &Case<'a>, (provider, receiver, source): &Place, twins: &Tw
     traffic
 }
 
+/// The deliveries that have another twin's beside them, on the same topic. What one sent alone is left out.
+fn overlap<'a>(case: &Case<'a>, traffic: &Traffic) -> Vec<&'a Fingerprint> {
+    let sent = traffic.values().map(|sent| &sent.deliveries).kmerge().map(|at| &case.evidence.deliveries[*at]);
+    let mut overlap = Vec::new();
+    for sent in sent.filter(|d| !d.is_listed()).into_group_map_by(|d| &d.topic).into_values() {
+        let turns = sent.chunk_by(|a, b| a.registration == b.registration).collect_vec();
+        for (at, turn) in turns.iter().enumerate() {
+            let before = turns[..at].last().and_then(|turn| turn.last());
+            let after = turns.get(at + 1).and_then(|turn| turn.first());
+            for (place, d) in turn.iter().enumerate() {
+                // Where there are no times, only the order says what is beside what.
+                let is_near = |other: &&Fingerprint, is_next: bool| d.gap(other).map_or(is_next, |gap| gap <= MINUTE);
+                if before.is_some_and(|other| is_near(other, place == 0))
+                    || after.is_some_and(|other| is_near(other, place + 1 == turn.len()))
+                {
+                    overlap.push(*d);
+                }
+            }
+        }
+    }
+    overlap
+}
+
 pub(super) fn describe<'a>(case: &Case<'a>, place: &Place, twins: &Twins<'a>) -> Finding {
     let ids = twins.ids.iter().copied().sorted_by(|a, b| natord::compare(a, b)).collect_vec();
     let receiver = &place.1;
@@ -59,8 +83,8 @@ pub(super) fn describe<'a>(case: &Case<'a>, place: &Place, twins: &Twins<'a>) ->
     let only_listed = twins.listed.filter(|_| twins.copies.is_empty() && twins.together.is_none());
     let confidence = only_listed.map_or(Confidence::proven_if(proven), |(confidence, _)| confidence);
     let traffic = traffic(case, place, twins);
-    let sent = traffic.values().flat_map(|sent| &sent.deliveries).map(|at| &case.evidence.deliveries[*at]);
-    let cited = both(&twins.copies).chain(sent.take_while(|_| twins.copies.is_empty()));
+    let overlap = if twins.copies.is_empty() { overlap(case, &traffic) } else { Vec::new() };
+    let cited = both(&twins.copies).chain(overlap.iter().copied());
     let mut finding = Finding::new(Kind::DuplicateRegistration, confidence, cited);
     finding.registrations = ids.iter().map(|id| (*id).into()).collect();
 
@@ -97,7 +121,7 @@ pub(super) fn describe<'a>(case: &Case<'a>, place: &Place, twins: &Twins<'a>) ->
             until(both(&twins.copies))
         ),
         (None, Some((pair, _))) => {
-            let sent = ids.iter().map(|id| traffic[id].deliveries.len());
+            let sent = ids.iter().map(|id| overlap.iter().filter(|d| d.registration.as_deref() == Some(id)).count());
             let unseen = if pair.1.body.is_whole() {
                 ""
             } else {

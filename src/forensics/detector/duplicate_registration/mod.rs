@@ -139,7 +139,7 @@ fn by_copies<'a>(case: &Case<'a>) -> Found<'a> {
 }
 
 /// Entries with no body are copies where two registrations send one resource on one topic at once.
-fn named_copies<'a>(case: &Case<'a>) -> Vec<Pair<'a>> {
+pub fn named_copies<'a>(case: &Case<'a>) -> Vec<Pair<'a>> {
     /// How many entries of one resource are kept waiting for their copy.
     const WAITING: usize = 64;
     let (mut waiting, mut copies) = (HashMap::<_, Vec<&Fingerprint>>::default(), Vec::new());
