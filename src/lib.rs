@@ -6,6 +6,7 @@ pub mod decision;
 mod delivery;
 pub mod document;
 pub mod drill;
+pub mod fixture;
 pub mod forensics;
 pub mod identity;
 pub mod intake;

@@ -16,24 +16,30 @@ use super::output::{self, Format, say};
 use super::session::{self, Session};
 use super::target::Http;
 use super::{Exit, usage};
-use crate::drill::{self, Fixtures, Outcome, Scenario, Tried};
+use crate::drill::{self, Drilled, Fixtures, Progress, Scenario};
+use crate::fixture::Sample;
 use crate::identity::Diagnose;
 use crate::replay::Shell;
-use crate::report;
+use crate::report::{self, drill::Report};
 use crate::time;
 
-/// Test a receiver for idempotency, with real captures as its fixtures
+/// Test a receiver for idempotency, with payloads or captures as its fixtures
 ///
-/// Each change must have exactly one effect. It exits with 3 on a failure, when nothing ran, or
+/// It learns what each fixture does when it is sent once, and holds the receiver to that. It exits with 3 on a failure, when nothing ran, or
 /// when a required scenario was skipped.
 #[derive(Args)]
-#[command(mut_arg("paths", |paths| paths.required(true).help("Captures to take as fixtures")))]
+#[command(mut_arg("paths", |paths| paths.required_unless_present("sample").help("Payloads or captures to take as fixtures: files or folders")))]
 #[command(group = ArgGroup::new("effects").required(true).multiple(true), after_help = "\
-Example:
+Examples:
+  hooksleuth drill --sample stripe --to http://127.0.0.1:3000/hooks \\
+    --sign-with env:TEST_SECRET --probe 'wc -l < shipments.txt'
   hooksleuth drill incident.jsonl --to http://127.0.0.1:3000/hooks \\
     --sign-with env:TEST_SECRET \\
     --downstream 127.0.0.1:4000 --start 'npm start' --report-junit drill.xml")]
 pub struct Arguments {
+    /// Use built-in payloads, of woocommerce, stripe, github, shopify, standard-webhooks or svix; repeatable
+    #[arg(long, value_name = "PROVIDER[:TOPIC]")]
+    sample: Vec<Sample>,
     /// The receiver under test
     #[arg(long, value_name = "URL")]
     to: String,
@@ -52,13 +58,16 @@ pub struct Arguments {
     /// A shell command to run before each scenario. The fixtures then keep their ids
     #[arg(long, value_name = "COMMAND")]
     reset: Option<String>,
-    /// How long the receiver may go on working after it has answered
-    #[arg(long, value_name = "DURATION", default_value = "200ms", value_parser = time::duration)]
+    /// A shell command that prints the state of the resource in $HOOKSLEUTH_RESOURCE
+    #[arg(long, value_name = "COMMAND")]
+    state: Option<String>,
+    /// The least time to wait for work after an answer. Calibration adds what it shows to be needed
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = time::duration)]
     settle: Duration,
     /// Run only these scenarios
     #[arg(long, value_name = "SCENARIO,…", value_delimiter = ',')]
     only: Vec<Scenario>,
-    /// Fail if one of these is skipped; `all` is every scenario
+    /// Fail if one of these runs on no topic; `all` is every scenario
     #[arg(long, value_name = "SCENARIO,…", value_delimiter = ',', hide_possible_values = true, value_parser = PossibleValuesParser::new(Scenario::iter().filter_map(|scenario| scenario.to_possible_value()).chain(["all".into()])))]
     require: Vec<String>,
     /// Also write the results as JUnit XML
@@ -76,7 +85,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn run(self, mut session: Session) -> Result<Exit> {
+    pub fn run(mut self, mut session: Session) -> Result<Exit> {
         let (format, endpoint) = (self.format.or_json(&session), self.http.endpoint(&self.to, None)?);
         if !endpoint.receiver().is_loopback() && !self.yes {
             return Err(usage(format!(
@@ -97,8 +106,10 @@ impl Arguments {
             downstream: self.downstream,
             start: shell(&self.start),
             reset: shell(&self.reset),
+            state: shell(&self.state),
             settle: self.settle,
         };
+        self.input.take_fixtures(&session, &self.sample, Some(&self.sign_with))?;
         let (loaded, mut store) = self.input.load(session, Needs::SelectedBodies, Diagnose::Never)?;
         anyhow::ensure!(
             loaded.exit == Exit::Done,
@@ -112,41 +123,43 @@ impl Arguments {
                 self.only.is_empty() || self.only.contains(scenario) || self.require.contains(&scenario.to_string())
             })
             .collect_vec();
-        let progress = |scenario: Scenario| {
-            if stderr().is_terminal() {
-                say("trying", &scenario.to_string());
-            }
+        let fixtures = store.with_bodies(|bodies| {
+            Fixtures::choose(&loaded.evidence, &loaded.filter, bodies, providers, rules, &options)
+        })?;
+        let drilled = if fixtures.all.is_empty() {
+            say("error", &report::drill::nothing_to_send(&fixtures));
+            Drilled::default()
+        } else {
+            drill::run(&fixtures, options, &scenarios, &progress)?
         };
-        let tried = match store
-            .with_bodies(|bodies| Fixtures::choose(&loaded.evidence, &loaded.filter, bodies, providers, rules))?
-        {
-            Some(fixtures) => drill::run(&fixtures, options, &scenarios, &progress)?,
-            None => {
-                let why = "needs a change with a whole body, from a provider that signs with a shared secret, that the rules match";
-                scenarios
-                    .iter()
-                    .map(|&scenario| Tried { scenario, result: Outcome::Skipped(why.to_owned()), took: Duration::ZERO })
-                    .collect()
-            }
-        };
+        let report =
+            Report { drilled: &drilled, left_out: &fixtures.left_out, invocation: loaded.session.invocation() };
         if let Some(path) = &self.report_junit {
-            std::fs::write(path, report::drill::junit(&tried)?)
-                .with_context(|| format!("cannot write {}", path.display()))?;
+            std::fs::write(path, report.junit()?).with_context(|| format!("cannot write {}", path.display()))?;
         }
         match format {
-            Format::Json => output::print_json(&report::drill::json(&tried))?,
-            _ => output::print_page(format, &report::drill::page(&tried))?,
+            Format::Json => output::print_json(&report.json())?,
+            _ if fixtures.all.is_empty() => {}
+            _ => output::print_page(format, &report.page())?,
         }
-        let skipped = tried
-            .iter()
-            .filter(|tried| matches!(tried.result, Outcome::Skipped(_)))
-            .map(|tried| tried.scenario)
-            .collect_vec();
-        let wanting = skipped.iter().filter(|scenario| required(scenario)).collect_vec();
-        if !wanting.is_empty() {
+        let ran =
+            drilled.tried.iter().filter(|tried| !tried.result.is_skipped()).map(|tried| tried.scenario).collect_vec();
+        let wanting = scenarios.iter().filter(|scenario| required(scenario) && !ran.contains(scenario)).collect_vec();
+        if !wanting.is_empty() && !fixtures.all.is_empty() {
             say("error", &format!("required, but skipped: {}", wanting.iter().join(", ")));
         }
-        let failed = tried.iter().any(|tried| matches!(tried.result, Outcome::Failed(_)));
-        Ok(if failed || skipped.len() == tried.len() || !wanting.is_empty() { Exit::CheckFailed } else { Exit::Done })
+        let failed = drilled.tried.iter().any(|tried| tried.result.failure().is_some());
+        Ok(if failed || ran.is_empty() || !wanting.is_empty() { Exit::CheckFailed } else { Exit::Done })
+    }
+}
+
+fn progress(progress: Progress) {
+    match progress {
+        Progress::Trying(..) if !stderr().is_terminal() => {}
+        Progress::Trying(scenario, None) => say("trying", &scenario.to_string()),
+        Progress::Trying(scenario, Some(topic)) => say("trying", &format!("{scenario} on {topic}")),
+        Progress::StartingOver => {
+            say("note", "effects did not come as calibration had shown, so the drill starts over with longer waits")
+        }
     }
 }

@@ -10,6 +10,7 @@ use super::filters::Filters;
 use super::reading::{Reading, report, report_other};
 use super::session::Session;
 use crate::capture::{Bare, Registration, SwitchedOff};
+use crate::fixture::Payloads;
 use crate::forensics::Case;
 use crate::identity::{self, Diagnose, Evidence, Filter, Fingerprint, Fingerprinter, KeyTemplate};
 use crate::intake::{Intake, Keep};
@@ -29,6 +30,9 @@ pub struct Input {
     pub filters: Filters,
     #[command(flatten)]
     pub reading: Reading,
+    /// The bare payloads among the paths, once they have been taken as fixtures.
+    #[arg(skip)]
+    pub payloads: Option<Payloads>,
 }
 
 /// Which requests a command needs, beyond their fingerprints.
@@ -70,8 +74,12 @@ impl Input {
                 Bare::Payloads
             };
         }
-        let mut intake = Intake::read(&self.paths, &options, &fingerprinter, keep, &self.filter(session)?.receivers)?;
-        super::misplaced::explain(&mut intake.problems, &self.paths, &self.reading);
+        let paths = self.payloads.as_ref().map_or(&self.paths, |payloads| &payloads.captures);
+        let mut intake = Intake::read(paths, &options, &fingerprinter, keep, &self.filter(session)?.receivers)?;
+        super::misplaced::explain(&mut intake.problems, paths, &self.reading);
+        if let Some(payloads) = &self.payloads {
+            intake.captures.push(payloads.shelve(fingerprinter, &intake.shelf)?);
+        }
         report_other(&intake.other);
         let exit = report(&intake.problems, &[&intake.gaps[..], &intake.notices].concat());
         self.reading.check_columns()?;
@@ -85,7 +93,7 @@ impl Input {
         (fingerprinter.reveal, fingerprinter.diagnose) = (session.reveal, diagnose);
         let (mut switched_off, mut unused) = (Vec::new(), Vec::new());
         fingerprinter.reads_details = needs != Needs::Fingerprints;
-        let (loaded, exit) = if self.paths.is_empty() {
+        let (loaded, exit) = if self.paths.is_empty() && self.payloads.is_none() {
             let mut ledger = session.required_ledger()?;
             let stored = read_ledger(&mut ledger, &filter.resources, &filter, &session, &fingerprinter)?;
             (workspace::evidence::Loaded::from_ledger(ledger, stored, &session.rules)?, Exit::Done)

@@ -16,7 +16,7 @@ pub struct Filters {
     pub resource: Vec<String>,
     /// Only this topic; * stands for any text
     #[arg(long)]
-    topic: Vec<String>,
+    pub topic: Vec<String>,
     /// Only this webhook
     #[arg(long, value_name = "ID", alias = "webhook")]
     registration: Vec<String>,

@@ -18,7 +18,7 @@ const COMMON: [(&str, &str); 17] = [
     ("import", "secret ledger"),
     ("export", "resource secret format output"),
     ("listen", "bind to secret config ledger"),
-    ("drill", "probe downstream start state only provider"),
+    ("drill", "sample probe downstream start state only provider"),
     ("list", "state resource target format ledger"),
     ("reconcile", "exec effects effects-as-of target ledger"),
     ("retry", "state target ledger"),

@@ -11,6 +11,7 @@ mod export;
 mod fail_on;
 mod filters;
 mod fingerprint;
+mod fixtures;
 mod generate;
 mod help;
 mod import;

@@ -50,7 +50,7 @@ pub struct Arguments {
     /// Replay the evidence that the ledger holds
     #[arg(long, conflicts_with_all = ["paths", "fresh"])]
     from_ledger: bool,
-    /// For CI: use a throwaway ledger, and ignore the answers in the evidence
+    /// For CI: use a throwaway ledger, ignore the answers in the evidence, and take bare payloads as fixtures
     #[arg(long, requires = "paths")]
     fresh: bool,
     /// Release operations in these states, for one attempt each
@@ -94,8 +94,12 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn run(self, mut session: Session) -> Result<Exit> {
+    pub fn run(mut self, mut session: Session) -> Result<Exit> {
         session.use_key(self.input.key.as_ref());
+        if self.fresh {
+            self.input.take_fixtures(&session, &[], self.sending.sign_with.as_deref())?;
+            self.sending.trust_unverified |= self.input.holds_own_fixtures(&session, self.sending.to.as_deref());
+        }
         let effects = self.effects_as_of.read(self.effects.as_deref(), &self.input.reading)?;
         self.effects_as_of.pin(effects.as_ref(), &mut session);
         let (resolved, mut filter) = (self.sending.resolve(&self.same_as)?, self.input.filter(&session)?);

@@ -1,7 +1,7 @@
 //! `hooksleuth sign`
 
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -42,7 +42,7 @@ pub struct Arguments {
     /// The time to sign [default: now]
     #[arg(long, value_name = "TIME", alias = "timestamp")]
     at: Option<String>,
-    /// The topic, for providers that send it in a header
+    /// The topic, for providers that send it in a header [default: from the file's name]
     #[arg(long)]
     topic: Option<String>,
     /// The shop or account, likewise
@@ -86,14 +86,28 @@ impl Arguments {
             ..Request::default()
         };
         let [delivery, event] = [(); 2].map(|()| uuid::Uuid::new_v4().to_string());
+        let name = |path: Option<&std::ffi::OsStr>| path.unwrap_or_default().to_string_lossy().into_owned();
+        let (folder, stem) = (name(self.body.parent().and_then(Path::file_name)), name(self.body.file_stem()));
+        let topic = self
+            .topic
+            .clone()
+            .or_else(|| provider.with_payload(&request, |view| provider.topic_in_name(&folder, &stem, view)));
         let names = Names {
             source: self.source.as_deref(),
             registration: provider.snapshots.as_ref().map(|_| "1"),
             delivery: Some(&delivery),
             event: self.event.as_deref().or(Some(&event)),
-            topic: self.topic.as_deref(),
+            topic: topic.as_deref(),
         };
-        provider.complete_headers(&mut request, names);
+        provider.dress(&mut request, names, at);
+        let has_topic =
+            provider.with_payload(&request, |view| provider.identity.topic.render(|at| view.get(at)).is_some());
+        if provider.has_topic_in_header() && !has_topic {
+            say(
+                "note",
+                &format!("{} sends the topic in a header, which receivers demand; pass --topic", provider.title()),
+            );
+        }
         provider.sign(&mut request, Stamp { secret, params: &session.keys.params, at }).map_err(
             |error| match error {
                 SignError::Missing(Location::Variable(Variable::Url) | Location::Query(_)) => {

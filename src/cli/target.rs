@@ -91,7 +91,7 @@ pub struct Sending {
     target: Option<String>,
     /// Sign with the target's own secret: env:NAME or file:PATH
     #[arg(long, value_name = "SOURCE")]
-    sign_with: Option<String>,
+    pub sign_with: Option<String>,
     /// Also send what is unsigned or cannot be verified; never what is invalid
     #[arg(long)]
     pub trust_unverified: bool,

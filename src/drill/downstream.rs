@@ -14,7 +14,7 @@ use hyper::{Method, Request, Response};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 
-/// What the next call meets.
+/// What a call meets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     /// It takes effect at once, and is answered late.
@@ -29,6 +29,8 @@ pub enum Fault {
 pub struct State {
     pub effects: u64,
     pub fault: Option<Fault>,
+    /// How many calls go through before the fault.
+    spared: u64,
     /// Added to every call, which widens the window of a race.
     pub latency: Duration,
     /// The effect that each Idempotency-Key has had.
@@ -61,6 +63,17 @@ impl Downstream {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub fn plan(&self, fault: Fault, spared: u64) {
+        let mut state = self.state();
+        (state.fault, state.spared) = (Some(fault), spared);
+    }
+
+    /// Answers every call at once again.
+    pub fn behave(&self) {
+        let mut state = self.state();
+        (state.fault, state.spared, state.latency) = (None, 0, Duration::ZERO);
+    }
+
     async fn answer(self, request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Infallible> {
         let respond = |status: u16, body: String| {
             let response = Response::builder().status(status).header("content-type", "application/json");
@@ -70,13 +83,17 @@ impl Downstream {
         let reads = matches!(*request.method(), Method::GET | Method::HEAD | Method::OPTIONS);
         let key =
             request.headers().get("idempotency-key").map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
-        let _ = http_body_util::Limited::new(request.into_body(), 64 << 20).collect().await;
+        // A kill may cut a call short, and no API acts on half a request.
+        if http_body_util::Limited::new(request.into_body(), 64 << 20).collect().await.is_err() {
+            return respond(400, r#"{"error":"incomplete request"}"#.to_owned());
+        }
         if reads {
             return respond(200, "{}".to_owned());
         }
         let (fault, latency, effect) = {
             let mut state = self.state();
-            let fault = state.fault.take();
+            let fault = if state.spared == 0 { state.fault.take() } else { None };
+            state.spared = state.spared.saturating_sub(1);
             let earlier = key.as_ref().and_then(|key| state.keys.get(key)).copied();
             let takes_effect = earlier.is_none() && !matches!(fault, Some(Fault::Refuse(_) | Fault::HangBeforeEffect));
             state.effects += u64::from(takes_effect);

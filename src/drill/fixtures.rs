@@ -1,91 +1,124 @@
-//! Picks from the captures the changes that the scenarios need.
+//! Picks from the evidence the changes to drill with: every topic, and within a topic as many kinds as there are.
+
+use std::cmp::Reverse;
 
 use anyhow::Result;
+use foldhash::HashMap;
+use itertools::Itertools;
 
-use crate::delivery::Request;
-use crate::identity::{Evidence, Filter, Fingerprint, Keyed, Rules, Sameness};
+use super::mint::Change;
+use super::rig::{Options, Sending};
+use crate::delivery::{Request, Text};
+use crate::fixture::edit::scalars;
+use crate::identity::{Evidence, Filter, Fingerprint, Rules, quick_hash};
 use crate::provider::Providers;
 use crate::shelf::Bodies;
 
-#[derive(Clone)]
-pub struct Sample {
+/// A capture may hold thousands of changes that differ in nothing that a receiver looks at.
+const PER_TOPIC: usize = 8;
+const LOOKED_AT_PER_TOPIC: usize = 500;
+
+pub struct Fixture {
     pub fingerprint: Fingerprint,
     pub request: Request,
-    /// It must have an effect: no rule declares keys, or one matches it.
-    pub counts: bool,
+    /// A hash of the statuses in its body, by which a receiver mostly decides what to do.
+    pub(super) statuses: u64,
+}
+
+/// Changes of one topic that are not sent, for one reason.
+pub struct LeftOut {
+    pub topic: Option<Text>,
+    pub changes: usize,
+    pub why: String,
 }
 
 pub struct Fixtures<'a> {
     pub providers: &'a Providers,
     pub rules: &'a Rules,
-    pub one: Sample,
-    /// Two changes to one resource that are two operations, older first.
-    pub successive: Option<[Sample; 2]>,
-    /// Two changes that share a declared key.
-    pub twins: Option<[Sample; 2]>,
+    /// In the order of the evidence.
+    pub all: Vec<Fixture>,
+    pub left_out: Vec<LeftOut>,
+}
+
+impl Fixture {
+    pub fn new(fingerprint: Fingerprint, request: Request) -> Fixture {
+        let statuses = fingerprint.provider.with_payload(&request, |view| {
+            let is_status = |key: &[u8]| key.ends_with(b"status") || key == b"state";
+            let values = view.body.into_iter().flat_map(scalars).filter(|value| is_status(value.key()));
+            quick_hash(values.map(|value| value.bytes()).unique().collect_vec())
+        });
+        Fixture { fingerprint, request, statuses }
+    }
+
+    pub fn topic(&self) -> Option<&Text> {
+        self.fingerprint.topic.as_ref()
+    }
+
+    pub fn has_topic_of(&self, other: &Fixture) -> bool {
+        self.fingerprint.provider == other.fingerprint.provider && self.topic() == other.topic()
+    }
+
+    /// Its file, and its place there.
+    pub fn name(&self) -> String {
+        self.fingerprint.place.to_string()
+    }
 }
 
 impl<'a> Fixtures<'a> {
-    /// `None` if no change will do.
     pub fn choose(
         evidence: &Evidence,
         filter: &Filter,
         bodies: &mut dyn Bodies,
         providers: &'a Providers,
         rules: &'a Rules,
-    ) -> Result<Option<Fixtures<'a>>> {
-        let best = |change: usize| &evidence.deliveries[evidence.best(change)];
-        let counts = |change: usize| {
-            rules.operations.is_empty()
-                || evidence.ruling(change).is_some_and(|ruling| matches!(ruling.keyed, Keyed::Key(_) | Keyed::Sync(_)))
-        };
-        let usable = |change: &usize| {
-            best(*change).body.is_whole()
-                && best(*change).provider.can_sign()
-                && evidence.copies(*change).any(|d| filter.selects(d))
-        };
-        let mut sample = |change: usize| {
-            let request = bodies.request(best(change).slot)?.unwrap_or_default();
-            anyhow::Ok(Sample { fingerprint: best(change).clone(), request, counts: counts(change) })
-        };
+        options: &Options,
+    ) -> Result<Fixtures<'a>> {
+        let mut fixtures = Fixtures { providers, rules, all: Vec::new(), left_out: Vec::new() };
+        // The longest histories come first, since several scenarios need two changes to one resource.
+        let histories = evidence.histories.iter().sorted_by_key(|history| Reverse(history.len()));
+        let twins = evidence.operations(true).into_iter().find(|operation| operation.changes.len() > 1);
+        let changes = twins.iter().flat_map(|twins| twins.changes[..2].to_vec()).chain(histories.cloned().flatten());
+        let selected = changes.unique().filter(|change| evidence.copies(*change).any(|d| filter.selects(d)));
+        // Payloads written by hand often share a placeholder for an id, and are still different changes.
+        let deliveries = selected.flat_map(|change| {
+            let best = &evidence.deliveries[evidence.best(change)];
+            let others = evidence.copies(change).filter(|d| d.body.is_whole());
+            [best].into_iter().chain(others).unique_by(|d| d.content)
+        });
+        let topics: HashMap<_, Vec<_>> =
+            deliveries.into_group_map_by(|d| (&d.provider.name, &d.topic)).into_iter().collect();
+        for (_, of_topic) in topics.into_iter().sorted_by_key(|(topic, _)| *topic) {
+            fixtures.add_topic(&of_topic, bodies, options)?;
+        }
+        fixtures.all.sort_by_key(|fixture| fixture.fingerprint.n);
+        Ok(fixtures)
+    }
 
-        let neighbours = evidence.histories.iter().flat_map(|history| {
-            history.clone().flat_map(|older| (older + 1..history.end.min(older + 8)).map(move |newer| [older, newer]))
+    fn add_topic(&mut self, deliveries: &[&Fingerprint], bodies: &mut dyn Bodies, options: &Options) -> Result<()> {
+        let (whole, bodiless): (Vec<&Fingerprint>, Vec<_>) = deliveries.iter().partition(|d| d.body.is_whole());
+        let mut reasons = vec!["the evidence does not hold the whole body".to_owned(); bodiless.len()];
+        let mut usable = Vec::new();
+        for d in whole.iter().take(LOOKED_AT_PER_TOPIC) {
+            let fixture = Fixture::new((*d).clone(), bodies.request(d.slot)?.unwrap_or_default());
+            match options.sign(&Change::as_captured(&fixture), Sending::First) {
+                Ok(_) => usable.push(fixture),
+                Err(why) => reasons.push(why.to_string()),
+            }
+        }
+        let mut alike = HashMap::<u64, usize>::default();
+        let ranked = usable.into_iter().map(|fixture| {
+            let earlier = alike.entry(fixture.statuses).or_default();
+            *earlier += 1;
+            (*earlier, fixture)
         });
-        let distinct = |[older, newer]: &[usize; 2]| {
-            let other_key = evidence.declared_key(*newer).is_none()
-                || evidence.declared_key(*older) != evidence.declared_key(*newer);
-            let statuses =
-                [older, newer].map(|change| evidence.ruling(*change).and_then(|ruling| ruling.status.as_deref()));
-            let allowed = rules
-                .lifecycle
-                .as_ref()
-                .zip(statuses[0].zip(statuses[1]))
-                .is_none_or(|(lifecycle, (from, to))| lifecycle.allows(from, to));
-            usable(older)
-                && usable(newer)
-                && counts(*newer)
-                && other_key
-                && allowed
-                && best(*older).content != best(*newer).content
-        };
-        // Best of all are two that both count, on one topic, at different times.
-        let successive = neighbours.filter(distinct).take(1000).min_by_key(|[older, newer]| {
-            (!counts(*older), best(*older).topic != best(*newer).topic, best(*older).modified == best(*newer).modified)
-        });
-        let named = |change: &usize| matches!(best(*change).sameness, Sameness::Event(_) | Sameness::Snapshot);
-        let candidates = successive
-            .into_iter()
-            .flatten()
-            .chain(0..evidence.changes.len())
-            .filter(|change| usable(change) && counts(*change));
-        let Some(one) = candidates.min_by_key(|change| !named(change)) else { return Ok(None) };
-        let shared = evidence
-            .operations(true)
-            .into_iter()
-            .find(|operation| operation.changes.len() > 1 && operation.changes[..2].iter().all(usable));
-        let twins = shared.map(|operation| [operation.changes[0], operation.changes[1]]);
-        let mut pair = |pair: Option<[usize; 2]>| pair.map(|[a, b]| anyhow::Ok([sample(a)?, sample(b)?])).transpose();
-        Ok(Some(Fixtures { providers, rules, successive: pair(successive)?, twins: pair(twins)?, one: sample(one)? }))
+        let ranked = ranked.sorted_by_key(|(rank, _)| *rank).map(|(_, fixture)| fixture).collect_vec();
+        let surplus = ranked.len().saturating_sub(PER_TOPIC) + whole.len().saturating_sub(LOOKED_AT_PER_TOPIC);
+        let surplus = (!ranked.is_empty() && surplus > 0)
+            .then(|| (surplus, format!("{PER_TOPIC} of a topic are taken, as different as can be")));
+        self.all.extend(ranked.into_iter().take(PER_TOPIC));
+        for (changes, why) in reasons.into_iter().sorted().dedup_with_count().chain(surplus) {
+            self.left_out.push(LeftOut { topic: deliveries[0].topic.clone(), changes, why });
+        }
+        Ok(())
     }
 }

@@ -1,167 +1,243 @@
-//! Gives a fixture ids that the receiver has never seen, each in the form of the one it replaces.
+//! Makes of a fixture a change that the receiver has never seen.
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
-use super::fixtures::{Fixtures, Sample};
-use crate::delivery::{Delivery, Request};
-use crate::document::{Document, Kind, Value};
-use crate::identity::{Fingerprint, Fingerprinter, Keyed};
-use crate::provider::Keys;
+use super::fixtures::{Fixture, Fixtures};
+use crate::delivery::{Delivery, Request, Stated};
+use crate::document::{Kind, Value};
+use crate::fixture::edit::{self, fresh_like};
+use crate::identity::{Evidence, Fingerprint, Fingerprinter, Keyed};
+use crate::provider::{Keys, Provider, ResourceFields};
 use crate::template::{Choices, Location, View};
+use crate::time::Time;
 
-/// One scenario's new ids, so that its samples agree on them.
+/// Which of a fixture's ids are made fresh.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fresh {
+    /// The event's and the resource's, and those that the rules make a key of.
+    Resource,
+    /// Every id, for a receiver that goes by another, such as the payment of a checkout.
+    Everything,
+    /// The event's alone, for a receiver that acts on one resource only, such as the main branch.
+    Event,
+    /// The envelope's alone, since `--reset` makes the receiver forget.
+    Envelope,
+}
+
+/// A fixture as it is sent, not yet signed.
+#[derive(Clone)]
+pub struct Change<'a> {
+    pub fixture: &'a Fixture,
+    pub request: Request,
+}
+
+/// The new ids of one resource's changes, so that they agree on them.
 pub struct Mint<'a> {
     fixtures: &'a Fixtures<'a>,
     fresh: HashMap<String, String>,
-    /// The receiver needs the fixture's own resource to exist.
-    keep_ids: bool,
+    /// The resource of the first change, which the later ones share.
+    resource: Option<String>,
 }
 
-fn fresh_like(id: &str) -> String {
-    let (prefix, rest) = id.split_at(id.rfind(['_', '/']).map_or(0, |at| at + 1));
-    let random = |letters: &[u8], length: usize| {
-        (0..length).map(|_| char::from(letters[fastrand::usize(..letters.len())])).collect::<String>()
-    };
-    let rest = match rest {
-        _ if uuid::Uuid::parse_str(rest).is_ok() && rest.contains('-') => uuid::Uuid::new_v4().to_string(),
-        // Short numbers stay within a 32-bit column.
-        _ if rest.bytes().all(|b| b.is_ascii_digit()) && rest.len() <= 10 => {
-            fastrand::u32(100_000_000..2_000_000_000).to_string()
-        }
-        _ if rest.bytes().all(|b| b.is_ascii_digit()) => {
-            format!("{}{}", &rest[..1], random(b"0123456789", rest.len() - 1))
-        }
-        _ if rest.bytes().all(|b| b.is_ascii_hexdigit()) => random(b"0123456789abcdef", rest.len().max(12)),
-        _ => random(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", rest.len().max(12)),
-    };
-    format!("{prefix}{rest}")
-}
-
-impl<'a> Mint<'a> {
-    pub fn new(fixtures: &'a Fixtures, keep_ids: bool) -> Mint<'a> {
-        Mint { fixtures, fresh: HashMap::default(), keep_ids }
-    }
-
-    /// The sample as a new change to a new resource, in an envelope of its own.
-    pub fn issue(&mut self, sample: &Sample) -> Request {
-        let (d, mut request) = (&sample.fingerprint, sample.request.clone());
+impl<'a> Change<'a> {
+    pub fn as_captured(fixture: &'a Fixture) -> Change<'a> {
+        let (d, mut request) = (&fixture.fingerprint, fixture.request.clone());
         d.provider.complete_headers(&mut request, d.names());
         request.compressed = None;
         request.headers.remove("content-length");
-        renew(&mut request, d, &d.provider.identity.delivery, d.delivery.as_deref());
-        if self.keep_ids {
-            return request;
-        }
-        renew(&mut request, d, &d.provider.identity.event, d.event.as_deref());
-        if let Some(resource) = &d.resource {
-            let fresh = self.fresh.entry(resource.to_string()).or_insert_with(|| fresh_like(resource));
-            let id = d.provider.with_payload(&request, |view| d.provider.identity.resource_in(view).id);
-            replace(&mut request, d, id, resource, fresh);
-        }
-        // A key may rest on another id, such as the invoice's.
-        let key = |d: &Fingerprint| {
-            d.ruling.as_ref().map(|ruling| ruling.keyed.clone()).filter(|keyed| matches!(keyed, Keyed::Key(_)))
-        };
-        for location in self
-            .fixtures
-            .rules
-            .key_locations()
-            .filter(|location| matches!(location, Location::Body(_) | Location::Header(_)))
-        {
-            let old = d.provider.with_payload(&request, |view| {
-                view.get(location).map(|value| String::from_utf8_lossy(&value).into_owned())
-            });
-            if let Some(old) = old.filter(|_| key(d).is_some() && key(&self.fingerprint(&request)) == key(d)) {
-                let fresh = self.fresh.entry(old.clone()).or_insert_with(|| fresh_like(&old));
-                edit(&mut request, d, |request| _ = location.write(request, fresh));
-            }
-        }
-        request
+        Change { fixture, request }
     }
 
-    pub fn fingerprint(&self, request: &Request) -> Fingerprint {
-        let keys = Keys::default();
-        Fingerprinter::new(self.fixtures.providers, &keys, self.fixtures.rules)
-            .take(&mut Delivery { request: request.clone(), ..Delivery::default() })
+    fn provider(&self) -> &'static Provider {
+        self.fixture.fingerprint.provider
+    }
+
+    fn renew(&mut self, choices: &Choices) {
+        let provider = self.provider();
+        edit::replace_id(&mut self.request, provider, choices, fresh_like);
+    }
+
+    /// The request of a later attempt: its counters have moved, as Stripe's `pending_webhooks` does.
+    pub fn repeated(&self) -> Request {
+        let (provider, mut request) = (self.provider(), self.request.clone());
+        let counters: Vec<_> = provider.with_payload(&request, |view| {
+            let volatile =
+                view.body.into_iter().flat_map(|body| provider.volatile.ignore.iter().map(move |p| p.all(body)));
+            volatile.flatten().filter(|value| value.kind() == Kind::Number).map(Value::range).collect()
+        });
+        edit::rewrite(&mut request, provider, |value| {
+            // Larger numbers are ids and times.
+            let count: u8 = value.text()?.parse().ok()?;
+            counters.contains(&value.range()).then(|| (u16::from(count) + 1).to_string())
+        });
+        for header in provider.identity.attempt.locations().filter(|at| matches!(at, Location::Header(_))) {
+            let earlier: u8 = edit::read(&request, provider, header).and_then(|n| n.parse().ok()).unwrap_or(0);
+            header.write(&mut request, &(u16::from(earlier) + 1).to_string());
+        }
+        request
     }
 
     /// The same change, as a second registration would send it.
-    pub fn new_envelope(&self, request: &Request) -> Request {
-        let (d, mut request) = (self.fingerprint(request), request.clone());
-        renew(&mut request, &d, &d.provider.identity.delivery, d.delivery.as_deref());
-        renew(&mut request, &d, &d.provider.identity.registration, d.registration.as_deref());
-        request
+    pub fn in_new_envelope(&self) -> Change<'a> {
+        let (ids, mut other) = (&self.provider().identity, self.clone());
+        other.renew(&ids.delivery);
+        other.renew(&ids.registration);
+        other
     }
 
     /// Another event that says the same.
-    pub fn twin(&self, request: &Request) -> Request {
-        let (d, mut request) = (self.fingerprint(request), request.clone());
-        renew(&mut request, &d, &d.provider.identity.delivery, d.delivery.as_deref());
-        renew(&mut request, &d, &d.provider.identity.event, d.event.as_deref());
-        request
+    pub fn twin(&self) -> Change<'a> {
+        let (ids, mut other) = (&self.provider().identity, self.clone());
+        other.renew(&ids.delivery);
+        other.renew(&ids.event);
+        other
     }
 
-    /// Puts a request under the webhook and delivery id of another.
-    pub fn share_delivery_id(&self, request: &mut Request, other: &Request) {
-        let (d, other) = (self.fingerprint(request), self.fingerprint(other));
-        let ids = &d.provider.identity;
-        for (choices, old, new) in
-            [(&ids.delivery, &d.delivery, &other.delivery), (&ids.registration, &d.registration, &other.registration)]
-        {
-            if let Some((old, new)) = old.as_ref().zip(new.as_ref()) {
-                replace(request, &d, choices, old, new);
+    /// Puts it under the webhook and delivery id of another.
+    pub fn share_delivery_id(&mut self, other: &Fingerprint) {
+        let provider = self.provider();
+        let ids = &provider.identity;
+        for (choices, id) in [(&ids.delivery, &other.delivery), (&ids.registration, &other.registration)] {
+            if let Some(id) = id {
+                edit::replace_id(&mut self.request, provider, choices, |_| id.to_string());
+            }
+        }
+    }
+
+    /// Makes each of its modified times later than the other's, so that a receiver can tell which is newer.
+    pub fn date_after(&mut self, older: &Change) {
+        let provider = self.provider();
+        for location in time_locations(self.fixture) {
+            let [own, other] = [&self.request, &older.request].map(|request| edit::read(request, provider, &location));
+            let Some((own, other)) = own.zip(other) else { continue };
+            let is_later = Time::parse(&own).map(Time::unix) > Time::parse(&other).map(Time::unix);
+            if !is_later && let Some(later) = edit::minute_after(&other) {
+                edit::write(&mut self.request, provider, &location, &later);
             }
         }
     }
 }
 
-fn renew(request: &mut Request, d: &Fingerprint, choices: &Choices, id: Option<&str>) {
-    id.into_iter().for_each(|id| replace(request, d, choices, id, &fresh_like(id)));
+/// Where this request keeps the id and modified time of its resource.
+fn fields(request: &Request, provider: &'static Provider) -> ResourceFields<'static> {
+    provider.with_payload(request, |view| {
+        provider.identity.resource_in(View { item: provider.items(view).first().copied(), ..view })
+    })
 }
 
-/// Changes the payload, also where the provider wraps it in a form.
-fn edit(request: &mut Request, d: &Fingerprint, change: impl FnOnce(&mut Request)) {
-    let wrapped = d.provider.unwrap(View::new(request, Document::body(&request.body).as_ref()));
-    let Some(payload) = wrapped else { return change(request) };
-    let outer = std::mem::replace(&mut request.body, payload.into());
-    change(request);
-    let payload = std::mem::replace(&mut request.body, outer);
-    d.provider.wrap(request, &payload);
-}
-
-/// Replaces an id where the provider keeps it and, unless it is short enough to be a quantity,
-/// wherever else the body repeats it.
-fn replace(request: &mut Request, d: &Fingerprint, choices: &Choices, old: &str, new: &str) {
-    let swapped = |text: &[u8]| {
-        let start = str::from_utf8(text).ok()?.strip_suffix(old)?;
-        (start.is_empty() || start.ends_with('/')).then(|| format!("{start}{new}"))
-    };
-    edit(request, d, |request| {
-        for location in choices.locations().map(|location| d.provider.in_body(location, 0)) {
-            let value = View::new(request, Document::body(&request.body).as_ref())
-                .get(&location)
-                .and_then(|value| swapped(&value));
-            value.into_iter().for_each(|value| _ = location.write(request, &value));
+/// Where a receiver may look to tell which of two changes is newer: the provider's own modified time first.
+pub fn time_locations(fixture: &Fixture) -> Vec<Location> {
+    fn collect(value: Value, path: &str, depth: usize, found: &mut Vec<Location>) {
+        for child in value.children().filter(|_| value.kind() == Kind::Object) {
+            let (name, path) = (child.name(), format!("{path}.{}", child.name()));
+            if matches!(&*name, "updated_at" | "updatedAt" | "updated") || name.starts_with("date_modified") {
+                found.push(Location::Body(path.into()));
+            } else if depth > 0 {
+                collect(child, &path, depth - 1, found);
+            }
         }
-        let body = request.body.clone();
-        let in_body = choices.locations().any(|location| !matches!(location, Location::Header(_)));
-        let Some(document) = Document::json(&body).ok().filter(|_| old.len() > 3 && in_body) else {
-            return;
+    }
+    let provider = fixture.fingerprint.provider;
+    let mut found =
+        fields(&fixture.request, provider).modified.locations().map(|at| provider.in_body(at, 0)).collect_vec();
+    provider
+        .with_payload(&fixture.request, |view| view.body.into_iter().for_each(|body| collect(body, "", 2, &mut found)));
+    found.into_iter().unique().collect()
+}
+
+/// Whether a value names something, by its field's name or by a form such as `pi_3MtwBw`.
+fn is_id(value: Value) -> bool {
+    let (name, text) = (value.name(), value.text().unwrap_or_default());
+    let is_word =
+        |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
+    let has_prefix = text.split_once('_').is_some_and(|(prefix, rest)| prefix.len() <= 5 && rest.len() >= 3);
+    let is_named = edit::is_id_name(&name) || name.ends_with("token") || name.ends_with("_key");
+    (is_named || has_prefix) && is_word(&text) && text != "0" && text.bytes().any(|b| b.is_ascii_digit())
+}
+
+impl<'a> Mint<'a> {
+    pub fn new(fixtures: &'a Fixtures<'a>) -> Mint<'a> {
+        Mint { fixtures, fresh: HashMap::default(), resource: None }
+    }
+
+    fn fresh_for(&mut self, old: &str) -> String {
+        self.fresh.entry(old.to_owned()).or_insert_with(|| fresh_like(old)).clone()
+    }
+
+    /// The fixture as a new change, in an envelope of its own.
+    pub fn issue(&mut self, fixture: &'a Fixture, fresh: Fresh) -> Change<'a> {
+        let mut change = Change::as_captured(fixture);
+        let (d, provider) = (&fixture.fingerprint, change.provider());
+        let ids = &provider.identity;
+        change.renew(&ids.delivery);
+        if matches!(fresh, Fresh::Resource | Fresh::Everything) {
+            let resource = fields(&change.request, provider).id;
+            for [old, new] in edit::replace_id(&mut change.request, provider, resource, |old| self.fresh_for(old)) {
+                edit::replace_mentions(&mut change.request, provider, &old, &new);
+            }
+            self.renew_key(&mut change);
+        }
+        if fresh == Fresh::Everything {
+            edit::rewrite(&mut change.request, provider, |value| {
+                let old = value.text().filter(|_| is_id(value))?;
+                let is_kept = d.source.as_deref() == Some(&*old) || self.fresh.values().any(|new| *new == old);
+                (!is_kept).then(|| self.fresh_for(&old))
+            });
+        }
+        // Where the resource's id stands in the event's place, as in a classic Mollie webhook, it is fresh already.
+        if fresh != Fresh::Envelope && d.event.is_some() {
+            change.renew(&ids.event);
+        }
+        if self.resource.is_none() {
+            self.resource = d.resource.as_deref().map(|old| self.fresh.get(old).map_or(old, String::as_str).to_owned());
+        }
+        change
+    }
+
+    /// The fixture as a change to the resource of the first that was issued.
+    pub fn issue_next(&mut self, fixture: &'a Fixture, fresh: Fresh) -> Change<'a> {
+        if let Some((own, shared)) = fixture.fingerprint.resource.as_ref().zip(self.resource.clone()) {
+            self.fresh.insert(own.to_string(), shared);
+        }
+        self.issue(fixture, fresh)
+    }
+
+    pub fn resource(&self) -> &str {
+        self.resource.as_deref().unwrap_or_default()
+    }
+
+    /// A key may rest on another id than the resource's, such as the invoice's.
+    fn renew_key(&mut self, change: &mut Change) {
+        let key = |d: &Fingerprint| {
+            d.ruling.as_ref().map(|ruling| ruling.keyed.clone()).filter(|keyed| matches!(keyed, Keyed::Key(_)))
         };
-        let (mut out, mut done) = (Vec::new(), 0);
-        for value in scalars(document.root()).into_iter().filter(|value| swapped(value.bytes()).is_some()) {
-            let is_amount = value.kind() == Kind::Number && !value.name().ends_with("id") && value.key() != b"number";
-            let end = value.range().end - usize::from(value.kind() == Kind::String);
-            if !is_amount && body[..end].ends_with(old.as_bytes()) {
-                out.extend_from_slice(&body[done..end - old.len()]);
-                out.extend_from_slice(new.as_bytes());
-                done = end;
+        let (provider, rules) = (change.provider(), self.fixtures.rules);
+        let Some(original) = key(&change.fixture.fingerprint) else { return };
+        for location in rules.key_locations().filter(|at| matches!(at, Location::Body(_) | Location::Header(_))) {
+            if let Some(old) = edit::read(&change.request, provider, location)
+                && key(&self.fingerprint(change)).as_ref() == Some(&original)
+            {
+                edit::write(&mut change.request, provider, location, &self.fresh_for(&old));
             }
         }
-        request.body = [&out, &body[done..]].concat().into();
-    });
-}
+    }
 
-fn scalars(value: Value<'_>) -> Vec<Value<'_>> {
-    if value.is_container() { value.children().flat_map(scalars).collect() } else { vec![value] }
+    /// Text about these changes with the fixtures' own ids put back, so that it compares with that of another mint.
+    pub fn without_fresh_ids(&self, text: &str) -> String {
+        self.fresh.iter().sorted().fold(text.to_owned(), |text, (old, new)| text.replace(new, old))
+    }
+
+    pub fn fingerprint(&self, change: &Change) -> Fingerprint {
+        let (d, keys) = (&change.fixture.fingerprint, Keys::default());
+        let stated = Stated { provider: Some(d.provider.name.clone()), topic: d.topic.clone(), ..Stated::default() };
+        let mut delivery =
+            Delivery { request: change.request.clone(), stated: Some(stated.into()), ..Delivery::default() };
+        Fingerprinter::new(self.fixtures.providers, &keys, self.fixtures.rules).take(&mut delivery)
+    }
+
+    /// Whether two changes are one operation, by the same rules as everywhere else.
+    pub fn are_one_operation(&self, changes: [&Change; 2]) -> bool {
+        Evidence::new(changes.iter().map(|change| self.fingerprint(change)).collect()).operations(false).len() == 1
+    }
 }

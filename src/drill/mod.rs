@@ -1,28 +1,55 @@
-//! Tests someone's receiver for idempotency, with real captures as its fixtures.
+//! Tests someone's receiver for idempotency: learns what each fixture does when it is sent cleanly, and holds the
+//! receiver to that when changes repeat, race, arrive reversed or meet a crash.
 
+mod calibration;
 mod downstream;
 mod fixtures;
+mod held;
+mod meter;
 mod mint;
+mod play;
 mod process;
 mod rig;
 mod scenario;
-mod script;
+mod succession;
 
 use std::time::{Duration, Instant};
 
-pub use fixtures::Fixtures;
+use anyhow::Result;
+
+pub use calibration::Profile;
+pub use fixtures::{Fixture, Fixtures, LeftOut};
 pub use rig::Options;
 pub use scenario::Scenario;
 
+use crate::delivery::Text;
 use crate::replay::Signals;
+use crate::text::count;
+use crate::time::SECOND;
+use calibration::Calibration;
+use meter::Care;
+use play::Played;
 use rig::Rig;
 
-pub struct Tried {
+/// What a drill found.
+#[derive(Default)]
+pub struct Drilled<'a> {
+    pub profiles: Vec<Profile<'a>>,
+    pub tried: Vec<Tried<'a>>,
+}
+
+/// One scenario, on one topic.
+pub struct Tried<'a> {
     pub scenario: Scenario,
+    /// The fixture that the result is about.
+    pub fixture: &'a Fixture,
+    /// The other change, in a scenario that has two.
+    pub partner: Option<&'a Fixture>,
     pub result: Outcome,
     pub took: Duration,
 }
 
+#[derive(Clone)]
 pub enum Outcome {
     Passed,
     Failed(Failure),
@@ -30,6 +57,7 @@ pub enum Outcome {
     Skipped(String),
 }
 
+#[derive(Clone)]
 pub struct Failure {
     pub broke: Property,
     pub seen: String,
@@ -45,32 +73,100 @@ pub enum Property {
     Liveness,
 }
 
-/// `progress` hears of each scenario as it starts.
-pub fn run(
-    fixtures: &Fixtures,
+pub enum Progress<'a> {
+    Trying(Scenario, Option<&'a Text>),
+    /// The receiver is slower than it first seemed.
+    StartingOver,
+}
+
+impl Outcome {
+    pub fn failure(&self) -> Option<&Failure> {
+        if let Outcome::Failed(failure) = self { Some(failure) } else { None }
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        matches!(self, Outcome::Skipped(_))
+    }
+}
+
+pub fn run<'a>(
+    fixtures: &'a Fixtures<'a>,
     options: Options,
     scenarios: &[Scenario],
-    progress: &dyn Fn(Scenario),
-) -> anyhow::Result<Vec<Tried>> {
+    progress: &dyn Fn(Progress),
+) -> Result<Drilled<'a>> {
     tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(async {
         let mut signals = Signals::listen()?;
         let mut rig = Rig::new(options).await?;
         let all = async {
             rig.start().await?;
-            let mut tried = Vec::new();
-            for &scenario in scenarios {
-                progress(scenario);
-                let started = Instant::now();
-                let result = script::play(scenario, fixtures, &mut rig).await?;
-                tried.push(Tried { scenario, result, took: started.elapsed() });
+            loop {
+                if let Some(drilled) = attempt(fixtures, &mut rig, scenarios, progress).await? {
+                    return Ok(drilled);
+                }
+                progress(Progress::StartingOver);
+                rig.meter.take_care().await?;
             }
-            anyhow::Ok(tried)
         };
-        let tried = tokio::select! {
-            tried = all => tried,
+        let drilled = tokio::select! {
+            drilled = all => drilled,
             () = signals.next() => Err(anyhow::anyhow!("the drill was interrupted")),
         };
         rig.kill().await;
-        tried
+        drilled
     })
+}
+
+/// Effects carry no name, so every verdict rests on having waited long enough. A brisk attempt returns `None` at the
+/// first sign that it did not. A patient one always gives a verdict.
+async fn attempt<'a>(
+    fixtures: &'a Fixtures<'a>,
+    rig: &mut Rig,
+    scenarios: &[Scenario],
+    progress: &dyn Fn(Progress),
+) -> Result<Option<Drilled<'a>>> {
+    let is_brisk = rig.meter.care == Care::Brisk;
+    progress(Progress::Trying(Scenario::Calibration, None));
+    let Some(calibration) = Calibration::learn(fixtures, rig).await? else { return Ok(None) };
+    let mut tried = calibration.verdicts();
+    tried.retain(|tried| scenarios.contains(&Scenario::Calibration) || tried.result.failure().is_some());
+    let calibrated = tried.len();
+    for &scenario in scenarios.iter().filter(|scenario| **scenario != Scenario::Calibration) {
+        for lead in calibration.leads() {
+            progress(Progress::Trying(scenario, lead.fixture.topic()));
+            let started = Instant::now();
+            if tried.iter().any(|tried| tried.result.failure().is_some()) && rig.has_died().await {
+                let result =
+                    Outcome::Skipped("the receiver has stopped; with --start the drill would start it again".into());
+                tried.push(Tried { scenario, fixture: lead.fixture, partner: None, result, took: Duration::ZERO });
+                continue;
+            }
+            let Played { fixture, partner, result, is_unexpected } =
+                play::play(scenario, lead, &calibration, rig).await?;
+            if is_unexpected && is_brisk {
+                return Ok(None);
+            }
+            // An extra effect may have been left over from before. The first failure must show again, if it can.
+            let is_extra = result.failure().is_some_and(|failure| failure.broke == Property::Safety);
+            let is_first = tried.iter().all(|tried| tried.result.failure().is_none());
+            if is_brisk && is_extra && is_first && !scenario.depends_on_luck() {
+                let again = play::play(scenario, lead, &calibration, rig).await?;
+                if again.is_unexpected || again.result.failure().is_none() {
+                    return Ok(None);
+                }
+            }
+            tried.push(Tried { scenario, fixture, partner, result, took: started.elapsed() });
+        }
+    }
+    if let Some(last) = tried[calibrated..].iter_mut().rfind(|tried| !tried.result.is_skipped()) {
+        let late = rig.meter.stragglers(SECOND).await?;
+        if late > 0 && is_brisk {
+            return Ok(None);
+        }
+        if late > 0 && last.result.failure().is_none() {
+            let seen = format!("{} after all that was due had come", count(late as usize, "more effect"));
+            last.result = Outcome::Failed(Failure { broke: Property::Safety, seen, fix: scenario::UNSTEADY });
+        }
+    }
+    Ok(Some(Drilled { profiles: calibration.profiles, tried }))
 }

@@ -1,31 +1,22 @@
-//! The drill's hold on a receiver: it sends to it, counts its effects, and restarts it.
+//! The drill's hold on a receiver: it sends to it, asks for its state, and restarts it.
 
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use bytes::Bytes;
+use tokio::sync::oneshot;
 
 use super::downstream::Downstream;
-use super::process::Process;
+use super::held::Held;
+use super::meter::Meter;
+use super::mint::Change;
+use super::process::{self, Process};
 use crate::delivery::Request;
-use crate::identity::Fingerprint;
 use crate::provider::{Keys, Stamp};
 use crate::replay::{self, Endpoint, Shell};
 use crate::secret::Secret;
-use crate::time::Time;
-
-/// How long an effect that is due is waited for, beyond --settle; and the same after a fault.
-pub const PATIENCE: Duration = Duration::from_secs(1);
-pub const PATIENCE_AFTER_FAULT: Duration = Duration::from_secs(6);
-const NOTICEABLE: Duration = Duration::from_millis(100);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Wait {
-    Usual,
-    /// The receiver may be backing off.
-    AfterFault,
-}
+use crate::time::{SECOND, Time};
 
 pub struct Options {
     pub endpoint: Endpoint,
@@ -35,18 +26,57 @@ pub struct Options {
     pub downstream: Option<SocketAddr>,
     pub start: Option<Shell>,
     pub reset: Option<Shell>,
-    /// How long a receiver may go on working after it has answered.
+    pub state: Option<Shell>,
+    /// The least time that a receiver is given to go on working after it has answered.
     pub settle: Duration,
 }
 
 pub struct Rig {
     pub options: Options,
     pub downstream: Option<Downstream>,
+    pub meter: Meter,
+    /// The receiver's host and port.
+    address: (String, u16),
     process: Option<Process>,
-    /// The count when the scenario began.
-    baseline: u64,
-    /// How much longer than --settle this receiver is given for effects that should not come.
-    lag: Duration,
+    /// The count of effects was seen to start again with the receiver.
+    pub count_is_lost_on_restart: bool,
+}
+
+/// Which of a provider's requests for one change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sending {
+    First,
+    /// Signed later, with the fields that a provider changes between attempts changed.
+    Repeat,
+    Forged,
+}
+
+#[derive(Clone)]
+pub struct Answer {
+    pub status: Option<u16>,
+    pub detail: String,
+    pub took: Duration,
+}
+
+impl Answer {
+    pub fn acknowledged(&self) -> bool {
+        matches!(self.status, Some(200..300))
+    }
+}
+
+impl Options {
+    pub fn sign(&self, change: &Change, sending: Sending) -> Result<Request> {
+        let (d, params) = (&change.fixture.fingerprint, &self.keys.params);
+        let mut request = if sending == Sending::Repeat { change.repeated() } else { change.request.clone() };
+        replay::address(&mut request, d, &self.endpoint);
+        // Most schemes sign whole seconds, and a repeat may follow within one.
+        let at = if sending == Sending::First { Time::now().minus(SECOND) } else { Time::now() };
+        match sending {
+            Sending::Forged => d.provider.forge(&mut request, params, at)?,
+            _ => d.provider.sign(&mut request, Stamp { secret: &self.secret, params, at })?,
+        }
+        Ok(request)
+    }
 }
 
 impl Rig {
@@ -60,12 +90,18 @@ impl Rig {
             url.host_str().unwrap_or_default().trim_matches(['[', ']']).to_owned(),
             url.port_or_known_default().unwrap_or_default(),
         );
-        let process = options.start.clone().map(|shell| Process { shell, address, child: None });
-        Ok(Rig { options, downstream, process, baseline: 0, lag: Duration::ZERO })
+        let process = options.start.clone().map(|shell| Process { shell, address: address.clone(), child: None });
+        let meter = Meter::new(options.probe.clone(), downstream.clone(), options.settle);
+        Ok(Rig { options, downstream, meter, address, process, count_is_lost_on_restart: false })
     }
 
     pub fn can_restart(&self) -> bool {
         self.process.is_some()
+    }
+
+    /// The receiver needs the fixtures' own resources to exist, and `--reset` makes it forget them.
+    pub fn keeps_ids(&self) -> bool {
+        self.options.reset.is_some()
     }
 
     pub async fn start(&mut self) -> Result<()> {
@@ -81,84 +117,77 @@ impl Rig {
         }
     }
 
-    /// Readies the receiver for a scenario, whose effects are then counted from zero.
-    pub async fn begin(&mut self) -> Result<()> {
-        if let Some(reset) = &self.options.reset {
-            reset.ask(&Vec::new(), Bytes::new()).await.map_err(|why| anyhow!("--reset failed: {why}"))?;
-        }
+    /// Whether the receiver has ended by itself. Beyond loopback there may be a proxy between, which would hide that.
+    pub async fn has_died(&self) -> bool {
+        self.options.endpoint.receiver().is_loopback() && !process::is_listening(&self.address).await
+    }
+
+    /// Readies the receiver for a change that it has never seen.
+    pub async fn reset(&mut self) -> Result<()> {
+        let Some(reset) = &self.options.reset else { return Ok(()) };
+        reset.ask(&Vec::new(), Bytes::new()).await.map_err(|why| anyhow!("--reset failed: {why}"))?;
         if let Some(downstream) = &self.downstream {
-            let mut state = downstream.state();
-            (state.fault, state.latency) = (None, Duration::ZERO);
-            // With the ids kept, the same keys will come again.
-            state.keys.retain(|_, _| self.options.reset.is_none());
+            downstream.state().keys.clear();
         }
-        self.baseline = 0;
-        self.baseline = self.effects().await?;
-        Ok(())
+        self.meter.read_afresh().await.map(drop)
     }
 
-    async fn effects(&self) -> Result<u64> {
-        let total = match (&self.options.probe, &self.downstream) {
-            (Some(probe), _) => {
-                let line =
-                    probe.ask(&Vec::new(), Bytes::new()).await.map_err(|why| anyhow!("--probe failed: {why}"))?;
-                let number = line.split_whitespace().next().and_then(|word| word.parse().ok());
-                number.context("--probe must print the number of effects so far, and nothing before it")?
-            }
-            (None, downstream) => downstream.as_ref().map_or(0, |downstream| downstream.state().effects),
-        };
-        total.checked_sub(self.baseline).context(
-            "the count of effects went down during a scenario; --probe must count something that outlives a restart",
-        )
+    /// How many calls to the stand-in have taken effect.
+    pub fn calls(&self) -> u64 {
+        self.downstream.as_ref().map_or(0, |downstream| downstream.state().effects)
     }
 
-    /// Waits for the effects expected, and then for any that should not come.
-    pub async fn settled(&mut self, expected: u64, wait: Wait) -> Result<u64> {
-        let (started, settle) = (Instant::now(), self.options.settle);
-        let patience = settle + if wait == Wait::AfterFault { PATIENCE_AFTER_FAULT } else { PATIENCE };
-        let mut waited = Duration::ZERO;
-        while self.effects().await? < expected && waited < patience {
-            tokio::time::sleep(Duration::from_millis(30)).await;
-            waited = started.elapsed();
-        }
-        // A receiver that is seen to work well after its answer may do the same with a repeat.
-        if wait == Wait::Usual && ((settle / 2).max(NOTICEABLE)..patience).contains(&waited) {
-            self.lag = self.lag.max(2 * waited).max(PATIENCE);
-        }
-        tokio::time::sleep(settle + self.lag).await;
-        self.effects().await
-    }
-
-    pub fn sign(&self, mut request: Request, d: &Fingerprint, at: Time, genuine: bool) -> Result<Request> {
-        let Options { endpoint, secret, keys, .. } = &self.options;
-        replay::address(&mut request, d, endpoint);
-        match genuine {
-            true => d.provider.sign(&mut request, Stamp { secret, params: &keys.params, at })?,
-            false => d.provider.forge(&mut request, &keys.params, at)?,
-        }
-        Ok(request)
+    /// All that `--state` prints of a resource.
+    pub async fn state(&self, resource: &str) -> Result<Option<String>> {
+        let Some(shell) = &self.options.state else { return Ok(None) };
+        // `cat` and `grep` exit with 1 where there is no such resource, which is a state too.
+        let state = process::output(shell, Some(resource), &[0, 1]).await;
+        state.map(Some).map_err(|why| anyhow!("--state failed: {why}"))
     }
 
     /// Goes on in the background until it is awaited.
-    pub fn send(&self, request: &Request) -> impl Future<Output = Answer> + use<> {
-        let (endpoint, request) = (self.options.endpoint.clone(), request.clone());
-        let task = tokio::spawn(async move { endpoint.send(request).await });
+    pub fn send(&self, request: Request) -> impl Future<Output = Answer> + use<> {
+        self.send_as(request, reqwest::Body::from)
+    }
+
+    /// Sends requests so that they all become complete at the same instant. `lead` is the time that the receiver
+    /// gets to take up their connections.
+    pub async fn send_together(
+        &self,
+        requests: Vec<Request>,
+        lead: Duration,
+    ) -> Vec<impl Future<Output = Answer> + use<>> {
+        let (mut answers, mut releases) = (Vec::new(), Vec::new());
+        for request in requests {
+            let ((writing, written), (release, released)) = (oneshot::channel(), oneshot::channel());
+            answers.push(self.send_as(request, |body| reqwest::Body::wrap(Held::new(body, writing, released))));
+            releases.push(release);
+            // A receiver that takes one connection at a time may not read a long body until its turn.
+            let _ = tokio::time::timeout(SECOND / 2, written).await;
+            // A development server's backlog can be as short as five, and a connection beyond it waits for a second.
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+        tokio::time::sleep(lead).await;
+        drop(releases);
+        answers
+    }
+
+    fn send_as<S>(&self, request: Request, stream: S) -> impl Future<Output = Answer> + use<S>
+    where
+        S: FnOnce(Bytes) -> reqwest::Body + Send + 'static,
+    {
+        let endpoint = self.options.endpoint.clone();
+        let task = tokio::spawn(async move {
+            let started = Instant::now();
+            let attempt = endpoint.send_as(request, stream).await;
+            Answer { status: attempt.status, detail: attempt.detail, took: started.elapsed() }
+        });
         async move {
-            match task.await {
-                Ok(attempt) => Answer { status: attempt.status, detail: attempt.detail },
-                Err(error) => Answer { status: None, detail: error.to_string() },
-            }
+            task.await.unwrap_or_else(|error| Answer { status: None, detail: error.to_string(), took: Duration::ZERO })
         }
     }
-}
 
-pub struct Answer {
-    pub status: Option<u16>,
-    pub detail: String,
-}
-
-impl Answer {
-    pub fn acknowledged(&self) -> bool {
-        matches!(self.status, Some(200..300))
+    pub async fn deliver(&self, change: &Change<'_>, sending: Sending) -> Result<Answer> {
+        Ok(self.send(self.options.sign(change, sending)?).await)
     }
 }

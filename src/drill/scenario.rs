@@ -2,14 +2,19 @@
 
 use super::Property;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumIter, clap::ValueEnum)]
+/// What to do when the receiver does not repeat what it did in calibration.
+pub const UNSTEADY: &str = "make sure that nothing else adds to the count while the drill runs, and that a new change always has the same effects. If some come very late, raise --settle. If the fixture has no id to make fresh, pass --reset.";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumIter, clap::ValueEnum)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Scenario {
+    Calibration,
     SameRequest,
     NewEnvelope,
     ConcurrentCopies,
     TwinEvents,
     LaterChange,
+    LateRepeat,
     SharedDeliveryId,
     ReversedOrder,
     BadSignature,
@@ -20,24 +25,37 @@ pub enum Scenario {
     #[strum(serialize = "downstream-500")]
     #[value(name = "downstream-500")]
     Downstream500,
+    RestartBeforeRepeat,
+    KillDuringWork,
     KillBeforeEffect,
     KillAfterEffect,
 }
 
 impl Scenario {
+    /// Whether a broken receiver can pass it by chance.
+    pub(super) fn depends_on_luck(self) -> bool {
+        matches!(self, Scenario::ConcurrentCopies | Scenario::KillDuringWork)
+    }
+
     pub fn sends(self) -> &'static str {
         match self {
-            Scenario::SameRequest => "one request, and then the same bytes again",
+            Scenario::Calibration => "each fixture, cleanly",
+            Scenario::SameRequest => "a change, and then the provider's repeat of it",
             Scenario::NewEnvelope => "one change, and then the same change as a second webhook would send it",
             Scenario::ConcurrentCopies => "eight copies of one request at the same instant",
             Scenario::TwinEvents => "two different events that your rules make one operation",
             Scenario::LaterChange => "a change, and then a later real change to the same resource",
-            Scenario::SharedDeliveryId => "two real changes to one resource, under one delivery id",
+            Scenario::LateRepeat => "two changes to one resource, and then a repeat of each",
+            Scenario::SharedDeliveryId => "two real changes under one delivery id",
             Scenario::ReversedOrder => "a change, and then an older change to the same resource",
             Scenario::BadSignature => "a change with a wrong signature, and then with the right one",
             Scenario::DownstreamSlow => "a change, and a repeat while the downstream call was still open",
-            Scenario::Downstream429 => "a change whose first downstream call got 429, repeated until acknowledged",
-            Scenario::Downstream500 => "a change whose first downstream call got 500, repeated until acknowledged",
+            Scenario::Downstream429 => "a change whose downstream call got 429, repeated until acknowledged",
+            Scenario::Downstream500 => "a change whose downstream call got 500, repeated until acknowledged",
+            Scenario::RestartBeforeRepeat => "a change, a restart once it was done, and a repeat",
+            Scenario::KillDuringWork => {
+                "changes, a kill while they were being handled, and a repeat of each unanswered one"
+            }
             Scenario::KillBeforeEffect => {
                 "a change, a kill before its downstream call took effect, and a repeat if it was unanswered"
             }
@@ -49,13 +67,28 @@ impl Scenario {
         use Scenario::*;
         match (self, broke) {
             (SameRequest, Property::Safety) => {
-                "record each change before acting on it, and skip one that is on record."
+                "record each change together with its effects, and skip one that is on record. Go by the event id where there is one: a repeat has a new signature, and its bytes may differ."
             }
             (NewEnvelope, Property::Safety) => {
                 "dedupe on the event id or the content. A delivery id or a signature names the envelope, not the change."
             }
             (ConcurrentCopies | DownstreamSlow, Property::Safety) => {
                 "claim the change in one atomic step, such as an insert under a unique constraint. Checking and then acting is a race."
+            }
+            (LateRepeat, Property::Safety) => {
+                "remember every change that was handled, not only the last one of each resource."
+            }
+            (ReversedOrder, Property::Safety) => {
+                "keep the modified time with the resource, and do not let an older change overwrite a newer one."
+            }
+            (RestartBeforeRepeat, Property::Safety) => {
+                "keep the record of handled changes in the database. One in memory is lost with every deploy."
+            }
+            (KillDuringWork, Property::Safety) => {
+                "commit the effects and the record of the change in one transaction. Send an Idempotency-Key with a call to an API."
+            }
+            (KillDuringWork, Property::Liveness) => {
+                "commit the effects and the record of the change in one transaction, or store the work before answering and take it up after a restart. If a claim takes long to lapse, raise --settle."
             }
             (TwinEvents, Property::Safety) => "dedupe on the operation's key, which the two events share.",
             (BadSignature, Property::Safety) => {
@@ -65,11 +98,11 @@ impl Scenario {
                 "send an Idempotency-Key, derived from the operation, with the downstream call, so that repeating it is harmless."
             }
             (_, Property::Safety) => "make each change cause one effect, whatever came before it.",
-            (LaterChange | ReversedOrder, Property::Liveness) => {
-                "do not dedupe on the resource's id alone: one order changes many times."
+            (LaterChange, Property::Liveness) => {
+                "do not dedupe on the resource's id alone: one order changes many times. If the work is meant to happen once for each resource, say so with --key '{resource}'. If the later change only updates a row, pass --state."
             }
             (SharedDeliveryId, Property::Liveness) => {
-                "do not dedupe on the delivery id, or on the resource's id: different changes share both."
+                "do not dedupe on the delivery id, the resource's id or the modified time: different changes share all three."
             }
             (BadSignature, Property::Liveness) => "record a change as seen only after its signature has been verified.",
             (DownstreamSlow | Downstream429 | Downstream500, Property::Liveness) => {
@@ -79,7 +112,7 @@ impl Scenario {
                 "keep unfinished work on disk and take it up after a restart. A claim is not proof that the work was done."
             }
             (_, Property::Liveness) => {
-                "make sure that the receiver acts on this topic, has the secret of --sign-with, and that --probe or --downstream sees it. If it works in the background, raise --settle."
+                "make sure that the receiver acts on one of these topics, and that --probe or --downstream sees it. If its work comes later still, raise --settle. If it needs the fixture's own resource to exist, pass --reset."
             }
         }
     }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::algorithm::Encoding;
 use super::details::DetailRules;
+use super::fixture::Dressing;
 use super::reply::ReplyRule;
 use super::scheme::Scheme;
 use crate::delivery::{Answer, Request, Text};
@@ -63,6 +64,8 @@ pub struct Provider {
     pub(super) schemes: Vec<Scheme>,
     #[serde(default, rename = "answer")]
     pub(super) replies: Vec<ReplyRule>,
+    #[serde(default)]
+    pub(super) fixture: Dressing,
 }
 
 fn usual_states() -> Vec<Text> {

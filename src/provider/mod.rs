@@ -5,6 +5,7 @@ mod cause;
 mod definition;
 mod details;
 mod diagnose;
+mod fixture;
 mod registry;
 mod reply;
 mod scheme;
@@ -14,7 +15,7 @@ mod traces;
 mod verify;
 
 pub use cause::Cause;
-pub use definition::{Fact, Identity, Provider, Retries};
+pub use definition::{Fact, Identity, Provider, ResourceFields, Retries};
 pub use details::{Forwarder, OrderRule};
 pub use registry::Providers;
 pub use reply::{Challenge, Reply};

@@ -111,6 +111,11 @@ impl Endpoint {
 
     /// `request.url` is this endpoint's, perhaps with more parameters.
     pub async fn send(&self, request: Request) -> Attempt {
+        self.send_as(request, reqwest::Body::from).await
+    }
+
+    /// `stream` decides when the bytes of the body go out.
+    pub async fn send_as(&self, request: Request, stream: impl FnOnce(bytes::Bytes) -> reqwest::Body) -> Attempt {
         let inner = &*self.0;
         let mut url = inner.url.clone();
         if request.url != inner.text {
@@ -126,7 +131,7 @@ impl Endpoint {
         let lacking =
             masked.filter(|name| !headers.contains_key(*name) && !name.eq_ignore_ascii_case("cookie")).join(", ");
         let body = request.compressed.as_ref().unwrap_or(&request.body).clone();
-        match inner.client.request(method, url).headers(headers).body(body).send().await {
+        match inner.client.request(method, url).headers(headers).body(stream(body)).send().await {
             Ok(response) => {
                 let (mut attempt, refusal) = self.judge(response).await;
                 if matches!(attempt.status, Some(401 | 403)) && !lacking.is_empty() {

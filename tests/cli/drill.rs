@@ -2,90 +2,172 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use crate::listen::Listener;
 use crate::support::deliveries::{hmac, payment};
 use crate::support::*;
 
-/// The scenarios that failed, each as `name: property`.
-fn failures(report: &Value) -> Vec<String> {
-    let failed = report["scenarios"].as_array().unwrap().iter().filter(|scenario| scenario["result"] == "failed");
-    failed
-        .map(|scenario| format!("{}: {}", scenario["name"].as_str().unwrap(), scenario["broke"].as_str().unwrap()))
-        .collect()
+const PROBE: &str = "--probe 'grep -c ^effect journal || true'";
+const STATE: &str = "--state 'grep \"^state $HOOKSLEUTH_RESOURCE \" journal | tail -n 1'";
+const ORDERS: &str = "--sample woocommerce:order.updated";
+const PAYMENTS: &str = "--sample stripe:checkout.session.completed";
+
+/// How the drill sees a receiver's effects.
+#[derive(Clone, Copy, Debug)]
+enum Mode {
+    Probe,
+    Downstream,
 }
 
-fn drill(fault: &str, code: i32, options: &str) -> Value {
+/// A sandbox, and the arguments that drill a receiver of tests/programs/faulty_receiver.rs in it.
+fn rig(shape: &str, mode: Mode) -> (Sandbox, String) {
     let sandbox = Sandbox::new().with("DRILL", "drill-secret");
-    let (port, downstream) = (free_port(), free_port());
+    sandbox.write("journal", "");
     let program = Path::new(BINARY).with_file_name("examples/faulty-receiver");
     assert!(program.exists(), "`cargo test` builds it, and so does `cargo build --examples`");
-    let start = format!("\"'{}' {fault} {port} {downstream} .\"", program.display());
-    let target = format!(
-        "--to http://127.0.0.1:{port}/ --sign-with env:DRILL --downstream 127.0.0.1:{downstream} --start {start}"
+    let (port, api) = (free_port(), free_port());
+    let (effects, api) = match mode {
+        Mode::Probe => (PROBE.to_owned(), String::new()),
+        Mode::Downstream => (format!("--downstream 127.0.0.1:{api}"), api.to_string()),
+    };
+    let start = format!("--start \"'{}' {shape} {port} {api}\"", program.display());
+    (sandbox, format!("drill --to http://127.0.0.1:{port}/ --sign-with env:DRILL {effects} {start}"))
+}
+
+fn with_result<'a>(report: &'a Value, result: &'a str) -> impl Iterator<Item = &'a Value> {
+    report["scenarios"].as_array().unwrap().iter().filter(move |scenario| scenario["result"] == result)
+}
+
+/// The scenarios that failed, each as `name: property`.
+fn failures(report: &Value) -> Vec<String> {
+    let name = |failed: &Value| format!("{}: {}", failed["name"].as_str().unwrap(), failed["broke"].as_str().unwrap());
+    with_result(report, "failed").map(name).unique().collect()
+}
+
+/// Drills each receiver in both modes. A drill mostly waits, so they all run at once.
+fn in_both_modes<T: Sync>(receivers: &[T], drill: impl Fn(&T, Mode) + Sync) {
+    std::thread::scope(|scope| {
+        for (receiver, mode) in receivers.iter().cartesian_product([Mode::Probe, Mode::Downstream]) {
+            let drill = &drill;
+            scope.spawn(move || drill(receiver, mode));
+        }
+    });
+}
+
+#[test]
+fn correct_receivers_of_every_shape_pass() {
+    let receivers = [
+        ("transaction", ORDERS),
+        ("several-effects", ORDERS),
+        ("one-topic", "--sample woocommerce"),
+        ("slow-queue", PAYMENTS),
+        ("outbox", ORDERS),
+        ("needs-the-order", "--sample woocommerce --topic 'order.*'"),
+        ("payment-id", PAYMENTS),
+    ];
+    in_both_modes(&receivers, |(shape, fixtures), mode| {
+        let (sandbox, drill) = rig(shape, mode);
+        let required = "--require same-request,concurrent-copies,bad-signature,restart-before-repeat,kill-during-work";
+        let report = sandbox.json(0, &format!("{drill} {fixtures} {STATE} {required}"));
+        assert!(report["passed"].as_u64() >= Some(7), "{shape}, {mode:?}: {report}");
+    });
+}
+
+/// Each receiver is its shape, its fixtures, and what must fail in either mode. Others that its fault does not
+/// touch must pass.
+fn catches(receivers: &[(&str, &str, &[&str], &str)]) {
+    in_both_modes(receivers, |(shape, fixtures, expected, untouched), mode| {
+        let (sandbox, drill) = rig(shape, mode);
+        let only = expected.iter().map(|failure| failure.split(':').next().unwrap()).chain([*untouched]).join(",");
+        let report = sandbox.json(3, &format!("{drill} {fixtures} --only {only}"));
+        assert_eq!(failures(&report), *expected, "{shape}, {mode:?}: {report}");
+        assert!(with_result(&report, "passed").any(|passed| passed["name"] == *untouched), "{shape}: {report}");
+    });
+}
+
+#[test]
+fn receivers_that_act_on_a_repeat_fail() {
+    catches(&[
+        ("naive", ORDERS, &["same-request: safety", "new-envelope: safety"], "later-change"),
+        ("naive-queue", PAYMENTS, &["same-request: safety"], "bad-signature"),
+        ("naive-on-one-topic", "--sample woocommerce", &["same-request: safety"], "same-request"),
+        ("body-hash", PAYMENTS, &["same-request: safety"], "bad-signature"),
+        ("signature", PAYMENTS, &["same-request: safety"], "bad-signature"),
+        ("remembers-the-last", ORDERS, &["late-repeat: safety"], "same-request"),
+        ("check-then-act", ORDERS, &["concurrent-copies: safety"], "same-request"),
+        ("delivery-id", ORDERS, &["new-envelope: safety", "shared-delivery-id: liveness"], "same-request"),
+    ]);
+}
+
+#[test]
+fn receivers_that_drop_or_misapply_a_change_fail() {
+    catches(&[
+        ("order-id", ORDERS, &["later-change: liveness", "shared-delivery-id: liveness"], "same-request"),
+        ("last-write-wins", &format!("{ORDERS} {STATE}"), &["reversed-order: safety"], "later-change"),
+        ("no-signature", ORDERS, &["bad-signature: safety"], "same-request"),
+        ("marks-before-verifying", ORDERS, &["bad-signature: liveness"], "same-request"),
+        ("500-to-repeats", ORDERS, &["same-request: liveness"], "later-change"),
+    ]);
+}
+
+#[test]
+fn receivers_that_do_not_survive_a_crash_fail() {
+    catches(&[
+        ("dies-of-repeats", PAYMENTS, &["same-request: liveness"], "bad-signature"),
+        ("in-memory", PAYMENTS, &["restart-before-repeat: safety"], "same-request"),
+        ("marks-before", PAYMENTS, &["kill-during-work: liveness"], "restart-before-repeat"),
+        ("marks-after", PAYMENTS, &["kill-during-work: safety"], "same-request"),
+        ("queue-in-memory", PAYMENTS, &["kill-during-work: liveness"], "same-request"),
+    ]);
+}
+
+#[test]
+fn faults_of_the_downstream_api_find_unprotected_calls() {
+    let (sandbox, drill) = rig("half-protected", Mode::Downstream);
+    let only = "--only same-request,downstream-500,kill-after-effect";
+    let report = sandbox.json(3, &format!("{drill} {PAYMENTS} {only}"));
+    assert_eq!(failures(&report), ["downstream-500: safety", "kill-after-effect: safety"]);
+    let (sandbox, drill) = rig("check-then-act", Mode::Downstream);
+    assert_eq!(
+        failures(&sandbox.json(3, &format!("{drill} {PAYMENTS} --only downstream-slow"))),
+        ["downstream-slow: safety"]
     );
-    sandbox.json(code, &format!("drill {} {target} --settle 20ms {options}", fixture("shipped-twice")))
-}
-
-const QUICK: &str = "--only same-request,new-envelope,later-change,shared-delivery-id,reversed-order,bad-signature";
-
-#[test]
-fn a_correct_receiver_passes_everything_that_can_run() {
-    let report = drill("correct", 0, "");
-    assert_eq!([&report["passed"], &report["skipped"]], [12, 1]);
-    assert_eq!(report["scenarios"][3]["reason"], "needs a declared key; pass --config or --key");
-}
-
-#[test]
-fn doing_nothing_to_dedupe() {
-    assert_eq!(failures(&drill("naive", 3, QUICK)), ["same-request: safety", "new-envelope: safety"]);
-}
-
-#[test]
-fn doing_nothing_to_dedupe_in_a_queue_that_is_slower_than_settle() {
-    assert_eq!(failures(&drill("naive-queue", 3, "--only same-request,bad-signature")), ["same-request: safety"]);
-}
-
-#[test]
-fn deduping_on_the_order_id() {
-    assert_eq!(failures(&drill("order-id", 3, QUICK)), ["later-change: liveness", "shared-delivery-id: liveness"]);
-}
-
-#[test]
-fn deduping_on_the_delivery_id() {
-    assert_eq!(failures(&drill("delivery-id", 3, QUICK)), ["new-envelope: safety", "shared-delivery-id: liveness"]);
-}
-
-#[test]
-fn checking_and_then_acting() {
-    let report = drill("check-then-act", 3, &format!("{QUICK},concurrent-copies,downstream-slow"));
-    assert_eq!(failures(&report), ["concurrent-copies: safety", "downstream-slow: safety"]);
-}
-
-#[test]
-fn skipping_the_signature() {
-    assert_eq!(failures(&drill("no-signature", 3, QUICK)), ["bad-signature: safety"]);
-}
-
-#[test]
-fn answering_500_to_a_repeat() {
-    assert_eq!(failures(&drill("500-to-repeats", 3, QUICK)), ["same-request: liveness"]);
-}
-
-#[test]
-fn repeating_the_downstream_call_after_a_crash() {
-    assert_eq!(failures(&drill("unprotected-call", 3, "")), ["kill-after-effect: safety"]);
-}
-
-#[test]
-fn keeping_a_claim_whose_work_was_never_done() {
-    let report = drill("claims-and-forgets", 3, "--only downstream-500,kill-before-effect,kill-after-effect");
-    assert_eq!(failures(&report), ["downstream-500: liveness", "kill-before-effect: liveness"]);
 }
 
 #[test]
 fn twin_events_run_under_a_declared_key() {
-    let report = drill("correct", 3, &format!("--only twin-events --config {}", fixture("shop.toml")));
-    assert_eq!(failures(&report), ["twin-events: safety"]);
+    let (sandbox, drill) = rig("plain", Mode::Probe);
+    let rules = format!("{} --config {}", fixture("shipped-twice"), fixture("shop.toml"));
+    assert_eq!(failures(&sandbox.json(3, &format!("{drill} {rules} --only twin-events"))), ["twin-events: safety"]);
+}
+
+#[test]
+fn a_failure_names_its_fixture_and_a_command_that_shows_it_alone() {
+    let (sandbox, drill) = rig("naive-on-one-topic", Mode::Probe);
+    let drill = format!("{drill} --sample woocommerce --only same-request,twin-events --report-junit out.xml");
+    sandbox
+        .expect(3, &drill)
+        .says("scenario order.created order.updated product.updated same-request passed passed FAILED")
+        .says("SAFETY same-request on product.updated Fixture: sample woocommerce, record 4")
+        .says("twin-events: needs a declared key");
+    let junit = sandbox.read("out.xml");
+    let command = junit.split("Alone: ").nth(1).unwrap().split("</failure>").next().unwrap();
+    let command = command.replace("&apos;", "'").replace("&quot;", "\"");
+    let alone = sandbox.json(3, command.strip_prefix("hooksleuth ").unwrap());
+    assert_eq!([&alone["passed"], &alone["failed"], &alone["skipped"]], [0, 1, 0]);
+}
+
+#[test]
+fn a_state_that_differs_for_equal_histories_is_an_error_and_no_failure() {
+    let (sandbox, drill) = rig("plain", Mode::Probe);
+    sandbox
+        .expect(1, &format!("{drill} {ORDERS} --only reversed-order --state 'wc -l < journal'"))
+        .says("leave out row ids");
+}
+
+fn append(path: &Path) {
+    std::io::Write::write_all(&mut std::fs::File::options().append(true).open(path).unwrap(), b"done\n").unwrap();
 }
 
 /// A receiver that does nothing to dedupe, and writes a line for each effect.
@@ -93,16 +175,44 @@ fn naive(sandbox: &Sandbox) -> Receiver {
     let effects = sandbox.path("effects");
     sandbox.write("effects", "");
     Receiver::new(move |_, _| {
-        std::io::Write::write_all(&mut std::fs::File::options().append(true).open(&effects).unwrap(), b"done\n")
-            .unwrap();
+        append(&effects);
         Reply::Status(200)
     })
 }
 
+fn against(receiver: &Receiver) -> String {
+    format!("--to {} --sign-with env:SECRET --probe 'wc -l < effects'", receiver.url)
+}
+
+#[test]
+fn an_effect_that_comes_late_counts_for_its_own_fixture() {
+    let sandbox = Sandbox::new();
+    sandbox.write("effects", "");
+    let effects = sandbox.path("effects");
+    let receiver = Receiver::new(move |request, _| {
+        let effects = effects.clone();
+        append(&effects);
+        if request.json()["type"] == "invoice.paid" {
+            std::thread::spawn(move || {
+                std::thread::sleep(std::time::Duration::from_millis(700));
+                append(&effects);
+            });
+        }
+        Reply::Status(200)
+    });
+    let samples = "--sample stripe:invoice.paid --sample stripe:payment_intent.succeeded";
+    let report = sandbox.json(0, &format!("drill {samples} {} --only calibration", against(&receiver)));
+    let fixtures = report["fixtures"].as_array().unwrap();
+    assert_eq!(
+        [column(fixtures, "topic"), column(fixtures, "effects")],
+        [["invoice.paid", "payment_intent.succeeded"], ["2", "1"]]
+    );
+}
+
 #[test]
 fn listen_in_front_of_a_naive_receiver_passes() {
-    for (fixtures, rules, passed) in
-        [(fixture("shipped-twice"), "", 7), ("stripe.jsonl".to_owned(), "--key 'pay:{resource}:{topic}'", 7)]
+    for (fixtures, rules) in
+        [(fixture("shipped-twice"), ""), ("stripe.jsonl".to_owned(), "--key 'pay:{resource}:{topic}'")]
     {
         let sandbox = Sandbox::new();
         let receiver = naive(&sandbox);
@@ -110,69 +220,77 @@ fn listen_in_front_of_a_naive_receiver_passes() {
             stripe("evt_2", "payment_intent.canceled", 9.0, json!({ "id": "pi_1", "object": "payment_intent" }));
         sandbox.capture("stripe.jsonl", &[payment("evt_1", 0.0, "pi_1", "1"), refund]);
         let listener = Listener::start(&sandbox, &format!("--secret env:SECRET {rules} --to {}", receiver.url));
-        let report = sandbox.json(
+        let target =
+            format!("--to http://127.0.0.1:{}/ --sign-with env:SECRET --probe 'wc -l < effects'", listener.port);
+        sandbox.expect(
             0,
-            &format!(
-                "drill {fixtures} {rules} --to http://127.0.0.1:{}/ --sign-with env:SECRET --probe 'wc -l < effects'",
-                listener.port
-            ),
+            &format!("drill {fixtures} {rules} {target} --require same-request,later-change,reversed-order"),
         );
-        assert_eq!(report["passed"], passed, "{report}");
     }
 }
 
 #[test]
 fn no_effect_at_all_fails_and_a_skip_is_never_a_pass() {
-    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
-    let drill = format!(
-        "drill {} --to {} --sign-with env:SECRET --settle 0s --probe 'echo 0'",
-        fixture("shipped-twice"),
-        receiver.url
-    );
+    let sandbox = Sandbox::new();
+    let (working, refusing) = (naive(&sandbox), Receiver::new(|_, _| Reply::Status(401)));
     sandbox
-        .expect(3, &format!("{drill} --only same-request,downstream-500 --report-junit out.xml"))
-        .says("LIVENESS same-request")
-        .says("0 passed, 1 failed, 1 skipped");
-    assert!(
-        sandbox.read("out.xml").contains("<failure")
-            && sandbox.read("out.xml").contains("<skipped message=\"needs --downstream\"")
-    );
-    sandbox.expect(3, &format!("{drill} --only kill-after-effect"));
+        .expect(3, &format!("drill {ORDERS} {}", against(&refusing)))
+        .says("HTTP 401")
+        .says("--sign-with is the secret");
+    sandbox.expect(3, &format!("drill {ORDERS} {} --only downstream-500 --report-junit out.xml", against(&working)));
+    assert!(sandbox.read("out.xml").contains("<skipped message=\"needs --downstream\""));
     assert!(!sandbox.path("ledger.db").exists());
-    sandbox
-        .expect(
-            2,
-            &format!(
-                "drill {} --to https://erp.example.invalid/ --sign-with env:SECRET --probe true",
-                fixture("shipped-twice")
-            ),
-        )
-        .says("--yes");
+    let remote = "--to https://erp.example.invalid/ --sign-with env:SECRET --probe true";
+    sandbox.expect(2, &format!("drill {ORDERS} {remote}")).says("--yes");
+}
+
+#[test]
+fn a_receiver_that_acknowledges_and_does_nothing_fails() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.write("effects", "");
+    sandbox.expect(3, &format!("drill {PAYMENTS} {}", against(&receiver))).says("no fixture had any effect");
+}
+
+#[test]
+fn evidence_without_bodies_is_said_once() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.write("webhooks-delivery.log", deliveries::save(0.0, "processing").logged(false));
+    let ran = sandbox.expect(3, &format!("drill webhooks-delivery.log {}", against(&receiver)));
+    ran.says("does not hold the whole body").says("--sample PROVIDER");
+    assert_eq!((ran.stdout.as_str(), ran.stderr.matches("error").count(), receiver.count()), ("", 1, 0));
+}
+
+#[test]
+fn a_repeat_is_signed_anew_and_its_counters_have_moved() {
+    let sandbox = Sandbox::new();
+    let receiver = naive(&sandbox);
+    sandbox.expect(3, &format!("drill {PAYMENTS} {} --only same-request", against(&receiver)));
+    let got = receiver.got();
+    let [.., first, repeat] = &got[..] else { panic!("too few requests") };
+    let time =
+        |request: &wire::Message| request.header("stripe-signature").unwrap().split(',').next().unwrap().to_owned();
+    assert_eq!(first.json()["id"], repeat.json()["id"]);
+    assert_ne!(first.json()["pending_webhooks"], repeat.json()["pending_webhooks"]);
+    assert!(time(first) < time(repeat));
 }
 
 #[test]
 fn ids_are_fresh_unless_a_reset_keeps_them_and_a_required_skip_fails() {
     let sandbox = Sandbox::new();
     let receiver = naive(&sandbox);
-    let drill = format!(
-        "drill {} --to {} --sign-with env:SECRET --settle 0s --probe 'wc -l < effects' --only later-change",
-        fixture("shipped-twice"),
-        receiver.url
-    );
+    let drill = format!("drill {} {} --only later-change", fixture("shipped-twice"), against(&receiver));
     sandbox.expect(0, &drill);
+    let fresh = receiver.count();
     sandbox
         .expect(3, &format!("{drill} --reset ': > effects' --require downstream-slow"))
+        .says("0 failed")
         .says("required, but skipped: downstream-slow");
     let got = receiver.got();
-    assert_eq!(
-        got.iter().map(|request| request.json()["id"].as_u64().unwrap() < 20_000).collect::<Vec<_>>(),
-        [false, false, true, true]
-    );
+    assert_eq!(got.iter().position(|request| request.json()["id"].as_u64().unwrap() < 20_000), Some(fresh));
+    assert!(got[fresh..].iter().all(|request| request.json()["id"].as_u64().unwrap() < 20_000));
     assert!(
         got[0].json()["_links"]["self"][0]["href"].as_str().unwrap().ends_with(&format!("/{}", got[0].json()["id"]))
     );
-    assert!(
-        got.iter().all(|request| request.header("x-wc-webhook-signature")
-            == Some(&deliveries::base64(hmac(SECRET, &request.body))))
-    );
+    let signature = |request: &wire::Message| deliveries::base64(hmac(SECRET, &request.body));
+    assert!(got.iter().all(|request| request.header("x-wc-webhook-signature") == Some(&signature(request))));
 }

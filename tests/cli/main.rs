@@ -6,6 +6,7 @@ mod support;
 mod advice;
 mod answers;
 mod bad_input;
+mod bare_payloads;
 mod captured;
 mod causes;
 mod changes;

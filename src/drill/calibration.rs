@@ -1,0 +1,317 @@
+//! Learns what each fixture does when it is sent once and nothing goes wrong.
+
+use std::cmp::Reverse;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+
+use super::fixtures::{Fixture, Fixtures};
+use super::meter::{Care, Movement};
+use super::mint::{Change, Fresh, Mint};
+use super::rig::{Answer, Rig, Sending};
+use super::succession::{self, Order};
+use super::{Failure, Outcome, Property, Scenario, Tried};
+use crate::text::count;
+use crate::time::{self, SECOND};
+
+/// How much longer an effect is waited for while there has been none at all.
+const FIRST_EFFECT: Duration = Duration::from_secs(6);
+
+/// What one fixture does.
+#[derive(Clone)]
+pub struct Profile<'a> {
+    pub fixture: &'a Fixture,
+    pub effects: u64,
+    /// From the request to its answer or its last effect, whichever is later.
+    pub took: Duration,
+    pub(super) answer: Answer,
+    /// Its calls to `--downstream`.
+    pub(super) calls: u64,
+    pub(super) setup: Setup<'a>,
+}
+
+/// What it takes for a fixture to have its effects.
+#[derive(Clone, Copy)]
+pub(super) struct Setup<'a> {
+    pub fresh: Fresh,
+    /// The receiver must have had this earlier change to the resource.
+    pub after: Option<Prelude<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Prelude<'a> {
+    pub fixture: &'a Fixture,
+    pub effects: u64,
+}
+
+pub struct Calibration<'a> {
+    pub fixtures: &'a Fixtures<'a>,
+    pub profiles: Vec<Profile<'a>>,
+    waited: Duration,
+    took: Duration,
+}
+
+impl<'a> Setup<'a> {
+    fn alone(fresh: Fresh) -> Setup<'a> {
+        Setup { fresh, after: None }
+    }
+
+    /// The fixture as a new change, and the change that must go before it.
+    pub fn issue(self, fixture: &'a Fixture, mint: &mut Mint<'a>) -> (Option<Change<'a>>, Change<'a>) {
+        let Some(prelude) = self.after else { return (None, mint.issue(fixture, self.fresh)) };
+        let older = mint.issue(prelude.fixture, self.fresh);
+        let mut newer = mint.issue_next(fixture, self.fresh);
+        newer.date_after(&older);
+        (Some(older), newer)
+    }
+}
+
+impl Profile<'_> {
+    pub fn is_active(&self) -> bool {
+        self.effects > 0 && self.answer.acknowledged()
+    }
+
+    pub fn status(&self) -> Option<u16> {
+        self.answer.status
+    }
+
+    /// The earlier change without which it has no effect.
+    pub fn after(&self) -> Option<&Fixture> {
+        self.setup.after.map(|prelude| prelude.fixture)
+    }
+
+    /// Why no repeat of it could show anything.
+    pub fn why_inactive(&self) -> String {
+        match self.answer.acknowledged() {
+            true => "it has no effect".to_owned(),
+            false => format!("it was not taken ({})", self.answer.detail),
+        }
+    }
+
+    /// A receiver may refuse a topic that it does not want. It may not break on one, or act and then refuse.
+    fn is_faulty(&self) -> bool {
+        !self.answer.acknowledged() && (self.effects > 0 || !matches!(self.answer.status, Some(400..500)))
+    }
+}
+
+impl<'a> Calibration<'a> {
+    /// `None` if effects came too late to say whose they were.
+    pub async fn learn(fixtures: &'a Fixtures<'a>, rig: &mut Rig) -> Result<Option<Calibration<'a>>> {
+        let started = Instant::now();
+        let mut calibration =
+            Calibration { fixtures, profiles: Vec::new(), waited: Duration::ZERO, took: Duration::ZERO };
+        let (usual, others) = match rig.keeps_ids() {
+            true => (Fresh::Envelope, &[][..]),
+            false => (Fresh::Resource, &[Fresh::Everything, Fresh::Event][..]),
+        };
+        rig.meter.read_afresh().await?;
+        let known_lag = rig.meter.lag;
+        calibration.survey(usual, others, rig).await?;
+        for fixture in &fixtures.all {
+            let profile = calibration.measure(fixture, Setup::alone(usual), rig).await?;
+            calibration.profiles.push(profile);
+        }
+        calibration.try_after_earlier_changes(rig).await?;
+        for &fresh in others {
+            calibration.try_other_ids(fresh, rig).await?;
+        }
+        let (profiles, meter) = (&calibration.profiles, &mut rig.meter);
+        // Where effects come late, one that seemed to have none may only have been slower than the rest.
+        if !meter.lag.is_zero() && profiles.iter().any(|profile| profile.effects == 0) {
+            let late = meter.stragglers(SECOND).await?;
+            if late > 0 && meter.care == Care::Brisk {
+                return Ok(None);
+            }
+            ensure!(
+                late == 0,
+                "effects still come {} after their requests; pass a longer --settle, or count only what the receiver does for a webhook",
+                time::spoken(meter.quiet())
+            );
+        }
+        if meter.care == Care::Brisk {
+            meter.lag =
+                profiles.iter().map(|profile| profile.took - profile.answer.took).fold(known_lag, Duration::max);
+        }
+        calibration.took = started.elapsed();
+        Ok(Some(calibration))
+    }
+
+    /// Sends everything once, to learn how late effects can be. That takes one long wait, and not one for each
+    /// fixture. It also gets out of the way what happens only the first time, such as a new customer's row.
+    async fn survey(&mut self, usual: Fresh, others: &[Fresh], rig: &mut Rig) -> Result<()> {
+        let started = Instant::now();
+        let mut movement = Movement::since(started);
+        let (mut prompt, mut is_taken) = (Vec::new(), false);
+        for fixture in &self.fixtures.all {
+            rig.reset().await?;
+            let answer = rig.deliver(&Mint::new(self.fixtures).issue(fixture, usual), Sending::First).await?;
+            ensure!(
+                answer.status.is_some() || is_taken || !answer.detail.starts_with("never connected"),
+                "nothing answers at {} ({}); start the receiver, or pass --start COMMAND",
+                rig.options.endpoint.receiver(),
+                answer.detail
+            );
+            is_taken |= answer.acknowledged();
+            if rig.meter.follow(&mut movement).await? {
+                prompt.push(fixture);
+            }
+        }
+        let sending = started.elapsed();
+        if !is_taken {
+            return Ok(());
+        }
+        let all_prompt = self.fixtures.all.iter().all(|fixture| prompt.iter().any(|other| fixture.has_topic_of(other)));
+        let horizon = rig.meter.horizon() + if all_prompt { Duration::ZERO } else { 2 * SECOND };
+        rig.meter.watch(horizon, &mut movement).await?;
+        if movement.last == started {
+            for (&fresh, fixture) in others.iter().cartesian_product(&self.fixtures.all) {
+                rig.deliver(&Mint::new(self.fixtures).issue(fixture, fresh), Sending::First).await?;
+            }
+            let quiet = if rig.meter.follow(&mut movement).await? { rig.meter.horizon() } else { FIRST_EFFECT };
+            rig.meter.watch(quiet, &mut movement).await?;
+        }
+        self.waited = started.elapsed();
+        if movement.is_late {
+            // A late effect may be that of the first request, with prompt ones in between.
+            rig.meter.lag = rig.meter.lag.max(movement.longest_pause + sending.min(SECOND));
+        }
+        Ok(())
+    }
+
+    async fn measure(&self, fixture: &'a Fixture, setup: Setup<'a>, rig: &mut Rig) -> Result<Profile<'a>> {
+        rig.reset().await?;
+        let (prelude, change) = setup.issue(fixture, &mut Mint::new(self.fixtures));
+        if let Some(prelude) = prelude {
+            rig.deliver(&prelude, Sending::First).await?;
+            rig.meter.stragglers(Duration::ZERO).await?;
+        }
+        let (effects, calls) = (rig.meter.total, rig.calls());
+        let mut answer = rig.deliver(&change, Sending::First).await?;
+        // The probe itself may have had the database locked.
+        if !matches!(answer.status, Some(200..500)) && rig.meter.read().await? == effects {
+            answer = rig.deliver(&change, Sending::Repeat).await?;
+        }
+        let answered = Instant::now();
+        let mut movement = Movement::since(answered);
+        rig.meter.watch(rig.meter.quiet(), &mut movement).await?;
+        let lag = if movement.is_late { movement.last - answered } else { Duration::ZERO };
+        rig.meter.lag = rig.meter.lag.max(lag);
+        let (effects, calls) = (rig.meter.total - effects, rig.calls() - calls);
+        Ok(Profile { fixture, effects, took: answer.took + lag, answer, calls, setup })
+    }
+
+    fn inactive(&self) -> Vec<usize> {
+        self.profiles.iter().positions(|profile| profile.effects == 0).collect()
+    }
+
+    /// A refund may do nothing for an order that the receiver does not know.
+    async fn try_after_earlier_changes(&mut self, rig: &mut Rig) -> Result<()> {
+        for at in self.inactive() {
+            let fixture = self.profiles[at].fixture;
+            let earlier = self.before(fixture, rig.keeps_ids());
+            let Some((older, _)) = earlier.min_by_key(|(older, order)| (older.effects == 0, *order)) else { continue };
+            let after = Some(Prelude { fixture: older.fixture, effects: older.effects });
+            let profile = self.measure(fixture, Setup { after, ..older.setup }, rig).await?;
+            if profile.is_active() || (profile.answer.acknowledged() && self.profiles[at].is_faulty()) {
+                self.profiles[at] = profile;
+            }
+        }
+        Ok(())
+    }
+
+    async fn try_other_ids(&mut self, fresh: Fresh, rig: &mut Rig) -> Result<()> {
+        let inactive = self.inactive();
+        // Mostly none of them has an effect this way either, and one wait shows that for all.
+        for &at in &inactive {
+            rig.deliver(&Mint::new(self.fixtures).issue(self.profiles[at].fixture, fresh), Sending::First).await?;
+        }
+        if inactive.is_empty() || rig.meter.stragglers(Duration::ZERO).await? == 0 {
+            return Ok(());
+        }
+        for at in inactive {
+            let profile = self.measure(self.profiles[at].fixture, Setup::alone(fresh), rig).await?;
+            if profile.is_active() {
+                self.profiles[at] = profile;
+            }
+        }
+        Ok(())
+    }
+
+    /// The fixtures that can begin the history of this one's resource.
+    pub fn before(&self, newer: &Fixture, keeps_ids: bool) -> impl Iterator<Item = (&Profile<'a>, Order)> {
+        let can_begin = |older: &&Profile| {
+            older.answer.acknowledged() && older.setup.after.is_none() && older.setup.fresh != Fresh::Event
+        };
+        let ordered = self
+            .profiles
+            .iter()
+            .filter(can_begin)
+            .filter_map(move |older| Some((older, succession::order(older.fixture, newer, self.fixtures.rules)?)));
+        // Two resources become one only by a change of id.
+        ordered.filter(move |(_, order)| !keeps_ids || *order != Order::Plausible)
+    }
+
+    pub fn of_topic(&self, fixture: &Fixture) -> impl Iterator<Item = &Profile<'a>> {
+        self.profiles.iter().filter(move |profile| profile.fixture.has_topic_of(fixture))
+    }
+
+    /// For each topic, the fixture that does the most.
+    pub fn leads(&self) -> Vec<&Profile<'a>> {
+        let topics = self.profiles.iter().map(|profile| profile.fixture);
+        let topics = topics.unique_by(|fixture| (&fixture.fingerprint.provider.name, fixture.topic()));
+        let best = |profile: &&Profile| (!profile.is_active(), Reverse(profile.effects), profile.setup.after.is_some());
+        topics.filter_map(|topic| self.of_topic(topic).min_by_key(best)).collect()
+    }
+
+    /// The result of calibration itself, for each topic.
+    pub fn verdicts(&self) -> Vec<Tried<'a>> {
+        let leads = self.leads();
+        let took = self.took / leads.len().max(1) as u32;
+        let tried = |profile: &Profile<'a>, result| Tried {
+            scenario: Scenario::Calibration,
+            fixture: profile.fixture,
+            partner: None,
+            result,
+            took,
+        };
+        let failed = |seen, fix| Outcome::Failed(Failure { broke: Property::Liveness, seen, fix });
+        let is_silent = self.profiles.iter().all(|profile| profile.effects == 0);
+        let verdict = |(at, lead): (usize, &Profile<'a>)| {
+            if is_silent && at == 0 {
+                let (seen, fix) = self.silence();
+                return tried(lead, failed(seen, fix));
+            }
+            match self.of_topic(lead.fixture).find(|profile| profile.is_faulty() && !is_silent) {
+                Some(faulty) => {
+                    let effects = count(faulty.effects as usize, "effect");
+                    let seen = format!("{effects}, and no acknowledgement. The answer: {}", faulty.answer.detail);
+                    let fix = "answer 2xx once the change is safely recorded, also on a topic that is ignored. If the receiver needs the fixture's own resource to exist, pass --reset.";
+                    tried(faulty, failed(seen, fix))
+                }
+                None if lead.is_active() => tried(lead, Outcome::Passed),
+                None => tried(lead, Outcome::Skipped(lead.why_inactive())),
+            }
+        };
+        leads.into_iter().enumerate().map(verdict).collect()
+    }
+
+    /// What was seen, and what to do, when no fixture had an effect.
+    fn silence(&self) -> (String, &'static str) {
+        let answers = self.profiles.iter().map(|profile| &profile.answer.detail).unique().take(3).join(", ");
+        if self.profiles.iter().any(|profile| profile.answer.acknowledged()) {
+            let seen =
+                format!("no fixture had any effect within {}. The answers: {answers}", time::spoken(self.waited));
+            return (seen, Scenario::Calibration.fix(Property::Liveness));
+        }
+        let fix = match self.profiles.iter().all(Profile::is_faulty) {
+            true => {
+                "see the receiver's log. It may have another secret than that of --sign-with, or need the fixture's own resource to exist, which --reset allows."
+            }
+            false => {
+                "make sure that --to has the receiver's path, and that --sign-with is the secret that it checks with."
+            }
+        };
+        (format!("no fixture was taken, and none had any effect. The answers: {answers}"), fix)
+    }
+}

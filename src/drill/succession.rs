@@ -1,0 +1,85 @@
+//! Which fixtures can be two changes to one resource, and which of the two comes first.
+
+use std::cmp::Ordering;
+
+use super::fixtures::Fixture;
+use super::mint::time_locations;
+use crate::fixture::edit;
+use crate::identity::{Rules, Sameness};
+use crate::time::Time;
+
+/// How sure it is that one fixture follows another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Order {
+    /// They are about one resource, and their topics or times say so.
+    Shown,
+    /// They are about two resources of one kind, and the first is a creation, which anything can follow.
+    Plausible,
+    /// They are about one resource, and nothing says which is first.
+    Unknown,
+}
+
+/// Where in a resource's life a topic lies.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Birth,
+    Life,
+    End,
+}
+
+/// The topic's noun and its verb.
+fn parts(fixture: &Fixture) -> (&str, &str) {
+    let topic = fixture.topic().map_or("", |topic| topic.as_str());
+    topic.rsplit_once(['.', '/']).or_else(|| topic.rsplit_once('_')).unwrap_or((topic, ""))
+}
+
+fn stage(fixture: &Fixture) -> Stage {
+    match parts(fixture).1.to_ascii_lowercase().as_str() {
+        "create" | "created" | "opened" => Stage::Birth,
+        "delete" | "deleted" => Stage::End,
+        _ => Stage::Life,
+    }
+}
+
+fn by_time(a: &Fixture, b: &Fixture) -> Ordering {
+    let time = |fixture: &Fixture, location| {
+        Time::parse(&edit::read(&fixture.request, fixture.fingerprint.provider, location)?)
+    };
+    let locations = time_locations(a);
+    let modified = locations.iter().map(|location| time(a, location).zip(time(b, location)));
+    let times = modified.chain([a.fingerprint.at().zip(b.fingerprint.at())]).flatten();
+    times.map(|(a, b)| a.cmp(&b)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+}
+
+/// `None` if `newer` cannot be a later change to the resource of `older`.
+pub fn order(older: &Fixture, newer: &Fixture, rules: &Rules) -> Option<Order> {
+    let (a, b) = (&older.fingerprint, &newer.fingerprint);
+    let is_one_kind = if a.kind.is_some() { a.kind == b.kind } else { parts(older).0 == parts(newer).0 };
+    let says_the_same = a.content == b.content && (a.topic == b.topic || a.sameness == Sameness::Snapshot);
+    if a.resource.is_none() || b.resource.is_none() || a.scope() != b.scope() || !is_one_kind || says_the_same {
+        return None;
+    }
+    let [from, to] = [a, b].map(|d| d.ruling.as_ref().and_then(|ruling| ruling.status.as_deref()));
+    if let Some((lifecycle, (from, to))) = rules.lifecycle.as_ref().zip(from.zip(to))
+        && !lifecycle.allows(from, to)
+    {
+        return None;
+    }
+    if a.resource != b.resource {
+        return (stage(older) == Stage::Birth && stage(newer) > Stage::Birth).then_some(Order::Plausible);
+    }
+    // A resource is created once and deleted once, so two such payloads only share a placeholder.
+    if stage(older) == stage(newer) && stage(older) != Stage::Life {
+        return None;
+    }
+    // So do two `invoice.paid` that were never seen to arrive, since only some things happen to a resource twice.
+    let can_recur = ["update", "edit", "change", "refund", "sync"].iter().any(|word| parts(newer).1.contains(word));
+    if a.topic == b.topic && older.statuses == newer.statuses && !can_recur && a.at().is_none() {
+        return None;
+    }
+    match stage(older).cmp(&stage(newer)).then_with(|| by_time(older, newer)) {
+        Ordering::Less => Some(Order::Shown),
+        Ordering::Equal => Some(Order::Unknown),
+        Ordering::Greater => None,
+    }
+}
