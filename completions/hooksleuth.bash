@@ -234,7 +234,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__compare)
-            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -281,18 +281,6 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --pattern)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --table)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -400,12 +388,16 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__drill)
-            opts="-y -H -v -o -h --to --sign-with --probe --downstream --start --reset --settle --only --require --report-junit --yes --header --ca-cert --timeout --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-y -H -v -o -h --sample --to --sign-with --probe --downstream --start --reset --state --settle --only --require --report-junit --yes --header --ca-cert --timeout --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --sample)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --to)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -430,16 +422,20 @@ _hooksleuth() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --state)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --settle)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --only)
-                    COMPREPLY=($(compgen -W "same-request new-envelope concurrent-copies twin-events later-change shared-delivery-id reversed-order bad-signature downstream-slow downstream-429 downstream-500 kill-before-effect kill-after-effect" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "calibration same-request new-envelope concurrent-copies twin-events later-change late-repeat shared-delivery-id reversed-order bad-signature downstream-slow downstream-429 downstream-500 restart-before-repeat kill-during-work kill-before-effect kill-after-effect" -- "${cur}"))
                     return 0
                     ;;
                 --require)
-                    COMPREPLY=($(compgen -W "same-request new-envelope concurrent-copies twin-events later-change shared-delivery-id reversed-order bad-signature downstream-slow downstream-429 downstream-500 kill-before-effect kill-after-effect all" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "calibration same-request new-envelope concurrent-copies twin-events later-change late-repeat shared-delivery-id reversed-order bad-signature downstream-slow downstream-429 downstream-500 restart-before-repeat kill-during-work kill-before-effect kill-after-effect all" -- "${cur}"))
                     return 0
                     ;;
                 --report-junit)
@@ -503,18 +499,6 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --pattern)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --table)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -588,7 +572,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__explain)
-            opts="-v -o -h --effects --effects-as-of --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --effects --effects-as-of --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -603,11 +587,11 @@ _hooksleuth() {
                     return 0
                     ;;
                 --fail-on)
-                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost failed uncertain held withheld wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json markdown html csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json markdown html" -- "${cur}"))
                     return 0
                     ;;
                 --key)
@@ -647,18 +631,6 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --pattern)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --table)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -732,7 +704,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__export)
-            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -779,18 +751,6 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --pattern)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --table)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -864,7 +824,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__fingerprint)
-            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -911,18 +871,6 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --pattern)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --table)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1360,7 +1308,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__import)
-            opts="-v -o -h --format --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --key --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --format --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --key --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1403,18 +1351,6 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --pattern)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --table)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1492,7 +1428,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__keys)
-            opts="-v -o -h --try --ttl --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --try --ttl --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1547,18 +1483,6 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --pattern)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --table)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1980,7 +1904,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger__subcmd__reconcile)
-            opts="-v -h --exec --effects --effects-as-of --target --timeout --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -h --exec --effects --effects-as-of --target --timeout --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2039,18 +1963,6 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --pattern)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --table)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2492,14 +2404,14 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__registrations)
-            opts="-v -o -h --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --fail-on)
-                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost failed uncertain held withheld wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
                     return 0
                     ;;
                 --format)
@@ -2543,18 +2455,6 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --pattern)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --table)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2628,7 +2528,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__replay)
-            opts="-y -v -H -o -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --effects-as-of --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-y -v -H -o -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --effects-as-of --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2703,18 +2603,6 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --pattern)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --table)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -3012,7 +2900,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__verify)
-            opts="-H -v -o -h --format --header --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3020,14 +2908,6 @@ _hooksleuth() {
             case "${prev}" in
                 --format)
                     COMPREPLY=($(compgen -W "table json csv markdown" -- "${cur}"))
-                    return 0
-                    ;;
-                --header)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                -H)
-                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --key)
@@ -3067,18 +2947,6 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --pattern)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --table)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

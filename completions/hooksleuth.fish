@@ -47,7 +47,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "ledger" -d 'S
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "import" -d 'Keep evidence in the ledger, for the other commands and for SQL'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "export" -d 'Write deliveries out as fixtures, with pseudonyms in place of customer data'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "listen" -d 'Receive webhooks: verify, store, acknowledge, and forward each operation once'
-complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "drill" -d 'Test a receiver for idempotency, with real captures as its fixtures'
+complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "drill" -d 'Test a receiver for idempotency, with payloads or captures as its fixtures'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "completions" -d 'Print a shell\'s completion script'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "man" -d 'Write a manual page for each command'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
@@ -59,10 +59,6 @@ duplicate-registration\t''
 missing-effect\t''
 disabled-webhook\t''
 lost\t''
-failed\t''
-uncertain\t''
-held\t''
-withheld\t''
 wrong-environment\t''
 bad-signature\t''
 error-payload\t''
@@ -77,11 +73,10 @@ no-op-update\t''
 shared-delivery-id\t''
 order-ambiguous\t''
 any\t''"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l format -d 'markdown and html are a postmortem; csv lists the affected orders' -r -f -a "table\t''
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l format -r -f -a "table\t''
 json\t''
 markdown\t''
-html\t''
-csv\t''"
+html\t''"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l key -d 'One operation key for every change, such as \'ship:{resource}\'' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l resource -d 'Only this resource, such as an order\'s id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l topic -d 'Only this topic; * stands for any text' -r
@@ -92,9 +87,6 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l provid
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -123,9 +115,6 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l pr
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -153,9 +142,6 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l provid
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -176,10 +162,6 @@ duplicate-registration\t''
 missing-effect\t''
 disabled-webhook\t''
 lost\t''
-failed\t''
-uncertain\t''
-held\t''
-withheld\t''
 wrong-environment\t''
 bad-signature\t''
 error-payload\t''
@@ -208,9 +190,6 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -229,7 +208,6 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l format 
 json\t''
 csv\t''
 markdown\t''"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -s H -l header -d 'A header that is held apart, such as the signature. Each PATH is then one body; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l key -d 'One operation key for every change, such as \'ship:{resource}\'' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l resource -d 'Only this resource, such as an order\'s id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l topic -d 'Only this topic; * stands for any text' -r
@@ -240,9 +218,6 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l provide
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -261,7 +236,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l provider 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l url -d 'Where it will be sent, for schemes that sign the URL' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l method -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l at -d 'The time to sign [default: now]' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l topic -d 'The topic, for providers that send it in a header' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l topic -d 'The topic, for providers that send it in a header [default: from the file\'s name]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l source -d 'The shop or account, likewise' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l event -d 'The event id, likewise [default: a new one]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -s H -l header -d 'Another header, which may be one that is signed; repeatable' -r
@@ -292,9 +267,6 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l provider 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -378,9 +350,6 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l provide
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -405,7 +374,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l lock-ti
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l dry-run -d 'Show the plan, and change nothing'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s y -l yes -d 'Do not ask before sending'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l from-ledger -d 'Replay the evidence that the ledger holds'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l fresh -d 'For CI: use a throwaway ledger, and ignore the answers in the evidence'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l fresh -d 'For CI: use a throwaway ledger, ignore the answers in the evidence, and take bare payloads as fixtures'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l unpause -d 'Try at once, although the target told an earlier run to wait'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s v -l verbose -d 'Name each file that was skipped'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l no-rules -d 'Drop the rules that the target was given last. With no rules, each change is its own operation'
@@ -580,9 +549,6 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -633,9 +599,6 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l provide
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -665,9 +628,6 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l provide
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -708,37 +668,47 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l idempot
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l json -d 'Short for --format json'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -s h -l help -d 'Print help; --help has every option'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l sample -d 'Use built-in payloads, of woocommerce, stripe, github, shopify, standard-webhooks or svix; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l to -d 'The receiver under test' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l sign-with -d 'The receiver\'s secret: env:NAME or file:PATH' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l probe -d 'A shell command that prints the number of effects so far' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l downstream -d 'Stand in, at this address, for the API that the receiver calls, and count the calls' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l start -d 'A shell command that runs the receiver in the foreground, so that it can be killed' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l reset -d 'A shell command to run before each scenario. The fixtures then keep their ids' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l settle -d 'How long the receiver may go on working after it has answered' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l only -d 'Run only these scenarios' -r -f -a "same-request\t''
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l state -d 'A shell command that prints the state of the resource in $HOOKSLEUTH_RESOURCE' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l settle -d 'The least time to wait for work after an answer. Calibration adds what it shows to be needed' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l only -d 'Run only these scenarios' -r -f -a "calibration\t''
+same-request\t''
 new-envelope\t''
 concurrent-copies\t''
 twin-events\t''
 later-change\t''
+late-repeat\t''
 shared-delivery-id\t''
 reversed-order\t''
 bad-signature\t''
 downstream-slow\t''
 downstream-429\t''
 downstream-500\t''
+restart-before-repeat\t''
+kill-during-work\t''
 kill-before-effect\t''
 kill-after-effect\t''"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l require -d 'Fail if one of these is skipped; `all` is every scenario' -r -f -a "same-request\t''
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l require -d 'Fail if one of these runs on no topic; `all` is every scenario' -r -f -a "calibration\t''
+same-request\t''
 new-envelope\t''
 concurrent-copies\t''
 twin-events\t''
 later-change\t''
+late-repeat\t''
 shared-delivery-id\t''
 reversed-order\t''
 bad-signature\t''
 downstream-slow\t''
 downstream-429\t''
 downstream-500\t''
+restart-before-repeat\t''
+kill-during-work\t''
 kill-before-effect\t''
 kill-after-effect\t''
 all\t''"
@@ -759,9 +729,6 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l provider
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -807,7 +774,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fi
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "import" -d 'Keep evidence in the ledger, for the other commands and for SQL'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "export" -d 'Write deliveries out as fixtures, with pseudonyms in place of customer data'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "listen" -d 'Receive webhooks: verify, store, acknowledge, and forward each operation once'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "drill" -d 'Test a receiver for idempotency, with real captures as its fixtures'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "drill" -d 'Test a receiver for idempotency, with payloads or captures as its fixtures'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "completions" -d 'Print a shell\'s completion script'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "man" -d 'Write a manual page for each command'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
