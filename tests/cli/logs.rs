@@ -95,6 +95,18 @@ fn a_log_that_outgrows_a_batch_joins_across_it() {
 }
 
 #[test]
+fn chatter_among_whole_records_is_counted_in_every_batch() {
+    let entry = |number: u32| {
+        let chatter = json!({ "level": 30, "msg": format!("done with evt_{number}"), "pad": "a".repeat(400) });
+        let request = json!({ "level": 30, "msg": "in", "headers": { "stripe-signature": "t=1" }, "body": event(number), "status": 200 });
+        format!("{chatter}\n{request}\n")
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("app.log", (1..=1200).map(entry).join("").replacen("done with evt_", "done with ", 600));
+    assert_eq!(sandbox.expect(0, "fingerprint app.log --json").says("left out 1200 log lines").rows().len(), 1200);
+}
+
+#[test]
 fn a_request_is_joined_from_the_entries_that_tell_of_it() {
     let (a, b, at) = (event(1), event(2), time(1.0));
     let ruby = |event: &Value| event.to_string().replace("\":", "\"=>");

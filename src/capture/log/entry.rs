@@ -38,6 +38,8 @@ pub struct Entries {
     in_answer: bool,
     /// Whether lines of text have told of requests.
     pub has_requests: bool,
+    /// The log has whole records, so that an id in passing tells of no request.
+    pub ignores_ids: bool,
 }
 
 /// One step through the text.
@@ -59,6 +61,11 @@ impl Reader<'_, '_> {
     pub fn step(&mut self, text: &[u8], outer: Context) -> Step {
         let end = line_end(text, 0);
         let (line, whole_line) = (text[..end].trim_ascii_end(), Step::Took(text.len().min(end + 1)));
+        let is_at_rest = self.entries.label.is_none() && self.entries.block.is_none() && !self.entries.has_prefixes;
+        if self.entries.ignores_ids && is_at_rest && chatter::is_surely_only_words(line) {
+            self.harvest.log_lines += 1;
+            return whole_line;
+        }
         if self.pass_inward(&text[..end], outer) {
             return whole_line;
         }

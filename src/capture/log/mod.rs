@@ -53,6 +53,8 @@ impl LogReader for Log {
         };
         let mut stream = slot.take().unwrap_or_default();
         self.needs_order |= context.depth > 0 && framing != Framing::Message;
+        let options = harvest.options;
+        stream.entries.ignores_ids = self.is_apart && options.mappings.is_empty() && options.patterns.is_empty();
         stream.push(text, framing, context);
         stream.read(framing, context.depth, framing == Framing::Message, self, harvest);
         self.streams[context.depth] = Some(stream);

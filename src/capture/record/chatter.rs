@@ -1,6 +1,11 @@
 //! Recognises what an application logs about itself.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
 use crate::capture::field::{self, Field};
+use crate::capture::pattern::compile;
 use crate::document::{Document, Value};
 
 const TEXT: [&str; 9] = ["msg", "message", "@message", "log", "@m", "@mt", "textPayload", "Message", "MESSAGE"];
@@ -41,6 +46,17 @@ pub fn is_only_words(line: Value) -> bool {
         let is_header = member.key().contains(&b'-') || member.key().starts_with(b"http_");
         !is_value && !is_header && field::meanings(&field::normal(member.key())).iter().all(is_neutral)
     })
+}
+
+/// The same, without parsing the line: it has a level, and no nested value, address, answer, header or body.
+/// It may still name an event.
+pub fn is_surely_only_words(line: &[u8]) -> bool {
+    static SIGNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let of_requests =
+            r#"\{|/|ody|ODY|ayload|AYLOAD|eader|EADER|hdrs|ignature|tatus|ontent|Completed|rray|map\[|"[xX]-|"http_"#;
+        [r#""(?:level|severity|levelname|log\.level)":"#, of_requests].map(compile)
+    });
+    matches!(line, [b'{', inner @ .., b'}'] if SIGNS[0].is_match(inner) && !SIGNS[1].is_match(inner))
 }
 
 pub fn is_chatter(text: &[u8]) -> bool {
