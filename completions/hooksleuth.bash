@@ -234,7 +234,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__compare)
-            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -281,6 +281,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -388,7 +400,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__drill)
-            opts="-y -H -v -o -h --sample --to --sign-with --probe --downstream --start --reset --state --settle --only --require --report-junit --yes --header --ca-cert --timeout --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-y -H -v -o -h --sample --to --sign-with --probe --downstream --start --reset --state --settle --only --require --report-junit --yes --header --ca-cert --timeout --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -502,6 +514,18 @@ _hooksleuth() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --log-format)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -572,7 +596,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__explain)
-            opts="-v -o -h --effects --effects-as-of --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --effects --effects-as-of --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -587,11 +611,11 @@ _hooksleuth() {
                     return 0
                     ;;
                 --fail-on)
-                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost failed uncertain held withheld wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json markdown html" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json markdown html csv" -- "${cur}"))
                     return 0
                     ;;
                 --key)
@@ -631,6 +655,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -704,7 +740,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__export)
-            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -751,6 +787,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -824,7 +872,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__fingerprint)
-            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -871,6 +919,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1308,7 +1368,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__import)
-            opts="-v -o -h --format --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --key --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --format --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --key --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1351,6 +1411,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1428,7 +1500,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__keys)
-            opts="-v -o -h --try --ttl --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --try --ttl --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1483,6 +1555,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1904,7 +1988,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__ledger__subcmd__reconcile)
-            opts="-v -h --exec --effects --effects-as-of --target --timeout --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -h --exec --effects --effects-as-of --target --timeout --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1963,6 +2047,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2404,14 +2500,14 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__registrations)
-            opts="-v -o -h --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-v -o -h --fail-on --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --fail-on)
-                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "double-payment duplicate-effect duplicate-registration missing-effect disabled-webhook lost failed uncertain held withheld wrong-environment bad-signature error-payload overlap retry redelivery same-operation out-of-order illegal-transition ping-trouble no-op-update shared-delivery-id order-ambiguous any" -- "${cur}"))
                     return 0
                     ;;
                 --format)
@@ -2455,6 +2551,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2528,7 +2636,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__replay)
-            opts="-y -v -H -o -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --effects-as-of --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-y -v -H -o -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --effects-as-of --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --external-id --header --ca-cert --timeout --concurrency --rate --max-age --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2603,6 +2711,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2900,7 +3020,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__verify)
-            opts="-v -o -h --format --key --resource --topic --registration --receiver --source --provider --since --until --map --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-H -v -o -h --format --header --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2908,6 +3028,14 @@ _hooksleuth() {
             case "${prev}" in
                 --format)
                     COMPREPLY=($(compgen -W "table json csv markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                --header)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -H)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --key)
@@ -2947,6 +3075,18 @@ _hooksleuth() {
                     return 0
                     ;;
                 --map)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --table)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done-when)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

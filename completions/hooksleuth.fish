@@ -59,6 +59,10 @@ duplicate-registration\t''
 missing-effect\t''
 disabled-webhook\t''
 lost\t''
+failed\t''
+uncertain\t''
+held\t''
+withheld\t''
 wrong-environment\t''
 bad-signature\t''
 error-payload\t''
@@ -73,10 +77,11 @@ no-op-update\t''
 shared-delivery-id\t''
 order-ambiguous\t''
 any\t''"
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l format -r -f -a "table\t''
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l format -d 'markdown and html are a postmortem; csv lists the affected orders' -r -f -a "table\t''
 json\t''
 markdown\t''
-html\t''"
+html\t''
+csv\t''"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l key -d 'One operation key for every change, such as \'ship:{resource}\'' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l resource -d 'Only this resource, such as an order\'s id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l topic -d 'Only this topic; * stands for any text' -r
@@ -87,6 +92,9 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l provid
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -115,6 +123,9 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l pr
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -142,6 +153,9 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l provid
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -162,6 +176,10 @@ duplicate-registration\t''
 missing-effect\t''
 disabled-webhook\t''
 lost\t''
+failed\t''
+uncertain\t''
+held\t''
+withheld\t''
 wrong-environment\t''
 bad-signature\t''
 error-payload\t''
@@ -190,6 +208,9 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -208,6 +229,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l format 
 json\t''
 csv\t''
 markdown\t''"
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -s H -l header -d 'A header that is held apart, such as the signature. Each PATH is then one body; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l key -d 'One operation key for every change, such as \'ship:{resource}\'' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l resource -d 'Only this resource, such as an order\'s id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l topic -d 'Only this topic; * stands for any text' -r
@@ -218,6 +240,9 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l provide
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -267,6 +292,9 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l provider 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -350,6 +378,9 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l provide
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -549,6 +580,9 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -599,6 +633,9 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l provide
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -628,6 +665,9 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l provide
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
@@ -729,6 +769,9 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l provider
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l since -d 'Only what arrived at this time or later; 3h means three hours ago' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l until -d 'Only what arrived by the end of this time or day' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l map -d 'The column or JSON path that holds a field, such as body=raw_json; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l pattern -d 'A regular expression for the lines of a log, whose named groups are fields of --map; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l table -d 'The table to read, in an SQLite file where several fit; repeatable' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l done-when -d 'What a table says of a request that was processed, such as state=shipped, or done_at=*; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l log-format -d 'A file with the log_format directive of an nginx log' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l tz -d 'The zone of times that name none, such as Europe/Berlin or +02:00 [default: UTC]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l date-order -d 'How to read dates such as 01/02/2027' -r -f -a "dmy\t'Day first: 02/01/2027 is 2 January'
