@@ -24,26 +24,39 @@ pub struct Verdict {
     pub notes: Vec<String>,
 }
 
+/// Whether advice on what to dedupe by could be of use. It is not while all that is wrong is that changes did not get through.
+fn may_be_deduping(findings: &[Finding]) -> bool {
+    let mut kinds = findings.iter().map(|finding| finding.kind).filter(|kind| !kind.is_note()).peekable();
+    let is_outage = |kind: Kind| {
+        kind.is_at_target()
+            || matches!(kind, Kind::Lost | Kind::DisabledWebhook | Kind::BadSignature | Kind::PingTrouble)
+    };
+    kinds.peek().is_none() || !kinds.all(is_outage)
+}
+
 impl Verdict {
     pub fn of(case: &Case) -> Verdict {
         let survey = || {
             let followed = case.followed.into_iter().flat_map(|followed| followed.notes.clone());
-            let notes = followed
-                .chain(real_changes(case))
-                .chain(unsent(case))
-                .chain(off_yet_sending(case))
-                .chain(blind_spots(case))
-                .collect_vec();
-            (case.checks(), case.gaps(), notes)
+            let notes =
+                followed.chain(unsent(case)).chain(off_yet_sending(case)).chain(blind_spots(case)).collect_vec();
+            (case.checks(), case.gaps(), real_changes(case), notes)
         };
-        let (findings, (checks, gaps, notes)) = case.side_by_side(|| case.findings(), survey);
+        let (findings, (checks, gaps, real_changes, notes)) = case.side_by_side(|| case.findings(), survey);
         let conclusion = Conclusion::of(case, &findings, &checks, &gaps);
-        let notes = conclusion.sentence(case, &checks).into_iter().chain(notes).collect();
+        let real_changes = real_changes.filter(|_| may_be_deduping(&findings));
+        let notes = conclusion.sentence(case, &checks).into_iter().chain(real_changes).chain(notes).collect();
         let deliveries = case.requests().count();
         let countable = case.changes().all(|change| case.evidence.is_countable(change));
         let changes = countable.then(|| case.changes().count());
         let headline = headline(case, deliveries, changes);
         Verdict { deliveries, changes, headline, findings, checks, conclusion, gaps, notes }
+    }
+
+    /// The notes that are worth a reader's time.
+    pub fn remarks(&self) -> impl Iterator<Item = &Finding> {
+        let is_of_use = |finding: &&Finding| finding.kind != Kind::SharedDeliveryId || may_be_deduping(&self.findings);
+        self.findings.iter().filter(|finding| finding.kind.is_note()).filter(is_of_use)
     }
 
     pub fn problems(&self) -> impl Iterator<Item = &Finding> {

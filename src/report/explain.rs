@@ -46,11 +46,10 @@ pub(super) fn findings_json(findings: &[Finding]) -> Value {
 pub fn page(verdict: &Verdict) -> Page {
     let mut page = Page::default();
     page.text(&verdict.headline);
-    let (notes, problems): (Vec<_>, Vec<_>) = verdict.findings.iter().partition(|finding| finding.kind.is_note());
-    problems.into_iter().for_each(|finding| page.item(item(finding)));
+    verdict.findings.iter().filter(|finding| !finding.kind.is_note()).for_each(|finding| page.item(item(finding)));
     verdict.gaps.iter().for_each(|gap| page.text(gap));
     verdict.notes.iter().for_each(|note| page.text(note));
-    notes.into_iter().for_each(|finding| page.item(item(finding)));
+    verdict.remarks().for_each(|finding| page.item(item(finding)));
     page
 }
 

@@ -105,3 +105,15 @@ fn skipped_files_and_the_list_of_formats_are_said_once() {
     sandbox.expect(0, "explain case --verbose").says("case/notes.md");
     assert!(sandbox.expect(1, "explain case/notes.md case/todo.md").stderr.matches("hooksleuth reads").count() == 1);
 }
+
+#[test]
+fn advice_on_deduping_is_left_out_of_a_plain_outage() {
+    for (status, is_given) in [(200, true), (404, false)] {
+        let sandbox = Sandbox::new();
+        let saves =
+            [(0.1, "pending"), (0.5, "processing")].map(|(at, state)| deliveries::save(at, state).answered(status));
+        sandbox.capture("a.jsonl", &saves);
+        let verdict = sandbox.expect(0, "explain a.jsonl").stdout;
+        assert_eq!([verdict.contains("Not duplicates"), verdict.contains("delivery id")], [is_given; 2], "{verdict}");
+    }
+}
