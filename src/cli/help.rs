@@ -17,7 +17,7 @@ const COMMON: [(&str, &str); 17] = [
     ("replay", "to secret dry-run yes config effects resend resource ledger"),
     ("import", "secret ledger"),
     ("export", "resource secret format output"),
-    ("listen", "bind to secret config ledger"),
+    ("listen", "bind to secret key config ledger"),
     ("drill", "sample probe downstream start state only provider"),
     ("list", "state resource target format ledger"),
     ("reconcile", "exec effects effects-as-of target ledger"),

@@ -67,7 +67,8 @@ pub fn share(group: &Group, records: &[Record], objections: &[Objection]) -> Vec
             parts[sender].effect_unclear |= record.effect_unclear;
             if !matches!(objections[at], Objection::Refused(_)) {
                 parts[at].is_folded = true;
-                parts[sender].withholds |= record.offered && changes[at].content != changes[sender].content;
+                let is_open = record.offered && record.first_fact.map(|fact| fact.id) > records[sender].caught_up;
+                parts[sender].withholds |= is_open && changes[at].content != changes[sender].content;
             }
         }
         if !records[sender].stands_alone() {

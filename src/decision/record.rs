@@ -35,6 +35,8 @@ pub struct Record<'a> {
     /// A person resent it as lost, so what is heard of it no longer counts.
     pub lost: bool,
     pub resolved: Option<FactId>,
+    /// A person resolved it when it was already done, which settles the changes that it withheld until then.
+    pub caught_up: Option<FactId>,
     /// The last result or decision.
     pub settled: Option<FactId>,
     /// The system of record declined its last attempt.
@@ -65,6 +67,9 @@ impl<'a> Record<'a> {
             if !record.lost {
                 record.hear(copy, facts);
             }
+        }
+        if record.heard.as_ref().is_some_and(|heard| heard.certainty >= Certainty::Accepted) {
+            record.caught_up = record.resolved;
         }
         record
     }
@@ -100,6 +105,9 @@ impl<'a> Record<'a> {
                 if *resolution == Resolution::Absent {
                     self.found_absent = true;
                     self.taken.clear();
+                }
+                if *resolution == Resolution::Done && self.standing.state.is_done() {
+                    self.caught_up = Some(fact.id);
                 }
                 (self.resolved, self.settled) = (Some(fact.id), Some(fact.id));
                 (self.arrived, self.declined) = (None, None);

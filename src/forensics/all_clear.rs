@@ -24,6 +24,7 @@ impl Conclusion {
         if findings.iter().any(|finding| !finding.kind.is_note()) {
             Conclusion::Faults
         } else if gaps.is_empty()
+            && slow_answers(case).is_none()
             && !checks.iter().filter(is_asked).any(Check::fell_short)
             && !findings.iter().any(|finding| finding.kind == Kind::OrderAmbiguous)
         {
@@ -47,10 +48,21 @@ impl Conclusion {
             }
             Conclusion::Incomplete => ["No fault was found, but this is no all-clear.".to_owned()]
                 .into_iter()
+                .chain(slow_answers(case))
                 .chain(shortfalls(checks))
                 .join(" "),
         })
     }
+}
+
+/// To the provider such an answer is a failure, whatever its status.
+fn slow_answers(case: &Case) -> Option<String> {
+    let (_, d) = case.deliveries().find(|(_, d)| d.provider.sending.too_slow(&d.answer))?;
+    Some(format!(
+        "Delivery {} was answered after {} had stopped waiting, so a retry may follow.",
+        d.n,
+        d.provider.title()
+    ))
 }
 
 fn is_only_lists(case: &Case) -> bool {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::outage::QUEUED;
-use super::{Case, Check, Conclusion, Confidence, Finding};
+use super::{Case, Check, Conclusion, Confidence, Finding, Kind};
 use crate::delivery::Witness;
 use crate::identity::{Fingerprint, Role, Sameness};
 use crate::provider::Verdict as Signature;

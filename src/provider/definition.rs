@@ -34,6 +34,9 @@ pub struct Provider {
     wrapped: Vec<Field>,
     /// The elements of a body that carries several events.
     pub batch: Option<Path>,
+    /// The topics of `payment` rules that take a payment back.
+    #[serde(default)]
+    pub reversals: Vec<Text>,
     /// The topics whose payload is the whole state of a resource, so that an old one would turn it back.
     #[serde(default = "usual_states")]
     states: Vec<Text>,

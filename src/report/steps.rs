@@ -55,10 +55,18 @@ pub fn settle(operation: &Operation, about: impl Fn(&str) -> Invocation) -> (&'s
             "look at the target. If the work was done, run the first command. If it was not, run the second, which lets it go again:",
             vec![done, resolve("absent", "not at the target")],
         ),
+        (State::Accepted | State::Succeeded, _) => (
+            "enter what changed at the target by hand; --reveal shows the new values. Then record that:",
+            vec![resolve("done", "entered by hand")],
+        ),
         (State::Held, Some(remedy)) => (remedy, Vec::new()),
         (State::Held, None) => (
             "to send it all the same, run the first command. If the target has it, run the second, and to drop it, the third:",
             vec![about("ledger retry").with("--state", "held"), done, abandon],
+        ),
+        _ if operation.withholds => (
+            "fix the cause, and run the first command, which sends this change and not the later one. To drop it, run the second:",
+            vec![about("ledger retry"), abandon],
         ),
         _ => (
             "fix the cause, and run the first command. To drop it instead, run the second:",

@@ -26,7 +26,10 @@ impl Found {
         if !self.keyed.is_empty() {
             return self.keyed;
         }
-        self.of_resource.into_iter().max_set_by_key(|operation| (is_stuck(operation), operation.standing.queued))
+        self.of_resource.into_iter().max_set_by_key(|operation| {
+            let is_stuck = is_stuck(operation);
+            (is_stuck, operation.standing.queued, operation.withholds && !is_stuck)
+        })
     }
 }
 

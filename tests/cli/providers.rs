@@ -252,3 +252,36 @@ fn slack_says_why_it_retried() {
         sandbox.expect(0, &format!("explain {evidence} --json")).says("gives http_timeout").says("answer first");
     }
 }
+
+#[test]
+fn a_payment_that_was_taken_back_or_was_of_nothing_proves_no_double_payment() {
+    let event = |at, topic, id: &str, amount| {
+        stripe(
+            &format!("evt_{at}"),
+            topic,
+            at,
+            json!({ "id": id, "object": "charge", "amount": amount, "metadata": { "order_id": "9" } }),
+        )
+    };
+    let paid =
+        |amount| vec![event(0.0, "charge.succeeded", "ch_1", amount), event(60.0, "charge.succeeded", "ch_2", amount)];
+    let refunded = [paid(500), vec![event(30.0, "charge.refunded", "ch_1", 500)]].concat();
+    for (deliveries, confidences) in [(paid(500), &["proven"][..]), (refunded, &["unknown"]), (paid(0), &[])] {
+        let sandbox = Sandbox::new();
+        sandbox.capture("a", &deliveries);
+        let mut findings = sandbox.json(0, "explain a")["findings"].as_array().unwrap().clone();
+        findings.retain(|finding| finding["kind"] == "double-payment");
+        assert_eq!(column(&findings, "confidence"), confidences);
+    }
+}
+
+#[test]
+fn an_answer_that_came_too_late_earns_no_all_clear() {
+    for (milliseconds, conclusion) in [(300, "clear"), (9000, "incomplete")] {
+        let sandbox = Sandbox::new();
+        let mut record = shopify("orders/paid", "d1", 0.0, json!({ "id": 1 })).answered(200).native();
+        record["duration_ms"] = json!(milliseconds);
+        sandbox.write("a.jsonl", record.to_string());
+        assert_eq!(sandbox.json(0, "explain a.jsonl")["conclusion"], conclusion);
+    }
+}

@@ -196,3 +196,18 @@ fn an_answer_that_echoes_secrets_leaves_none_in_the_ledger() {
     let stored = String::from_utf8_lossy(&std::fs::read(sandbox.path("ledger.db")).unwrap()).into_owned();
     assert_eq!(["hunter2", "opensesame", SECRET].iter().filter(|secret| stored.contains(**secret)).join(" "), "");
 }
+
+#[test]
+fn a_withheld_change_is_open_until_someone_has_entered_it() {
+    let sandbox = Sandbox::new();
+    let changes = [0.0, 100.0, 200.0].map(|at| deliveries::save(at, &format!("step {at}")));
+    for given in [&changes[..2], &changes] {
+        sandbox.capture("a", given);
+        sandbox.expect(0, "replay a --key 'ship:{resource}'");
+        assert_eq!(sandbox.json(0, "status")["withheld"], 1);
+        sandbox.expect(0, "ledger show 1").says("ledger resolve 1").says("entered by hand");
+        sandbox.expect(0, "ledger resolve 1 --as done --note 'entered by hand'");
+        assert_eq!(sandbox.json(0, "status")["withheld"], 0);
+        assert!(!sandbox.findings("").contains(&"withheld".to_owned()));
+    }
+}

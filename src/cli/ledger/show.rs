@@ -41,7 +41,7 @@ impl Arguments {
         let mut page = Page::default();
         for trail in &trails {
             report::trail::add_to(&mut page, trail, session.reveal);
-            if find::is_stuck(&trail.operation) {
+            if find::is_stuck(&trail.operation) || (trail.operation.withholds && trail.operation.state().is_done()) {
                 let by_resource =
                     ledger.transaction(Access::Read, |ledger| find::goes_by_resource(ledger, &trail.operation))?;
                 page.item(report::trail::next(trail, by_resource, session.invocation()));

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::grouped;
+use crate::delivery::Text;
 use crate::forensics::{Case, Confidence, Finding, Kind};
 use crate::identity::Fingerprint;
 use crate::provider::{Fact, Verdict};
@@ -18,8 +20,16 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         let d = &evidence.deliveries[evidence.best(change)];
         Some((change, d, d.payment.as_deref()?))
     });
+    // A payment of nothing only checks a card.
+    let payments = payments.filter(|(.., payment)| payment.amount.as_deref() != Some("0"));
+    let (reversals, payments): (Vec<_>, Vec<_>) =
+        payments.partition(|(_, d, _)| d.topic.as_ref().is_some_and(|topic| d.provider.reversals.contains(topic)));
+    let reversed: HashSet<_> = reversals.iter().map(|(_, d, payment)| (d.scope(), &payment.order)).collect();
+    let reading = |order: &Text, payments: &[&Fingerprint]| {
+        if reversed.contains(&(payments[0].scope(), order)) { Reading::Reversed } else { Reading::of(payments) }
+    };
     // One payment shows as an intent, a charge and a session, so only those of one kind are compared.
-    let orders = grouped(payments, |(_, d, payment)| (d.scope(), &payment.order, d.kind.as_ref()));
+    let orders = grouped(payments.into_iter(), |(_, d, payment)| (d.scope(), &payment.order, d.kind.as_ref()));
     let doubled = orders.filter_map(|((_, order, _), payments)| {
         let selected = payments.iter().any(|(change, ..)| case.is_selected(*change));
         let payments =
@@ -27,8 +37,8 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         (selected && payments.len() > 1).then_some((order, payments))
     });
     let doubled = doubled.unique_by(|(order, payments)| (*order, payments[0].scope()));
-    let findings = grouped(doubled, |(_, payments)| (payments[0].provider.name.as_str(), Reading::of(payments))).map(
-        |((_, reading), orders)| {
+    let findings = grouped(doubled, |(order, payments)| (payments[0].provider.name.as_str(), reading(order, payments)))
+        .map(|((_, reading), orders)| {
             let (order, payments) = &orders[0];
             let name = payments[0].provider.title();
             let all = || orders.iter().flat_map(|(_, payments)| payments.iter().copied());
@@ -45,6 +55,10 @@ pub fn detect(case: &Case) -> Vec<Finding> {
                 Reading::MayBeSplit => (
                     Confidence::Unknown,
                     "This provider lets an order be paid in parts; the order's total would settle it.",
+                ),
+                Reading::Reversed => (
+                    Confidence::Unknown,
+                    "A refund or a cancellation names the order too, so only one payment may stand.",
                 ),
                 Reading::DaysApart => (
                     Confidence::Unknown,
@@ -72,8 +86,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
                     }
                     _ => format!("compare the payments in {name} with what the customer owed."),
                 })
-        },
-    );
+        });
     findings.collect()
 }
 
@@ -83,6 +96,7 @@ enum Reading {
     Twice,
     AmountsDiffer,
     MayBeSplit,
+    Reversed,
     DaysApart,
 }
 
