@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Deserializer};
 
+use super::route_table::{PlacedRoute, RouteTable};
 use crate::identity::{Lifecycle, Rule};
 use crate::provider::Provider;
 
@@ -17,6 +18,8 @@ pub struct Config {
     pub lifecycle: Option<Lifecycle>,
     #[serde(rename = "provider")]
     pub providers: Vec<Provider>,
+    #[serde(rename = "route")]
+    routes: Vec<toml::Spanned<RouteTable>>,
     #[serde(skip)]
     text: String,
 }
@@ -37,6 +40,14 @@ impl Config {
             anyhow!("{}, line {}: {message}", path.display(), line(&text, error.span().map_or(0, |span| span.start)))
         })?;
         Ok(Config { text, ..config })
+    }
+
+    pub fn take_routes(&mut self, path: &Path) -> Vec<PlacedRoute> {
+        let place = |route: toml::Spanned<RouteTable>| {
+            let line = line(&self.text, route.span().start);
+            PlacedRoute { table: route.into_inner(), file: path.to_owned(), line }
+        };
+        std::mem::take(&mut self.routes).into_iter().map(place).collect()
     }
 
     pub fn line_of(&self, secret: &toml::Spanned<String>) -> usize {

@@ -26,6 +26,7 @@ mod reading;
 mod redirect;
 mod registrations;
 mod replay;
+mod route_table;
 mod rules;
 mod secrets;
 mod sender;

@@ -10,7 +10,7 @@ use crate::ledger::Ledger;
 use crate::replay::Target;
 use crate::workspace;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Remembered {
     /// Drop the rules that the target was given last. With no rules, each change is its own operation
     #[arg(long, conflicts_with = "key")]

@@ -4,14 +4,18 @@ use clap::{Args, Command};
 
 use super::session::Session;
 use super::target::Sending;
-use crate::invocation::Value;
+use crate::invocation::{Invocation, Value};
 use crate::ledger::Sender;
 
 /// Besides the target's options, these decide what may go and how it is signed.
 const OPTIONS: [&str; 6] = ["--secret", "--param", "--config", "--key", "--no-rules", "--same-as"];
 
 pub fn of(session: &Session, listens: bool) -> Sender {
-    let mut invocation = session.invocation().clone();
+    running(session.invocation().clone(), session, listens)
+}
+
+/// For a run that sends as this command would.
+pub fn running(mut invocation: Invocation, session: &Session, listens: bool) -> Sender {
     let sending = Sending::augment_args(Command::new("sending"));
     let names = sending.get_arguments().filter_map(|argument| Some(format!("--{}", argument.get_long()?)));
     let mut names: Vec<String> = names.chain(OPTIONS.map(str::to_owned)).collect();

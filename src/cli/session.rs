@@ -8,6 +8,7 @@ use clap::Args;
 
 use super::config::Config;
 use super::output::say;
+use super::route_table::PlacedRoute;
 use super::usage;
 use crate::delivery::Text;
 use crate::identity::{Fingerprinter, KeyTemplate, Rules};
@@ -27,7 +28,7 @@ pub struct Global {
     /// Another input of a signature scheme, such as PayPal's webhook_id
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameter, global = true)]
     params: Vec<(Text, Text)>,
-    /// A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]
+    /// A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]
     #[arg(long, value_name = "FILE", global = true)]
     config: Option<PathBuf>,
     /// A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]
@@ -58,6 +59,8 @@ pub struct Session {
     pub providers: Providers,
     pub keys: Keys,
     pub rules: Rules,
+    /// For `listen` alone.
+    pub routes: Vec<PlacedRoute>,
     pub tokens: Tokens,
     pub json: bool,
     pub reveal: bool,
@@ -70,6 +73,11 @@ impl Session {
         Session::resolve(global, true)
     }
 
+    /// With the configuration and the secrets as their files are now.
+    pub fn read_again(&self) -> Result<Session> {
+        Session::new(&self.global)
+    }
+
     /// For commands that check no signature, and should not fail for a variable that is not set.
     pub fn without_secrets(global: &Global) -> Result<Session> {
         Session::resolve(global, false)
@@ -79,7 +87,7 @@ impl Session {
         let arguments = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
         mask::exempt(if global.reveal { mask::Exempt::All } else { mask::Exempt::typed(arguments) });
         let path = global.config.clone().or_else(|| from_environment("HOOKSLEUTH_CONFIG"));
-        let config = path.as_deref().map(Config::read).transpose()?.unwrap_or_default();
+        let mut config = path.as_deref().map(Config::read).transpose()?.unwrap_or_default();
         let mut secrets = Vec::new();
         if with_secrets {
             secrets = global.secrets.iter().map(|source| secret(source)).collect::<Result<_>>()?;
@@ -93,6 +101,7 @@ impl Session {
             }
         }
         let session = Session {
+            routes: path.map(|path| config.take_routes(&path)).unwrap_or_default(),
             providers: Providers::new(config.providers),
             keys: Keys { secrets, params: global.params.iter().cloned().collect() },
             rules: Rules { operations: config.operations, lifecycle: config.lifecycle },

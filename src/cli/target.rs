@@ -16,7 +16,7 @@ use crate::replay::{Destination, Endpoint, HttpOptions, Limits, Policy, Shell, T
 use crate::secret::Secret;
 use crate::time::{self, MINUTE};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Http {
     /// A header to add, such as 'Authorization: Bearer …', or 'NAME: env:VARIABLE'; repeatable
     #[arg(short = 'H', long = "header", value_name = "NAME: VALUE")]
@@ -77,7 +77,7 @@ impl Http {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Target")]
 pub struct Sending {
     /// Send each operation to this URL
@@ -98,6 +98,9 @@ pub struct Sending {
     /// The target dedupes by itself, so an attempt whose result is unknown may be made again
     #[arg(long)]
     idempotent_target: bool,
+    /// Statuses after which the target has surely not done the work, so that it is tried again
+    #[arg(long, value_name = "STATUS,…", value_delimiter = ',', requires = "to", value_parser = clap::value_parser!(u16).range(300..=599))]
+    retry_on: Vec<u16>,
     /// Where the answer's JSON has the id of what was done, such as data.id
     #[arg(long, value_name = "PATH", requires = "to")]
     external_id: Option<String>,
@@ -125,6 +128,7 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 pub struct Resolved {
     pub target: Target,
     sign_with: Option<Secret>,
+    retry_on: Vec<u16>,
 }
 
 impl Sending {
@@ -155,7 +159,11 @@ impl Sending {
             }
         };
         let target = Target { name, destination, same_as: same_as.iter().map(|url| Receiver::new(url)).collect() };
-        Ok(Resolved { target, sign_with: self.sign_with.as_deref().map(session::secret).transpose()? })
+        Ok(Resolved {
+            target,
+            retry_on: self.retry_on.clone(),
+            sign_with: self.sign_with.as_deref().map(session::secret).transpose()?,
+        })
     }
 
     /// As for `replay`, with its default limits on attempts and waiting.
@@ -180,6 +188,7 @@ impl Sending {
             lifecycle: session.rules.lifecycle.as_ref(),
             timeout: self.http.timeout,
             idempotent: self.idempotent_target,
+            retry_on: &resolved.retry_on,
             hold_expired: false,
             heeds_answers: true,
         }

@@ -55,14 +55,7 @@ impl<'a> Case<'a> {
     pub(super) fn pull(&self, outage: &Outage) -> Option<Invocation> {
         let advice = outage.provider.sending.pull.as_ref()?;
         let mut pull = ["--topic", "--since", "--until"].into_iter().fold(self.command("pull"), Invocation::without);
-        pull = pull.with("provider", outage.provider.name.as_str());
-        if let Some(place) = &advice.place {
-            let site = outage.site.filter(|site| site.starts_with("https://") || site.starts_with("http://"));
-            pull = pull
-                .with("place", site.map_or_else(|| Value::address_of(place), |site| site.trim_end_matches('/').into()));
-        }
-        let key = format!("Set {} to {}.", advice.variable, advice.holding);
-        pull = pull.with("--auth", Value::incomplete(format!("env:{}", advice.variable), key));
+        pull = advice.command(pull, outage.provider, outage.site);
         let since = outage.began.map(|began| began.minus(QUEUED).written(Resolution::Minute).into());
         let unknown = || Value::incomplete("TIME", "In the command, TIME stands for when the outage began.");
         pull = pull.with("--since", since.unwrap_or_else(unknown));

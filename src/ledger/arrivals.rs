@@ -11,10 +11,11 @@ use itertools::Itertools;
 
 use super::gather::{Gather, declared_key};
 use super::review::Gathered;
+use super::serving::RETRIES_PROMISED;
 use super::{Ledger, Profile, Review, id_of};
 use crate::decision::{DeliveryId, Event, Keying, Offer, Operation, Reason, StandsFor};
 use crate::identity::{Fingerprint, Role};
-use crate::provider::Providers;
+use crate::provider::{Providers, Retries};
 use crate::time::Time;
 
 pub struct Admitted {
@@ -30,6 +31,7 @@ impl Ledger {
         profile: &Profile,
         providers: &Providers,
         mut arrived: Vec<Fingerprint>,
+        promises_retries: bool,
         packed: impl FnMut(i64) -> Result<Vec<u8>>,
     ) -> Result<Admitted> {
         let (mut past, first_new) = (self.recent_relatives(providers, &arrived)?, self.next_delivery_row()?);
@@ -39,10 +41,11 @@ impl Ledger {
             self.store_shelved(&mut past.deliveries)?;
         }
         self.store(&mut arrived, packed)?;
+        let offers = Offers { first_new, promises_retries };
         let is_new = |d: &Fingerprint| d.row >= Some(first_new);
         let may_be_crowded = profile.rules.rules.spans_resources();
         if past.busy.is_empty() && !may_be_crowded {
-            return self.admit_whole(profile, providers, past.deliveries, arrived, first_new);
+            return self.admit_whole(profile, providers, past.deliveries, arrived, offers);
         }
         if !past.is_behind(&arrived) {
             let mut checkpoint = Vec::new();
@@ -58,7 +61,7 @@ impl Ledger {
             let Gather { deliveries, judge, incomplete, crowded_keys, .. } = gather;
             let gathered = Gathered { deliveries, judge, incomplete, first_new };
             let mut review = Review::of(self, profile.clone(), gathered, &|_| true)?;
-            offer(&mut review, first_new);
+            offers.record(&mut review);
             let is_crowded = |d: &Fingerprint| declared_key(d).is_some_and(|key| crowded_keys.contains(key));
             if let Some(Additions { new, amended }) = additions(&review, is_new, is_crowded) {
                 review.save_facts(self)?;
@@ -70,7 +73,7 @@ impl Ledger {
         }
         let mut past = self.relatives(providers, arrived.iter())?;
         past.retain(|d| !is_new(d));
-        self.admit_whole(profile, providers, past, arrived, first_new)
+        self.admit_whole(profile, providers, past, arrived, offers)
     }
 
     fn admit_whole(
@@ -79,23 +82,34 @@ impl Ledger {
         providers: &Providers,
         mut past: Vec<Fingerprint>,
         arrived: Vec<Fingerprint>,
-        first_new: i64,
+        offers: Offers,
     ) -> Result<Admitted> {
         past.extend(arrived);
-        let mut review = Review::open(self, profile.clone(), providers, past, first_new, &|_| true)?;
-        offer(&mut review, first_new);
+        let mut review = Review::open(self, profile.clone(), providers, past, offers.first_new, &|_| true)?;
+        offers.record(&mut review);
         let changed = review.save(self)?.into_iter().map(|at| review.conclusions.operations[at].clone()).collect();
         Ok(Admitted { review, changed })
     }
 }
 
-fn offer(review: &mut Review, first_new: i64) {
-    let arrived = review.evidence.deliveries.iter().filter(|d| d.row >= Some(first_new) && d.role == Role::Event);
-    let now = Time::now();
-    for delivery in arrived.map(id_of).sorted_unstable().collect_vec() {
-        review.record(delivery, Event::Offer(Offer::Arrived), None, now);
+/// Of the deliveries from this row on.
+#[derive(Clone, Copy)]
+struct Offers {
+    first_new: i64,
+    promises_retries: bool,
+}
+
+impl Offers {
+    fn record(self, review: &mut Review) {
+        let is_offered = |d: &&Fingerprint| d.row >= Some(self.first_new) && d.role == Role::Event;
+        let arrived = review.evidence.deliveries.iter().filter(is_offered);
+        let has_retries = |d: &Fingerprint| self.promises_retries && d.provider.sending.retries == Retries::Automatic;
+        let now = Time::now();
+        for (delivery, has_retries) in arrived.map(|d| (id_of(d), has_retries(d))).sorted_unstable().collect_vec() {
+            review.record(delivery, Event::Offer(Offer::Arrived), has_retries.then(|| RETRIES_PROMISED.into()), now);
+        }
+        review.decide();
     }
-    review.decide();
 }
 
 struct Additions {

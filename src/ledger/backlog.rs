@@ -12,6 +12,8 @@ use crate::delivery::Text;
 pub enum Pile {
     /// They go no further without a person.
     Stuck(State, Option<Reason>),
+    /// They are queued, and have failed five times.
+    Failing,
     /// They wait for their turn, or are in flight.
     Queued,
     /// Their keys keep back changes of other content.
@@ -19,10 +21,15 @@ pub enum Pile {
 }
 
 /// Spelt as in the index's own condition, or the index is not used.
-const STUCK: &str =
+pub(super) const STUCK: &str =
     "target = ?1 AND (state = 'uncertain' OR state = 'held' OR state = 'terminal_failed') AND queued = 0";
+pub(super) const FAILING: &str = "target = ?1 AND queued = 1 AND attempts >= 5";
 
 impl Pile {
+    pub fn needs_person(self) -> bool {
+        matches!(self, Pile::Stuck(..) | Pile::Failing)
+    }
+
     fn condition(self, target: TargetId) -> (String, Vec<Cell<'static>>) {
         match self {
             Pile::Stuck(state, Some(reason)) => {
@@ -31,6 +38,7 @@ impl Pile {
             Pile::Stuck(state, None) => {
                 (format!("{STUCK} AND state = ?2 AND reason IS NULL"), cells![target, word(state)].into())
             }
+            Pile::Failing => (FAILING.to_owned(), cells![target].into()),
             Pile::Queued => ("target = ?1 AND queued = 1".to_owned(), cells![target].into()),
             Pile::Withholding => ("target = ?1 AND withholds = 1".to_owned(), cells![target].into()),
         }
@@ -44,14 +52,17 @@ impl Ledger {
         let mut piles = self.database.all(&sql, &cells![target], |row| {
             Ok((Pile::Stuck(row.word()?, row.optional_word()?), row.next::<u64>()? as usize))
         })?;
-        for pile in [Pile::Queued, Pile::Withholding] {
-            let (condition, cells) = pile.condition(target);
-            let size =
-                self.database.one::<u64>(&format!("SELECT count(*) FROM conclusions WHERE {condition}"), &cells)?;
-            piles.push((pile, size.unwrap_or_default() as usize));
+        for pile in [Pile::Failing, Pile::Queued, Pile::Withholding] {
+            piles.push((pile, self.size_of(target, pile)?));
         }
         piles.retain(|(_, size)| *size > 0);
         Ok(piles)
+    }
+
+    pub(super) fn size_of(&mut self, target: TargetId, pile: Pile) -> Result<usize> {
+        let (condition, cells) = pile.condition(target);
+        let size = self.database.one::<u64>(&format!("SELECT count(*) FROM conclusions WHERE {condition}"), &cells)?;
+        Ok(size.unwrap_or_default() as usize)
     }
 
     /// The oldest of a pile. What is withheld never leaves its pile, so there it is the newest.
@@ -60,7 +71,7 @@ impl Ledger {
         let order = match pile {
             Pile::Stuck(..) => "id",
             // The queue's index has another order, and sorting it is quicker than searching the table.
-            Pile::Queued => "id + 0",
+            Pile::Failing | Pile::Queued => "id + 0",
             Pile::Withholding => "id DESC",
         };
         let sql = format!("SELECT id FROM conclusions WHERE {condition} ORDER BY {order} LIMIT {most}");

@@ -1,6 +1,7 @@
 //! The little that the ledger asks of a database.
 
 use std::str::FromStr;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -63,6 +64,14 @@ pub trait Database: Send {
     fn has_runs(&mut self) -> Result<bool>;
     /// Makes deleted bytes leave the disk.
     fn compact(&mut self) -> Result<()>;
+
+    /// For a process that acknowledges what it stores, and runs for months.
+    fn stand_guard(&mut self, longest_answer: Duration) -> Result<()>;
+
+    /// Empties a write-ahead log that has grown, and says whether a reader prevents that.
+    fn trim_log(&mut self) -> Result<bool> {
+        Ok(false)
+    }
 
     fn is_disconnected(&self) -> bool {
         false

@@ -102,3 +102,18 @@ CREATE INDEX conclusions_released ON conclusions (released_by) WHERE released_by
 -- With IN, SQLite would build a temporary table for every write.
 CREATE INDEX conclusions_for_a_person ON conclusions (target, state, reason, queued)
   WHERE state = 'uncertain' OR state = 'held' OR state = 'terminal_failed';
+CREATE INDEX conclusions_failing ON conclusions (target) WHERE queued = 1 AND attempts >= 5;
+
+-- The requests that listen refused for their signature, by the hour since 1970.
+CREATE TABLE refusals (
+  route TEXT NOT NULL,
+  provider TEXT NOT NULL,
+  hour INTEGER NOT NULL,
+  requests INTEGER NOT NULL,
+  first_at INTEGER NOT NULL,
+  last_at INTEGER NOT NULL,
+  PRIMARY KEY (route, provider, hour)
+) WITHOUT ROWID;
+
+-- Empty, but for the moment in which listen tries whether a full disk has room again.
+CREATE TABLE ballast (bytes BLOB NOT NULL);

@@ -37,6 +37,8 @@ pub struct Reach {
     only: Option<HashSet<DeliveryId>>,
     /// In each lane, the place up to which there is nothing for this run.
     passed: HashMap<Lane, Position>,
+    /// In each lane, the place up to which operations keep failing, and have let the later ones go ahead.
+    yielded: HashMap<Lane, Position>,
 }
 
 impl Reach {
@@ -51,7 +53,21 @@ impl Reach {
 
     /// Whether the run has gone past an older operation of the lane.
     pub fn has_passed(&self, lane: Lane) -> bool {
-        self.passed.contains_key(&lane)
+        self.passed.contains_key(&lane) || self.has_yielded(lane)
+    }
+
+    pub fn has_yielded(&self, lane: Lane) -> bool {
+        self.yielded.contains_key(&lane)
+    }
+
+    /// Makes the operation after this one the front of its lane, until [`Reach::rewind`].
+    pub fn step_over(&mut self, operation: &Operation) {
+        self.yielded.insert(operation.lane, operation.position);
+    }
+
+    /// Says whether anything had been stepped over.
+    pub fn rewind(&mut self, lane: Lane) -> bool {
+        self.yielded.remove(&lane).is_some()
     }
 }
 
@@ -75,7 +91,7 @@ impl Ledger {
         let (mut reader, mut found) = (Reader::new(providers), HashMap::default());
         let start = Position { modified: Time(i64::MIN), ..Position::default() };
         let mut sets = lanes.iter().map(|lane| {
-            let after = reach.passed.get(lane).unwrap_or(&start);
+            let after = reach.yielded.get(lane).or(reach.passed.get(lane)).unwrap_or(&start);
             cells![target, *lane, after.modified, after.arrived, after.written].into()
         });
         self.database.query_many(FRONT, &mut sets, &mut |row| {

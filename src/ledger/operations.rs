@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Ledger;
 use super::database::{Cell, Row, cells, word};
 use super::facts::{read_release, release_word};
-use crate::decision::{DeliveryId, Event, Key, Lane, Operation, OperationId, Scope, Standing, State, TargetId};
+use crate::decision::{DeliveryId, Event, Key, Operation, OperationId, Scope, Standing, TargetId};
 use crate::delivery::Text;
 use crate::identity::Position;
 
@@ -169,12 +169,6 @@ impl Ledger {
         self.database.one(sql, &cells![resource, target])
     }
 
-    /// Each resource with something to send, and its first operation.
-    pub fn queued_lanes(&mut self, target: TargetId) -> Result<Vec<(Lane, OperationId)>> {
-        let sql = "SELECT lane, min(id) FROM conclusions WHERE target = ?1 AND queued = 1 GROUP BY lane";
-        self.database.all(sql, &cells![target], |row| Ok((row.next()?, row.next()?)))
-    }
-
     /// The rows of the deliveries that a target's queued operations would send.
     pub fn queued_deliveries(&mut self, target: TargetId) -> Result<Vec<i64>> {
         let sql = "SELECT delivery FROM conclusions WHERE target = ?1 AND queued = 1";
@@ -186,10 +180,5 @@ impl Ledger {
         let mut rows = self.queued_deliveries(target)?;
         rows.extend(self.database.all(&format!("SELECT delivery {STUCK}"), &cells![target], |row| row.next::<i64>())?);
         Ok(rows)
-    }
-
-    pub fn count_stuck(&mut self, target: TargetId) -> Result<Vec<(State, u32)>> {
-        let sql = format!("SELECT state, count(*) {STUCK} GROUP BY state");
-        self.database.all(&sql, &cells![target], |row| Ok((row.word()?, row.next()?)))
     }
 }

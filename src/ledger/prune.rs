@@ -35,7 +35,7 @@ impl Ledger {
     }
 
     /// Works out what each target's rules make of every delivery, while the bodies are there.
-    fn remember_keys(&mut self, providers: &Providers) -> Result<()> {
+    pub(super) fn remember_keys(&mut self, providers: &Providers) -> Result<()> {
         for target in self.targets()?.into_keys() {
             let mut judge = Judge::new(&self.profile_of(target)?, self.next_delivery_row()?);
             judge.catch_up(self, providers)?;
@@ -51,19 +51,22 @@ impl Ledger {
         let wanted: HashSet<(i64, u32)> =
             self.database.all(sql, &[], |row| Ok((row.next()?, row.next()?)))?.into_iter().collect();
         for id in self.database.all("SELECT id FROM blocks", &[], |row| row.next::<i64>())? {
-            let packed: Option<Vec<u8>> =
-                self.database.one("SELECT requests FROM blocks WHERE id = ?1", &cells![id])?;
-            let block = Block::open(&packed.unwrap_or_default())?;
-            let (mut packer, mut changed) = (Packer::default(), false);
-            for index in block.indexes() {
-                let mut request = block.request(index)?;
-                changed |= request.take_if(|_| !wanted.contains(&(id, index))).is_some();
-                packer.add(request.as_ref());
-            }
-            if changed {
-                self.database
-                    .run("UPDATE blocks SET requests = ?2 WHERE id = ?1", &cells![id, &packer.finish()?[..]])?;
-            }
+            self.erase_in_block(id, |index| !wanted.contains(&(id, index)))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn erase_in_block(&mut self, id: i64, is_unwanted: impl Fn(u32) -> bool) -> Result<()> {
+        let packed: Option<Vec<u8>> = self.database.one("SELECT requests FROM blocks WHERE id = ?1", &cells![id])?;
+        let block = Block::open(&packed.unwrap_or_default())?;
+        let (mut packer, mut changed) = (Packer::default(), false);
+        for index in block.indexes() {
+            let mut request = block.request(index)?;
+            changed |= request.take_if(|_| is_unwanted(index)).is_some();
+            packer.add(request.as_ref());
+        }
+        if changed {
+            self.database.run("UPDATE blocks SET requests = ?2 WHERE id = ?1", &cells![id, &packer.finish()?[..]])?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use super::database::Access;
 const FORMAT: i64 = 2;
 
 /// Every table that holds something to keep, for `ledger copy`.
-pub const TABLES: [&str; 15] = [
+pub const TABLES: [&str; 16] = [
     "blocks",
     "origins",
     "deliveries",
@@ -24,6 +24,7 @@ pub const TABLES: [&str; 15] = [
     "keys",
     "conclusions",
     "senders",
+    "refusals",
 ];
 
 impl Ledger {

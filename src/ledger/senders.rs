@@ -44,6 +44,11 @@ impl Ledger {
         self.database.insert("senders", row.len(), &row)
     }
 
+    /// Keeps this run's options for each of its targets, under a number that no live run has.
+    pub fn withdraw_announcements(&mut self) -> Result<()> {
+        self.database.run("UPDATE senders SET run = -run WHERE run = ?1", &cells![self.run])
+    }
+
     pub fn senders(&mut self, target: &str) -> Result<Senders> {
         let mut entries = self.entries(target)?;
         let is_running = |listens| entries.iter().any(|entry| entry.is_alive && entry.sender.listens == listens);

@@ -18,8 +18,14 @@ use crate::decision::RunId;
 const APPLICATION_ID: i64 = 0x484b_534c;
 const NOT_A_LEDGER: &str = "it is not a hooksleuth ledger. It was not changed; choose another path with --ledger";
 
+const LONGEST_PATIENCE: Duration = Duration::from_secs(86_400);
+
 /// In pages.
 const NEARLY_EMPTY: u32 = 64;
+
+/// The size that the write-ahead log is cut back to, and that past which nothing more is written.
+const USUAL_LOG: u64 = 64 << 20;
+const LARGEST_LOG: u64 = 4 << 30;
 
 pub struct Sqlite {
     connection: Connection,
@@ -31,6 +37,8 @@ pub struct Sqlite {
     loading: bool,
     /// In KiB, once set.
     cache: u32,
+    /// The ledger and its write-ahead log, as they were when a listener began.
+    guarded: Vec<(PathBuf, FileId)>,
 }
 
 impl Sqlite {
@@ -59,11 +67,11 @@ impl Sqlite {
     }
 
     fn new(connection: Connection, patience: Duration, runs: Option<PathBuf>) -> Result<Sqlite> {
-        connection.busy_timeout(patience.min(Duration::from_secs(86_400))).map_err(fault)?;
+        connection.busy_timeout(patience.min(LONGEST_PATIENCE)).map_err(fault)?;
         // Otherwise a statement that could use a partial index is compiled again each time that it runs.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map_err(fault)?;
         connection.set_prepared_statement_cache_capacity(64);
-        Ok(Sqlite { connection, patience, runs, lock: None, loading: false, cache: 0 })
+        Ok(Sqlite { connection, patience, runs, lock: None, loading: false, cache: 0, guarded: Vec::new() })
     }
 
     fn pages(&self) -> Result<u32> {
@@ -77,9 +85,36 @@ impl Sqlite {
         }
     }
 
+    /// SQLite goes on writing to a file that has been removed, where no one will ever find it.
+    fn check_files(&self) -> Result<()> {
+        match self.guarded.iter().find(|(path, id)| file_id(path).as_ref() != Some(id)) {
+            None => Ok(()),
+            Some((path, _)) => {
+                Err(Fault(format!("{} was removed or replaced; put the ledger back, and restart", path.display()))
+                    .into())
+            }
+        }
+    }
+
+    fn log_size(&self) -> u64 {
+        self.guarded.get(1).and_then(|(path, _)| fs::metadata(path).ok()).map_or(0, |log| log.len())
+    }
+
     fn script(&self, sql: &str) -> Result<()> {
         self.connection.execute_batch(sql).map_err(fault)
     }
+}
+
+/// The device and the inode. Windows does not let an open file be removed.
+type FileId = (u64, u64);
+
+/// The file is not opened, since closing it would drop the locks that SQLite holds on it.
+fn file_id(path: &Path) -> Option<FileId> {
+    let _file = fs::metadata(path).ok()?;
+    #[cfg(unix)]
+    return Some((std::os::unix::fs::MetadataExt::dev(&_file), std::os::unix::fs::MetadataExt::ino(&_file)));
+    #[cfg(not(unix))]
+    Some((0, 0))
 }
 
 fn fault(error: rusqlite::Error) -> anyhow::Error {
@@ -119,6 +154,9 @@ fn read_cell(value: ValueRef) -> Result<Cell> {
 
 impl Database for Sqlite {
     fn begin(&mut self, access: Access) -> Result<()> {
+        if access != Access::Read && self.log_size() > LARGEST_LOG {
+            return Err(Fault("a reader has kept its write-ahead log growing to 4 GiB; end that reader".into()).into());
+        }
         // The write-ahead log has each new page written twice. The other journal is as safe, but shuts
         // readers out, so it is for a ledger with next to nothing to read, that nobody else has open.
         self.loading = access == Access::Load
@@ -126,7 +164,12 @@ impl Database for Sqlite {
             && self.pages()? < NEARLY_EMPTY
             && self.script("PRAGMA journal_mode = DELETE").is_ok();
         // A commit may walk the whole cache, and claims make many small commits.
-        let cache = if access == Access::Work { 2 << 10 } else { 32 << 10 };
+        let cache = match access {
+            // A listener alternates between the two kinds, and each change of size would empty the cache.
+            _ if !self.guarded.is_empty() => 16 << 10,
+            Access::Work => 2 << 10,
+            _ => 32 << 10,
+        };
         if access != Access::Read && std::mem::replace(&mut self.cache, cache) != cache {
             self.script(&format!("PRAGMA cache_size = -{cache}"))?;
         }
@@ -136,7 +179,7 @@ impl Database for Sqlite {
     fn commit(&mut self) -> Result<()> {
         self.run("COMMIT", &[])?;
         self.end_load();
-        Ok(())
+        self.check_files()
     }
 
     fn rollback(&mut self) {
@@ -199,7 +242,7 @@ impl Database for Sqlite {
         let temporary = if self.runs.is_some() { "MEMORY" } else { "FILE" };
         self.script(&format!(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = {temporary};
-            PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864"
+            PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = {USUAL_LOG}"
         ))
     }
 
@@ -237,6 +280,26 @@ impl Database for Sqlite {
     fn has_runs(&mut self) -> Result<bool> {
         let Some(runs) = self.runs.as_ref().filter(|runs| runs.exists()) else { return Ok(false) };
         Ok(fs::read_dir(runs)?.try_fold(false, |any, entry| is_locked(&entry?.path()).map(|locked| any || locked))?)
+    }
+
+    fn stand_guard(&mut self, _: Duration) -> Result<()> {
+        // What is pruned must leave the disk, and a listener cannot stop for a VACUUM.
+        self.script("PRAGMA secure_delete = ON")?;
+        let path = self.connection.path().filter(|path| !path.is_empty());
+        let paths = path.into_iter().flat_map(|path| [path.into(), format!("{path}-wal").into()]);
+        self.guarded = paths.filter_map(|path: PathBuf| file_id(&path).map(|id| (path, id))).collect();
+        Ok(())
+    }
+
+    fn trim_log(&mut self) -> Result<bool> {
+        if self.log_size() > USUAL_LOG {
+            // Long enough for a brief reader to end, and short enough for the requests that wait.
+            self.connection.busy_timeout(Duration::from_millis(50)).map_err(fault)?;
+            let trimmed = self.script("PRAGMA wal_checkpoint(TRUNCATE)");
+            self.connection.busy_timeout(self.patience.min(LONGEST_PATIENCE)).map_err(fault)?;
+            trimmed?;
+        }
+        Ok(self.log_size() > 4 * USUAL_LOG)
     }
 
     fn compact(&mut self) -> Result<()> {

@@ -1,233 +1,282 @@
-//! The one thread that uses the ledger: it stores arrivals, and gives the engine its turns.
+//! The one thread that stores arrivals, and gives each target's engine its turns.
 
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use itertools::Itertools;
 use tokio::runtime::Handle;
+use tokio::sync::{oneshot, watch};
 
-use super::{Arrived, Decision, Health, Log, Message, Reception, Settings};
-use crate::decision::{Operation, StandsFor, TargetId};
-use crate::identity::{self, Fingerprint};
-use crate::ledger::{Access, Admitted, Ledger, Profile, Review, id_of};
-use crate::replay::{Engine, Notice, Target};
-use crate::shelf::{Packer, Slot};
-use crate::time::{SECOND, Time};
+use super::forwarder::{Forwarder, take_up};
+use super::health::{Health, Queue};
+use super::message::{Arrived, Decision, Log, Message};
+use super::refusals::Refusals;
+use super::rest::Rest;
+use super::settings::Settings;
+use super::store::Stored;
+use super::upkeep::Upkeep;
+use crate::decision::{RunId, TargetId};
+use crate::ledger::{Access, Ledger, Location, Stranded};
+use crate::replay::{Engine, Notice};
+use crate::time::SECOND;
 
 /// How long what is ready to go is still forwarded, after the last request.
 const DRAIN: Duration = Duration::from_secs(5);
-const BLOCK_BYTES: usize = 1 << 20;
+/// How often the ledger is looked at while nothing happens.
+const TICK: Duration = Duration::from_millis(250);
+
+/// Where the settings come from.
+pub trait Configuration {
+    fn read(&mut self, ledger: &mut Ledger) -> Result<&'static Settings>;
+    /// Called whenever the settings that were read last have taken effect.
+    fn applied(&mut self, stranded: &[Stranded]);
+}
+
+/// The clerk's ties to the other threads.
+pub struct Links {
+    pub runtime: Handle,
+    pub sender: Sender<Message>,
+    pub log: Log,
+    pub publisher: watch::Sender<&'static Settings>,
+}
 
 pub struct Clerk<'l> {
     ledger: &'l mut Ledger,
-    settings: Settings,
-    log: Log,
-    engine: Option<(Engine<'static>, TargetId)>,
-    /// The target as the ledger knew it after so many writes by other processes.
-    profile: Option<(Profile, u64)>,
-    /// When the ledger was last searched for work that this process did not add.
-    searched: Option<Instant>,
-    failing: bool,
+    configuration: &'l mut dyn Configuration,
+    links: Links,
+    settings: &'static Settings,
+    forwarders: Vec<Forwarder>,
+    /// The target of each of the settings' forwards.
+    targets: Vec<TargetId>,
+    /// The run that the ledger knows to serve them. A new connection is a new run.
+    serving: RunId,
+    upkeep: Upkeep,
+    recovery_rest: Rest,
+    health: Health,
+    health_rest: Rest,
+    /// The last try at storing failed.
+    is_failing: bool,
+    failure_rest: Rest,
 }
 
 impl<'l> Clerk<'l> {
     pub fn start(
         ledger: &'l mut Ledger,
-        settings: Settings,
-        log: Log,
-        runtime: &Handle,
-        sender: Sender<Message>,
+        longest_answer: Duration,
+        configuration: &'l mut dyn Configuration,
+        links: Links,
+        refusals: Arc<Refusals>,
     ) -> Result<Clerk<'l>> {
-        let engine = settings.forward.map(|policy| {
-            let target = ledger.transaction(Access::Plan, |ledger| take_up(ledger, settings, policy.target))?;
-            anyhow::Ok((
-                Engine::new(policy, target, runtime.clone(), move |finished| {
-                    drop(sender.send(Message::Finished(finished.into())))
-                }),
-                target,
-            ))
-        });
-        Ok(Clerk { engine: engine.transpose()?, ledger, settings, log, profile: None, searched: None, failing: false })
+        let (forwarders, targets, recovery_rest, health, health_rest, is_failing, failure_rest) = Default::default();
+        let (settings, serving, upkeep) = (*links.publisher.borrow(), ledger.own_run(), Upkeep::new(refusals));
+        ledger.stand_guard(longest_answer)?;
+        let mut clerk = Clerk {
+            ledger,
+            configuration,
+            links,
+            settings,
+            forwarders,
+            targets,
+            serving,
+            upkeep,
+            recovery_rest,
+            health,
+            health_rest,
+            is_failing,
+            failure_rest,
+        };
+        clerk.apply(settings)?;
+        Ok(clerk)
+    }
+
+    pub fn location(&self) -> Location {
+        self.ledger.location().clone()
+    }
+
+    /// Changes nothing if it fails.
+    fn apply(&mut self, settings: &'static Settings) -> Result<()> {
+        let stranded;
+        (self.targets, stranded) = self.ledger.transaction(Access::Plan, |ledger| {
+            let targets: Vec<_> = settings.forwards.iter().map(|forward| take_up(ledger, forward)).try_collect()?;
+            announce(ledger, settings)?;
+            Ok((targets, ledger.stranded()?))
+        })?;
+        for forwarder in &mut self.forwarders {
+            let kept = self.targets.iter().position(|target| *target == forwarder.target);
+            forwarder.reconfigure(kept.map(|at| &settings.forwards[at]));
+        }
+        for (&target, forward) in self.targets.iter().zip(&settings.forwards) {
+            if self.forwarders.iter().all(|forwarder| forwarder.target != target) {
+                let sender = self.links.sender.clone();
+                let report = move |report| drop(sender.send(Message::Report(target, report)));
+                let engine = Engine::new(forward.policy, target, self.links.runtime.clone(), report);
+                self.forwarders.push(Forwarder::new(target, forward, engine, self.links.log.clone()));
+            }
+        }
+        (self.settings, self.health_rest) = (settings, Rest::default());
+        self.links.publisher.send_replace(settings);
+        self.configuration.applied(&stranded);
+        Ok(())
+    }
+
+    fn reload(&mut self) {
+        let settings = self.ledger.reconnect().and_then(|()| self.configuration.read(self.ledger));
+        let reloaded = settings.and_then(|settings| self.apply(settings));
+        (self.links.log)(None, Decision::Reloaded(reloaded.map_err(|error| format!("{error:#}"))));
     }
 
     pub fn work(mut self, inbox: &Receiver<Message>) -> Result<()> {
         let (mut closed, mut wait) = (None, Duration::ZERO);
         loop {
-            let (mut arrivals, mut askers) = (Vec::new(), Vec::new());
-            let was_down = self.is_down();
+            let (mut arrivals, mut askers, mut reloads) = (Vec::new(), Vec::new(), false);
             for message in inbox.recv_timeout(wait).into_iter().chain(inbox.try_iter().take(2048)) {
-                match (message, &mut self.engine) {
-                    (Message::Arrived(arrived), _) => arrivals.push(*arrived),
-                    (Message::Finished(finished), Some((engine, _))) => engine.receive(*finished),
-                    (Message::Finished(_), None) => {}
-                    (Message::Health(reply), _) => askers.push(reply),
-                    (Message::Closed, _) => closed = Some(Instant::now()),
+                match message {
+                    Message::Arrived(arrived) => arrivals.push(*arrived),
+                    Message::Report(target, report) => {
+                        if let Some(forwarder) = self.forwarder(target) {
+                            self.forwarders[forwarder].receive(report);
+                        }
+                    }
+                    Message::Health(reply) => askers.push(reply),
+                    Message::Reload => reloads = true,
+                    Message::Closed => closed = Some(Instant::now()),
                 }
             }
-            if self.is_down() != was_down {
-                (self.log)(Decision::Target { down: !was_down });
+            if reloads && closed.is_none() {
+                self.reload();
             }
-            let turn = self.turn(arrivals);
-            self.failing = turn.is_err();
-            if let Err(error) = &turn {
-                (self.log)(Decision::Trouble(format!("{error:#}")));
+            let round = self.round(arrivals);
+            if let Err(error) = &round {
+                self.is_failing = true;
+                self.failure_rest.after(SECOND, || ());
+                (self.links.log)(None, Decision::Trouble(format!("{error:#}")));
             }
-            for reply in askers.into_iter().filter(|_| !self.failing).collect_vec() {
-                let _ = self.health().map(|health| reply.send(health));
-            }
+            self.tell_health(askers);
+            self.forwarders.retain(|forwarder| forwarder.forward.is_some() || !forwarder.is_idle());
 
-            let due = self
-                .engine
-                .as_ref()
-                .and_then(|(engine, _)| engine.due())
-                .map(|due| Duration::from_micros((due.0 - Time::now().0).max(0) as u64));
-            wait = if self.failing { SECOND } else { due.unwrap_or(SECOND).min(SECOND) };
-            if let Some(closed) = closed {
-                let Some((engine, _)) = &mut self.engine else { return Ok(()) };
-                if closed.elapsed() > DRAIN || engine.is_down() || self.failing {
-                    engine.interrupt();
-                }
-                if engine.in_flight() == 0 && (engine.due().is_none() || wait > SECOND / 10) {
-                    return turn;
-                }
+            let due = self.forwarders.iter().filter_map(Forwarder::due_in).min();
+            wait = if self.ledger.is_disconnected() { TICK } else { due.unwrap_or(TICK).min(TICK) };
+            if closed.is_some_and(|closed| self.is_drained(closed)) {
+                return round.and_then(|()| self.upkeep.save_refusals(self.ledger));
             }
         }
     }
 
-    fn is_down(&self) -> bool {
-        self.engine.as_ref().is_some_and(|(engine, _)| engine.is_down())
+    fn forwarder(&self, target: TargetId) -> Option<usize> {
+        self.forwarders.iter().position(|forwarder| forwarder.target == target)
     }
 
-    fn health(&mut self) -> Result<Health> {
-        let target = self.engine.as_ref().map(|(_, target)| *target);
-        let stuck = self.ledger.transaction(Access::Read, |ledger| ledger.count_stuck(target.unwrap_or_default()))?;
-        Ok(Health { stuck, target_down: self.is_down() })
-    }
-
-    /// If this fails, the arrivals are dropped unanswered, which their senders see as 503.
-    fn turn(&mut self, arrivals: Vec<Arrived>) -> Result<()> {
-        if self.ledger.is_disconnected() {
-            self.searched = None;
+    fn is_drained(&mut self, closed: Instant) -> bool {
+        for Forwarder { engine, .. } in &mut self.forwarders {
+            if closed.elapsed() > DRAIN || engine.is_down() || self.is_failing {
+                engine.interrupt();
+            }
         }
-        self.ledger.reconnect()?;
-        self.search()?;
-        let (settings, mut decisions) = (self.settings, Vec::new());
-        let mut admit = |ledger: &mut Ledger| {
-            if arrivals.is_empty() {
-                return Ok(Vec::new());
-            }
-            store(ledger, &arrivals, settings, &mut self.profile, &mut decisions)
-        };
-        let notices = match &mut self.engine {
-            Some((engine, _)) if !arrivals.is_empty() => engine.turn(self.ledger, Access::Plan, admit)?,
-            Some((engine, _)) if engine.has_results() || engine.due().is_some_and(|due| due <= Time::now()) => {
-                engine.turn(self.ledger, Access::Work, admit)?
-            }
-            None if !arrivals.is_empty() => {
-                self.ledger.transaction(Access::Plan, |ledger| admit(ledger).map(|_| Vec::new()))?
-            }
-            _ => Vec::new(),
-        };
-        arrivals.into_iter().for_each(|arrived| arrived.stored.send(()).unwrap_or_default());
-        decisions
-            .into_iter()
-            .chain(notices.into_iter().map(|notice| Decision::Changed(notice.into())))
-            .for_each(&*self.log);
-        Ok(())
+        self.forwarders.iter().all(|Forwarder { engine, .. }| {
+            engine.in_flight() == 0 && engine.due_in().is_none_or(|wait| wait > SECOND / 10)
+        })
     }
 
-    /// Finds what an earlier run or a replica left, and what a person has released.
-    fn search(&mut self) -> Result<()> {
-        let Some((engine, target)) = &mut self.engine else { return Ok(()) };
-        // With a backlog there is work enough, and the search takes longer.
-        let interval = if engine.due().is_some() { 15 * SECOND } else { SECOND / 2 };
-        if self.searched.is_some_and(|at| at.elapsed() < interval) {
+    /// Arrivals that cannot be stored are dropped unanswered, which their senders see as 503.
+    fn round(&mut self, mut arrivals: Vec<Arrived>) -> Result<()> {
+        if arrivals.is_empty() && self.ledger.is_disconnected() && !self.failure_rest.is_over() {
             return Ok(());
         }
-        for operation in self.ledger.recover_if_needed()? {
-            (self.log)(Decision::Changed(Notice { operation, attempt: None }.into()));
+        self.ledger.reconnect()?;
+        if self.serving != self.ledger.own_run() {
+            self.ledger.transaction(Access::Plan, |ledger| announce(ledger, self.settings))?;
+            self.serving = self.ledger.own_run();
+            self.forwarders.iter_mut().for_each(Forwarder::search_again);
         }
-        let lanes = self.ledger.transaction(Access::Read, |ledger| ledger.queued_lanes(*target))?;
-        lanes.into_iter().for_each(|(lane, operation)| engine.add(lane, operation.0));
-        self.searched = Some(Instant::now());
+        // One route's failure must not cost another its requests.
+        let mut outcome = Ok(());
+        arrivals.retain_mut(|arrived| reroute(arrived, self.settings));
+        let mut turned = Vec::new();
+        for (_, arrivals) in arrivals.into_iter().into_group_map_by(|arrived| std::ptr::from_ref(arrived.route)) {
+            let forwarder = arrivals[0].route.forward.and_then(|forward| self.forwarder(self.targets[forward]));
+            turned.extend(forwarder);
+            outcome = outcome.and(self.store(arrivals, forwarder));
+        }
+        for (_, forwarder) in self.forwarders.iter_mut().enumerate().filter(|(at, _)| !turned.contains(at)) {
+            outcome = outcome.and(forwarder.turn(self.ledger, &[]));
+        }
+        outcome?;
+        if self.failure_rest.is_over() { self.chores() } else { Ok(()) }
+    }
+
+    fn store(&mut self, arrivals: Vec<Arrived>, forwarder: Option<usize>) -> Result<()> {
+        match forwarder {
+            Some(forwarder) => self.forwarders[forwarder].turn(self.ledger, &arrivals)?,
+            None => {
+                let stored = self.ledger.transaction(Access::Plan, |ledger| Stored::capture(ledger, &arrivals))?;
+                stored.decisions.into_iter().for_each(|(label, decision)| (self.links.log)(label, decision));
+            }
+        }
+        arrivals.into_iter().for_each(|arrived| arrived.stored.send(()).unwrap_or_default());
+        self.is_failing = false;
+        Ok(())
+    }
+
+    fn chores(&mut self) -> Result<()> {
+        if self.recovery_rest.is_over() {
+            for operation in self.recovery_rest.after(TICK, || self.ledger.recover_if_needed())? {
+                if let Some(forwarder) = self.forwarder(operation.target) {
+                    self.forwarders[forwarder].search_again();
+                }
+                (self.links.log)(None, Decision::Changed(Notice { operation, attempt: None }.into()));
+            }
+        }
+        self.forwarders.iter_mut().try_for_each(|forwarder| forwarder.search(self.ledger))?;
+        self.upkeep.run(self.ledger, self.settings)?;
+        // Once a load balancer has taken this listener out, no request comes to show that the disk is well.
+        if self.is_failing {
+            for is_wanted in [true, false] {
+                self.ledger.transaction(Access::Work, |ledger| ledger.set_ballast(is_wanted))?;
+            }
+            self.is_failing = false;
+        }
+        Ok(())
+    }
+
+    fn tell_health(&mut self, askers: Vec<oneshot::Sender<Health>>) {
+        if askers.is_empty() || self.is_failing || self.update_health().is_err() {
+            return;
+        }
+        askers.into_iter().for_each(|reply| drop(reply.send(self.health.clone())));
+    }
+
+    fn update_health(&mut self) -> Result<()> {
+        let served = || self.forwarders.iter().filter(|forwarder| forwarder.forward.is_some());
+        if self.health_rest.is_over() {
+            let count = |ledger: &mut Ledger| {
+                let queue = |forwarder: &Forwarder| Ok(Queue::new(forwarder.label(), ledger.census(forwarder.target)?));
+                Ok((served().map(queue).collect::<Result<_>>()?, ledger.stranded()?))
+            };
+            let counted = self.health_rest.after(Duration::ZERO, || self.ledger.transaction(Access::Read, count));
+            (self.health.queues, self.health.stranded) = counted.inspect_err(|_| self.health_rest = Rest::default())?;
+        }
+        for (queue, Forwarder { engine, .. }) in self.health.queues.iter_mut().zip(served()) {
+            (queue.is_paused, queue.is_retrying) = (engine.is_down(), engine.is_retrying());
+        }
+        self.health.has_long_reader = self.upkeep.has_long_reader;
         Ok(())
     }
 }
 
-/// Gives the target this listener's rules, and decides by them what earlier runs left open.
-fn take_up(ledger: &mut Ledger, settings: Settings, target: &Target) -> Result<TargetId> {
-    let profile = ledger.profile(target.given(settings.gives_rules.then_some(settings.rules)))?;
-    let rows = if profile.rules_changed { ledger.unfinished(&profile)? } else { ledger.queued_at_twins(&profile)? };
-    let mut review = Review::around(ledger, profile, settings.providers, rows.into_iter())?;
-    review.take_over_from_twins(ledger)?;
-    review.save(ledger)?;
-    Ok(review.profile.id)
+/// Tells the ledger that this run sends to these targets, and to no others.
+fn announce(ledger: &mut Ledger, settings: &Settings) -> Result<()> {
+    ledger.withdraw_announcements()?;
+    settings.forwards.iter().try_for_each(|forward| ledger.announce(&forward.policy.target.name, &forward.sender))
 }
 
-/// Stores the arrivals, and decides on them if there is a target. Returns the operations that changed.
-fn store(
-    ledger: &mut Ledger,
-    arrivals: &[Arrived],
-    settings: Settings,
-    known: &mut Option<(Profile, u64)>,
-    decisions: &mut Vec<Decision>,
-) -> Result<Vec<Operation>> {
-    let mut blocks: Vec<Packer> = Vec::new();
-    let mut room = 0usize;
-    let pack = |arrived: &Arrived| {
-        if room == 0 {
-            blocks.push(Packer::default());
-            room = BLOCK_BYTES;
-        }
-        room = room.saturating_sub(arrived.request.body.len());
-        let block = -(blocks.len() as i64);
-        let index = blocks[!block as usize].add(Some(&arrived.request));
-        Fingerprint { slot: Some(Slot { block, index }), ..arrived.fingerprint.clone() }
-    };
-    let mut arrived = arrivals.iter().map(pack).collect_vec();
-    let packed = |block: i64| Ok(std::mem::take(&mut blocks[!block as usize]).finish()?);
-    let Some(policy) = settings.forward else {
-        ledger.store(&mut arrived, packed)?;
-        decisions.extend(arrived.into_iter().map(|d| Decision::Stored {
-            delivery: d.into(),
-            reception: Reception::Captured,
-            key: None,
-            fields: Vec::new(),
-        }));
-        return Ok(Vec::new());
-    };
-
-    // Another run may have given the target other rules, or another spelling.
-    if known.as_ref().is_none_or(|(_, writes)| *writes != ledger.foreign_writes()) {
-        take_up(ledger, settings, policy.target)?;
-        *known = Some((ledger.profile(policy.target.given(None))?, ledger.foreign_writes()));
+/// Gives a request that was verified before a reload to the route that has its path now, if there is one.
+fn reroute(arrived: &mut Arrived, settings: &'static Settings) -> bool {
+    if std::ptr::eq(arrived.settings, settings) {
+        return true;
     }
-    let (profile, _) = known.as_ref().expect("it was just read");
-    if !settings.gives_rules {
-        arrived.iter_mut().for_each(|d| d.ruling = None);
-    }
-    let first_new = ledger.next_delivery_row()?;
-    let Admitted { review, changed } = ledger.admit(profile, settings.providers, arrived, packed)?;
-    for at in review.evidence.deliveries.iter().positions(|d| d.row >= Some(first_new)) {
-        decisions.push(stored(ledger, &review, at)?);
-    }
-    let stopped = changed.iter().filter(|operation| !operation.standing.queued && review.has_changed(operation));
-    decisions.extend(
-        stopped.map(|operation| Decision::Changed(Notice { operation: operation.clone(), attempt: None }.into())),
-    );
-    Ok(changed)
-}
-
-fn stored(ledger: &mut Ledger, review: &Review, delivery: usize) -> Result<Decision> {
-    let (d, conclusions) = (&review.evidence.deliveries[delivery], &review.conclusions);
-    let stands_for = review.change_of(delivery).map(|change| conclusions.stands_for[change]).unwrap_or_default();
-    let (reception, fields) = match stands_for {
-        StandsFor::Own(own) if conclusions.operations[own].delivery == id_of(d) => (Reception::New, Vec::new()),
-        StandsFor::Own(_) => (Reception::Repeat, Vec::new()),
-        StandsFor::Folded(other) => (Reception::Folded, identity::changed_fields(ledger, review.payload(other), d)?),
-        StandsFor::Nothing => (Reception::NotAnEvent, Vec::new()),
-    };
-    let key = stands_for.operation().map(|operation| conclusions.operations[operation].key.text.clone());
-    Ok(Decision::Stored { delivery: d.clone().into(), reception, key, fields })
+    let Some(route) = settings.route(arrived.route.path.as_deref().unwrap_or_default()) else { return false };
+    (arrived.route, arrived.fingerprint.ruling) = (route, None);
+    route.senders.contains(&arrived.fingerprint.provider)
 }

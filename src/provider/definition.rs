@@ -12,6 +12,7 @@ use super::reply::ReplyRule;
 use super::scheme::Scheme;
 use crate::delivery::{Answer, Request, Text};
 use crate::document::{self, Document, Path, Value, Volatile, glob};
+use crate::invocation::{self, Invocation};
 use crate::template::{Choices, Condition, Field, Location, View};
 
 #[derive(Debug, Default, Deserialize)]
@@ -223,6 +224,20 @@ pub struct PullAdvice {
     pub holding: Text,
     /// What its source is the address of, if the command names it.
     pub place: Option<Text>,
+}
+
+impl PullAdvice {
+    /// Gives a `pull` its provider, place and key. `site` is the source that deliveries name.
+    pub fn command(&self, pull: Invocation, provider: &Provider, site: Option<&str>) -> Invocation {
+        let mut pull = pull.with("provider", provider.name.as_str());
+        if let Some(place) = &self.place {
+            let site = site.filter(|site| site.starts_with("https://") || site.starts_with("http://"));
+            let unknown = || invocation::Value::address_of(place);
+            pull = pull.with("place", site.map_or_else(unknown, |site| site.trim_end_matches('/').into()));
+        }
+        let key = format!("Set {} to {}.", self.variable, self.holding);
+        pull.with("--auth", invocation::Value::incomplete(format!("env:{}", self.variable), key))
+    }
 }
 
 fn duration<'de, D: serde::Deserializer<'de>>(text: D) -> Result<Duration, D::Error> {

@@ -7,6 +7,7 @@ use crate::decision::{Operation, Outcome, RunId};
 use crate::delivery::Request;
 use crate::identity::{Fingerprint, Lifecycle};
 use crate::ledger::Ledger;
+use crate::provider::Provider;
 
 /// Those that one request sends: one, or the elements of a batch.
 pub type Operations = SmallVec<[Operation; 1]>;
@@ -21,7 +22,14 @@ pub struct Claimed {
     pub was_released: bool,
 }
 
+/// What a task tells the engine that started it.
+pub enum Report {
+    Attempt(Box<Finished>),
+    Probe { is_up: bool },
+}
+
 pub struct Finished {
+    pub(super) provider: &'static Provider,
     pub(super) operations: Operations,
     pub(super) run: RunId,
     pub(super) rewrites: u64,
@@ -60,7 +68,7 @@ impl Claimed {
                 }
                 (None, Destination::Local) => Attempt::applied_locally(),
             };
-            Finished { operations, run, rewrites, was_released, attempt }
+            Finished { provider: delivery.provider, operations, run, rewrites, was_released, attempt }
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Applies each operation once: the one engine behind `replay` and `listen`.
 
+mod circuit;
+mod clock;
 mod command;
 mod engine;
 mod flight;
@@ -9,16 +11,18 @@ mod outgoing;
 mod pace;
 mod policy;
 mod queue;
+mod retry;
 mod run;
 mod signals;
 mod target;
 mod trust;
+mod waits;
 mod watchdog;
 mod words;
 
 pub use command::{Shell, variables};
 pub use engine::{Engine, Notice};
-pub use flight::Finished;
+pub use flight::Report;
 pub use http::{Endpoint, HttpOptions};
 pub use outcome::Attempt;
 pub use outgoing::address;

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use super::circuit::Circuit;
 use crate::decision::Outcome;
 use crate::time::{MINUTE, SECOND, Time};
 
-/// Failed or uncertain attempts in a row, after which the target counts as down.
+/// Failed or uncertain attempts in a row, after which a replay stops.
 const PATIENCE: usize = 10;
 
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +24,11 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// A listener's queue must not stand still for a day because one answer asked for that.
+    pub fn longest_wait(self) -> Duration {
+        if self.persistent { 15 * MINUTE } else { Duration::MAX }
+    }
+
     /// Whether the run stops rather than wait so long.
     pub fn is_too_long(self, until: Time, now: Time) -> bool {
         !self.persistent && until > now.plus(self.max_wait)
@@ -39,36 +45,40 @@ pub enum Stop {
 }
 
 pub struct Pace {
-    limits: Limits,
+    pub limits: Limits,
     next_start: Time,
+    /// For a replay.
     failures: usize,
-    /// Set by Retry-After, and between probes.
+    /// For a listener.
+    pub circuit: Circuit,
+    /// Set by Retry-After.
     pub paused_until: Time,
 }
 
 impl Pace {
     pub fn new(limits: Limits) -> Pace {
-        Pace { limits, next_start: Time::default(), failures: 0, paused_until: Time::default() }
-    }
-
-    pub fn is_down(&self) -> bool {
-        self.failures >= PATIENCE
+        let (next_start, failures, circuit, paused_until) = Default::default();
+        Pace { limits, next_start, failures, circuit, paused_until }
     }
 
     pub fn stop(&self, now: Time) -> Option<Stop> {
-        match self.limits.persistent {
-            true => None,
-            false if self.is_down() => Some(Stop::TargetDown),
-            false => self.limits.is_too_long(self.paused_until, now).then_some(Stop::Paused(self.paused_until)),
+        if self.failures >= PATIENCE {
+            return Some(Stop::TargetDown);
         }
+        self.limits.is_too_long(self.paused_until, now).then_some(Stop::Paused(self.paused_until))
     }
 
     /// How many may be in flight. After a failure, no more than could fail before the run stops.
     pub fn width(&self) -> usize {
         match self.failures {
-            0 => self.limits.concurrency,
+            0 => self.limits.concurrency.min(self.circuit.width()),
             failures => self.limits.concurrency.min(PATIENCE.saturating_sub(failures).max(1)),
         }
+    }
+
+    /// When a paused target is to be probed.
+    pub fn probe_at(&self) -> Option<Time> {
+        self.circuit.probe_at().map(|at| at.max(self.paused_until))
     }
 
     /// How many may start before [`Pace::opens_at`] is asked again.
@@ -88,12 +98,9 @@ impl Pace {
         }
     }
 
-    pub fn record(&mut self, outcome: Outcome, now: Time) {
+    /// For a replay, which stops where a listener would pause.
+    pub fn record(&mut self, outcome: Outcome) {
         self.failures = if outcome >= Outcome::Accepted { 0 } else { self.failures + 1 };
-        if self.is_down() && self.limits.persistent {
-            let probes = (self.failures - PATIENCE).min(8) as u32;
-            self.paused_until = self.paused_until.max(now.plus((SECOND * 2u32.pow(probes)).min(MINUTE)));
-        }
     }
 }
 

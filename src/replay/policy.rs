@@ -5,9 +5,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::outgoing::{self, Outgoing};
-use super::{Destination, Limits, Target, Trust};
-use crate::decision::{Obstacle, Operation, Reason};
-use crate::delivery::Request;
+use super::{Attempt, Destination, Limits, Target, Trust};
+use crate::decision::{Obstacle, Operation, Outcome, Reason};
+use crate::delivery::{Failure, Request};
 use crate::identity::{Fingerprint, Lifecycle};
 use crate::ledger::Ledger;
 use crate::provider::{Providers, Verdict};
@@ -25,6 +25,8 @@ pub struct Policy<'a> {
     pub timeout: Duration,
     /// The target dedupes by itself, so an unknown result can be tried again.
     pub idempotent: bool,
+    /// After these statuses the work was not done, by the user's word.
+    pub retry_on: &'a [u16],
     /// Hold a request whose signed time the receiver would refuse.
     pub hold_expired: bool,
     /// The answers in the evidence count as earlier attempts.
@@ -34,6 +36,16 @@ pub struct Policy<'a> {
 impl Policy<'_> {
     pub fn asks_system_of_record(&self) -> bool {
         self.lifecycle.is_some_and(Lifecycle::asks_system_of_record)
+    }
+
+    /// Applies what is known of this target to what the answer alone says.
+    pub(super) fn interpret(&self, attempt: &mut Attempt) {
+        let is_declared = attempt.status.is_some_and(|status| self.retry_on.contains(&status));
+        // A listener sits out a bad certificate, like any other failure to connect.
+        if is_declared || (self.limits.persistent && attempt.failure == Some(Failure::Unreachable)) {
+            attempt.outcome = Some(Outcome::Retryable);
+        }
+        attempt.retry_after = attempt.retry_after.map(|wait| wait.min(self.limits.longest_wait()));
     }
 
     pub fn is_too_old(&self, operation: &Operation, d: &Fingerprint, now: Time) -> bool {

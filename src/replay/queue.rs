@@ -8,57 +8,109 @@ use foldhash::HashMap;
 use crate::decision::{Lane, Operation};
 use crate::time::Time;
 
+const TRIED: i64 = 1 << 48;
+
 /// The least tried go first, so that a few which always fail cannot stop every run; then the oldest.
 /// An operation's id is its rank until it has been tried.
 pub fn rank(operation: &Operation) -> i64 {
-    operation.id.0 + (i64::from(operation.standing.attempts.min(1 << 14)) << 48)
+    operation.id.0 + i64::from(operation.standing.attempts.min(1 << 14)) * TRIED
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    /// With the rank of the operation whose turn it is.
+    Ready(i64),
+    Waiting(Time, i64),
+    /// Being looked at, or in flight. With the rank of what is next in it.
+    Taken(Option<i64>),
+}
+
+/// A lane that moves early leaves an entry behind in a heap, which `places` then contradicts.
 #[derive(Default)]
 pub struct Queue {
-    /// By the rank of the operation whose turn it is.
     ready: BinaryHeap<Reverse<(i64, Lane)>>,
     waiting: BinaryHeap<Reverse<(Time, i64, Lane)>>,
-    /// Every lane that is ready, waiting or in flight, and for one in flight, what is next in it.
-    known: HashMap<Lane, Option<i64>>,
+    places: HashMap<Lane, Place>,
 }
 
 impl Queue {
     pub fn add(&mut self, lane: Lane, rank: i64) {
-        match self.known.get_mut(&lane) {
-            Some(next) => *next = next.or(Some(rank)),
-            None => {
-                self.known.insert(lane, None);
-                self.ready.push(Reverse((rank, lane)));
-            }
+        match self.places.get_mut(&lane) {
+            Some(Place::Taken(next)) => *next = next.or(Some(rank)),
+            Some(_) => {}
+            None => self.make_ready(lane, rank),
+        }
+    }
+
+    fn make_ready(&mut self, lane: Lane, rank: i64) {
+        self.places.insert(lane, Place::Ready(rank));
+        self.ready.push(Reverse((rank, lane)));
+    }
+
+    /// Says whether the lane was waiting.
+    pub fn wake(&mut self, lane: Lane) -> bool {
+        let Some(&Place::Waiting(_, rank)) = self.places.get(&lane) else { return false };
+        self.make_ready(lane, rank);
+        true
+    }
+
+    /// Puts first the newest lane that has not been tried.
+    pub fn promote_newest(&mut self) {
+        let untried = self.ready.iter().map(|entry| entry.0).filter(|(rank, _)| *rank < TRIED);
+        let current = untried.filter(|(rank, lane)| self.places.get(lane) == Some(&Place::Ready(*rank)));
+        if let Some((_, lane)) = current.max() {
+            self.make_ready(lane, 0);
         }
     }
 
     /// The lane must then be given to `leave`, `defer` or `fly`.
     pub fn take(&mut self, now: Time) -> Option<(i64, Lane)> {
-        while let Some(Reverse((_, rank, lane))) = self.waiting.peek().copied().filter(|Reverse((at, ..))| *at <= now) {
+        while let Some(Reverse((at, rank, lane))) = self.waiting.peek().copied().filter(|entry| entry.0.0 <= now) {
             self.waiting.pop();
-            self.ready.push(Reverse((rank, lane)));
+            if self.places.get(&lane) == Some(&Place::Waiting(at, rank)) {
+                self.make_ready(lane, rank);
+            }
         }
-        self.ready.pop().map(|Reverse(next)| next)
+        loop {
+            let Reverse((rank, lane)) = self.ready.pop()?;
+            if let Some(place) = self.places.get_mut(&lane).filter(|place| **place == Place::Ready(rank)) {
+                *place = Place::Taken(None);
+                return Some((rank, lane));
+            }
+        }
     }
 
     pub fn leave(&mut self, lane: Lane) {
-        self.known.remove(&lane);
+        self.places.remove(&lane);
     }
 
     pub fn defer(&mut self, lane: Lane, rank: i64, until: Time) {
+        self.places.insert(lane, Place::Waiting(until, rank));
         self.waiting.push(Reverse((until, rank, lane)));
     }
 
     pub fn fly(&mut self, lane: Lane, next: Option<i64>) {
-        self.known.insert(lane, next);
+        self.places.insert(lane, Place::Taken(next));
     }
 
     pub fn land(&mut self, lane: Lane) {
-        if let Some(Some(next)) = self.known.remove(&lane) {
-            self.add(lane, next);
+        if let Some(&Place::Taken(next)) = self.places.get(&lane) {
+            self.leave(lane);
+            next.into_iter().for_each(|next| self.make_ready(lane, next));
         }
+    }
+
+    pub fn has(&self, lane: Lane) -> bool {
+        self.places.contains_key(&lane)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.places.is_empty()
+    }
+
+    /// How many lanes need not wait.
+    pub fn ready(&self) -> usize {
+        self.ready.len()
     }
 
     /// When there is next something to take.

@@ -5,10 +5,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Engine, Finished, Notice, Policy, Signals, Stop};
+use super::{Engine, Notice, Policy, Report, Signals, Stop};
 use crate::decision::{Operation, TargetId};
 use crate::ledger::{Access, Ledger, Reach};
-use crate::time::Time;
 
 /// How often the claims of other runs are checked for ones whose run has died.
 const RECOVERY: Duration = Duration::from_millis(250);
@@ -22,7 +21,7 @@ pub struct Run<'a> {
 }
 
 enum Message {
-    Finished(Box<Finished>),
+    Report(Report),
     Interrupt,
 }
 
@@ -38,8 +37,8 @@ impl Run<'_> {
         let (sender, inbox) = mpsc::channel();
         let (signals, interrupt) = (runtime.block_on(async { Signals::listen() })?, sender.clone());
         runtime.spawn(signals.handle(move || drop(interrupt.send(Message::Interrupt))));
-        let mut engine = Engine::new(self.policy, self.target, runtime.handle().clone(), move |finished| {
-            drop(sender.send(Message::Finished(finished.into())))
+        let mut engine = Engine::new(self.policy, self.target, runtime.handle().clone(), move |report| {
+            drop(sender.send(Message::Report(report)))
         });
         engine.reach = self.reach;
         operations.for_each(|operation| engine.enqueue(operation));
@@ -57,14 +56,14 @@ impl Run<'_> {
                     Err(_) => {}
                 }
             }
-            let wait = match engine.due() {
-                Some(due) => Duration::from_micros((due.0 - Time::now().0).max(0) as u64),
+            let wait = match engine.due_in() {
+                Some(wait) => wait,
                 None if engine.in_flight() == 0 => break,
                 None => Duration::MAX,
             };
             for message in inbox.recv_timeout(wait).into_iter().chain(inbox.try_iter()) {
                 match message {
-                    Message::Finished(finished) => engine.receive(*finished),
+                    Message::Report(report) => engine.receive(report),
                     Message::Interrupt => {
                         (self.interrupted)(engine.in_flight());
                         engine.interrupt();

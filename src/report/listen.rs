@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::json;
 use crate::delivery::Text;
 use crate::document::Document;
-use crate::listen::Decision;
+use crate::listen::{Decision, Label};
 use crate::mask;
 use crate::time::Time;
 
@@ -16,6 +16,8 @@ struct Line<'a> {
     at: Time,
     decision: &'static str,
     result: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    route: Label,
     #[serde(skip_serializing_if = "Option::is_none")]
     provider: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -42,8 +44,8 @@ struct Line<'a> {
     fields: Vec<String>,
 }
 
-fn line(at: Time, decision: &Decision) -> Line<'_> {
-    let blank = Line { at, ..Line::default() };
+fn line(at: Time, route: Label, decision: &Decision) -> Line<'_> {
+    let blank = Line { at, route, ..Line::default() };
     match decision {
         // What an unverified request says of itself is anyone's text.
         Decision::Refused { provider, verdict } => Line {
@@ -90,17 +92,22 @@ fn line(at: Time, decision: &Decision) -> Line<'_> {
         Decision::Target { down } => {
             Line { decision: "target", result: if *down { "paused" } else { "resumed" }, ..blank }
         }
+        Decision::Challenged(provider) => {
+            Line { decision: "challenge", result: "answered", provider: Some(&provider.name), ..blank }
+        }
+        Decision::Reloaded(Ok(())) => Line { decision: "reload", result: "applied", ..blank },
+        Decision::Reloaded(Err(why)) => Line { decision: "reload", result: "refused", detail: Some(why), ..blank },
         Decision::Trouble(error) => Line { decision: "error", result: "failed", detail: Some(error), ..blank },
     }
 }
 
-pub fn write_json(out: &mut dyn Write, at: Time, decision: &Decision) -> io::Result<()> {
-    json::write_line(out, &line(at, decision))
+pub fn write_json(out: &mut dyn Write, at: Time, route: Label, decision: &Decision) -> io::Result<()> {
+    json::write_line(out, &line(at, route, decision))
 }
 
 /// The same fields as `name=value`, for a person watching.
-pub fn write_text(out: &mut dyn Write, at: Time, decision: &Decision) -> io::Result<()> {
-    let (line, mut text) = (line(at, decision), Vec::new());
+pub fn write_text(out: &mut dyn Write, at: Time, route: Label, decision: &Decision) -> io::Result<()> {
+    let (line, mut text) = (line(at, route, decision), Vec::new());
     json::write(&mut text, &line)?;
     write!(out, "{} {} {}", at.clock(), line.decision, line.result)?;
     for field in Document::json(&text).map_err(io::Error::other)?.root().children().skip(3) {

@@ -13,6 +13,7 @@ pub mod listen;
 pub mod plan;
 pub mod pull;
 pub mod reconcile;
+mod refused;
 pub mod registrations;
 pub mod replay;
 pub mod settled;

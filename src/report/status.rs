@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::page::Item;
 use super::table::Fit;
-use super::{Page, Table, Terminal, steps};
+use super::{Page, Table, Terminal, refused, steps};
 use crate::decision::{Operation, Reason, State};
 use crate::invocation::Invocation;
 use crate::ledger::Pile;
@@ -28,6 +28,7 @@ fn word(pile: Pile) -> &'static str {
     match pile {
         Pile::Stuck(State::TerminalFailed, _) => "failed",
         Pile::Stuck(state, _) => state.into(),
+        Pile::Failing => "failing",
         Pile::Queued => "queued",
         Pile::Withholding => "withheld",
     }
@@ -36,7 +37,7 @@ fn word(pile: Pile) -> &'static str {
 fn reason(pile: Pile) -> Option<Reason> {
     match pile {
         Pile::Stuck(_, reason) => reason,
-        Pile::Queued => None,
+        Pile::Failing | Pile::Queued => None,
         Pile::Withholding => Some(Reason::Folded),
     }
 }
@@ -75,12 +76,13 @@ impl Report<'_> {
             let outlet = &target.outlet;
             json!({ "name": outlet.name, "listening": outlet.senders.is_listening, "paused_until": target.paused_until })
         };
+        let refused = status.refused.iter().map(|found| refused::json(found, self.invocation));
         json!({
             "needs_person": status.needs_person(),
             "queued": status.count(|pile| pile == Pile::Queued),
             "withheld": status.count(|pile| pile == Pile::Withholding),
             "targets": status.targets.iter().map(target).collect_vec(),
-            "groups": status.groups().into_iter().map(group).collect_vec(),
+            "groups": status.groups().into_iter().map(group).chain(refused).collect_vec(),
         })
     }
 
@@ -98,6 +100,7 @@ impl Report<'_> {
     pub fn page(&self, full: usize) -> Page {
         let (mut page, groups) = (Page::default(), self.status.groups());
         page.text(self.headline());
+        self.status.refused.iter().for_each(|found| page.item(refused::item(found, self.invocation)));
         let (full, rest) = groups.split_at(full.min(groups.len()));
         full.iter().for_each(|(target, group)| page.item(self.item(target, group)));
         let mut table = Table::new([("", Fit::Whole), ("", Fit::Shorten(20)), ("", Fit::Shorten(16))]);
@@ -149,7 +152,7 @@ impl Report<'_> {
         Item {
             label: word(group.pile).to_uppercase(),
             title: title(group, 66),
-            alarming: matches!(group.pile, Pile::Stuck(..)),
+            alarming: group.pile.needs_person(),
             lines,
             next: None,
             commands: vec![command],
@@ -194,6 +197,10 @@ impl Report<'_> {
             Pile::Stuck(..) => (
                 format!("Waiting for you{}", because.unwrap_or_default()),
                 look("To decide:", "`ledger show ID` gives the choices. To list them:"),
+            ),
+            Pile::Failing => (
+                "Tried five times or more, and still queued".to_owned(),
+                ("Fix the cause. To see the answers:".to_owned(), at_target("ledger show").with_each("id", ids())),
             ),
             Pile::Withholding => (
                 "A later change has the same key, so it was not sent".to_owned(),

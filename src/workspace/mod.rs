@@ -5,6 +5,7 @@ mod consult;
 pub mod evidence;
 pub mod find;
 pub mod follow;
+pub mod refused;
 pub mod release;
 pub mod replay;
 pub mod rules;

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::refused::{self, Refused};
 use super::{find, settle};
 use crate::decision::{Operation, State, TargetId};
 use crate::delivery::Text;
@@ -17,6 +18,7 @@ const SAMPLE: usize = 5;
 pub struct Status {
     pub at: Time,
     pub targets: Vec<TargetStatus>,
+    pub refused: Vec<Refused>,
     /// The ledger has several targets, so a command must name one.
     pub has_several_targets: bool,
 }
@@ -79,7 +81,8 @@ impl Status {
                     paused_until: ledger.paused_until(target)?.filter(|until| *until > at),
                 });
             }
-            Ok(Status { at, targets, has_several_targets: all.len() > 1 })
+            let refused = refused::read(ledger, providers, at)?;
+            Ok(Status { at, targets, refused, has_several_targets: all.len() > 1 })
         })
     }
 
@@ -93,9 +96,9 @@ impl Status {
         self.groups().iter().filter(|(_, group)| wanted(group.pile)).map(|(_, group)| group.size).sum()
     }
 
-    /// How many operations are uncertain, held or failed.
+    /// How many operations are uncertain, held, failed or failing.
     pub fn needs_person(&self) -> usize {
-        self.count(|pile| matches!(pile, Pile::Stuck(..)))
+        self.count(Pile::needs_person)
     }
 }
 
@@ -125,7 +128,7 @@ impl Group {
 fn urgency(pile: Pile) -> u8 {
     match pile {
         Pile::Stuck(State::Uncertain, _) => 0,
-        Pile::Stuck(State::TerminalFailed, _) => 1,
+        Pile::Stuck(State::TerminalFailed, _) | Pile::Failing => 1,
         Pile::Stuck(..) => 2,
         Pile::Queued => 3,
         Pile::Withholding => 4,

@@ -36,7 +36,7 @@ impl Listener {
         Listener::start(sandbox, &format!("--secret env:SECRET --to {}", receiver.url))
     }
 
-    fn health(&self) -> Value {
+    pub fn health(&self) -> Value {
         wire::exchange(self.port, "GET /healthz", &[], b"").unwrap().json()
     }
 

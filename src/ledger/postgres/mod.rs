@@ -37,21 +37,63 @@ pub struct Postgres {
     statements: HashMap<String, Statement>,
     held_back: Vec<(Statement, Vec<Value>)>,
     lost: bool,
+    /// How long the server may take over anything, before it counts as lost.
+    longest_answer: Duration,
+}
+
+enum Trouble {
+    Error(tokio_postgres::Error),
+    Silence,
+}
+
+impl From<tokio_postgres::Error> for Trouble {
+    fn from(error: tokio_postgres::Error) -> Trouble {
+        Trouble::Error(error)
+    }
+}
+
+fn new_runtime() -> std::io::Result<Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
 }
 
 impl Postgres {
     pub fn connect(url: &str, patience: Duration) -> Result<Postgres> {
         let settings = Settings::new(url)?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = new_runtime()?;
         let (client, backend) = runtime.block_on(session(&settings, patience))?;
         let (statements, held_back) = Default::default();
-        Ok(Postgres { runtime, settings, patience, client, backend, statements, held_back, lost: false })
+        Ok(Postgres {
+            runtime,
+            settings,
+            patience,
+            client,
+            backend,
+            statements,
+            held_back,
+            lost: false,
+            longest_answer: Duration::MAX,
+        })
     }
 
-    fn check<T>(&mut self, result: Result<T, tokio_postgres::Error>) -> Result<T> {
-        result.map_err(|error| {
-            self.lost |= error.as_db_error().is_none_or(|error| matches!(error.severity(), "FATAL" | "PANIC"));
-            fault(error)
+    fn wait<T>(&self, answer: impl Future<Output = T>) -> Result<T, Trouble> {
+        let in_time = async { tokio::time::timeout(self.longest_answer, answer).await };
+        self.runtime.block_on(in_time).map_err(|_| Trouble::Silence)
+    }
+
+    fn ask<T>(&self, answer: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T, Trouble> {
+        Ok(self.wait(answer)??)
+    }
+
+    fn check<T>(&mut self, result: Result<T, Trouble>) -> Result<T> {
+        result.map_err(|trouble| match trouble {
+            Trouble::Error(error) => {
+                self.lost |= error.as_db_error().is_none_or(|error| matches!(error.severity(), "FATAL" | "PANIC"));
+                fault(error)
+            }
+            Trouble::Silence => {
+                self.lost = true;
+                Fault(format!("it gave no answer within {}", crate::time::spoken(self.longest_answer))).into()
+            }
         })
     }
 
@@ -64,7 +106,7 @@ impl Postgres {
             _ if rest.starts_with(|c: char| c.is_ascii_digit()) => format!("${rest}"),
             _ => format!("${number}{rest}"),
         });
-        let prepared = self.runtime.block_on(self.client.prepare(&numbered.collect::<String>()));
+        let prepared = self.ask(self.client.prepare(&numbered.collect::<String>()));
         let statement = self.check(prepared)?;
         self.statements.insert(sql.to_owned(), statement.clone());
         Ok(statement)
@@ -73,13 +115,13 @@ impl Postgres {
     fn flush(&mut self) -> Result<()> {
         let held_back = std::mem::take(&mut self.held_back);
         let sent = stream::iter(&held_back).map(|(statement, values)| self.client.execute_raw(statement, values));
-        let done = self.runtime.block_on(sent.buffered(PIPELINE).try_for_each(|_| async { Ok(()) }));
+        let done = self.ask(sent.buffered(PIPELINE).try_for_each(|_| async { Ok(()) }));
         self.check(done)
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {
         self.flush()?;
-        let done = self.runtime.block_on(self.client.batch_execute(sql));
+        let done = self.ask(self.client.batch_execute(sql));
         self.check(done)
     }
 
@@ -142,7 +184,7 @@ impl Database for Postgres {
         let sql = format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_backend_pid(), pg_advisory_xact_lock({PLAN_LOCK})"
         );
-        let answer = self.runtime.block_on(self.client.simple_query(&sql));
+        let answer = self.ask(self.client.simple_query(&sql));
         let backend = self.check(answer)?.into_iter().find_map(|message| match message {
             tokio_postgres::SimpleQueryMessage::Row(row) => row.get(0)?.parse().ok(),
             _ => None,
@@ -159,7 +201,9 @@ impl Database for Postgres {
 
     fn rollback(&mut self) {
         self.held_back.clear();
-        let _ = self.script("ROLLBACK");
+        if !self.lost {
+            let _ = self.script("ROLLBACK");
+        }
     }
 
     fn run(&mut self, sql: &str, cells: &[Cell]) -> Result<()> {
@@ -177,7 +221,7 @@ impl Database for Postgres {
         let read = || {
             let mut answers = std::pin::pin!(sent.buffered(PIPELINE).try_flatten().ready_chunks(PIPELINE));
             // `each` runs outside the runtime, since it may write to another PostgreSQL ledger.
-            while let Some(rows) = self.runtime.block_on(answers.next()) {
+            while let Some(rows) = self.wait(answers.next())? {
                 for row in rows {
                     let row = row?;
                     let cells = (0..row.len()).map(|column| read_cell(&row, column)).collect::<Result<Vec<_>, _>>()?;
@@ -249,12 +293,20 @@ impl Database for Postgres {
         self.script("VACUUM FULL blocks")
     }
 
+    fn stand_guard(&mut self, longest_answer: Duration) -> Result<()> {
+        self.longest_answer = longest_answer;
+        Ok(())
+    }
+
     fn is_disconnected(&self) -> bool {
         self.lost || self.client.is_closed()
     }
 
     fn reconnect(&mut self) -> Result<()> {
-        (self.client, self.backend) = self.runtime.block_on(session(&self.settings, self.patience))?;
+        // This closes a connection that still waits for an answer, and so frees the locks that it holds.
+        std::mem::replace(&mut self.runtime, new_runtime()?).shutdown_background();
+        let connected = self.wait(session(&self.settings, self.patience));
+        (self.client, self.backend) = self.check(connected)??;
         self.statements.clear();
         self.lost = false;
         Ok(())

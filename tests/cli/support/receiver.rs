@@ -80,6 +80,11 @@ impl Receiver {
 fn serve(stream: impl Read + Write, got: &Mutex<Vec<Message>>, decide: &Decide) {
     let mut stream = BufReader::new(stream);
     while let Some(request) = wire::read(&mut stream) {
+        // A probe asks for no work.
+        if request.start.starts_with("HEAD ") {
+            wire::answer(stream.get_mut(), 405, "", "");
+            continue;
+        }
         let number = {
             let mut got = got.lock().unwrap();
             got.push(request.clone());

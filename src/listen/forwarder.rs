@@ -1,0 +1,188 @@
+//! One target's queue: its engine, and the search for work that the engine has not been told of.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::message::{Arrived, Decision, Log};
+use super::rest::Rest;
+use super::settings::Forward;
+use super::store::Stored;
+use crate::decision::{OperationId, TargetId};
+use crate::ledger::{Access, Ledger, Profile, Review};
+use crate::replay::{Engine, Report};
+use crate::time::SECOND;
+
+/// How many resources wait in memory. A longer queue is read from the ledger, a page at a time.
+const PAGE: usize = 50_000;
+
+pub struct Forwarder {
+    pub target: TargetId,
+    /// `None` once a reload has removed its routes, and only what is in flight is left.
+    pub forward: Option<&'static Forward>,
+    pub engine: Engine<'static>,
+    label: &'static str,
+    log: Log,
+    /// The target as the ledger knew it after so many writes by other processes.
+    profile: Option<(Profile, u64)>,
+    /// [`Ledger::foreign_writes`] at the last search.
+    searched: Option<u64>,
+    search_rest: Rest,
+    /// While the engine is full, the operation at which its page ended.
+    page_end: OperationId,
+    /// After a failed turn.
+    failure_rest: Rest,
+    was_down: bool,
+}
+
+impl Forwarder {
+    pub fn new(target: TargetId, forward: &'static Forward, engine: Engine<'static>, log: Log) -> Forwarder {
+        let (profile, searched, search_rest, page_end, failure_rest, was_down) = Default::default();
+        let (label, forward) = (forward.label.as_str(), Some(forward));
+        Forwarder {
+            target,
+            forward,
+            engine,
+            label,
+            log,
+            profile,
+            searched,
+            search_rest,
+            page_end,
+            failure_rest,
+            was_down,
+        }
+    }
+
+    pub fn label(&self) -> &'static str {
+        self.label
+    }
+
+    pub fn reconfigure(&mut self, forward: Option<&'static Forward>) {
+        (self.forward, self.profile) = (forward, None);
+        self.search_again();
+        match forward {
+            Some(forward) => {
+                self.engine.reconfigure(forward.policy);
+                self.label = &forward.label;
+            }
+            None => self.engine.interrupt(),
+        }
+    }
+
+    /// For when operations have changed behind the engine's back, and not by another process.
+    pub fn search_again(&mut self) {
+        (self.searched, self.search_rest) = Default::default();
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.engine.in_flight() == 0 && !self.engine.has_results()
+    }
+
+    pub fn due_in(&self) -> Option<Duration> {
+        if self.failure_rest.is_over() { self.engine.due_in() } else { Some(SECOND / 4) }
+    }
+
+    pub fn receive(&mut self, report: Report) {
+        self.engine.receive(report);
+        self.log_pause();
+    }
+
+    fn log_pause(&mut self) {
+        let down = self.engine.is_down();
+        if std::mem::replace(&mut self.was_down, down) != down {
+            (self.log)(Some(self.label), Decision::Target { down });
+        }
+    }
+
+    /// Stores arrivals, if there are any, records results, and starts attempts.
+    pub fn turn(&mut self, ledger: &mut Ledger, arrivals: &[Arrived]) -> Result<()> {
+        let has_work = self.engine.has_results() || self.engine.due_in() == Some(Duration::ZERO);
+        if arrivals.is_empty() && !(has_work && self.failure_rest.is_over()) {
+            self.log_pause();
+            return Ok(());
+        }
+        let mut stored = Stored::default();
+        let admit = |ledger: &mut Ledger| match self.forward {
+            Some(forward) if !arrivals.is_empty() => {
+                let profile = current_profile(ledger, forward, &mut self.profile)?;
+                stored.admit(ledger, arrivals, forward, profile)
+            }
+            _ => Ok(Vec::new()),
+        };
+        let access = if arrivals.is_empty() { Access::Work } else { Access::Plan };
+        let notices =
+            self.engine.turn(ledger, access, admit).inspect_err(|_| self.failure_rest.after(SECOND, || ()))?;
+        self.engine.is_full |= self.engine.ready_lanes() > PAGE;
+        stored.resent.into_iter().for_each(|lane| self.engine.hasten(lane));
+        stored.decisions.into_iter().for_each(|(label, decision)| (self.log)(label, decision));
+        notices.into_iter().for_each(|notice| (self.log)(Some(self.label), Decision::Changed(notice.into())));
+        self.log_pause();
+        Ok(())
+    }
+
+    /// Finds what an earlier run or a replica left, what a person has released, and what did not fit in memory.
+    pub fn search(&mut self, ledger: &mut Ledger) -> Result<()> {
+        let Some(Forward { policy, .. }) = self.forward else { return Ok(()) };
+        if self.searched != Some(ledger.foreign_writes()) && self.search_rest.is_over() {
+            let mut rest = Rest::default();
+            let searched = rest.after(SECOND / 4, || {
+                if !ledger.transaction(Access::Read, |ledger| policy.orphans(ledger, self.target))?.is_empty() {
+                    ledger.transaction(Access::Plan, |ledger| policy.retry_orphans(ledger, self.target))?;
+                }
+                ledger.transaction(Access::Read, |ledger| self.catch_up(ledger))
+            });
+            self.search_rest = rest;
+            searched?;
+        }
+        if self.engine.is_full && self.engine.ready_lanes() < PAGE / 10 {
+            ledger.transaction(Access::Read, |ledger| self.read_page(ledger, self.page_end))?;
+            // Another process may have queued something before the page, which is looked for at the end.
+            if !self.engine.is_full {
+                self.search_again();
+            }
+        }
+        Ok(())
+    }
+
+    fn catch_up(&mut self, ledger: &mut Ledger) -> Result<()> {
+        self.engine.heed_pause(ledger)?;
+        ledger.hastened_lanes(self.target)?.into_iter().for_each(|lane| self.engine.hasten(lane));
+        if !self.engine.is_full {
+            self.read_page(ledger, OperationId::default())?;
+        }
+        self.searched = Some(ledger.foreign_writes());
+        Ok(())
+    }
+
+    fn read_page(&mut self, ledger: &mut Ledger, after: OperationId) -> Result<()> {
+        let page = ledger.queued_lanes(self.target, after, PAGE as u32)?;
+        self.engine.is_full = page.len() == PAGE;
+        self.page_end = if self.engine.is_full { page[PAGE - 1].1 } else { OperationId::default() };
+        page.into_iter().for_each(|(lane, oldest)| self.engine.add(lane, oldest.0));
+        Ok(())
+    }
+}
+
+/// Another run may have given the target other rules, or another spelling.
+fn current_profile<'p>(
+    ledger: &mut Ledger,
+    forward: &Forward,
+    known: &'p mut Option<(Profile, u64)>,
+) -> Result<&'p Profile> {
+    if known.as_ref().is_none_or(|(_, writes)| *writes != ledger.foreign_writes()) {
+        take_up(ledger, forward)?;
+        *known = Some((ledger.profile(forward.policy.target.given(None))?, ledger.foreign_writes()));
+    }
+    Ok(&known.as_ref().expect("it was just read").0)
+}
+
+/// Gives the target this listener's rules, and decides by them what earlier runs left open.
+pub fn take_up(ledger: &mut Ledger, forward: &Forward) -> Result<TargetId> {
+    let profile = ledger.profile(forward.policy.target.given(forward.rules))?;
+    let rows = if profile.rules_changed { ledger.unfinished(&profile)? } else { ledger.queued_at_twins(&profile)? };
+    let mut review = Review::around(ledger, profile, forward.policy.providers, rows.into_iter())?;
+    review.take_over_from_twins(ledger)?;
+    review.save(ledger)?;
+    Ok(review.profile.id)
+}

@@ -1,0 +1,102 @@
+//! Counts the requests that claimed to be a provider's and were not taken. They may be real, and lost.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use foldhash::HashSet;
+
+use crate::identity::Fingerprint;
+use crate::ledger;
+use crate::provider::Provider;
+use crate::time::Time;
+
+/// The label for a path that has no route.
+pub const NO_ROUTE: &str = "none";
+
+/// Fewer are a stray request or two, and no sign of a wrong secret.
+const RUN: u32 = 3;
+const MOST_SENDERS: usize = 16;
+/// A sender that is quiet for so long, while others get through, has given up or was a forger.
+const QUIET: Duration = Duration::from_secs(3600);
+
+#[derive(Default)]
+pub struct Refusals(Mutex<Vec<Tally>>);
+
+/// For one route and provider.
+struct Tally {
+    unsaved: ledger::Refusals,
+    /// Since its senders last got through.
+    in_a_row: u32,
+    /// Two shops can share a route, and only one of them have the wrong secret.
+    senders: HashSet<u64>,
+}
+
+impl Refusals {
+    fn tallies(&self) -> MutexGuard<'_, Vec<Tally>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `request` is `None` where its body was not read.
+    pub fn refuse(&self, route: &str, provider: &Provider, request: Option<&Fingerprint>, now: Time) {
+        let mut tallies = self.tallies();
+        let at = tallies.iter().position(|tally| tally.is_for(route, &provider.name)).unwrap_or_else(|| {
+            let (route, provider) = (route.into(), provider.name.clone());
+            let unsaved = ledger::Refusals { route, provider, requests: 0, first: now, last: now };
+            tallies.push(Tally { unsaved, in_a_row: 0, senders: HashSet::default() });
+            tallies.len() - 1
+        });
+        let Tally { unsaved, in_a_row, senders } = &mut tallies[at];
+        if unsaved.requests == 0 {
+            unsaved.first = now;
+        }
+        (unsaved.requests, unsaved.last) = (unsaved.requests.saturating_add(1), now);
+        *in_a_row = in_a_row.saturating_add(1);
+        if senders.len() < MOST_SENDERS {
+            senders.extend(request.map(sender));
+        }
+    }
+
+    pub fn take(&self, route: &str, d: &Fingerprint, now: Time) {
+        let is_ended_by_it = |tally: &&mut Tally| {
+            tally.in_a_row > 0 && (tally.is_for(route, &d.provider.name) || tally.is_for(NO_ROUTE, &d.provider.name))
+        };
+        for tally in self.tallies().iter_mut().filter(is_ended_by_it) {
+            tally.senders.remove(&sender(d));
+            if tally.senders.is_empty() || tally.unsaved.last.plus(QUIET) < now {
+                (tally.in_a_row, tally.senders) = Default::default();
+            }
+        }
+    }
+
+    /// The routes on which a provider is being refused.
+    pub fn runs(&self) -> Vec<String> {
+        self.tallies()
+            .iter()
+            .filter(|tally| tally.in_a_row >= RUN)
+            .map(|tally| tally.unsaved.route.to_string())
+            .collect()
+    }
+
+    pub fn unsaved(&self) -> Vec<ledger::Refusals> {
+        self.tallies().iter().filter(|tally| tally.unsaved.requests > 0).map(|tally| tally.unsaved.clone()).collect()
+    }
+
+    pub fn mark_saved(&self, saved: &[ledger::Refusals]) {
+        for tally in self.tallies().iter_mut() {
+            if let Some(saved) = saved.iter().find(|saved| tally.is_for(&saved.route, &saved.provider)) {
+                (tally.unsaved.requests, tally.unsaved.first) = (tally.unsaved.requests - saved.requests, saved.last);
+            }
+        }
+    }
+}
+
+impl Tally {
+    fn is_for(&self, route: &str, provider: &str) -> bool {
+        self.unsaved.route == route && self.unsaved.provider == provider
+    }
+}
+
+fn sender(d: &Fingerprint) -> u64 {
+    let sender = d.sender();
+    std::hash::BuildHasher::hash_one(&foldhash::fast::FixedState::default(), (sender.source, sender.registration))
+}
