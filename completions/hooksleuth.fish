@@ -26,7 +26,7 @@ end
 
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -l json -d 'Short for --format json'
@@ -46,7 +46,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "status" -d 'S
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "ledger" -d 'See and settle operations'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "import" -d 'Keep evidence in the ledger, for the other commands and for SQL'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "export" -d 'Write deliveries out as fixtures, with pseudonyms in place of customer data'
-complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "listen" -d 'Receive webhooks: verify, store, acknowledge, and forward each operation once'
+complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "listen" -d 'Receive webhooks: verify, store, acknowledge, forward, and retry as the provider would'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "drill" -d 'Test a receiver for idempotency, with payloads or captures as its fixtures'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "completions" -d 'Print a shell\'s completion script'
 complete -c hooksleuth -n "__fish_hooksleuth_needs_command" -f -a "man" -d 'Write a manual page for each command'
@@ -102,7 +102,7 @@ mdy\t'Month first: 01/02/2027 is 2 January'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand explain" -s v -l verbose -d 'Name each file that was skipped'
@@ -133,7 +133,7 @@ mdy\t'Month first: 01/02/2027 is 2 January'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand fingerprint" -s v -l verbose -d 'Name each file that was skipped'
@@ -163,7 +163,7 @@ mdy\t'Month first: 01/02/2027 is 2 January'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand compare" -s v -l verbose -d 'Name each file that was skipped'
@@ -218,7 +218,7 @@ mdy\t'Month first: 01/02/2027 is 2 January'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand registrations" -s v -l verbose -d 'Name each file that was skipped'
@@ -250,7 +250,7 @@ mdy\t'Month first: 01/02/2027 is 2 January'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand verify" -s v -l verbose -d 'Name each file that was skipped'
@@ -270,7 +270,7 @@ json\t''"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand sign" -l json -d 'Short for --format json'
@@ -302,7 +302,7 @@ mdy\t'Month first: 01/02/2027 is 2 January'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand keys" -s v -l verbose -d 'Name each file that was skipped'
@@ -325,7 +325,7 @@ json\t''
 markdown\t''"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand pull" -l json -d 'Short for --format json'
@@ -389,6 +389,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l to -d '
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l exec -d 'Run this shell command for each operation, with the body on stdin and HOOKSLEUTH_* variables' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l target -d 'The target\'s name in the ledger: needed with --exec, and for a URL that changes' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l sign-with -d 'Sign with the target\'s own secret: env:NAME or file:PATH' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l retry-on -d 'Statuses after which the target has surely not done the work, so that it is tried again' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l external-id -d 'Where the answer\'s JSON has the id of what was done, such as data.id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s H -l header -d 'A header to add, such as \'Authorization: Bearer …\', or \'NAME: env:VARIABLE\'; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l ca-cert -d 'Trust only the certificate authorities in this PEM file' -r -F
@@ -399,7 +400,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l max-age
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l dry-run -d 'Show the plan, and change nothing'
@@ -421,7 +422,7 @@ markdown\t''"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l all -d 'Give every group in full, although they fill more than a screen'
@@ -430,7 +431,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -l reveal 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand status" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and not __fish_seen_subcommand_from list show retry resolve reconcile prune copy help" -l json -d 'Short for --format json'
@@ -492,7 +493,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from list" -l json -d 'Short for --format json'
@@ -506,7 +507,7 @@ markdown\t''"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from show" -l json -d 'Short for --format json'
@@ -544,7 +545,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l scope -d 'The provider, `live` or `test`, or the source, where several have this id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from retry" -s y -l yes -d 'Do not ask before queuing all that are uncertain, held or accepted'
@@ -560,7 +561,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l scope -d 'The provider, `live` or `test`, or the source, where several have this id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from resolve" -l json -d 'Short for --format json'
@@ -589,7 +590,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 mdy\t'Month first: 01/02/2027 is 2 January'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from reconcile" -s v -l verbose -d 'Name each file that was skipped'
@@ -599,7 +600,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l older-than -d 'By the time of arrival, or of import where that is not known' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from prune" -l json -d 'Short for --format json'
@@ -608,7 +609,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l to -d 'A SQLite file or a postgres:// URL' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand ledger; and __fish_seen_subcommand_from copy" -l json -d 'Short for --format json'
@@ -644,7 +645,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l key -d 
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand import" -s v -l verbose -d 'Name each file that was skipped'
@@ -675,7 +676,7 @@ mdy\t'Month first: 01/02/2027 is 2 January'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -s v -l verbose -d 'Name each file that was skipped'
@@ -683,13 +684,17 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l json -d
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -l reveal -d 'Show customer data and credentials, which are masked otherwise'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand export" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l bind -d 'The address to listen on' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l key -d 'One operation key for every change, such as \'ship:{resource}\'' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l provider -d 'Refuse requests from any other provider; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l max-body -d 'Answer 413 to a larger body' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l retain -d 'Erase requests that are older than this and settled, as `ledger prune` does' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l key -d 'One operation key for every change, such as \'ship:{resource}\'' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l verify-token -d 'The token that Meta\'s challenge must hold: env:NAME or file:PATH' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l reconcile -d 'A shell command that settles each uncertain operation, by printing `done [ID]` or `absent`' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l to -d 'Send each operation to this URL' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l exec -d 'Run this shell command for each operation, with the body on stdin and HOOKSLEUTH_* variables' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l target -d 'The target\'s name in the ledger: needed with --exec, and for a URL that changes' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l sign-with -d 'Sign with the target\'s own secret: env:NAME or file:PATH' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l retry-on -d 'Statuses after which the target has surely not done the work, so that it is tried again' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l external-id -d 'Where the answer\'s JSON has the id of what was done, such as data.id' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -s H -l header -d 'A header to add, such as \'Authorization: Bearer …\', or \'NAME: env:VARIABLE\'; repeatable' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l ca-cert -d 'Trust only the certificate authorities in this PEM file' -r -F
@@ -699,9 +704,10 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l rate -d
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l max-age -d 'Fail an operation whose delivery is older than this' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l at-most-once -d 'Retry nothing that the target refused or may have done, although its provider would'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l no-rules -d 'Drop the rules that the target was given last. With no rules, each change is its own operation'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l trust-unverified -d 'Also send what is unsigned or cannot be verified; never what is invalid'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l idempotent-target -d 'The target dedupes by itself, so an attempt whose result is unknown may be made again'
@@ -779,7 +785,7 @@ mdy\t'Month first: 01/02/2027 is 2 January'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -s o -l output -d 'Write to this file, in the format that its extension names' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -s y -l yes -d 'Allow a receiver beyond loopback, where the effects will be real'
@@ -789,7 +795,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -l reveal -
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand drill" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l json -d 'Short for --format json'
@@ -797,7 +803,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -l re
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand completions" -s h -l help -d 'Print help; --help has every option'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l secret -d 'A signing secret or public key, as env:NAME, file:PATH or empty; PROVIDER=SOURCE binds it to one provider; repeatable [default: $HOOKSLEUTH_SECRET]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l param -d 'Another input of a signature scheme, such as PayPal\'s webhook_id' -r
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l config -d 'A TOML file of secrets, operation rules, a lifecycle and providers [default: $HOOKSLEUTH_CONFIG]' -r -F
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l config -d 'A TOML file of secrets, operation rules, a lifecycle, providers and routes [default: $HOOKSLEUTH_CONFIG]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l ledger -d 'A SQLite file or a postgres:// URL [default: $HOOKSLEUTH_LEDGER, else one in your data folder]' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l lock-timeout -d 'How long to wait for a ledger that another process has locked [default: 15s; for listen, 4s]' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand man" -l json -d 'Short for --format json'
@@ -816,7 +822,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fi
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "ledger" -d 'See and settle operations'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "import" -d 'Keep evidence in the ledger, for the other commands and for SQL'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "export" -d 'Write deliveries out as fixtures, with pseudonyms in place of customer data'
-complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "listen" -d 'Receive webhooks: verify, store, acknowledge, and forward each operation once'
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "listen" -d 'Receive webhooks: verify, store, acknowledge, forward, and retry as the provider would'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "drill" -d 'Test a receiver for idempotency, with payloads or captures as its fixtures'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "completions" -d 'Print a shell\'s completion script'
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand help; and not __fish_seen_subcommand_from explain fingerprint compare registrations verify sign keys pull replay status ledger import export listen drill completions man help" -f -a "man" -d 'Write a manual page for each command'
