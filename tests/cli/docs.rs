@@ -30,7 +30,7 @@ fn run_examples(name: &str) {
             .find(|at| !example[..*at].ends_with('\\'))
             .unwrap_or(example.len());
         let (command, expected) = example.split_at(end);
-        let ran = Ran::from(sandbox.shell(&command.replace("cargo run -q --", "hooksleuth")).output().unwrap());
+        let ran = Ran::from(sandbox.shell(command).output().unwrap());
         assert_eq!(ran.stdout.trim_end(), expected.trim_matches('\n'), "{name}: {command}\n{}", ran.stderr);
     }
 }
