@@ -65,6 +65,14 @@ impl Step {
         if truth.released {
             return;
         }
+        if truth.retrying {
+            let is_repeat = truth.went_under.contains(&operation.key.text);
+            return promise!(
+                is_repeat && key(world, change).is_none(),
+                world,
+                "{change} is retried, and may be done twice"
+            );
+        }
         promise!(!truth.had, world, "{change} goes again");
         for other in world.known().filter(|other| *other != change) {
             let has_its_key = key(world, change).is_some() && key(world, change) == key(world, other);
@@ -89,7 +97,7 @@ impl Step {
         }
         for newer in world.known().filter(|newer| *newer > change && is_had(world, *newer)) {
             let follows = self.operation(newer).is_some_and(|newer| newer.standing.is_waiting());
-            promise!(follows, world, "{change} goes over {newer}");
+            promise!(follows && !world.truth[newer].retrying, world, "{change} goes over {newer}");
         }
     }
 

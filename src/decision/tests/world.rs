@@ -83,6 +83,8 @@ pub enum Action {
     Crash,
     Resolve(usize, Resolution),
     Resend(usize),
+    /// `listen` tries an unknown result again, as the provider would have.
+    Retry(usize),
     Rekey(Rules),
     Prune,
 }
@@ -101,6 +103,7 @@ pub struct Truth {
     pub had: bool,
     /// A person has released it, and that is not used up.
     pub released: bool,
+    pub retrying: bool,
     pub found_absent: bool,
     pub abandoned: bool,
     /// The rules under which its body was erased.
@@ -204,6 +207,10 @@ impl World {
             let findings = [Resolution::Done, Resolution::Absent, Resolution::Abandoned];
             actions.extend(findings.map(|finding| Action::Resolve(change, finding)));
             actions.push(Action::Resend(change));
+            let has_just_failed = matches!(self.past.last(), Some(Action::Attempt(Outcome::Uncertain) | Action::Crash));
+            actions.extend(
+                (has_just_failed && !self.truth[change].went_under.is_empty()).then_some(Action::Retry(change)),
+            );
         }
         if !matches!(self.past.last(), None | Some(Action::Rekey(_))) {
             actions.extend(self.rules.successors().map(Action::Rekey));
@@ -235,7 +242,11 @@ impl World {
                 let may_turn_back = standing.reason == Some(Reason::OlderSnapshot);
                 let lost = standing.taken >= Some(Certainty::Accepted);
                 world.record(change, Event::Release(Release { run: Some(RUN), lost, may_turn_back, deduped: false }));
-                world.truth[change].released = true;
+                (world.truth[change].released, world.truth[change].retrying) = (true, false);
+            }
+            Action::Retry(change) => {
+                world.record(change, Event::Release(Release::RETRY));
+                (world.truth[change].released, world.truth[change].retrying) = (false, true);
             }
             Action::Rekey(rules) => world.rekey(rules),
             Action::Prune => self.prunable(step).for_each(|change| world.truth[change].pruned = Some(self.rules)),
@@ -266,7 +277,7 @@ impl World {
         let front = step.front().expect("something is waiting");
         let change = change_of(front);
         self.record(change, Event::Attempt(front.key.clone(), RUN));
-        self.truth[change].released = false;
+        (self.truth[change].released, self.truth[change].retrying) = (false, false);
         self.in_flight = Some((change, front.key.text.clone()));
     }
 
@@ -297,7 +308,7 @@ impl World {
 
     fn resolve(&mut self, change: usize, finding: Resolution) {
         let truth = &mut self.truth[change];
-        truth.released = false;
+        (truth.released, truth.retrying) = (false, false);
         match finding {
             Resolution::Done => truth.had = true,
             Resolution::Abandoned => truth.abandoned = true,
