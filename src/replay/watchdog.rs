@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+#[cfg(unix)]
 use std::process::Stdio;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

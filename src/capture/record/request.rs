@@ -100,7 +100,7 @@ pub fn request(record: &Record) -> Result<Request, String> {
     });
     let buffer =
         written.filter(|body| body.get("type").is_some_and(|kind| kind.bytes() == b"Buffer")).and_then(|body| {
-            body.get("data")?.children().map(|byte| byte.text()?.parse().ok()).collect::<Option<Vec<u8>>>()
+            body.get("data")?.children().map(|byte| byte.text()?.parse::<u8>().ok()).collect::<Option<Vec<u8>>>()
         });
     let (mut body, mut fidelity) = match (raw.or(buffer), encoded, written) {
         (Some(body), ..) => (body, Fidelity::Exact),

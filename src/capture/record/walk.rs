@@ -177,7 +177,7 @@ impl<'w, 'o> Walk<'w, 'o> {
                 }
                 (_, Some(lines)) => {
                     // journald writes a message that has colours as a list of bytes.
-                    let bytes: Option<Vec<u8>> = lines.children().map(|byte| byte.text()?.parse().ok()).collect();
+                    let bytes: Option<Vec<u8>> = lines.children().map(|byte| byte.text()?.parse::<u8>().ok()).collect();
                     let text = bytes.as_deref().filter(|_| lines.is_container()).unwrap_or(lines.bytes());
                     // Other collectors copy Docker's names, but drop its line ends.
                     let is_split = envelope.splits_long_lines && (text.len() >= 8 << 10 || text.ends_with(b"\n"));
