@@ -65,7 +65,10 @@ fn what_is_no_evidence_is_named_for_what_it_is() {
         r#"{"errors":"[API] Invalid API key or access token"}"#,
     ] {
         sandbox.write("saved.json", error);
-        sandbox.expect(1, "explain saved.json").says("an API's error message").says("fetch them again");
+        // WooCommerce also sends such bodies to a webhook's receiver.
+        let code = i32::from(!error.contains("woocommerce"));
+        let ran = sandbox.expect(code, "explain saved.json");
+        assert!(!ran.says("an API's error message").says("fetch them again").stdout.contains("PROVEN"));
     }
 }
 
