@@ -48,6 +48,8 @@ pub(super) struct Prelude<'a> {
 pub struct Calibration<'a> {
     pub fixtures: &'a Fixtures<'a>,
     pub profiles: Vec<Profile<'a>>,
+    /// The survey saw an effect, which the profiles may not have shown again.
+    has_seen_effect: bool,
     waited: Duration,
     took: Duration,
 }
@@ -81,6 +83,11 @@ impl Profile<'_> {
         self.setup.after.map(|prelude| prelude.fixture)
     }
 
+    /// A new event on a new resource did nothing until its other ids, such as the customer's, were new too.
+    pub fn needs_other_ids(&self) -> bool {
+        self.setup.fresh == Fresh::Everything
+    }
+
     /// Why no repeat of it could show anything.
     pub fn why_inactive(&self) -> String {
         match self.answer.acknowledged() {
@@ -99,8 +106,13 @@ impl<'a> Calibration<'a> {
     /// `None` if effects came too late to say whose they were.
     pub async fn learn(fixtures: &'a Fixtures<'a>, rig: &mut Rig) -> Result<Option<Calibration<'a>>> {
         let started = Instant::now();
-        let mut calibration =
-            Calibration { fixtures, profiles: Vec::new(), waited: Duration::ZERO, took: Duration::ZERO };
+        let mut calibration = Calibration {
+            fixtures,
+            profiles: Vec::new(),
+            has_seen_effect: false,
+            waited: Duration::ZERO,
+            took: Duration::ZERO,
+        };
         let (usual, others) = match rig.keeps_ids() {
             true => (Fresh::Envelope, &[][..]),
             false => (Fresh::Resource, &[Fresh::Everything, Fresh::Event][..]),
@@ -158,6 +170,7 @@ impl<'a> Calibration<'a> {
             }
         }
         let sending = started.elapsed();
+        self.has_seen_effect = !prompt.is_empty();
         if !is_taken {
             return Ok(());
         }
@@ -172,6 +185,7 @@ impl<'a> Calibration<'a> {
             rig.meter.watch(quiet, &mut movement).await?;
         }
         self.waited = started.elapsed();
+        self.has_seen_effect = movement.last != started;
         if movement.is_late {
             // A late effect may be that of the first request, with prompt ones in between.
             rig.meter.lag = rig.meter.lag.max(movement.longest_pause + sending.min(SECOND));
@@ -296,9 +310,16 @@ impl<'a> Calibration<'a> {
         leads.into_iter().enumerate().map(verdict).collect()
     }
 
-    /// What was seen, and what to do, when no fixture had an effect.
+    /// What was seen, and what to do, when no profile has an effect.
     fn silence(&self) -> (String, &'static str) {
         let answers = self.profiles.iter().map(|profile| &profile.answer.detail).unique().take(3).join(", ");
+        if self.has_seen_effect {
+            let seen = format!(
+                "an effect when the fixtures were first sent, but none when they were sent again as new changes. The answers: {answers}"
+            );
+            let fix = "do not dedupe on something that different changes share, such as the event's time. If the work is meant to happen only once, pass a --reset that makes the receiver forget it.";
+            return (seen, fix);
+        }
         if self.profiles.iter().any(|profile| profile.answer.acknowledged()) {
             let seen =
                 format!("no fixture had any effect within {}. The answers: {answers}", time::spoken(self.waited));

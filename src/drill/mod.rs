@@ -25,17 +25,21 @@ pub use scenario::Scenario;
 use crate::delivery::Text;
 use crate::replay::Signals;
 use crate::text::count;
-use crate::time::SECOND;
 use calibration::Calibration;
 use meter::Care;
 use play::Played;
 use rig::Rig;
+
+/// How long effects that nothing calls for are looked out for, beyond the usual wait.
+const STRAGGLING: Duration = Duration::from_secs(2);
 
 /// What a drill found.
 #[derive(Default)]
 pub struct Drilled<'a> {
     pub profiles: Vec<Profile<'a>>,
     pub tried: Vec<Tried<'a>>,
+    /// There was a `--state`, so more than the number of effects could be judged.
+    pub sees_state: bool,
 }
 
 /// One scenario, on one topic.
@@ -141,32 +145,40 @@ async fn attempt<'a>(
                 tried.push(Tried { scenario, fixture: lead.fixture, partner: None, result, took: Duration::ZERO });
                 continue;
             }
-            let Played { fixture, partner, result, is_unexpected } =
+            let Played { fixture, partner, mut result, is_unexpected } =
                 play::play(scenario, lead, &calibration, rig).await?;
             if is_unexpected && is_brisk {
                 return Ok(None);
             }
-            // An extra effect may have been left over from before. The first failure must show again, if it can.
-            let is_extra = result.failure().is_some_and(|failure| failure.broke == Property::Safety);
-            let is_first = tried.iter().all(|tried| tried.result.failure().is_none());
-            if is_brisk && is_extra && is_first && !scenario.depends_on_luck() {
-                let again = play::play(scenario, lead, &calibration, rig).await?;
-                if again.is_unexpected || again.result.failure().is_none() {
+            // An extra effect may have been left over from before. Each such failure must show again, if it can.
+            if is_brisk && result.failure().is_some_and(|failure| failure.broke == Property::Safety) {
+                // Leftovers could fail the second try too. The long wait for them is made once for each scenario.
+                let is_first =
+                    !tried.iter().any(|tried| tried.scenario == scenario && tried.result.failure().is_some());
+                if is_first && rig.meter.stragglers(STRAGGLING).await? > 0 {
                     return Ok(None);
+                }
+                if !scenario.depends_on_luck() {
+                    let again = play::play(scenario, lead, &calibration, rig).await?;
+                    if again.is_unexpected || again.result.failure().is_none() {
+                        return Ok(None);
+                    }
+                }
+            }
+            // Waiting after each scenario keeps its late effects from counting against the next.
+            if !is_brisk && !result.is_skipped() {
+                let late = rig.meter.stragglers(STRAGGLING).await?;
+                if late > 0 && result.failure().is_none() {
+                    let seen = format!("{} after all that was due had come", count(late as usize, "more effect"));
+                    result = Outcome::Failed(Failure { broke: Property::Safety, seen, fix: scenario::STRAGGLERS });
                 }
             }
             tried.push(Tried { scenario, fixture, partner, result, took: started.elapsed() });
         }
     }
-    if let Some(last) = tried[calibrated..].iter_mut().rfind(|tried| !tried.result.is_skipped()) {
-        let late = rig.meter.stragglers(SECOND).await?;
-        if late > 0 && is_brisk {
-            return Ok(None);
-        }
-        if late > 0 && last.result.failure().is_none() {
-            let seen = format!("{} after all that was due had come", count(late as usize, "more effect"));
-            last.result = Outcome::Failed(Failure { broke: Property::Safety, seen, fix: scenario::UNSTEADY });
-        }
+    let has_played = tried[calibrated..].iter().any(|tried| !tried.result.is_skipped());
+    if is_brisk && has_played && rig.meter.stragglers(STRAGGLING).await? > 0 {
+        return Ok(None);
     }
-    Ok(Some(Drilled { profiles: calibration.profiles, tried }))
+    Ok(Some(Drilled { profiles: calibration.profiles, tried, sees_state: rig.options.state.is_some() }))
 }

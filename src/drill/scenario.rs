@@ -5,6 +5,9 @@ use super::Property;
 /// What to do when the receiver does not repeat what it did in calibration.
 pub const UNSTEADY: &str = "make sure that nothing else adds to the count while the drill runs, and that a new change always has the same effects. If some come very late, raise --settle. If the fixture has no id to make fresh, pass --reset.";
 
+/// What to do when effects come after a scenario seemed to be over.
+pub const STRAGGLERS: &str = "see whether work that is put off, such as a queued job, is done again for a repeat, and make sure that nothing else adds to the count. If a clean delivery has effects this late, raise --settle.";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumIter, clap::ValueEnum)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Scenario {

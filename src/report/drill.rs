@@ -8,7 +8,7 @@ use super::page::Item;
 use super::table::Fit;
 use super::{Page, Table};
 use crate::delivery::Text;
-use crate::drill::{Drilled, Failure, Fixture, Fixtures, LeftOut, Outcome, Profile, Tried};
+use crate::drill::{Drilled, Failure, Fixture, Fixtures, LeftOut, Outcome, Profile, Scenario, Tried};
 use crate::invocation::Invocation;
 use crate::text::{count, list};
 use crate::time;
@@ -155,6 +155,29 @@ impl Report<'_> {
             let on = if topics.len() < drilled.len() { format!(" on {}", list(topics)) } else { String::new() };
             sentences
                 .push(format!("{}{on}: {why}", skipped().map(|tried| tried.scenario.to_string()).unique().join(", ")));
+        }
+        sentences.extend(self.left_open());
+        sentences
+    }
+
+    /// What a pass could be taken to show, and does not.
+    fn left_open(&self) -> Vec<String> {
+        let mut sentences = Vec::new();
+        let dropped = self.drilled.profiles.iter().filter(|profile| profile.needs_other_ids());
+        let topics = dropped.map(|profile| label(profile.fixture.topic())).unique().collect_vec();
+        if !topics.is_empty() {
+            sentences.push(format!(
+                "{}: a new event on a new resource had no effect until every other id in it was new too. If the receiver dedupes on an id that real changes share, such as the customer's, it drops them. If that id does name the operation, declare it with --key",
+                list(topics)
+            ));
+        }
+        let is_reversed =
+            |tried: &Tried| tried.scenario == Scenario::ReversedOrder && matches!(tried.result, Outcome::Passed);
+        if !self.drilled.sees_state && self.drilled.tried.iter().any(is_reversed) {
+            sentences.push(format!(
+                "{}: the final state was not checked, so an older change may overwrite a newer one; needs --state",
+                Scenario::ReversedOrder
+            ));
         }
         sentences
     }

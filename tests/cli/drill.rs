@@ -294,3 +294,55 @@ fn ids_are_fresh_unless_a_reset_keeps_them_and_a_required_skip_fails() {
     let signature = |request: &wire::Message| deliveries::base64(hmac(SECRET, &request.body));
     assert!(got.iter().all(|request| request.header("x-wc-webhook-signature") == Some(&signature(request))));
 }
+
+#[test]
+fn a_key_on_another_id_is_not_covered_until_it_is_declared() {
+    let (sandbox, drill) = rig("payment-id", Mode::Probe);
+    let drill = format!("{drill} {PAYMENTS} --only calibration");
+    sandbox
+        .expect(0, &drill)
+        .says("not covered checkout.session.completed: a new event on a new resource had no effect");
+    assert!(sandbox.json(0, &drill)["not_covered"][0].as_str().unwrap().contains("--key"));
+    let declared = sandbox.json(0, &format!("{drill} --key '{{body.data.object.payment_intent}}'"));
+    assert_eq!(declared["not_covered"], json!([]));
+}
+
+#[test]
+fn an_effect_of_the_first_delivery_alone_is_said() {
+    let sandbox = Sandbox::new();
+    sandbox.write("effects", "");
+    let effects = sandbox.path("effects");
+    let receiver = Receiver::new(move |_, number| {
+        if number == 0 {
+            append(&effects);
+        }
+        Reply::Status(200)
+    });
+    sandbox
+        .expect(3, &format!("drill {PAYMENTS} {} --only same-request", against(&receiver)))
+        .says("an effect when the fixtures were first sent, but none when");
+}
+
+#[test]
+fn the_final_state_is_not_covered_without_a_state_command() {
+    for (shape, state, is_said) in [("last-write-wins", "", true), ("plain", STATE, false)] {
+        let (sandbox, drill) = rig(shape, Mode::Probe);
+        let report = sandbox.json(0, &format!("{drill} {ORDERS} {state} --only reversed-order"));
+        assert_eq!(report["not_covered"].to_string().contains("final state was not checked"), is_said, "{report}");
+    }
+}
+
+#[test]
+fn a_late_effect_of_a_repeat_counts_against_its_own_scenario() {
+    std::thread::scope(|scope| {
+        for (only, expected) in [
+            ("same-request", &["same-request: safety"][..]),
+            ("same-request,concurrent-copies,bad-signature", &["same-request: safety", "concurrent-copies: safety"]),
+        ] {
+            scope.spawn(move || {
+                let (sandbox, drill) = rig("repeats-late", Mode::Probe);
+                assert_eq!(failures(&sandbox.json(3, &format!("{drill} {PAYMENTS} --only {only}"))), expected);
+            });
+        }
+    });
+}

@@ -139,6 +139,10 @@ impl Receiver {
         if is_repeat && self.is("dies-of-repeats") {
             std::process::exit(1);
         }
+        if is_repeat && self.is("repeats-late") {
+            self.queue.send(job).unwrap();
+            return 200;
+        }
         if is_repeat {
             return if self.is("500-to-repeats") { 500 } else { 200 };
         }
@@ -185,7 +189,11 @@ impl Receiver {
     }
 
     fn work_off(&self, job: &Job) {
-        pause(if self.is("outbox") { 10 } else { 300 });
+        pause(match self.shape.as_str() {
+            "outbox" => 10,
+            "repeats-late" => 1500,
+            _ => 300,
+        });
         loop {
             match self.work(job, 1) {
                 Some(lines) => return self.commit(&format!("{lines}done {}\n", job.key)),
