@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::{Certainty, DeliveryId, Lane, Obstacle, Reason, Scope};
+use super::{Certainty, DeliveryId, FactId, Lane, Obstacle, Reason, Scope};
 use crate::delivery::Text;
 use crate::identity::{LookAlikes, Position};
 
@@ -42,6 +42,8 @@ pub struct Change {
     /// Its status in the lifecycle.
     pub status: Option<Text>,
     pub caution: Option<Box<Caution>>,
+    /// The last attempt that may have given it to a target that is this one, or may be.
+    pub sent_elsewhere: Option<FactId>,
 }
 
 /// A reason to ask a person first, which a change's own records show.

@@ -32,7 +32,7 @@ impl<'a> Newer<'a> {
         let goes_again = standing.is_some_and(Standing::is_waiting) && record.is_to_go_again();
         if change.carries_state && !goes_again {
             self.state = self.state.max(certainty);
-            self.state_since = self.state_since.max(record.taken_since());
+            self.state_since = self.state_since.max(record.taken_since()).max(change.sent_elsewhere);
         }
         if let Keying::Sync(stream) = &change.keying {
             let is_handled = standing.is_some_and(|standing| !matches!(standing.state, State::Held | State::Ignored));

@@ -10,8 +10,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Profile;
 use super::keys::{Judge, id_of};
 use crate::decision::{
-    self, Assurance, Carrier, Caution, Certainty, Change, DeliveryId, Facts, Group, Keying, Lane, Obstacle, Outcome,
-    Reason, Receipt, Scope, TargetId,
+    self, Assurance, Carrier, Caution, Certainty, Change, DeliveryId, Event, FactId, Facts, Group, Keying, Lane,
+    Obstacle, Outcome, Reason, Receipt, Scope, TargetId,
 };
 use crate::delivery::Witness;
 use crate::identity::{Doubt, Evidence, Fingerprint, Keyed, LookAlikes, Position, Reported, Role, StateDoubt};
@@ -111,6 +111,7 @@ impl Describer<'_> {
             former_keys: copies.iter().flat_map(|d| self.judge.former_keys(d)).cloned().collect(),
             status: best.ruling.as_ref().and_then(|ruling| ruling.status.clone()),
             caution: self.caution(change, unknown_past).map(Box::new),
+            sent_elsewhere: copies.iter().filter_map(|d| self.sent_elsewhere(d)).max(),
         }
     }
 
@@ -221,6 +222,12 @@ impl Describer<'_> {
             return None;
         };
         Some(Receipt::new(certainty, Reason::CapturedAnswer, Some(note)))
+    }
+
+    fn sent_elsewhere(&self, d: &Fingerprint) -> Option<FactId> {
+        self.elsewhere(d)?;
+        let facts = self.facts_elsewhere.values().flat_map(|facts| facts.about(id_of(d)));
+        facts.filter(|fact| matches!(fact.event, Event::Attempt(..))).map(|fact| fact.id).max()
     }
 
     fn elsewhere(&self, d: &Fingerprint) -> Option<Receipt> {

@@ -189,8 +189,9 @@ impl Ledger {
     fn siblings(&mut self, profile: &Profile) -> Result<Vec<Sibling>> {
         let mut siblings = Vec::new();
         for (id, name) in self.targets()?.into_iter().filter(|(id, _)| *id != profile.id).sorted() {
-            // Whoever gives two names to one URL means two targets.
-            let mut receivers = if profile.is_named { Vec::new() } else { self.addresses(id)? };
+            // Whoever gives two names to one URL means two targets. A former URL is no name that anyone gave.
+            let has_given_name = profile.is_named && !profile.name.contains(['/', ':']);
+            let mut receivers = if has_given_name { Vec::new() } else { self.addresses(id)? };
             receivers.push(Receiver::stored(name.clone()));
             // Loopback may be the address behind the proxy, but also where someone rehearsed.
             let is_said = |other: &Receiver| {

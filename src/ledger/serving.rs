@@ -73,13 +73,33 @@ impl Ledger {
         self.database.run("INSERT INTO ballast VALUES (?1)", &cells![&bytes[..]])
     }
 
-    pub fn stranded(&mut self) -> Result<Vec<Stranded>> {
-        let mut stranded = Vec::new();
+    /// The targets that no live run is sending to.
+    fn unattended(&mut self) -> Result<Vec<(TargetId, Text)>> {
+        let mut unattended = Vec::new();
         for (id, target) in self.targets()? {
             let senders = self.senders(&target)?;
-            if target == LOCAL || senders.is_listening || senders.is_replaying {
-                continue;
+            if target != LOCAL && !senders.is_listening && !senders.is_replaying {
+                unattended.push((id, target));
             }
+        }
+        Ok(unattended)
+    }
+
+    /// What is uncertain, held or failed at the targets that no live run is sending to, such as a route's old URL.
+    pub fn left_behind(&mut self) -> Result<Census> {
+        let mut sum = Census::default();
+        for (id, _) in self.unattended()? {
+            let census = self.census(id)?;
+            sum.uncertain += census.uncertain;
+            sum.held += census.held;
+            sum.failed += census.failed;
+        }
+        Ok(sum)
+    }
+
+    pub fn stranded(&mut self) -> Result<Vec<Stranded>> {
+        let mut stranded = Vec::new();
+        for (id, target) in self.unattended()? {
             let sql = "SELECT provider FROM deliveries JOIN origins USING (origin)
                 WHERE id = (SELECT delivery FROM conclusions WHERE target = ?1 AND queued = 1 LIMIT 1)";
             if let Some(provider) = self.database.one(sql, &cells![id])? {

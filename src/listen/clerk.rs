@@ -12,7 +12,7 @@ use tokio::sync::{oneshot, watch};
 use super::forwarder::{Forwarder, take_up};
 use super::health::{Health, Queue};
 use super::message::{Arrived, Decision, Log, Message};
-use super::refusals::Refusals;
+use super::refusals::{NO_ROUTE, Refusals};
 use super::rest::Rest;
 use super::settings::Settings;
 use super::store::Stored;
@@ -252,7 +252,12 @@ impl<'l> Clerk<'l> {
         if self.health_rest.is_over() {
             let count = |ledger: &mut Ledger| {
                 let queue = |forwarder: &Forwarder| Ok(Queue::new(forwarder.label(), ledger.census(forwarder.target)?));
-                Ok((served().map(queue).collect::<Result<_>>()?, ledger.stranded()?))
+                let mut queues = served().map(queue).collect::<Result<Vec<_>>>()?;
+                let left_behind = ledger.left_behind()?;
+                if left_behind.needs_person() > 0 {
+                    queues.push(Queue::new(NO_ROUTE, left_behind));
+                }
+                Ok((queues, ledger.stranded()?))
             };
             let counted = self.health_rest.after(Duration::ZERO, || self.ledger.transaction(Access::Read, count));
             (self.health.queues, self.health.stranded) = counted.inspect_err(|_| self.health_rest = Rest::default())?;

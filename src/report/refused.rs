@@ -5,30 +5,59 @@ use serde_json::{Value, json};
 
 use super::page::Item;
 use super::steps;
-use crate::invocation::Invocation;
+use crate::invocation::{self, Invocation};
+use crate::secret;
 use crate::text::count;
 use crate::time::{MINUTE, Resolution};
 use crate::workspace::refused::Refused;
+use crate::workspace::status::Status;
 
-fn advise(refused: &Refused, invocation: &Invocation) -> (String, Option<Invocation>) {
+const FILE: &str = "refused.jsonl";
+
+/// A replay straight to the route's target. Through `listen`, an older state would pass for one that has just come.
+fn replay(refused: &Refused, status: &Status, invocation: &Invocation) -> Invocation {
+    let replay = steps::on_ledger(invocation, "replay").with("paths", FILE);
+    let is_for_provider = |given: &invocation::Value| {
+        secret::split(&given.text()).0.is_none_or(|named| named.eq_ignore_ascii_case(&refused.provider.name))
+    };
+    let may_be_route =
+        |command: &Invocation| !command.has("--secret") || command.values("--secret").any(is_for_provider);
+    let senders = status.targets.iter().map(|target| &target.outlet.senders);
+    let options = senders.filter(|senders| senders.is_listening).filter_map(|senders| senders.options.as_ref());
+    let only = options.map(|options| replay.clone().restoring(options)).filter(may_be_route).exactly_one().ok();
+    // With --target, the route's own target may be one that was left out.
+    let known = only.filter(|command| (command.has("--to") || command.has("--exec")) && !invocation.has("--target"));
+    let unknown = || {
+        let hint = "In the command, URL stands for the route's `to`. Add the route's --target, if it has one.";
+        let replay = replay.with("--secret", invocation::Value::webhook_secret());
+        replay.with("--to", invocation::Value::incomplete("URL", hint))
+    };
+    known.unwrap_or_else(unknown).with_flag("--dry-run")
+}
+
+/// A sentence, and where the provider can be pulled from, a pull and a replay.
+fn advise(refused: &Refused, status: &Status, invocation: &Invocation) -> (String, Vec<Invocation>) {
     let Refused { provider, refusals, site } = refused;
     // A request leaves its provider a little after the change that it tells of.
     let since = refusals.first.minus(10 * MINUTE).written(Resolution::Minute);
     let command = provider.sending.pull.as_ref().map(|advice| {
         let pull = advice.command(steps::on_ledger(invocation, "pull"), provider, site.as_deref());
-        pull.with("--since", since).with("--output", "refused.jsonl")
+        pull.with("--since", since).with("--output", FILE)
     });
-    let step =
-        if command.is_some() { "and then pull them for a replay:" } else { "and have the provider resend them." };
+    let step = if command.is_some() {
+        "pull them, and replay the file to the route's own target. Do not replay it to `listen`, which would let an older state go over a newer one:"
+    } else {
+        "and have the provider resend them."
+    };
     let (first, last) = (refusals.first.spoken(), refusals.last.spoken());
     let sentence = format!(
         "From {first} to {last}, for their signature, path or size. They were not kept. If they were real, mend the route, {step}"
     );
-    (sentence, command)
+    (sentence, command.into_iter().flat_map(|pull| [pull, replay(refused, status, invocation)]).collect())
 }
 
-pub fn item(refused: &Refused, invocation: &Invocation) -> Item {
-    let ((sentence, command), refusals) = (advise(refused, invocation), &refused.refusals);
+pub fn item(refused: &Refused, status: &Status, invocation: &Invocation) -> Item {
+    let ((sentence, commands), refusals) = (advise(refused, status, invocation), &refused.refusals);
     let requests = count(refusals.requests as usize, "request");
     Item {
         label: "REFUSED".to_owned(),
@@ -36,15 +65,16 @@ pub fn item(refused: &Refused, invocation: &Invocation) -> Item {
         alarming: true,
         lines: vec![sentence],
         next: None,
-        commands: command.into_iter().collect(),
+        commands,
     }
 }
 
-pub fn json(refused: &Refused, invocation: &Invocation) -> Value {
-    let ((sentence, command), refusals) = (advise(refused, invocation), &refused.refusals);
+pub fn json(refused: &Refused, status: &Status, invocation: &Invocation) -> Value {
+    let ((sentence, commands), refusals) = (advise(refused, status, invocation), &refused.refusals);
     json!({
         "state": "refused", "reason": null, "route": refusals.route, "provider": refusals.provider,
         "requests": refusals.requests, "operations": 0, "resources": [], "since": refusals.first, "until": refusals.last,
-        "sentence": sentence, "hints": command.iter().flat_map(Invocation::hints).collect_vec(), "command": command,
+        "sentence": sentence, "hints": commands.iter().flat_map(Invocation::hints).collect_vec(),
+        "command": commands.first(), "replay": commands.get(1),
     })
 }

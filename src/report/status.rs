@@ -76,7 +76,7 @@ impl Report<'_> {
             let outlet = &target.outlet;
             json!({ "name": outlet.name, "listening": outlet.senders.is_listening, "paused_until": target.paused_until })
         };
-        let refused = status.refused.iter().map(|found| refused::json(found, self.invocation));
+        let refused = status.refused.iter().map(|found| refused::json(found, status, self.invocation));
         json!({
             "needs_person": status.needs_person(),
             "queued": status.count(|pile| pile == Pile::Queued),
@@ -100,7 +100,7 @@ impl Report<'_> {
     pub fn page(&self, full: usize) -> Page {
         let (mut page, groups) = (Page::default(), self.status.groups());
         page.text(self.headline());
-        self.status.refused.iter().for_each(|found| page.item(refused::item(found, self.invocation)));
+        self.status.refused.iter().for_each(|found| page.item(refused::item(found, self.status, self.invocation)));
         let (full, rest) = groups.split_at(full.min(groups.len()));
         full.iter().for_each(|(target, group)| page.item(self.item(target, group)));
         let mut table = Table::new([("", Fit::Whole), ("", Fit::Shorten(20)), ("", Fit::Shorten(16))]);

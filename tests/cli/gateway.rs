@@ -245,3 +245,59 @@ fn the_first_success_after_an_outage_sends_all_in_order() {
     wait_until("all are taken", || sandbox.states() == ["accepted"; 5]);
     assert_eq!(ids(&receiver).into_iter().dedup().join(" "), "evt_1 evt_2 evt_3 evt_4 evt_5");
 }
+
+#[test]
+fn a_moved_queue_puts_no_older_state_over_a_newer_one_and_health_says_so() {
+    for name in ["", "target = 'billing'"] {
+        let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+        let dead = format!("http://127.0.0.1:{}/dead", free_port());
+        sandbox.write("gateway.toml", route("/hooks", "stripe", &dead, ""));
+        let mut listener = Listener::start(&sandbox, "--config gateway.toml");
+        assert_eq!(event(1, "customer.updated", "cus_1").post(listener.port), Some(200));
+        assert_eq!(event(2, "customer.updated", "cus_2").post(listener.port), Some(200));
+        reload(&sandbox, &mut listener, &route("/hooks", "stripe", &receiver.url, name), "applied");
+        assert_eq!(event(3, "customer.updated", "cus_1").post(listener.port), Some(200));
+        wait_until("the newer one goes", || receiver.count() == 1);
+        listener.process.signal(Signal::TERM);
+        let said = listener.process.wait().stderr;
+        let command = said.lines().find(|line| line.starts_with("  hooksleuth replay")).unwrap();
+        let moved = sandbox.shell(command).output().unwrap();
+        assert_eq!(moved.status.code(), Some(5), "{moved:?}");
+        assert_eq!(ids(&receiver), ["evt_3", "evt_2"]);
+
+        let listener = Listener::start(&sandbox, "--config gateway.toml");
+        assert_eq!(problems(&listener), ["needs-person"]);
+        assert_eq!(listener.health()["held"], 1);
+        assert!(get(&listener, "/metrics").1.contains("hooksleuth_needs_person{route=\"none\"} 1\n"));
+    }
+}
+
+#[test]
+fn a_reload_cannot_take_away_a_routes_target() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    let config = route("/hooks", "stripe", &receiver.url, "");
+    sandbox.write("gateway.toml", &config);
+    let mut listener = Listener::start(&sandbox, "--config gateway.toml");
+    reload(&sandbox, &mut listener, &config.replace("to = ", "# to = "), "refused");
+    assert!(sandbox.read("listen.log").contains("the route /hooks has lost its"));
+    assert_eq!(event(1, "invoice.paid", "in_1").post(listener.port), Some(200));
+    wait_until("it is forwarded", || receiver.count() == 1);
+}
+
+#[test]
+fn what_was_refused_is_replayed_to_the_routes_own_target() {
+    let (sandbox, receiver, shop) = (Sandbox::new(), Receiver::accepting(), Receiver::accepting());
+    let config = route("/hooks", "stripe", &receiver.url, "") + &route("/woo", "woocommerce", &shop.url, "");
+    sandbox.write("gateway.toml", config);
+    let listener = Listener::start(&sandbox, "--config gateway.toml");
+    let missed = [event(1, "customer.updated", "cus_1"), event(2, "customer.updated", "cus_2")];
+    assert_eq!(missed[0].clone().altered("cus_1", "cus_9").post(listener.port), Some(401));
+    assert_eq!(event(3, "customer.updated", "cus_1").post(listener.port), Some(200));
+    wait_until_settled(&sandbox);
+    let advice = || sandbox.json(0, "status")["groups"][0]["replay"].as_str().map(str::to_owned);
+    wait_until("the refusal is stored", || advice().is_some());
+    sandbox.capture("refused.jsonl", &missed);
+    let replayed = sandbox.shell(&advice().unwrap().replace(" --dry-run", "")).output().unwrap();
+    assert_eq!(replayed.status.code(), Some(5), "{replayed:?}");
+    assert_eq!(ids(&receiver), ["evt_3", "evt_2"]);
+}

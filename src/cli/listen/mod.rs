@@ -101,6 +101,7 @@ impl Configuration for Gateway {
             "only a restart adds the first route or removes the last"
         );
         let drafts = routes::drafts(&mut session, &arguments.route, &arguments.provider)?;
+        drafts.iter().try_for_each(|draft| draft.check_after(&self.drafts))?;
         let (_, settings) = arguments.settings(&drafts, session, self.tokens, ledger)?;
         self.drafts = drafts;
         Ok(settings)
@@ -128,7 +129,9 @@ impl Gateway {
         let Ok(draft) = self.drafts.iter().filter(takes_it).exactly_one() else {
             return say("warning", &format!("{found}; `hooksleuth status` says what to do"));
         };
-        let command = draft.replay.clone().with("--target", queue.target.as_str());
+        // What the new URL has taken meanwhile must count, or an older state would go over it.
+        let new_url = draft.resolved.target.receiver().map(|url| url.as_str());
+        let command = draft.replay.clone().with("--target", queue.target.as_str()).with_each("--same-as", new_url);
         say("warning", &format!("{found}. If {} has taken its place, move the queue:", draft.resolved.target.name));
         eprintln!("  {command}");
         command.hints().for_each(|hint| say("note", hint));

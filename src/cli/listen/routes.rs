@@ -143,7 +143,7 @@ impl Draft {
 
     fn check_beside(&self, earlier: &[Draft]) -> Result<()> {
         for other in earlier {
-            if self.path.as_ref().zip(other.path.as_ref()).is_some_and(|(own, other)| is_same_path(own, other)) {
+            if self.shares_path(other) {
                 bail!("an earlier route has the same path");
             }
             let is_alike = self.target_words == other.target_words && self.rules.digest() == other.rules.digest();
@@ -156,6 +156,18 @@ impl Draft {
             }
         }
         Ok(())
+    }
+
+    /// A route that lost its target by a slip would go on acknowledging events that nothing ever sends.
+    pub fn check_after(&self, running: &[Draft]) -> Result<()> {
+        if !self.options.forwards() && running.iter().any(|old| old.options.forwards() && self.shares_path(old)) {
+            bail!("the route {} has lost its `to` or `exec`; only a restart makes it capture only", self.label());
+        }
+        Ok(())
+    }
+
+    fn shares_path(&self, other: &Draft) -> bool {
+        self.path.as_ref().zip(other.path.as_ref()).is_some_and(|(own, other)| is_same_path(own, other))
     }
 
     fn shares_target(&self, other: &Draft) -> bool {
