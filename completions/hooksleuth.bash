@@ -1849,7 +1849,7 @@ _hooksleuth() {
                     return 0
                     ;;
                 --reason)
-                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver event-list-only current-state undecided test-event no-body missing-key unverified invalid cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver not-done-yet event-list-only current-state undecided test-event no-body missing-key unverified invalid cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
                     return 0
                     ;;
                 --target)
@@ -2167,7 +2167,7 @@ _hooksleuth() {
                     return 0
                     ;;
                 --reason)
-                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver event-list-only current-state undecided test-event no-body missing-key unverified invalid cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver not-done-yet event-list-only current-state undecided test-event no-body missing-key unverified invalid cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
                     return 0
                     ;;
                 --target)
@@ -2663,7 +2663,7 @@ _hooksleuth() {
                     return 0
                     ;;
                 --reason)
-                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver event-list-only current-state undecided test-event no-body missing-key unverified invalid cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "older-snapshot maybe-this-receiver not-done-yet event-list-only current-state undecided test-event no-body missing-key unverified invalid cannot-sign effect-unclear pruned overtaken lifecycle superseded folded abandoned attempt captured-answer run-died max-age effects resolved" -- "${cur}"))
                     return 0
                     ;;
                 --same-as)

@@ -108,7 +108,8 @@ impl Receipt {
 
     /// Keeps the surer of the two in `best`, and of equals the one that was there.
     pub fn improve(self, best: &mut Option<Receipt>) {
-        if best.as_ref().is_none_or(|best| best.certainty < self.certainty) {
+        let rank = |receipt: &Receipt| (receipt.certainty, receipt.source != Reason::NotDoneYet);
+        if best.as_ref().is_none_or(|best| rank(best) < rank(&self)) {
             *best = Some(self);
         }
     }

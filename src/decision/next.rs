@@ -112,7 +112,8 @@ impl Case<'_> {
     fn doubt(&self, nearby: Option<&Receipt>) -> Option<Obstacle> {
         let (change, record) = (self.change, self.record);
         if let Some(nearby) = nearby {
-            return Some(Obstacle { reason: Reason::MaybeThisReceiver, detail: nearby.note.clone() });
+            let reason = if nearby.source == Reason::NotDoneYet { nearby.source } else { Reason::MaybeThisReceiver };
+            return Some(Obstacle { reason, detail: nearby.note.clone() });
         }
         if record.found_absent {
             return None;

@@ -54,6 +54,7 @@ pub enum Reason {
     // Held.
     OlderSnapshot,
     MaybeThisReceiver,
+    NotDoneYet,
     EventListOnly,
     CurrentState,
     Undecided,
@@ -86,6 +87,7 @@ impl Reason {
         match self {
             Reason::OlderSnapshot => "the target took, or may have taken, a newer state of the resource",
             Reason::MaybeThisReceiver => "a receiver that may be this one already took it",
+            Reason::NotDoneYet => "a receiver that may be this one stored it, and had not finished the work",
             Reason::EventListOnly => "only the provider's event list has it, and that does not say whether it arrived",
             Reason::CurrentState => "it is a current state from the provider, which the receiver may have acted on",
             Reason::Undecided => "the evidence cannot tell a repeat from a new change",

@@ -13,7 +13,7 @@ use crate::decision::{
     self, Assurance, Carrier, Caution, Certainty, Change, DeliveryId, Event, FactId, Facts, Group, Keying, Lane,
     Obstacle, Outcome, Reason, Receipt, Scope, TargetId,
 };
-use crate::delivery::Witness;
+use crate::delivery::{Failure, Witness};
 use crate::identity::{Doubt, Evidence, Fingerprint, Keyed, LookAlikes, Position, Reported, Role, StateDoubt};
 use crate::provider::Verdict;
 
@@ -221,7 +221,12 @@ impl Describer<'_> {
         } else {
             return None;
         };
-        Some(Receipt::new(certainty, Reason::CapturedAnswer, Some(note)))
+        let is_unfinished = certainty == Certainty::Nearby && d.answer.failure == Some(Failure::Pending);
+        Some(Receipt::new(
+            certainty,
+            if is_unfinished { Reason::NotDoneYet } else { Reason::CapturedAnswer },
+            Some(note),
+        ))
     }
 
     fn sent_elsewhere(&self, d: &Fingerprint) -> Option<FactId> {

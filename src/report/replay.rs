@@ -168,6 +168,10 @@ impl Report<'_> {
                 "if it is this receiver, replay again with --same-as and its URL, or resolve them as done. If it is another:",
                 Vec::from_iter(resend),
             ),
+            (State::Held, Some(Reason::NotDoneYet)) => (
+                "check whether the receiver has done the work since, or still will. Only if it will not:",
+                Vec::from_iter(resend),
+            ),
             (State::Held, Some(Reason::EventListOnly)) => {
                 ("bound the outage with --since and --until, or send them all:", Vec::from_iter(resend))
             }

@@ -23,6 +23,7 @@ mod formats;
 mod gateway;
 mod histories;
 mod holds;
+mod joining;
 mod ledger;
 mod listen;
 mod logs;

@@ -1,6 +1,7 @@
 //! Reads a log's text an entry at a time. Whatever a value holds is passed over with it, so that nothing
 //! in a body is ever taken for a line of the log.
 
+use super::indented::{self, Indented};
 use super::label::{self, Label};
 use super::logfmt;
 use crate::capture::field::{Field, Target};
@@ -95,6 +96,11 @@ impl Reader<'_, '_> {
             return whole_line;
         }
         let opening = literal::start(line);
+        if opening.is_none()
+            && let Some(step) = self.indented(text, line, outer)
+        {
+            return step;
+        }
         let prefix = &line[..opening.unwrap_or(line.len())];
         self.note_time(prefix);
         let stamp = std::mem::take(&mut self.entries.stamp);
@@ -104,6 +110,19 @@ impl Reader<'_, '_> {
         let step = self.entry(text, line, opening, Context { time: outer_time.or(own_time), words: prefix, ..outer });
         self.entries.stamp = stamp;
         step
+    }
+
+    fn indented(&mut self, text: &[u8], line: &[u8], outer: Context) -> Option<Step> {
+        let Indented::Record { json, length } = indented::read(text, line, self.last)? else { return Some(Step::More) };
+        let document = Document::json(&json).ok()?;
+        let time = outer.time.or(stamp::shows(line).then_some(line));
+        let mut walk = Walk::new(self.harvest, self.log, Context { time, ..outer });
+        walk.fidelity = Fidelity::Rewritten;
+        if !walk.logged(document.root()) {
+            self.harvest.log_lines += 1;
+        }
+        (self.entries.stamp_lasts, self.entries.label) = (0, None);
+        Some(Step::Took(length))
     }
 
     fn note_time(&mut self, prefix: &[u8]) {

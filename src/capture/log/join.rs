@@ -35,6 +35,17 @@ struct Draft {
     wordings: Vec<Wording>,
     /// Requests whose answers came while this one waited, and may have been its own.
     overlapping: Vec<Draft>,
+    /// The status that the program logged beside the event's id. The server's own line may follow, and outranks it.
+    noted_answer: Option<Answer>,
+}
+
+/// The first entry that showed an event or payload.
+#[derive(Clone, Copy)]
+struct Sighting {
+    wording: Wording,
+    is_answer: bool,
+    /// Of the latest request.
+    time: Option<Time>,
 }
 
 #[derive(Default)]
@@ -46,8 +57,8 @@ pub struct Joiner {
     closed: Vec<Draft>,
     /// A dashboard shows the answer above its request.
     early_answer: Option<Answer>,
-    /// By event or payload: the first entry that showed it, and the time of the latest request.
-    seen: HashMap<u64, (Wording, Option<Time>)>,
+    /// By event or payload.
+    seen: HashMap<u64, Sighting>,
     first_path: Option<Text>,
     several_paths: bool,
     opened: u64,
@@ -88,6 +99,12 @@ impl Draft {
 
     fn has_content(&self) -> bool {
         self.has_body() || self.has_headers() || self.event.is_some()
+    }
+
+    /// Whether it has an event's id and a status, and nothing else of a request.
+    fn is_note_of_answer(&self) -> bool {
+        let is_bare = self.path().is_none() && !self.has_body() && !self.has_headers();
+        is_bare && self.event.is_some() && self.delivery().answer.is_known()
     }
 
     fn identity(&self) -> Option<u64> {
@@ -166,7 +183,7 @@ impl Joiner {
     pub fn add(&mut self, part: Part, harvest: &mut Harvest) {
         let senders = &*harvest.options.senders;
         let (event, wordings) = (senders.event(&part.delivery), vec![part.wording]);
-        let mut new = Draft { part, order: self.opened, event, wordings, overlapping: Vec::new() };
+        let mut new = Draft { part, order: self.opened, event, wordings, overlapping: Vec::new(), noted_answer: None };
         self.opened += 1;
         self.expire(&new);
         let is_answer = new.delivery().answer.is_known();
@@ -194,12 +211,16 @@ impl Joiner {
         };
         self.has_joined = true;
         self.note(&new);
+        let is_note = new.is_note_of_answer() && !matches!(new.part.tag, Some(Tag::Request(_)));
+        if is_note {
+            self.open[at].noted_answer = Some(std::mem::take(&mut new.part.delivery.answer));
+        }
         self.open[at].absorb(new);
-        if !is_answer {
+        if !is_answer || is_note {
             return;
         }
         new = self.open.remove(at).expect("it was just used");
-        match candidates.pop() {
+        match candidates.pop().map(|rival| rival - usize::from(rival > at)) {
             Some(rival) => {
                 let others = std::mem::take(&mut new.overlapping);
                 self.open[rival].overlapping.extend(others.into_iter().chain([new]));
@@ -229,10 +250,23 @@ impl Joiner {
         // An id in passing may be that of any event, so it is never put on a request that has its content.
         let is_mention = new.event.is_some() && !new.has_body() && !new.has_headers();
         let latest = || latest().filter(|at| !is_mention || !self.open[*at].has_body());
-        related.filter(|at| fits(&self.open[*at])).or_else(|| latest().filter(|at| fits(&self.open[*at])))
+        let unanswered = |draft: &Draft| draft.event == new.event && draft.noted_answer.is_none() && fits(draft);
+        if new.is_note_of_answer()
+            && let Some(at) = self.open.iter().rposition(unanswered)
+        {
+            return Some(at);
+        }
+        // Several requests may start before the first of their bodies is logged.
+        let lacks_it = |draft: &Draft| {
+            new.has_body() && draft.path().is_some() && !draft.has_content() && draft.is_near(new, DESCRIBED_WITHIN)
+        };
+        related
+            .filter(|at| fits(&self.open[*at]))
+            .or_else(|| latest().filter(|at| fits(&self.open[*at])))
+            .or_else(|| self.open.iter().rposition(|draft| lacks_it(draft) && fits(draft)))
     }
 
-    /// The requests that an answer may be to, oldest first.
+    /// The requests that an answer may be to, the likeliest last.
     fn waiting_for(&self, answer: &Draft, may_take_payloads: bool) -> Vec<usize> {
         let took = answer.delivery().answer.duration;
         let limit = took.map_or(ANSWERED_WITHIN, |took| took + DESCRIBED_WITHIN);
@@ -240,7 +274,15 @@ impl Joiner {
             let is_placed = draft.path().is_some() || answer.path().is_none() || may_take_payloads;
             is_placed && draft.is_near(answer, limit) && !draft.contradicts(answer)
         };
-        self.open.iter().positions(fits).collect()
+        let mut waiting = self.open.iter().positions(fits).collect_vec();
+        // Where an address has its bodies logged, a request whose body is still to come has not ended.
+        if let Some(latest) = waiting.last().map(|at| &self.open[*at]).filter(|latest| !latest.has_content())
+            && let Some(further) =
+                waiting.iter().rposition(|at| self.open[*at].has_body() && self.open[*at].path() == latest.path())
+        {
+            waiting[further..].rotate_left(1);
+        }
+        waiting
     }
 
     /// Whether a payload that was logged with no address may have gone where this request did.
@@ -251,18 +293,23 @@ impl Joiner {
         !self.several_paths || is_recognised || senders.names_a_hook(path)
     }
 
-    fn note(&mut self, new: &Draft) -> Option<(Wording, Option<Time>)> {
-        let known = self.seen.entry(new.identity()?).or_insert((new.part.wording, new.time()));
+    fn note(&mut self, new: &Draft) -> Option<Sighting> {
+        let first = Sighting { wording: new.part.wording, is_answer: new.is_note_of_answer(), time: new.time() };
+        let known = self.seen.entry(new.identity()?).or_insert(first);
         let before = *known;
-        if before.0 == new.part.wording {
-            known.1 = new.time();
+        if before.wording == new.part.wording {
+            known.time = new.time();
         }
         Some(before)
     }
 
     /// A program names an event again as it works on it. Only the statement that first did so tells of an arrival.
     fn is_echo(&mut self, new: &Draft) -> bool {
-        let Some((wording, time)) = self.note(new) else { return false };
+        let Some(Sighting { wording, is_answer, time }) = self.note(new) else { return false };
+        // A log that has only answers words a failure and a success differently.
+        if is_answer && new.is_note_of_answer() {
+            return false;
+        }
         let is_recent = time.zip(new.time()).is_some_and(|(a, b)| a.distance(b) <= MINUTE);
         wording != new.part.wording && !new.has_headers() && new.path().is_none() && (!new.has_body() || is_recent)
     }
@@ -334,7 +381,8 @@ impl Joiner {
                 continue;
             }
             let Part { mut delivery, spot, .. } = draft.part;
-            if let (Some(answer), false) = (self.early_answer.take(), delivery.answer.is_known()) {
+            if let (Some(answer), false) = (draft.noted_answer.or(self.early_answer.take()), delivery.answer.is_known())
+            {
                 delivery.answer = answer;
             }
             if draft.wordings.len() > 1 {

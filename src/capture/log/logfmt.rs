@@ -2,7 +2,9 @@
 
 use crate::capture::field::{self, Field};
 use crate::capture::literal::{self, State};
+use crate::capture::record::numbers;
 use crate::document::Style;
+use crate::text;
 
 pub struct Pairs {
     /// An object of them all.
@@ -32,7 +34,11 @@ pub fn read(line: &[u8], limit: usize) -> Option<Pairs> {
             at += length;
         }
     }
-    if !found.iter().any(|(name, value, _)| may_tell(&line[name.clone()], &line[value.clone()])) {
+    let has = |test: fn(&[u8], &[u8]) -> bool| {
+        found.iter().any(|(name, value, _)| test(&line[name.clone()], &line[value.clone()]))
+    };
+    let tells = has(may_tell) || (has(is_status) && has(names_an_event));
+    if !tells {
         return None;
     }
     let mut pairs = Pairs { json: vec![b'{'], start: found[0].0.start, is_cut_off: false };
@@ -72,6 +78,16 @@ fn value_length(text: &[u8]) -> (usize, bool) {
         State::Broken if is_quoted(text) || text.starts_with(b"{") => (text.len(), false),
         _ => (literal.length.max(if is_quoted(text) { 0 } else { word }), true),
     }
+}
+
+fn is_status(name: &[u8], value: &[u8]) -> bool {
+    numbers::status(value.strip_suffix(b",").unwrap_or(value)).is_some()
+        && field::meanings(&field::normal(name)).iter().any(|(field, _)| *field == Field::Status)
+}
+
+fn names_an_event(name: &[u8], _: &[u8]) -> bool {
+    let name = name.to_ascii_lowercase();
+    name == b"id" || ["event", "delivery", "hook"].iter().any(|word| text::contains(&name, word))
 }
 
 fn may_tell(name: &[u8], value: &[u8]) -> bool {

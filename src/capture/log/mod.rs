@@ -2,6 +2,7 @@
 //! parts of requests, and those are joined.
 
 mod entry;
+mod indented;
 mod join;
 mod label;
 mod logfmt;

@@ -2,6 +2,7 @@
 
 use super::chatter::{self, is_log_line};
 use super::mapper::{Origin, Record};
+use super::numbers;
 use super::part::{Context, Framing, LogReader, Part, Tag};
 use super::path::at;
 use super::request;
@@ -166,9 +167,13 @@ pub fn line<'d>(
 ) -> bool {
     let (senders, has_headers) = (&harvest.options.senders, record.get(Field::Headers).is_some());
     let is_addressed = record.text(Field::Method).is_some_and(|method| METHODS.contains(&&*method.to_uppercase()));
+    let answers_an_event = !record.has_body()
+        && record.bytes(Field::Status).and_then(numbers::status).is_some()
+        && mention_in(line, harvest).is_some();
     if !has_headers && !is_addressed && record.origin != Origin::Table {
         let wraps_a_body = record.is_delivery() && !record.may_be_payload();
-        if senders.of_payload(line).is_some() || (!wraps_a_body && passes_for_payload(line, context, harvest)) {
+        let may_be_payload = !wraps_a_body && !answers_an_event;
+        if senders.of_payload(line).is_some() || (may_be_payload && passes_for_payload(line, context, harvest)) {
             payload(&unindented(line), fidelity.max(Fidelity::Rewritten), Headers::default(), context, log, harvest);
             return true;
         }
@@ -184,7 +189,7 @@ pub fn line<'d>(
     let has = |field| record.get(field).is_some();
     let is_answer = has(Field::Status) && (has(Field::Url) || has(Field::RequestLine) || tag(line).is_some());
     let has_content = record.has_body() || (record.has_headers() && record.is_delivery());
-    if has_content || is_answer {
+    if has_content || is_answer || answers_an_event {
         self::record(&record, line, fidelity, context, log, harvest);
         return true;
     }

@@ -11,7 +11,7 @@ pub mod headers;
 mod list;
 pub mod logged;
 pub mod mapper;
-mod numbers;
+pub mod numbers;
 mod outcome;
 pub mod part;
 mod path;

@@ -54,6 +54,8 @@ struct Cells<'d> {
     flag: Option<Value<'d>>,
     time: Option<Value<'d>>,
     error: Option<Value<'d>>,
+    /// A status of 0, which is where a numbered state starts.
+    zero: Option<Value<'d>>,
     has_http_status: bool,
 }
 
@@ -66,6 +68,8 @@ impl<'d> Cells<'d> {
             if is_in(WORD_COLUMNS, &name) {
                 if is_word && !matches!(cell.bytes(), [b'{' | b'[', ..]) && !record.uses(cell) {
                     cells.word.get_or_insert(cell);
+                } else if cell.bytes().trim_ascii() == b"0" {
+                    cells.zero = Some(cell);
                 }
             } else if is_in(FLAG_COLUMNS, &name) {
                 cells.flag = Some(cell);
@@ -102,7 +106,11 @@ pub fn apply(row: Value, record: &Record, answer: &mut Answer, harvest: &mut Har
         (.., Some(_)) => Outcome::Done,
         // Beside a column of statuses, an error is the reason why there was none.
         _ if cells.error.is_some() && record.origin == Origin::Table && !cells.has_http_status => Outcome::Failed,
-        _ => return Ok(()),
+        _ => {
+            let Some(cell) = cells.zero.filter(|_| !answer.is_known()) else { return Ok(()) };
+            note_not_done(cell, harvest);
+            Outcome::Pending
+        }
     };
     let timed_out = cells.error.map(|error| Failure::from_message(&String::from_utf8_lossy(error.bytes())));
     (answer.status, answer.failure) = match outcome {
@@ -128,6 +136,12 @@ fn not_understood(cell: Value) -> String {
     format!("it is not known whether {word:?} in {column} means done; say what does with --done-when {column}=VALUE")
 }
 
+fn note_not_done(cell: Value, harvest: &mut Harvest) {
+    if harvest.notices.len() < 20 {
+        harvest.notice(&format!("rows with {:?} in {} count as not done", shown(cell), cell.name()));
+    }
+}
+
 /// A word that is neither named nor known is held as pending, unless the row has an error.
 fn by_rules(row: Value, cells: &Cells, harvest: &mut Harvest) -> Option<Outcome> {
     let mut other = None;
@@ -142,8 +156,8 @@ fn by_rules(row: Value, cells: &Cells, harvest: &mut Harvest) -> Option<Outcome>
     }
     let cell = other?;
     let known = of_word(&field::normal(cell.bytes()));
-    if known.is_none() && is_filled(cell) && harvest.notices.len() < 20 {
-        harvest.notice(&format!("rows with {:?} in {} count as not done", shown(cell), cell.name()));
+    if known.is_none() && (is_filled(cell) || cells.zero.is_some()) {
+        note_not_done(cell, harvest);
     }
     Some(known.unwrap_or(cells.not_done()))
 }

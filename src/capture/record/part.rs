@@ -44,7 +44,11 @@ impl Wording {
         ];
         let words = text.split(|byte| !byte.is_ascii_alphanumeric() && !b"_-".contains(byte));
         let mut hash = Xxh3Default::new();
-        for word in words.filter(|word| word.iter().all(u8::is_ascii_alphabetic) && !VARYING.contains(word)) {
+        // Structured loggers name a statement in snake case, while an id has digits or capitals.
+        let is_name = |word: &[u8]| word.iter().all(|byte| byte.is_ascii_lowercase() || *byte == b'_');
+        for word in
+            words.filter(|word| (word.iter().all(u8::is_ascii_alphabetic) || is_name(word)) && !VARYING.contains(word))
+        {
             hash.update(word);
         }
         Wording(hash.digest())

@@ -1,0 +1,53 @@
+//! A record as pino-pretty prints it: a line with the message, and an indented `name: value` for each member.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::capture::literal::{self, State};
+use crate::capture::pattern::compile;
+use crate::document::Style;
+
+pub enum Indented {
+    Record {
+        json: Vec<u8>,
+        length: usize,
+    },
+    /// The text ends where the record may go on.
+    Unfinished,
+}
+
+/// The record that `text` starts with, if it has a request or an answer. `line` is its first line.
+pub fn read(text: &[u8], line: &[u8], is_last: bool) -> Option<Indented> {
+    static HEAD: LazyLock<Regex> =
+        LazyLock::new(|| compile(r"^\[[^\]]+\] (?:TRACE|DEBUG|INFO|WARN|ERROR|FATAL) ?\([^)]*\): ?"));
+    static MEMBER: LazyLock<Regex> = LazyLock::new(|| compile(r"^    ([\w.-]+): "));
+    let next_line = |from: usize| memchr::memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at + 1);
+    let message = &line[HEAD.find(line)?.end()..];
+    let mut json = br#"{"msg":"#.to_vec();
+    Style::default().string(message, &mut json);
+    let (mut at, mut has_request) = (next_line(0), false);
+    while let Some(member) = MEMBER.captures(&text[at..]) {
+        let (name, start) = (&member[1], at + member[0].len());
+        has_request |= matches!(name, b"req" | b"res");
+        json.push(b',');
+        Style::default().string(name, &mut json);
+        json.push(b':');
+        at = next_line(start);
+        if !matches!(text.get(start), Some(b'{' | b'[' | b'"')) {
+            Style::default().string(text[start..at].trim_ascii(), &mut json);
+            continue;
+        }
+        let value = literal::parse(&text[start..]);
+        if value.state != State::Whole {
+            return (start + value.length >= text.len() && !is_last).then_some(Indented::Unfinished);
+        }
+        json.extend_from_slice(&value.json);
+        at = next_line(start + value.length.saturating_sub(1));
+    }
+    if at == text.len() && !is_last {
+        return Some(Indented::Unfinished);
+    }
+    json.push(b'}');
+    has_request.then_some(Indented::Record { json, length: at })
+}
