@@ -70,8 +70,10 @@ fn indented_members_are_one_entry() {
         let headers = json!({ "user-agent": "Stripe/1.0", "stripe-signature": format!("t={id},v1=ab") });
         let req = member("req", json!({ "id": id, "method": "POST", "url": "/hooks", "headers": headers }));
         let (body, res) = (member("event", event(*n)), member("res", json!({ "statusCode": status })));
+        let stack = "    err: {\n      \"stack\":\n          Error: failed\n              at f (a.js:1:2)\n    }\n";
+        let err = if *status == 200 { "" } else { stack };
         let head = format!("[10:00:0{id}.000] INFO (7):");
-        format!("{head} received\n{req}{body}{head} request completed\n{req}{res}    responseTime: 2\n")
+        format!("{head} received\n{req}{body}{head} request completed\n{req}{res}    responseTime: 2\n{err}")
     });
     assert_eq!(answers(&content.collect::<String>()), ANSWERED);
 }
@@ -83,9 +85,13 @@ fn rows_that_are_not_done_are_held_apart_from_those_that_are() {
         format!("{},\"{}\",{status}\n", time(n.into()), event(n).to_string().replace('"', "\"\""))
     };
     sandbox.write("a.csv", format!("created_at,payload,status\n{}{}{}", row(1, "done"), row(2, "queued"), row(3, "0")));
+    sandbox.run("fingerprint a.csv").says("count as having no answer");
     for _ in 0..2 {
         sandbox
-            .run(&format!("replay a.csv --secret env:SECRET --trust-unverified --to {}", receiver.url))
+            .run(&format!(
+                "replay a.csv --done-when status=done --secret env:SECRET --trust-unverified --to {}",
+                receiver.url
+            ))
             .says("had not finished");
         let held = column(&sandbox.rows("ledger list --state held"), "reason");
         assert_eq!(held.iter().sorted().join(" "), "maybe-this-receiver not-done-yet not-done-yet");

@@ -30,20 +30,23 @@ pub fn read(text: &[u8], line: &[u8], is_last: bool) -> Option<Indented> {
     while let Some(member) = MEMBER.captures(&text[at..]) {
         let (name, start) = (&member[1], at + member[0].len());
         has_request |= matches!(name, b"req" | b"res");
+        at = next_line(start);
+        while matches!(text[at..].strip_prefix(b"    "), Some([b' ' | b'}' | b']', ..])) {
+            at = next_line(at);
+        }
+        if at == text.len() && !is_last {
+            return Some(Indented::Unfinished);
+        }
         json.push(b',');
         Style::default().string(name, &mut json);
         json.push(b':');
-        at = next_line(start);
-        if !matches!(text.get(start), Some(b'{' | b'[' | b'"')) {
-            Style::default().string(text[start..at].trim_ascii(), &mut json);
-            continue;
+        let written = text[start..at].trim_ascii();
+        // An error's stack is printed without quotes, so it is no literal.
+        if matches!(name, b"err" | b"error") || !matches!(written, [b'{' | b'[' | b'"', ..]) {
+            Style::default().string(written, &mut json);
+        } else {
+            json.extend_from_slice(&literal::whole(written).filter(|value| value.state == State::Whole)?.json);
         }
-        let value = literal::parse(&text[start..]);
-        if value.state != State::Whole {
-            return (start + value.length >= text.len() && !is_last).then_some(Indented::Unfinished);
-        }
-        json.extend_from_slice(&value.json);
-        at = next_line(start + value.length.saturating_sub(1));
     }
     if at == text.len() && !is_last {
         return Some(Indented::Unfinished);

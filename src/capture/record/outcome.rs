@@ -54,7 +54,7 @@ struct Cells<'d> {
     flag: Option<Value<'d>>,
     time: Option<Value<'d>>,
     error: Option<Value<'d>>,
-    /// A status of 0, which is where a numbered state starts.
+    /// A status of 0, which may be a state of the application's own, or no HTTP status.
     zero: Option<Value<'d>>,
     has_http_status: bool,
 }
@@ -107,9 +107,10 @@ pub fn apply(row: Value, record: &Record, answer: &mut Answer, harvest: &mut Har
         // Beside a column of statuses, an error is the reason why there was none.
         _ if cells.error.is_some() && record.origin == Origin::Table && !cells.has_http_status => Outcome::Failed,
         _ => {
-            let Some(cell) = cells.zero.filter(|_| !answer.is_known()) else { return Ok(()) };
-            note_not_done(cell, harvest);
-            Outcome::Pending
+            if let Some(cell) = cells.zero.filter(|_| !answer.is_known()) {
+                harvest.notice(&format!("some rows count as having no answer: {}", not_understood(cell)));
+            }
+            return Ok(());
         }
     };
     let timed_out = cells.error.map(|error| Failure::from_message(&String::from_utf8_lossy(error.bytes())));
@@ -136,12 +137,6 @@ fn not_understood(cell: Value) -> String {
     format!("it is not known whether {word:?} in {column} means done; say what does with --done-when {column}=VALUE")
 }
 
-fn note_not_done(cell: Value, harvest: &mut Harvest) {
-    if harvest.notices.len() < 20 {
-        harvest.notice(&format!("rows with {:?} in {} count as not done", shown(cell), cell.name()));
-    }
-}
-
 /// A word that is neither named nor known is held as pending, unless the row has an error.
 fn by_rules(row: Value, cells: &Cells, harvest: &mut Harvest) -> Option<Outcome> {
     let mut other = None;
@@ -156,8 +151,8 @@ fn by_rules(row: Value, cells: &Cells, harvest: &mut Harvest) -> Option<Outcome>
     }
     let cell = other?;
     let known = of_word(&field::normal(cell.bytes()));
-    if known.is_none() && (is_filled(cell) || cells.zero.is_some()) {
-        note_not_done(cell, harvest);
+    if known.is_none() && (is_filled(cell) || cells.zero.is_some()) && harvest.notices.len() < 20 {
+        harvest.notice(&format!("rows with {:?} in {} count as not done", shown(cell), cell.name()));
     }
     Some(known.unwrap_or(cells.not_done()))
 }
