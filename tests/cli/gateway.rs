@@ -151,8 +151,9 @@ fn routes_keep_their_secrets_apart_and_a_bad_reload_changes_nothing() {
     let sent = [("/woo", &order), ("/stripe/", &paid), ("/woo", &paid), ("/other", &paid)];
     assert_eq!(sent.map(|(path, d)| post(&listener, path, d)), [200, 200, 401, 404]);
     wait_until("one is sent and one paused", || app.count() == 1 && problems(&listener) == ["paused"]);
-    let (_, metrics) = get(&listener, "/metrics");
-    assert!(metrics.contains("hooksleuth_queued{route=\"/woo\"} 1\n"), "{metrics}");
+    wait_until("the queue is counted", || {
+        get(&listener, "/metrics").1.contains("hooksleuth_queued{route=\"/woo\"} 1\n")
+    });
 
     for bad in [String::new(), config.clone() + "too = 1", config.replace("/woo'", "/stripe'")] {
         reload(&sandbox, &mut listener, &bad, "refused");
