@@ -8,7 +8,9 @@ use super::backlog::{FAILING, STUCK};
 use super::database::{cells, word};
 use super::{LOCAL, Ledger, Pile, operations};
 use crate::decision::{Lane, Offer, Operation, OperationId, State, TargetId};
-use crate::delivery::Text;
+use crate::delivery::{Text, Witness};
+use crate::identity::Role;
+use crate::receiver::Receiver;
 use crate::time::Time;
 
 /// A target's operations that have not gone through.
@@ -48,6 +50,18 @@ pub struct Refusals {
     pub requests: u32,
     pub first: Time,
     pub last: Time,
+}
+
+impl Refusals {
+    /// How long they matter. Forgeries are refused too and nobody settles those, so refusals must lapse by themselves.
+    pub const LAPSE: Duration = Duration::from_secs(7 * 86_400);
+}
+
+/// The last request, other than a ping, that a listener took from one provider at one address.
+pub struct LastTaken {
+    pub provider: Text,
+    pub receiver: Receiver,
+    pub at: Time,
 }
 
 impl Ledger {
@@ -192,6 +206,14 @@ impl Ledger {
         let sql =
             "SELECT DISTINCT source FROM origins WHERE provider = ?1 AND signature = 'valid' AND source IS NOT NULL";
         self.database.all(sql, &cells![provider], |row| row.next())
+    }
+
+    pub fn last_taken(&mut self, since: Time) -> Result<Vec<LastTaken>> {
+        let sql = "SELECT provider, receiver, max(sorted_at) FROM deliveries JOIN origins USING (origin)
+            WHERE sorted_at >= ?1 AND witness = ?2 AND role <> ?3 GROUP BY provider, receiver";
+        self.database.all(sql, &cells![since, word(Witness::Listener), word(Role::Ping)], |row| {
+            Ok(LastTaken { provider: row.next()?, receiver: Receiver::stored(row.next()?), at: row.next()? })
+        })
     }
 
     /// By the hour, oldest first.

@@ -28,7 +28,7 @@ pub use ledger_writer::Configuration;
 pub use message::{Handling, Label, Log, Reception};
 pub use settings::{ForwardTarget, HEALTH_PATH, METRICS_PATH, Route, Settings, is_same_path};
 
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, TransactionMode};
 use crate::replay::Signals;
 use ledger_writer::{LedgerWriter, Links};
 #[cfg(unix)]
@@ -62,7 +62,8 @@ pub fn serve(
     let (stop, stopped) = oneshot::channel();
     runtime.spawn(signals.handle(move || stop.send(()).unwrap_or_default()));
 
-    let (metrics, refusals) = (Arc::new(Metrics::default()), Arc::new(RefusalCounter::default()));
+    let refusals = ledger.transaction(TransactionMode::Read, |ledger| RefusalCounter::resume(ledger, settings))?;
+    let (metrics, refusals) = (Arc::new(Metrics::default()), Arc::new(refusals));
     let counter = metrics.clone();
     let log: Log = Arc::new(move |label, decision| {
         counter.count(label, &decision);

@@ -3,10 +3,12 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use anyhow::Result;
 use foldhash::HashSet;
 
+use super::settings::{Settings, is_same_path};
 use crate::identity::{Fingerprint, quick_hash};
-use crate::ledger;
+use crate::ledger::{self, Ledger};
 use crate::provider::Provider;
 use crate::time::Time;
 
@@ -32,6 +34,29 @@ struct RouteRefusals {
 }
 
 impl RefusalCounter {
+    /// Goes on from the ledger's refusals, since a restart mends no secret. The ledger does not say who sent them, so
+    /// any later request that was taken from that provider on that route has ended them.
+    pub fn resume(ledger: &mut Ledger, settings: &Settings) -> Result<RefusalCounter> {
+        let hours = ledger.refusals(Time::now().minus(ledger::Refusals::LAPSE))?;
+        let Some(since) = hours.iter().map(|hour| hour.last).min() else { return Ok(RefusalCounter::default()) };
+        let (taken, mut tallies) = (ledger.last_taken(since)?, Vec::new());
+        for hour in hours {
+            let route = settings.routes.iter().find(|route| route.label == hour.route);
+            // Nothing could end the refusals of a route that has been removed.
+            let is_removed = route.is_none() && hour.route != NO_ROUTE;
+            let takes_any_path = route.is_none_or(|route| route.path.is_none());
+            let has_ended = taken.iter().any(|taken| {
+                let is_on_route = takes_any_path || is_same_path(&hour.route, taken.receiver.path());
+                is_on_route && taken.provider == hour.provider && taken.at > hour.last
+            });
+            if !is_removed && !has_ended {
+                let tally = RouteRefusals::find_or_add(&mut tallies, &hour.route, &hour.provider, hour.last);
+                tally.in_a_row = tally.in_a_row.saturating_add(hour.requests);
+            }
+        }
+        Ok(RefusalCounter(Mutex::new(tallies)))
+    }
+
     fn tallies(&self) -> MutexGuard<'_, Vec<RouteRefusals>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -39,13 +64,8 @@ impl RefusalCounter {
     /// `request` is `None` where its body was not read.
     pub fn refuse(&self, route: &str, provider: &Provider, request: Option<&Fingerprint>, now: Time) {
         let mut tallies = self.tallies();
-        let at = tallies.iter().position(|tally| tally.is_for(route, &provider.name)).unwrap_or_else(|| {
-            let (route, provider) = (route.into(), provider.name.clone());
-            let unsaved = ledger::Refusals { route, provider, requests: 0, first: now, last: now };
-            tallies.push(RouteRefusals { unsaved, in_a_row: 0, senders: HashSet::default() });
-            tallies.len() - 1
-        });
-        let RouteRefusals { unsaved, in_a_row, senders } = &mut tallies[at];
+        let RouteRefusals { unsaved, in_a_row, senders } =
+            RouteRefusals::find_or_add(&mut tallies, route, &provider.name, now);
         if unsaved.requests == 0 {
             unsaved.first = now;
         }
@@ -91,6 +111,16 @@ impl RefusalCounter {
 }
 
 impl RouteRefusals {
+    fn find_or_add<'t>(tallies: &'t mut Vec<Self>, route: &str, provider: &str, now: Time) -> &'t mut Self {
+        let at = tallies.iter().position(|tally| tally.is_for(route, provider)).unwrap_or_else(|| {
+            let (route, provider) = (route.into(), provider.into());
+            let unsaved = ledger::Refusals { route, provider, requests: 0, first: now, last: now };
+            tallies.push(RouteRefusals { unsaved, in_a_row: 0, senders: HashSet::default() });
+            tallies.len() - 1
+        });
+        &mut tallies[at]
+    }
+
     fn is_for(&self, route: &str, provider: &str) -> bool {
         self.unsaved.route == route && self.unsaved.provider == provider
     }

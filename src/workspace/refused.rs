@@ -1,7 +1,5 @@
 //! The requests that `listen` refused, and that no pull has made up for since.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use itertools::Itertools;
 
@@ -9,10 +7,6 @@ use crate::delivery::Text;
 use crate::ledger::{Ledger, Refusals};
 use crate::provider::{Provider, Providers};
 use crate::time::Time;
-
-/// How long a refusal is shown. Forgeries are refused too and nobody settles those, so refusals must lapse by
-/// themselves.
-const SHOWN_FOR: Duration = Duration::from_secs(7 * 86_400);
 
 pub struct Refused {
     pub provider: &'static Provider,
@@ -24,7 +18,7 @@ pub struct Refused {
 
 /// For each route and provider.
 pub fn read(ledger: &mut Ledger, providers: &Providers, now: Time) -> Result<Vec<Refused>> {
-    let by_hour = ledger.refusals(now.minus(SHOWN_FOR))?.into_iter();
+    let by_hour = ledger.refusals(now.minus(Refusals::LAPSE))?.into_iter();
     let groups = by_hour.into_group_map_by(|hour| (hour.route.clone(), hour.provider.clone()));
     let mut found = Vec::new();
     for ((_, name), hours) in groups.into_iter().sorted_by_key(|(key, _)| key.clone()) {

@@ -21,7 +21,7 @@ pub fn route(path: &str, provider: &str, url: &str, more: &str) -> String {
     format!("[[route]]\npath = '{path}'\nprovider = '{provider}'\nsecrets = ['env:SECRET']\nto = '{url}'\n{more}\n")
 }
 
-fn post(listener: &Listener, path: &str, delivery: &Delivery) -> u16 {
+pub fn post(listener: &Listener, path: &str, delivery: &Delivery) -> u16 {
     wire::post(listener.port, path, &delivery.headers, delivery.body.as_bytes()).unwrap()
 }
 
@@ -30,7 +30,7 @@ fn get(listener: &Listener, path: &str) -> (String, String) {
     (answer.start[9..12].to_owned(), String::from_utf8(answer.body).unwrap())
 }
 
-fn problems(listener: &Listener) -> Vec<String> {
+pub fn problems(listener: &Listener) -> Vec<String> {
     column(listener.health()["problems"].as_array().unwrap(), "problem")
 }
 

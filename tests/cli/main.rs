@@ -41,6 +41,7 @@ mod privacy;
 mod providers;
 mod pull;
 mod redefined;
+mod refusing;
 mod replay;
 mod reports;
 mod reruns;
