@@ -103,7 +103,8 @@ fn chatter_among_whole_records_is_counted_in_every_chunk() {
     };
     let sandbox = Sandbox::new();
     sandbox.write("app.log", (1..=1200).map(entry).join("").replacen("done with evt_", "done with ", 600));
-    assert_eq!(sandbox.expect(0, "fingerprint app.log --json").says("left out 1200 log lines").rows().len(), 1200);
+    // A line that names an event is part of its request.
+    assert_eq!(sandbox.expect(0, "fingerprint app.log --json").says("left out 600 log lines").rows().len(), 1200);
 }
 
 #[test]

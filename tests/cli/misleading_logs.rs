@@ -7,8 +7,9 @@ use crate::support::*;
 
 const SENT: [(u32, u16); 5] = [(1, 200), (2, 500), (3, 503), (2, 200), (4, 202)];
 const ANSWERED: &str = "evt_1 200, evt_2 500, evt_3 503, evt_2 200, evt_4 202";
+const STARTED: &str = "Listening on port 3000\n";
 
-fn event(number: u32) -> Value {
+pub fn event(number: u32) -> Value {
     let sent = payment(&format!("evt_{number}"), number.into(), &format!("pi_{number}"), &number.to_string());
     serde_json::from_str(&sent.body).unwrap()
 }
@@ -19,33 +20,34 @@ fn unanswered(sent: &Delivery) -> String {
     record.to_string()
 }
 
-fn holding(content: &str) -> Sandbox {
+pub fn holding(content: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("app.log", content);
     sandbox
 }
 
-fn show(rows: &[Value], id: &str) -> String {
+pub fn show(rows: &[Value], id: &str) -> String {
     let answers = column(rows, "response_status").into_iter().zip(column(rows, "error"));
     let answers = answers.map(|(status, error)| if status == "null" { error } else { status });
     column(rows, id).iter().zip(answers).map(|(id, answer)| format!("{id} {answer}")).join(", ")
 }
 
 #[track_caller]
-fn answers(content: &str) -> String {
+pub fn answers(content: &str) -> String {
     show(&holding(content).rows("fingerprint app.log"), "event")
 }
 
-fn served(status: u16) -> String {
+pub fn served(status: u16) -> String {
     format!("POST /hooks {status} 1.5 ms - 2\n")
 }
 
-fn working(number: u32) -> String {
+pub fn working(number: u32) -> String {
     format!("Processing {}\n", event(number))
 }
 
 #[test]
 fn a_program_may_answer_before_it_logs_the_payload() {
+    let answers = |content: &str| answers(&format!("{STARTED}{content}"));
     let late = SENT.iter().map(|(n, status)| served(*status) + &working(*n)).join("");
     assert_eq!(answers(&late), ANSWERED);
     assert_eq!(answers(&format!("GET / 200 1 ms - 2\n{}", late.replace("Processing", "working on"))), ANSWERED);
@@ -62,7 +64,7 @@ fn a_program_may_answer_before_it_logs_the_payload() {
 fn the_order_holds_through_a_log_of_many_chunks() {
     let padding = format!("{}\n", "idle ".repeat(200)).repeat(300);
     let late = SENT.iter().map(|(n, status)| format!("{}{}{padding}", served(*status), working(*n)).repeat(4)).join("");
-    assert_eq!(answers(&late), ANSWERED.split(", ").flat_map(|each| [each; 4]).join(", "));
+    assert_eq!(answers(&format!("{STARTED}{late}")), ANSWERED.split(", ").flat_map(|each| [each; 4]).join(", "));
 }
 
 #[test]
@@ -83,13 +85,27 @@ fn times_show_the_order_of_a_log_that_is_cut() {
 fn a_cut_log_that_could_be_either_way_round_sends_nothing() {
     let receiver = Receiver::accepting();
     let lines = SENT.iter().flat_map(|(n, status)| [served(*status), working(*n)]).collect_vec();
-    for part in [&lines[1..], &lines[..9]] {
+    for part in [&lines[1..], &lines[..9], &lines[..]] {
         let sandbox = holding(&part.concat());
         let ran = sandbox.expect(1, "fingerprint app.log --json");
         assert!(show(&ran.says("does not show whether").rows(), "event").contains("evt_2 null, evt_3 null"));
         sandbox.expect(1, &format!("replay app.log --secret env:SECRET --trust-unverified --to {}", receiver.url));
     }
     assert_eq!(receiver.count(), 0);
+    // Where all the answers agree, only the last payload's is in doubt.
+    let alike = [served(200), working(1), served(200), working(2)].concat();
+    assert_eq!(answers(&alike), "null 200, evt_1 200, evt_2 null");
+    holding(&alike).expect(3, "explain app.log --fail-on any").says("does not show whether");
+    // A start in the middle of the log says nothing of its first line.
+    holding(&(lines[..4].concat() + STARTED + &lines[4..].concat())).expect(1, "explain app.log");
+    holding(&format!("job started at 10:00:01\n{}", lines.concat())).expect(1, "explain app.log");
+    for banner in [
+        "INFO:     Uvicorn running on http://0.0.0.0:8000 (Press CTRL+C to quit)",
+        "* Listening on :80",
+        "\x1b[32mListening\x1b[0m on port 3000",
+    ] {
+        assert_eq!(answers(&format!("{banner}\n{}", lines.concat())), ANSWERED);
+    }
     // Words of arrival settle it, and so does a first line that is other traffic or a refusal.
     let early = SENT.iter().map(|(n, status)| working(*n) + &served(*status)).join("");
     assert!(answers(&(served(200) + &early.replace("Processing", "Received"))).ends_with(ANSWERED));

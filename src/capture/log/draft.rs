@@ -37,6 +37,10 @@ pub struct RequestDraft {
     pub part: Part,
     /// Its place in the order written.
     pub order: u64,
+    /// That of the last entry that its answer may depend on.
+    pub latest: u64,
+    /// It was a finished record, which joins nothing and only waits its turn.
+    pub is_finished: bool,
     pub event: Option<Text>,
     /// Of each entry that is joined in it.
     pub wordings: Vec<Wording>,
@@ -51,13 +55,15 @@ pub struct RequestDraft {
 }
 
 impl RequestDraft {
-    pub fn new(part: Part, order: u64, event: Option<Text>) -> RequestDraft {
+    pub fn new(part: Part, event: Option<Text>) -> RequestDraft {
         let is_error = part.is_error && event.is_some() && !part.delivery.answer.is_known();
         RequestDraft {
             wordings: vec![part.wording],
             error: if is_error { Some(part.spot) } else { None },
             part,
-            order,
+            order: 0,
+            latest: 0,
+            is_finished: false,
             event,
             overlapping: Vec::new(),
             noted_answer: None,
@@ -153,6 +159,7 @@ impl RequestDraft {
     pub fn absorb(&mut self, later: RequestDraft) {
         let has_headers = self.has_headers();
         self.error = self.error.or(later.error);
+        self.latest = self.latest.max(later.latest);
         if let Some(earlier) = &mut self.earlier_answer {
             earlier.has_own_headers |= later.has_headers() && !later.delivery().answer.is_known();
         }

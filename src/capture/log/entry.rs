@@ -4,6 +4,7 @@
 use super::indented::{self, Indented};
 use super::label::{self, Label};
 use super::logfmt;
+use super::passed_over::quoted_entry;
 use super::reader::{EntryReader, line_end};
 use crate::capture::copied::NO_BREAK_SPACE;
 use crate::capture::field::{Field, MappedTo};
@@ -24,14 +25,18 @@ const TIME_LASTS: u8 = 4;
 impl EntryReader<'_, '_> {
     /// `text` is whole lines.
     pub fn step(&mut self, text: &[u8], outer: Context) -> Step {
-        let end = line_end(text, 0);
+        let (options, end) = (self.chunk.options, line_end(text, 0));
         let (line, whole_line) = (text[..end].trim_ascii_end(), Step::Took(text.len().min(end + 1)));
         let is_at_rest = self.memory.label.is_none() && self.memory.block.is_none() && !self.memory.has_prefixes;
-        if self.memory.is_abandoned || (self.memory.ignores_ids && is_at_rest && chatter::is_surely_only_words(line)) {
+        let says_nothing = || chatter::is_surely_only_words(line) && options.senders.mention(line).is_none();
+        if self.memory.is_abandoned || (self.memory.skims && is_at_rest && says_nothing()) {
             self.chunk.found.log_lines += 1;
             return whole_line;
         }
-        if let Some(length) = self.quoted_entry(text, line) {
+        if self.memory.block.is_none()
+            && let Some(length) =
+                quoted_entry(text, line, &options.patterns, |line, part| self.log.is_quoted(line, part))
+        {
             self.chunk.found.log_lines += frame::newlines(&text[..length]).max(1) as usize;
             return Step::Took(length);
         }
@@ -45,11 +50,11 @@ impl EntryReader<'_, '_> {
             return whole_line;
         }
         if let Some((name, value)) = label::header(line, self.memory.block.is_some()) {
-            self.add_header(name, value, outer);
+            self.add_header(line, name, value, outer);
             return whole_line;
         }
         if let Some((start, (name, value))) = label::header_after_prefix(line) {
-            self.add_header(name, value, outer);
+            self.add_header(line, name, value, outer);
             self.note_time(&line[..start]);
             return whole_line;
         }

@@ -7,7 +7,7 @@ use crate::capture::record::{content, logged};
 use crate::delivery::{Delivery, Headers, MAX_HEADERS, Request, Spot};
 
 impl EntryReader<'_, '_> {
-    pub fn add_header(&mut self, name: &str, value: &str, context: Context) {
+    pub fn add_header(&mut self, line: &[u8], name: &str, value: &str, context: Context) {
         let starts_again = |(headers, _): &(Headers, Spot)| {
             headers.get(name).is_some() && !["cookie", "via", "x-forwarded-for"].contains(&&*name.to_ascii_lowercase())
                 || headers.iter().nth(MAX_HEADERS).is_some()
@@ -16,6 +16,7 @@ impl EntryReader<'_, '_> {
             self.end_block(context);
         }
         self.memory.block.get_or_insert_with(|| (Headers::default(), context.spot)).0.push(name, value);
+        self.memory.block_text.extend(line.iter().chain(b"\n"));
     }
 
     pub fn end_block(&mut self, outer: Context) {
@@ -26,6 +27,8 @@ impl EntryReader<'_, '_> {
         if !self.headers(headers, label, Context { spot, time, words: b"headers", ..outer }) {
             self.chunk.found.log_lines += lines;
         }
+        let text = std::mem::take(&mut self.memory.block_text);
+        self.end_entry(&text, spot);
     }
 
     /// Says whether they are a request's.

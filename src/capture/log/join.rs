@@ -49,8 +49,10 @@ pub struct Joiner {
     seen: HashMap<u64, Sighting>,
     first_path: Option<Text>,
     several_paths: bool,
-    turns: Turns,
+    pub turns: Turns,
     opened: u64,
+    /// A sender may have written the parts from this one on, so no answer that depends on them counts.
+    doubted_from: Option<u64>,
     /// Whether any entry has needed another.
     pub has_joined: bool,
 }
@@ -69,11 +71,17 @@ impl Joiner {
         self.open.back().filter(|draft| !draft.has_body() && draft.request().method != "GET").map(RequestDraft::request)
     }
 
-    pub fn add(&mut self, part: Part, chunk: &mut ParsedChunk) {
+    pub fn doubt_from(&mut self, part: u64) {
+        self.doubted_from = Some(self.doubted_from.map_or(part, |earlier| earlier.min(part)));
+    }
+
+    pub fn add(&mut self, mut new: RequestDraft, chunk: &mut ParsedChunk) {
         let senders = &*chunk.options.senders;
-        let event = senders.event(&part.delivery);
-        let mut new = RequestDraft::new(part, self.opened, event);
+        (new.order, new.latest) = (self.opened, self.opened);
         self.opened += 1;
+        if new.is_finished {
+            return self.closed.push(new);
+        }
         self.expire(&new);
         let is_answer = new.delivery().answer.is_known();
         let may_take_payloads = self.may_take_payloads(&new, senders);
@@ -280,21 +288,28 @@ impl Joiner {
 
     pub fn finish(&mut self, chunk: &mut ParsedChunk) {
         self.closed.extend(self.open.drain(..).chain(self.answered.drain(..)));
-        self.deliver_closed(true, chunk);
+        self.deliver_closed(self.closed.len(), true, chunk);
     }
 
-    /// Hands over the requests that nothing more can join or change.
+    /// Hands over the requests that nothing more can join or change. The latest stay, since an error may yet name one,
+    /// or a body show that it was forged.
     pub fn deliver(&mut self, chunk: &mut ParsedChunk) {
-        let bytes = || self.closed.iter().map(|draft| draft.request().body.len()).sum::<usize>();
-        if !self.turns.is_undecided() || self.closed.len() > MAX_UNDECIDED || bytes() > MAX_UNDECIDED_BYTES {
-            self.deliver_closed(false, chunk);
+        let bytes = self.closed.iter().map(|draft| draft.request().body.len()).sum::<usize>();
+        if bytes > MAX_UNDECIDED_BYTES {
+            self.deliver_closed(self.closed.len(), false, chunk);
+        } else if !self.turns.is_undecided() || self.closed.len() > MAX_UNDECIDED {
+            self.deliver_closed(self.closed.len().saturating_sub(MAX_OPEN), false, chunk);
         }
     }
 
-    fn deliver_closed(&mut self, is_last: bool, chunk: &mut ParsedChunk) {
-        let mut closed = std::mem::take(&mut self.closed);
-        let overlapping = closed.iter_mut().flat_map(|draft| std::mem::take(&mut draft.overlapping)).collect_vec();
-        closed.extend(overlapping);
+    fn deliver_closed(&mut self, count: usize, is_last: bool, chunk: &mut ParsedChunk) {
+        self.closed.sort_by_key(|draft| draft.order);
+        let mut closed = Vec::with_capacity(count);
+        for mut draft in self.closed.drain(..count) {
+            let (latest, overlapping) = (draft.latest, std::mem::take(&mut draft.overlapping));
+            closed.extend(overlapping.into_iter().map(|other| RequestDraft { latest, ..other }));
+            closed.push(draft);
+        }
         self.turns.apply(&mut closed, is_last, chunk);
         closed.sort_by_key(|draft| draft.order);
         for draft in closed {
@@ -309,6 +324,13 @@ impl Joiner {
             if let (Some(answer), false) = (draft.noted_answer.or(self.early_answer.take()), delivery.answer.is_known())
             {
                 delivery.answer = answer;
+            }
+            if self.doubted_from.is_some_and(|from| draft.latest >= from) {
+                delivery.answer = Answer::default();
+            }
+            if draft.is_finished {
+                chunk.found.deliveries.push(delivery);
+                continue;
             }
             if let (Some(error), Some(event)) = (draft.error, &draft.event) {
                 if delivery.answer.acknowledged() {

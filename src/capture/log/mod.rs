@@ -17,12 +17,17 @@ mod text_body;
 mod turns;
 mod values;
 
+use std::collections::VecDeque;
+use std::sync::mpsc;
+
 use itertools::Either;
 
-use super::chunk::{ParsedChunk, Sink};
-use super::record::part::{Context, Framing, LogReader, Part};
-use super::{frame, stamp};
-use crate::delivery::{Request, Spot};
+use super::chunk::{Found, ParsedChunk, Sink};
+use super::record::chatter;
+use super::record::part::{Context, Framing, LogReader, Part, Progress};
+use super::{copied, frame, pattern, stamp};
+use crate::delivery::{Fidelity, Request, Spot};
+use draft::RequestDraft;
 use join::Joiner;
 use order::Trend;
 use quotes::Quotes;
@@ -37,10 +42,11 @@ pub struct Log {
     streams: [Option<Box<Stream>>; MAX_DEPTH],
     joiner: Joiner,
     quotes: Quotes,
-    /// It reads one chunk by itself, since the records of its file have each been whole.
-    is_apart: bool,
+    parts: u64,
+    /// If it reads one chunk ahead of its turn: the parts, which are joined when that comes.
+    unjoined: Option<Vec<RequestDraft>>,
     has_whole_records: bool,
-    /// Something has shown that an entry may depend on those before it.
+    /// Something in the latest chunk has shown that how an entry is read may depend on those before it.
     needs_order: bool,
     /// Of the first entries' times, if the file is one that could be read from its end.
     trend: Option<Trend>,
@@ -69,7 +75,7 @@ impl Log {
         if self.is_reversed {
             return Either::Left(records.rev());
         }
-        if !self.is_apart && self.is_untouched() {
+        if self.unjoined.is_none() && self.is_untouched() {
             self.trend.get_or_insert_default();
         }
         Either::Right(records)
@@ -86,8 +92,16 @@ impl Log {
         }
         // Where an entry has lines without a time, those are in their own order whichever entry is first.
         let stands_alone = |line: &[u8]| matches!(line, [] | [b'{', .., b'}']) || stamp::shows(line);
-        if first == 1 && self.is_untouched() && frame::split_lines(text).take(200).all(stands_alone) {
-            self.trend.get_or_insert_default();
+        if first == 1 && self.is_untouched() {
+            let head = || frame::split_lines(text).take(200);
+            if head().all(stands_alone) {
+                self.trend.get_or_insert_default();
+            }
+            let mut before_requests =
+                head().map(copied::plain).take_while(|line| pattern::request_line(line).is_none());
+            if before_requests.any(|line| chatter::is_banner(&line)) {
+                self.joiner.turns.note_start();
+            }
         }
         self.text(text, Framing::Stream, Context::at(Spot::Line(first)), chunk);
     }
@@ -97,9 +111,48 @@ impl Log {
         self.streams.iter().all(Option::is_none) && self.joiner.is_unused()
     }
 
-    fn can_go_apart(&self) -> bool {
-        let is_at_rest = self.streams.iter().flatten().all(|s| !s.is_unfinished() && !s.memory.has_requests);
-        self.has_whole_records && is_at_rest && !self.needs_order && !self.joiner.has_joined
+    /// Whether nothing so far bears on how the next chunk is read.
+    fn is_at_rest(&self) -> bool {
+        self.streams.iter().flatten().all(|stream| stream.is_at_rest())
+            && self.joiner.awaiting_body().is_none()
+            && !self.quotes.hold_json()
+    }
+
+    fn take(&mut self, draft: RequestDraft, chunk: &mut ParsedChunk) {
+        let body = &draft.request().body;
+        if !body.is_empty()
+            && let Some((spot, parts)) = self.quotes.note_body(body, &chunk.options.patterns)
+        {
+            let place = chunk.place(draft.part.spot);
+            let cause = format!(
+                "the body at {place} quotes this entry, so its sender may have written it, and no answer from here on \
+                 counts; remove the text that the program printed, or else the quote"
+            );
+            chunk.problem(spot, cause);
+            self.doubt_from(parts);
+        }
+        self.needs_order |= self.quotes.hold_json();
+        self.parts += 1;
+        match &mut self.unjoined {
+            Some(unjoined) => unjoined.push(draft),
+            None => self.joiner.add(draft, chunk),
+        }
+    }
+
+    /// Takes the next chunk as it was read ahead, or reads it again if its turn could make a difference.
+    fn take_turn(&mut self, ReadAhead { job, log, found }: ReadAhead, sink: &mut Sink) {
+        let mut chunk = sink.new_chunk();
+        self.needs_order = false;
+        if self.is_at_rest() && log.is_at_rest() && !log.needs_order {
+            chunk.found = found;
+            self.quotes.append(log.quotes, self.parts);
+            self.parts += log.parts;
+            log.unjoined.into_iter().flatten().for_each(|draft| self.joiner.add(draft, &mut chunk));
+        } else {
+            job(self, &mut chunk);
+        }
+        self.joiner.deliver(&mut chunk);
+        sink.pass_on(chunk);
     }
 }
 
@@ -115,7 +168,7 @@ impl LogReader for Log {
         if let (Some(trend), Some(time)) = (&mut self.trend, context.time) {
             trend.note_written(context.spot, time, &options.calendar);
         }
-        stream.memory.ignores_ids = self.is_apart && options.mappings.is_empty() && options.patterns.is_empty();
+        stream.memory.skims = self.unjoined.is_some() && options.mappings.is_empty() && options.patterns.is_empty();
         stream.push(text, framing, context);
         stream.read(framing, context.depth, framing == Framing::Message, self, chunk);
         self.streams[context.depth] = Some(stream);
@@ -129,19 +182,33 @@ impl LogReader for Log {
         let is_whole = part.stands_alone && !request.partial_headers;
         self.has_whole_records |= is_whole;
         self.needs_order |= !is_whole && part.stands_alone && (request.url.is_empty() || part.tag.is_some());
-        if !self.is_apart {
-            if !request.body.is_empty() {
-                self.quotes.note(&request.body);
+        // The next entry may be its body.
+        self.needs_order |= request.fidelity == Fidelity::Absent && !part.delivery.answer.is_known();
+        let event = chunk.options.senders.event(&part.delivery);
+        self.take(RequestDraft::new(part, event), chunk);
+    }
+
+    fn note_entry(&mut self, text: &[u8], spot: Spot, before: Progress, chunk: &mut ParsedChunk) {
+        // A finished record goes straight to the chunk, but among a log's text it may be forged like any entry.
+        if chunk.found.deliveries.len() > before.deliveries && !chunk.is_full() {
+            self.has_whole_records = true;
+            for delivery in chunk.found.deliveries.split_off(before.deliveries) {
+                let part = Part::new(delivery, true, Context::at(spot));
+                self.take(RequestDraft { is_finished: true, ..RequestDraft::new(part, None) }, chunk);
             }
-            self.joiner.add(part, chunk);
-        } else if is_whole {
-            chunk.deliver(part.spot, part.delivery);
-        } else if request.url.is_empty() && request.body.is_empty() {
-            // Among whole records, an id in passing tells of no request.
-            chunk.found.log_lines += 1;
-        } else {
-            self.joiner.add(part, chunk);
         }
+        if self.parts > before.parts {
+            self.quotes.note_entry(text, spot, before.parts);
+        }
+    }
+
+    fn parts(&self) -> u64 {
+        self.parts
+    }
+
+    fn doubt_from(&mut self, parts: u64) {
+        self.needs_order = true;
+        self.joiner.doubt_from(parts);
     }
 
     fn awaiting_body(&self) -> Option<&Request> {
@@ -164,13 +231,21 @@ impl LogReader for Log {
 /// How many chunks of a newest-first file are kept in memory, to be read from the last.
 const MAX_HELD: usize = 512;
 
-type Job = Box<dyn Fn(&mut Log, &mut ParsedChunk)>;
+type Job = Box<dyn Fn(&mut Log, &mut ParsedChunk) + Send>;
+
+/// A chunk that another thread has read as if nothing came before it.
+pub struct ReadAhead {
+    job: Job,
+    log: Log,
+    found: Found,
+}
 
 /// The chunks of one file, and how they must be read.
 pub enum Chunks {
-    /// One after another, since an entry may depend on those before it.
-    InOrder(Box<Log>),
-    /// Each by itself on any thread, once the file has shown that its records are whole.
+    /// One after another, since an entry may depend on those before it. While a log's records are whole, its next
+    /// chunks are read ahead, and only joined in order.
+    InOrder(Box<Log>, VecDeque<mpsc::Receiver<ReadAhead>>),
+    /// Each by itself on any thread, since the file has shown that it is no log.
     Apart,
     /// From the last, since the file has its latest entry first.
     Reversed(Vec<Job>),
@@ -178,13 +253,13 @@ pub enum Chunks {
 
 impl Chunks {
     pub fn in_order() -> Chunks {
-        Chunks::InOrder(Box::default())
+        Chunks::InOrder(Box::default(), VecDeque::new())
     }
 
     pub fn read(&mut self, sink: &mut Sink, job: impl Fn(&mut Log, &mut ParsedChunk) + Send + 'static) {
         match self {
             Chunks::Apart => sink.submit(move |chunk| {
-                let mut log = Log { is_apart: true, joiner: Joiner::of_a_part(), ..Log::default() };
+                let mut log = Log { joiner: Joiner::of_a_part(), ..Log::default() };
                 job(&mut log, chunk);
                 log.finish(chunk);
             }),
@@ -195,7 +270,19 @@ impl Chunks {
                     sink.submit(|chunk| chunk.omission(cause));
                 }
             }
-            Chunks::InOrder(log) => {
+            Chunks::InOrder(log, ahead) if log.has_whole_records && log.is_at_rest() && !log.needs_order => {
+                let (sender, receiver) = mpsc::sync_channel(1);
+                ahead.push_back(receiver);
+                sink.submit(move |chunk| {
+                    let mut log = Log { unjoined: Some(Vec::new()), ..Log::default() };
+                    job(&mut log, chunk);
+                    let _ = sender.send(ReadAhead { job: Box::new(job), log, found: std::mem::take(&mut chunk.found) });
+                });
+                take_turns(log, ahead, 4 * rayon::current_num_threads(), sink);
+            }
+            Chunks::InOrder(log, ahead) => {
+                take_turns(log, ahead, 0, sink);
+                log.needs_order = false;
                 let mut chunk = sink.new_chunk();
                 job(log, &mut chunk);
                 if log.trend.take().is_some_and(|trend| trend.is_newest_first()) {
@@ -203,9 +290,9 @@ impl Chunks {
                     return;
                 }
                 // Records that are no log's go straight to the chunk.
-                log.has_whole_records |= chunk.found.recognised() > 0;
-                if log.can_go_apart() {
-                    log.finish(&mut chunk);
+                let has_records = chunk.found.recognised() > 0;
+                log.has_whole_records |= has_records;
+                if has_records && log.is_untouched() {
                     *self = Chunks::Apart;
                 } else {
                     log.joiner.deliver(&mut chunk);
@@ -217,12 +304,25 @@ impl Chunks {
 
     pub fn finish(self, sink: &mut Sink) {
         match self {
-            Chunks::InOrder(mut log) => log.finish_into(sink),
+            Chunks::InOrder(mut log, mut ahead) => {
+                take_turns(&mut log, &mut ahead, 0, sink);
+                log.finish_into(sink);
+            }
             Chunks::Apart => {}
             Chunks::Reversed(held) => {
                 read_reversed(held, sink);
             }
         }
+    }
+}
+
+/// Takes the chunks that have been read ahead, and waits for those that leave more than `most` under way.
+fn take_turns(log: &mut Log, ahead: &mut VecDeque<mpsc::Receiver<ReadAhead>>, most: usize, sink: &mut Sink) {
+    while let Some(next) = ahead.front()
+        && let Some(read) = if ahead.len() > most { next.recv().ok() } else { next.try_recv().ok() }
+    {
+        ahead.pop_front();
+        log.take_turn(read, sink);
     }
 }
 

@@ -8,7 +8,7 @@ use super::reader::{EntryReader, line_end};
 use super::{label, logfmt};
 use crate::capture::frame;
 use crate::capture::literal::{self, Wholeness};
-use crate::capture::pattern::{self, compile};
+use crate::capture::pattern::{self, Pattern, compile};
 use crate::text;
 
 impl EntryReader<'_, '_> {
@@ -27,45 +27,50 @@ impl EntryReader<'_, '_> {
             _ => false,
         }
     }
+}
 
-    /// The length of the entry that `text` starts with, if all that it tells stands in a string of a recent body.
-    /// It must be all, or a sender could hide real entries by quoting how they start.
-    pub fn quoted_entry(&self, text: &[u8], line: &[u8]) -> Option<usize> {
-        if !self.log.is_quoted(line, b"") || self.memory.block.is_some() || label::alone(line).is_some() {
-            return None;
-        }
-        let is_quoted = |line: &[u8]| line.trim_ascii().is_empty() || self.log.is_quoted(line, line);
-        let up_to = |at: usize| Some(text.len().min(line_end(text, at) + 1));
-        if label::header(line, false).is_some() {
-            let lines = text.split_inclusive(|byte| *byte == b'\n');
-            let block = lines.take_while(|line| label::header(line.trim_ascii_end(), true).is_some());
-            return block.map(|line| if is_quoted(line) { Some(line.len()) } else { None }).sum();
-        }
-        // A line of JSON is all one value, so there is no need to parse it.
-        if matches!(line, [b'{', .., b'}']) {
-            return if is_quoted(line) { up_to(0) } else { None };
-        }
-        let opening = literal::start(line);
-        if let Some(opening) = opening {
-            let literal = literal::parse(&text[opening..]);
-            let stop = opening + literal.length;
-            if stop > line.len() {
-                let is_all_quoted = literal.state != Wholeness::Broken
-                    && self.log.is_quoted(line, &line[opening..])
-                    && frame::split_lines(&text[..stop]).skip(1).all(is_quoted);
-                return if is_all_quoted { up_to(stop) } else { None };
-            }
-        }
-        let own = opening.unwrap_or(line.len());
-        let given = self.chunk.options.patterns.iter().find_map(|pattern| pattern.find(line));
-        let told = match given.or_else(|| pattern::request_line(line).filter(|found| found.start <= own)) {
-            // A pattern may start at the end of the logger's own words.
-            Some(found) => {
-                let matched = &line[found.start..found.end];
-                &matched[matched.iter().position(u8::is_ascii_alphanumeric).unwrap_or(0)..]
-            }
-            None => &line[logfmt::read(line, own).map(|pairs| pairs.start).or(opening).unwrap_or(0)..],
-        };
-        if self.log.is_quoted(line, told) { up_to(0) } else { None }
+/// The length of the entry that `text` starts with, if all that it tells stands in a string of a recent body.
+/// It must be all, or a sender could hide real entries by quoting how they start.
+pub fn quoted_entry(
+    text: &[u8],
+    line: &[u8],
+    patterns: &[Pattern],
+    holds: impl Fn(&[u8], &[u8]) -> bool,
+) -> Option<usize> {
+    let up_to = |at: usize| Some(text.len().min(line_end(text, at) + 1));
+    // A line of JSON is all one value, so there is no need to parse it.
+    if matches!(line, [b'{', .., b'}']) {
+        return if holds(line, line) { up_to(0) } else { None };
     }
+    if !holds(line, b"") || label::alone(line).is_some() {
+        return None;
+    }
+    let is_quoted = |line: &[u8]| line.trim_ascii().is_empty() || holds(line, line);
+    if label::header(line, false).is_some() {
+        let lines = text.split_inclusive(|byte| *byte == b'\n');
+        let block = lines.take_while(|line| label::header(line.trim_ascii_end(), true).is_some());
+        return block.map(|line| if is_quoted(line) { Some(line.len()) } else { None }).sum();
+    }
+    let opening = literal::start(line);
+    if let Some(opening) = opening {
+        let literal = literal::parse(&text[opening..]);
+        let stop = opening + literal.length;
+        if stop > line.len() {
+            let is_all_quoted = literal.state != Wholeness::Broken
+                && holds(line, &line[opening..])
+                && frame::split_lines(&text[..stop]).skip(1).all(is_quoted);
+            return if is_all_quoted { up_to(stop) } else { None };
+        }
+    }
+    let own = opening.unwrap_or(line.len());
+    let given = patterns.iter().find_map(|pattern| pattern.find(line));
+    let told = match given.or_else(|| pattern::request_line(line).filter(|found| found.start <= own)) {
+        // A pattern may start at the end of the logger's own words.
+        Some(found) => {
+            let matched = &line[found.start..found.end];
+            &matched[matched.iter().position(u8::is_ascii_alphanumeric).unwrap_or(0)..]
+        }
+        None => &line[logfmt::read(line, own).map(|pairs| pairs.start).or(opening).unwrap_or(0)..],
+    };
+    if holds(line, told) { up_to(0) } else { None }
 }

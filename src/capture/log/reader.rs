@@ -4,7 +4,7 @@ use super::label::Label;
 use crate::capture::chunk::ParsedChunk;
 use crate::capture::copied;
 use crate::capture::record::logged;
-use crate::capture::record::part::{Context, Framing, LogReader, Wording};
+use crate::capture::record::part::{Context, Framing, LogReader, Progress, Wording};
 use crate::delivery::{Fidelity, Headers, Spot};
 
 /// How a log has written the bodies whose length is known.
@@ -29,6 +29,8 @@ pub struct Memory {
     /// Some line has had a collector's prefix.
     pub has_prefixes: bool,
     pub bodies: Bodies,
+    /// The first JSON body whose request showed all its headers and no length, and how many parts came before it.
+    pub first_unsized: Option<(Spot, u64)>,
     /// A gap has said that the rest of the text may be a sender's body.
     pub is_doubted: bool,
     /// An error has said so, and the rest is not read.
@@ -37,6 +39,8 @@ pub struct Memory {
     pub label: Option<Label>,
     /// Lines of `Name: value`, with the place of the first.
     pub block: Option<(Headers, Spot)>,
+    /// Those lines as written.
+    pub block_text: Vec<u8>,
     /// Of the entry that had the latest headers.
     pub wording_of_headers: Wording,
     /// The lines are those of a Python traceback.
@@ -45,8 +49,8 @@ pub struct Memory {
     pub in_answer: bool,
     /// Whether lines of text have told of requests.
     pub has_requests: bool,
-    /// The log has whole records, so that an id in passing tells of no request.
-    pub ignores_ids: bool,
+    /// The log has whole records, so that a line of plain words need not be parsed unless it names an event.
+    pub skims: bool,
 }
 
 /// One step through the text.
@@ -57,6 +61,7 @@ pub struct EntryReader<'r, 'o> {
     pub framing: Framing,
     /// No more text will come.
     pub is_last: bool,
+    pub entry_start: Progress,
 }
 
 pub fn line_end(text: &[u8], from: usize) -> usize {
@@ -71,6 +76,16 @@ impl Memory {
 }
 
 impl EntryReader<'_, '_> {
+    pub fn start_entry(&mut self) {
+        self.entry_start = Progress { parts: self.log.parts(), deliveries: self.chunk.found.deliveries.len() };
+    }
+
+    /// Says that `text` is where all that was told since the entry's start stood.
+    pub fn end_entry(&mut self, text: &[u8], spot: Spot) {
+        self.log.note_entry(text, spot, self.entry_start, self.chunk);
+        self.start_entry();
+    }
+
     pub fn body(&mut self, body: &[u8], fidelity: Fidelity, context: Context) {
         self.memory.has_requests = true;
         logged::payload(body, fidelity, Headers::default(), context, self.log, self.chunk);

@@ -6,7 +6,7 @@ use super::reader::{EntryReader, Memory};
 use crate::capture::chunk::ParsedChunk;
 use crate::capture::copied;
 use crate::capture::frame::{self, MAX_RECORD, Step};
-use crate::capture::record::part::{Context, Framing, LogReader, Tag};
+use crate::capture::record::part::{Context, Framing, LogReader, Progress, Tag};
 use crate::delivery::{Spot, Text};
 
 /// Where a piece starts, and what its envelope said.
@@ -30,6 +30,12 @@ pub struct Stream {
 impl Stream {
     pub fn is_unfinished(&self) -> bool {
         !self.buffer.is_empty()
+    }
+
+    /// Whether no line so far bears on the next.
+    pub fn is_at_rest(&self) -> bool {
+        let Memory { has_requests, is_abandoned, label, block, .. } = &self.memory;
+        !self.is_unfinished() && !has_requests && !is_abandoned && label.is_none() && block.is_none()
     }
 
     pub fn push(&mut self, text: &[u8], framing: Framing, context: Context) {
@@ -56,7 +62,15 @@ impl Stream {
         }
         let whole_lines = memchr::memrchr(b'\n', &self.buffer).map_or(0, |at| at + 1);
         let text = &self.buffer[..if gives_up { self.buffer.len() } else { whole_lines }];
-        let mut reader = EntryReader { memory: &mut self.memory, log, chunk, framing, is_last: gives_up };
+        let mut reader = EntryReader {
+            memory: &mut self.memory,
+            log,
+            chunk,
+            framing,
+            is_last: gives_up,
+            entry_start: Progress::default(),
+        };
+        reader.start_entry();
         let mut done = 0;
         while done < text.len() && !reader.chunk.is_full() {
             while self.marks.get(1).is_some_and(|next| next.offset <= done) {
@@ -66,6 +80,7 @@ impl Stream {
             let (time, tag) = (mark.time.as_ref().map(Text::as_bytes), mark.tag.as_ref());
             let context = Context { spot: mark.spot, time, tag, words: &[], depth, is_error: mark.is_error };
             let Step::Took(length) = reader.step(&text[done..], context) else { break };
+            reader.end_entry(&text[done..done + length], mark.spot);
             // Only the file's own lines are counted. Those inside an envelope have its place.
             if let (Spot::Line(line), 0) = (&mut mark.spot, depth) {
                 *line = line.saturating_add(frame::newlines(&text[done..done + length]));

@@ -48,6 +48,9 @@ impl EntryReader<'_, '_> {
         let length = awaiting.and_then(body::declared_length);
         let is_chunked = awaiting.is_some_and(|request| request.headers.get("transfer-encoding").is_some());
         let lacks_length = length.is_none() && awaiting.is_some_and(|request| !request.headers.is_empty());
+        // A log that shows the host shows every header, and so would show a length.
+        let shows_host = awaiting
+            .is_some_and(|request| ["host", ":authority"].iter().any(|name| request.headers.get(name).is_some()));
         let is_awaited = awaiting.is_some();
         let declared_end = length.filter(|length| (1..=MAX_BODY).contains(length)).map(|length| start + length);
         if declared_end.is_some_and(|end| end > text.len()) && !self.is_last {
@@ -57,12 +60,13 @@ impl EntryReader<'_, '_> {
         let is_form = document::is_form(first) && !first.contains(&b' ');
         let is_literal = opening.is_some_and(|opening| !is_form && opening < start + 48);
         let is_quoted = !is_literal && unquoted(first).is_some();
-        if is_chunked
-            && (is_literal || is_form)
-            && self.framing != Framing::Message
-            && self.memory.bodies != Bodies::Reprinted
-        {
-            self.doubt_what_follows(context.spot);
+        if (is_literal || is_form) && self.framing != Framing::Message && self.memory.bodies != Bodies::Reprinted {
+            if is_chunked {
+                self.doubt_what_follows(context.spot);
+            } else if lacks_length && shows_host {
+                self.memory.first_unsized.get_or_insert((context.spot, self.log.parts()));
+                self.doubt_the_unsized();
+            }
         }
         let end = match declared_end {
             Some(end) if !is_literal || self.outlasts_its_literal(&text[start..end], context.spot) => end,
@@ -107,6 +111,7 @@ impl EntryReader<'_, '_> {
         }
         if literal.state != Wholeness::Broken && declared[literal.length..].trim_ascii().is_empty() {
             self.memory.bodies = Bodies::AsSent;
+            self.doubt_the_unsized();
             return false;
         }
         let is_json = *literal.json == declared[..literal.length];
@@ -121,12 +126,22 @@ impl EntryReader<'_, '_> {
         true
     }
 
+    /// A body with no length is suspect once others have shown that the log prints bodies as they came.
+    fn doubt_the_unsized(&mut self) {
+        if let (Bodies::AsSent, Some((spot, parts))) = (self.memory.bodies, self.memory.first_unsized) {
+            self.log.doubt_from(parts);
+            self.doubt_what_follows(spot);
+        }
+    }
+
     /// It is said once, since it holds for all the rest of the log.
     fn doubt_what_follows(&mut self, spot: Spot) {
+        self.log.doubt_from(self.log.parts());
         if !std::mem::replace(&mut self.memory.is_doubted, true) {
             let place = self.chunk.place(spot);
             self.chunk.found.gaps.push(format!(
-                "Nothing marks the end of the body at {place}, so its sender may have written the entries after it."
+                "Nothing marks the end of the body at {place}, so its sender may have written the entries after it. \
+                 Their answers do not count until that request is removed."
             ));
         }
     }

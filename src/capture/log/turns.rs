@@ -24,8 +24,9 @@ const STARTS_WITH_AN_ANSWER: &str = "the log starts and ends with an answer, so 
     to the payload before it or after it; remove the answer whose payload was cut off";
 const ENDS_WITH_A_PAYLOAD: &str = "the log starts and ends with a payload, so it does not show whether each belongs \
     to the answer before it or after it; move the payload that has no answer to a file of its own";
-const CUT_OR_REVERSED: &str = "the log starts with an answer and ends with a payload that it says has just come, so \
-    it does not show which answer is whose; if it was cut, remove the first answer and the last payload";
+const CUT_OR_REVERSED: &str = "the log starts with an answer and ends with a payload, so it does not show whether \
+    each answer belongs to the payload before it or after it; export it with times, or if it was cut, remove the \
+    first answer and the last payload";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Order {
@@ -63,6 +64,8 @@ struct Signs {
     near_last: usize,
     /// Of those, the ones that were logged before the next request can have begun.
     before_next_began: usize,
+    /// The server says that it has started before it answers anything, so nothing was cut off the log's start.
+    shows_start: bool,
     /// The line that came before the first payload.
     leading_answer: Option<RequestDraft>,
     trailing_payload: Option<Unfollowed>,
@@ -97,6 +100,10 @@ impl Turns {
     /// For a part of a log, whose ends show nothing.
     pub fn payload_first() -> Turns {
         Turns { order: Some(Order::PayloadFirst), ..Turns::default() }
+    }
+
+    pub fn note_start(&mut self) {
+        self.signs.shows_start = true;
     }
 
     /// Takes a server's line that only its place can tie to a payload.
@@ -209,6 +216,10 @@ impl Turns {
                 if !self.has_said_unknown && drafts.iter().any(conflicts) {
                     chunk.problem(spot, cause);
                     self.has_said_unknown = true;
+                } else if !self.has_said_unknown && cause == CUT_OR_REVERSED {
+                    // The answers agree, but the last payload may or may not have had one.
+                    let place = chunk.place(spot);
+                    chunk.found.gaps.push(format!("At {place}, {cause}."));
                 }
                 for draft in drafts {
                     if self.has_said_unknown && earlier(draft).is_some_and(|before| before != status(draft)) {
@@ -279,13 +290,16 @@ impl Signs {
             return Order::PayloadFirst;
         }
         let is_on_arrival = self.on_arrival * 2 > self.payloads;
+        // A log that has each payload first, and is cut at both ends, starts with an answer and ends with a payload too.
+        let seems_whole = self.shows_start || self.near_last > 3 * self.near_next;
         let trailing_payload = if has_ended { self.trailing_payload.as_ref() } else { None };
         match (&self.leading_answer, trailing_payload) {
             (Some(answer), Some(_)) if is_on_arrival && self.payloads > 1 => {
                 Order::Unknown(answer.part.spot, CUT_OR_REVERSED)
             }
             _ if is_on_arrival => Order::PayloadFirst,
-            (Some(_), Some(_)) => Order::AnswerFirst,
+            (Some(_), Some(_)) if seems_whole => Order::AnswerFirst,
+            (Some(answer), Some(_)) => Order::Unknown(answer.part.spot, CUT_OR_REVERSED),
             (Some(answer), None) if !is_refusal(answer) => Order::Unknown(answer.part.spot, STARTS_WITH_AN_ANSWER),
             (None, Some(payload)) => Order::Unknown(payload.spot, ENDS_WITH_A_PAYLOAD),
             _ => Order::PayloadFirst,

@@ -64,11 +64,22 @@ pub fn is_only_words(line: Value) -> bool {
 /// It may still name an event.
 pub fn is_surely_only_words(line: &[u8]) -> bool {
     static SIGNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        let of_requests =
-            r#"\{|/|ody|ODY|ayload|AYLOAD|eader|EADER|hdrs|ignature|tatus|ontent|Completed|rray|map\[|"[xX]-|"http_"#;
+        let of_requests = concat!(
+            r"\{|/|\\|ody|ODY|ayload|AYLOAD|eader|EADER|hdrs|ignature|tatus|ontent|Completed|\] Sent|esponse:? ",
+            r#"|rray|map\[|"[xX]-|"http_"#
+        );
         [r#""(?:level|severity|levelname|log\.level)":"#, of_requests].map(compile)
     });
     matches!(line, [b'{', inner @ .., b'}'] if SIGNS[0].is_match(inner) && !SIGNS[1].is_match(inner))
+}
+
+/// Whether a server says in this line that it has started.
+pub fn is_banner(line: &[u8]) -> bool {
+    static BANNER: LazyLock<Regex> = LazyLock::new(|| {
+        let port = r"(?:port |(?:[a-z\] *]|\.\d+):)\d{2,5}(?:[^:\d]|$)";
+        compile(&format!(r"(?i)\b(?:listening|running|serving|started|starting|ready)\b.* (?:on|at)\b.*{port}"))
+    });
+    BANNER.is_match(line)
 }
 
 pub fn is_chatter(text: &[u8]) -> bool {

@@ -103,6 +103,14 @@ pub enum Framing {
     Stream,
 }
 
+/// How much the entries so far have told.
+#[derive(Clone, Copy, Default)]
+pub struct Progress {
+    pub parts: u64,
+    /// In the chunk.
+    pub deliveries: usize,
+}
+
 /// Takes the text and the parts of requests that records hold.
 pub trait LogReader {
     fn text(&mut self, text: &[u8], framing: Framing, context: Context, chunk: &mut ParsedChunk);
@@ -113,6 +121,14 @@ pub trait LogReader {
     fn is_quoted(&self, _line: &[u8], _part: &[u8]) -> bool {
         false
     }
+    /// Takes the text of the entry just read.
+    fn note_entry(&mut self, _text: &[u8], _spot: Spot, _before: Progress, _chunk: &mut ParsedChunk) {}
+    /// How many parts it has been given.
+    fn parts(&self) -> u64 {
+        0
+    }
+    /// Says that a sender may have written all but so many of the parts.
+    fn doubt_from(&mut self, _parts: u64) {}
     /// Whether the file has its latest entry first, so that a list is read from its end.
     fn is_reversed(&self) -> bool {
         false
