@@ -2282,7 +2282,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__listen)
-            opts="-H -h --bind --provider --max-body --retain --key --verify-token --at-most-once --reconcile --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --retry-on --external-id --header --ca-cert --timeout --concurrency --rate --max-age --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-H -h --bind --provider --max-body --retain --key --verify-token --at-most-once --reconcile --no-rules --to --exec --exec-dir --target --sign-with --trust-unverified --idempotent-target --retry-on --external-id --header --ca-cert --timeout --concurrency --rate --max-age --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2321,6 +2321,10 @@ _hooksleuth() {
                     return 0
                     ;;
                 --exec)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exec-dir)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2652,7 +2656,7 @@ _hooksleuth() {
             return 0
             ;;
         hooksleuth__subcmd__replay)
-            opts="-y -v -H -o -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --effects-as-of --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --no-rules --to --exec --target --sign-with --trust-unverified --idempotent-target --retry-on --external-id --header --ca-cert --timeout --concurrency --rate --max-age --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
+            opts="-y -v -H -o -h --dry-run --yes --from-ledger --fresh --resend --reason --same-as --effects --effects-as-of --max-attempts --max-wait --unpause --format --key --resource --topic --registration --receiver --source --provider --since --until --map --pattern --table --done-when --log-format --tz --date-order --verbose --no-rules --to --exec --exec-dir --target --sign-with --trust-unverified --idempotent-target --retry-on --external-id --header --ca-cert --timeout --concurrency --rate --max-age --output --secret --param --config --ledger --json --reveal --lock-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2759,6 +2763,10 @@ _hooksleuth() {
                     return 0
                     ;;
                 --exec)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exec-dir)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

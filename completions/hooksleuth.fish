@@ -388,6 +388,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l date-or
 mdy\t'Month first: 01/02/2027 is 2 January'"
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l to -d 'Send each operation to this URL' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l exec -d 'Run this shell command for each operation, with the body on stdin and HOOKSLEUTH_* variables' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l exec-dir -d 'The folder in which --exec runs' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l target -d 'The target\'s name in the ledger: needed with --exec, and for a URL that changes' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l sign-with -d 'Sign with the target\'s own secret: env:NAME or file:PATH' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand replay" -l retry-on -d 'Statuses after which the target has surely not done the work, so that it is tried again' -r
@@ -695,6 +696,7 @@ complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l verify-
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l reconcile -d 'A shell command that settles each uncertain operation, by printing `done [ID]` or `absent`' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l to -d 'Send each operation to this URL' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l exec -d 'Run this shell command for each operation, with the body on stdin and HOOKSLEUTH_* variables' -r
+complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l exec-dir -d 'The folder in which --exec runs' -r -F
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l target -d 'The target\'s name in the ledger: needed with --exec, and for a URL that changes' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l sign-with -d 'Sign with the target\'s own secret: env:NAME or file:PATH' -r
 complete -c hooksleuth -n "__fish_hooksleuth_using_subcommand listen" -l retry-on -d 'Statuses after which the target has surely not done the work, so that it is tried again' -r

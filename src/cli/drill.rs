@@ -97,7 +97,11 @@ impl Arguments {
             )));
         }
         let shell = |command: &Option<String>| {
-            command.as_deref().map(|command| Shell { command: command.into(), timeout: self.http.timeout })
+            command.as_deref().map(|command| Shell {
+                command: command.into(),
+                timeout: self.http.timeout,
+                folder: None,
+            })
         };
         // The drill trusts its fixtures.
         session.keys.secrets.clear();

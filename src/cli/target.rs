@@ -86,6 +86,9 @@ pub struct TargetOptions {
     /// Run this shell command for each operation, with the body on stdin and HOOKSLEUTH_* variables
     #[arg(long, value_name = "COMMAND", requires = "target")]
     pub exec: Option<String>,
+    /// The folder in which --exec runs
+    #[arg(long, value_name = "FOLDER", requires = "exec")]
+    exec_dir: Option<PathBuf>,
     /// The target's name in the ledger: needed with --exec, and for a URL that changes
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
@@ -146,10 +149,13 @@ impl TargetOptions {
                 let name = name.map_or_else(|| endpoint.receiver().to_string(), target_name);
                 (Destination::Http(endpoint), name)
             }
-            (None, Some(command), Some(name)) => (
-                Destination::Command(Shell { command: command.as_str().into(), timeout: self.http.timeout }),
-                target_name(name),
-            ),
+            (None, Some(command), Some(name)) => {
+                if let Some(folder) = self.exec_dir.as_ref().filter(|folder| !folder.is_dir()) {
+                    return Err(usage(format!("--exec-dir {}: there is no such folder", folder.display())));
+                }
+                let (command, folder) = (command.as_str().into(), self.exec_dir.as_deref().map(Into::into));
+                (Destination::Command(Shell { command, timeout: self.http.timeout, folder }), target_name(name))
+            }
             (None, _, None | Some("local")) => (Destination::Local, LOCAL.to_owned()),
             // Otherwise the operations would be applied to the ledger alone, and count as done for the real target.
             (None, None, Some(_)) => {

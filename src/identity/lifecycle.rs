@@ -1,6 +1,8 @@
 //! Which changes of status the user allows.
 
 use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -19,6 +21,9 @@ pub struct Lifecycle {
     /// A command that prints the resource's status in the system of record.
     #[serde(serialize_with = "without_its_text")]
     current: Option<String>,
+    /// Where that command runs, if not in the working directory.
+    #[serde(skip)]
+    pub folder: Option<Arc<Path>>,
 }
 
 /// Stores only that there is a command. A ledger is shared, so a command that it stored would run on other people's

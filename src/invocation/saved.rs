@@ -53,7 +53,7 @@ impl Invocation {
 fn from_anywhere(name: &str, value: &str) -> String {
     let absolute = |path: &str| std::path::absolute(path).as_deref().unwrap_or(Path::new(path)).display().to_string();
     match (name, value.split_once("file:")) {
-        ("--config" | "--ca-cert", _) => absolute(value),
+        ("--config" | "--ca-cert" | "--exec-dir", _) => absolute(value),
         ("--secret" | "--sign-with", Some((provider, path))) => format!("{provider}file:{}", absolute(path)),
         _ => value.to_owned(),
     }

@@ -1,6 +1,7 @@
 //! Runs the user's command through the shell. Payload text goes in only by stdin and variables.
 
 use std::fs::File;
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,6 +25,8 @@ pub type Variables = Vec<(&'static str, String)>;
 pub struct Shell {
     pub command: Arc<str>,
     pub timeout: Duration,
+    /// Where it runs, if not in the working directory.
+    pub folder: Option<Arc<Path>>,
 }
 
 pub enum Ended {
@@ -76,6 +79,9 @@ impl Shell {
         // cmd does not undo the quoting that other programs expect. With /S it drops the outer quotes only.
         #[cfg(windows)]
         command.raw_arg(format!("/S /C \"{}\"", self.command));
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
         command
     }
 

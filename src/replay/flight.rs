@@ -54,7 +54,7 @@ impl Prepared {
         if let (Some(lifecycle), Some(status)) = (policy.lifecycle, &claim.operations[0].status)
             && let Some(command) = lifecycle.command()
         {
-            let shell = Shell { command: command.into(), timeout: policy.timeout };
+            let shell = Shell { command: command.into(), timeout: policy.timeout, folder: lifecycle.folder.clone() };
             let (variables, body, lifecycle, status) =
                 (variables(), request.body.clone(), lifecycle.clone(), status.clone());
             question = Some(async move { refusal(shell.ask(&variables, body).await, &lifecycle, &status) });

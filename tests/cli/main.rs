@@ -47,6 +47,7 @@ mod refusing;
 mod replay;
 mod reports;
 mod reruns;
+mod route_commands;
 mod rules;
 mod secrets;
 mod sending;

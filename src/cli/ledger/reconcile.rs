@@ -89,7 +89,11 @@ impl Arguments {
                 &format!("reconcile --effects {}", path.display()),
             )?,
             None => {
-                let shell = Shell { command: self.exec.as_deref().unwrap_or_default().into(), timeout: self.timeout };
+                let shell = Shell {
+                    command: self.exec.as_deref().unwrap_or_default().into(),
+                    timeout: self.timeout,
+                    folder: None,
+                };
                 uncertain
                     .iter()
                     .map(|operation| settle::by_command(ledger, providers, operation, &shell))

@@ -76,7 +76,9 @@ pub fn words(table: &toml::Table, folder: &Path) -> Result<Vec<TypedOption>> {
             let text = match value {
                 toml::Value::Boolean(false) => continue,
                 toml::Value::Boolean(true) => None,
-                toml::Value::String(text) if name == "--ca-cert" => Some(folder.join(text).display().to_string()),
+                toml::Value::String(text) if name == "--ca-cert" || name == "--exec-dir" => {
+                    Some(folder.join(text).display().to_string())
+                }
                 toml::Value::String(text) if name == "--sign-with" || name == "--verify-token" => {
                     Some(source_from(folder, text))
                 }

@@ -4,6 +4,7 @@
 //! freed. A reload costs a few kilobytes for each route.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
@@ -25,6 +26,8 @@ use crate::secret::{self, Secret};
 /// A route that has been checked, and has not met the ledger yet.
 pub struct CheckedRoute {
     path: Option<String>,
+    /// That of the configuration that it is written in.
+    folder: Option<Arc<Path>>,
     pub senders: Vec<&'static Provider>,
     secrets: Vec<Secret>,
     rules: Rules,
@@ -77,6 +80,7 @@ impl CheckedRoute {
         rules.key_locations().for_each(session::expect_phones_at);
         Ok(CheckedRoute {
             path: None,
+            folder: None,
             senders: session.providers.names().unique().filter_map(|name| session.providers.find(name)).collect(),
             secrets,
             rules,
@@ -111,6 +115,11 @@ impl CheckedRoute {
         if has(&words, "--exec") && !has(&words, "--target") {
             words.push(("--target".to_owned(), Some(format!("route{}", label(&path).replace(['/', '.', ':'], "-")))));
         }
+        // A service manager starts `listen` in `/`, so a route's commands run where its files are.
+        let home: Arc<Path> = std::path::absolute(folder.join("."))?.components().as_path().into();
+        if has(&words, "--exec") && !has(&words, "--exec-dir") {
+            words.push(("--exec-dir".to_owned(), Some(home.display().to_string())));
+        }
         let (own, options) = (own_secrets(&table.secrets, provider, folder)?, RouteOptions::parse(&words)?);
         // A secret that names no provider would let its holder forge the events of every route.
         let is_lent =
@@ -123,7 +132,10 @@ impl CheckedRoute {
         }
 
         let has_rules = !table.operations.is_empty() || table.lifecycle.is_some() || has(&words, "--no-rules");
-        let rules = Rules { operations: table.operations, lifecycle: table.lifecycle };
+        let mut rules = Rules { operations: table.operations, lifecycle: table.lifecycle };
+        if let Some(lifecycle) = &mut rules.lifecycle {
+            lifecycle.folder = Some(Arc::clone(&home));
+        }
         let mut draft =
             CheckedRoute::new(session, options, secrets, if has_rules { rules } else { session.rules.clone() })?;
         // A replay with --config would take the file's general rules for this route's own. Without it, the target's
@@ -141,7 +153,7 @@ impl CheckedRoute {
                 None => draft.replay.with_flag(name),
             };
         }
-        Ok(CheckedRoute { path: Some(path), senders: vec![provider], target_words: words, ..draft })
+        Ok(CheckedRoute { path: Some(path), folder: Some(home), senders: vec![provider], target_words: words, ..draft })
     }
 
     fn check_beside(&self, earlier: &[CheckedRoute]) -> Result<()> {
@@ -242,7 +254,11 @@ pub fn resolve(
         if options.forwards() && forward.is_none() {
             let sharers = || drafts.iter().filter(|other| draft.shares_target(other));
             policy.trust.keys = keys(sharers().flat_map(|sharer| sharer.secrets.clone()).collect());
-            let shell = |command: &str| Shell { command: command.into(), timeout: policy.timeout };
+            let shell = |command: &str| Shell {
+                command: command.into(),
+                timeout: policy.timeout,
+                folder: draft.folder.clone(),
+            };
             // A route's replay command has only that route's secrets, so it cannot send a queue that several routes
             // share.
             let sender = if draft.has_path() && sharers().count() == 1 {
