@@ -296,6 +296,12 @@ pub enum Witness {
     ListedUndelivered,
     /// An event of which the provider cannot say whether its receiver has acknowledged it.
     ListedUnsure,
+    /// An event that the provider lists as delivered, although it does not try its receiver, which is switched off.
+    ListedWhileOff,
+    /// An event that is older than its receiver's webhook, which may have replaced another.
+    ListedBeforeWebhook,
+    /// An event that some receiver has not acknowledged, of several that take it.
+    ListedUndeliveredSomewhere,
     /// A resource's current state, which stands for the changes that were missed. The resource's whole life
     /// lies in the outage, and this is the latest of the topics that its receiver takes.
     State,

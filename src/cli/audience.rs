@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::output::say;
-use crate::identity::RecordCounts;
 use crate::invocation::Invocation;
 use crate::report::escape;
 use crate::text::list;
@@ -29,11 +28,8 @@ pub fn say_left_out(audience: &Audience, target: &str) {
     if audience.left_out.is_empty() {
         return;
     }
-    let mut deliveries = RecordCounts::default();
-    for (flow, number) in &audience.left_out {
-        deliveries.add(flow.witness, *number);
-    }
-    let topics = audience.left_out.keys().map(|flow| match &flow.topic {
+    let deliveries = audience.left_out_records;
+    let topics = audience.left_out.iter().map(|flow| match &flow.topic {
         Some(topic) => format!("{} {topic}", flow.provider),
         None => flow.provider.to_string(),
     });

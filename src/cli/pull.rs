@@ -79,6 +79,9 @@ impl Arguments {
         if let Some(path) = self.logs.iter().find(|path| !path.exists()) {
             return Err(usage(format!("--logs {}: there is no such file or folder", path.display())));
         }
+        if self.place.as_deref() == Some(OptionValue::PLACE) {
+            return Err(usage("put the shop's address, or GitHub's OWNER/REPOSITORY, in place of WHERE"));
+        }
         let pull = Pull {
             service: self.provider,
             place: self.place.as_deref(),

@@ -357,7 +357,7 @@ fn advance(bar: &ProgressBar, notices: &[Notice]) {
 fn exit(summary: &Summary, is_unsure: bool) -> Exit {
     if summary.count(State::needs_a_person) > 0 {
         Exit::NeedsPerson
-    } else if summary.is_unfinished() || summary.refused_changes > 0 || summary.found_nothing() || is_unsure {
+    } else if summary.is_unfinished() || summary.has_refused_a_change() || summary.found_nothing() || is_unsure {
         Exit::Unfinished
     } else {
         Exit::Done

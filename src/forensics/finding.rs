@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::resources::by_kind;
 use crate::delivery::Text;
 use crate::identity::Fingerprint;
 use crate::invocation::Invocation;
@@ -103,6 +104,8 @@ pub struct Finding {
     pub command: Option<Invocation>,
     pub registrations: Vec<Text>,
     pub resources: Vec<Text>,
+    /// The resources in words, if no one noun fits them all.
+    pub(super) several_kinds: Option<String>,
     /// The numbers of the deliveries that show it.
     pub deliveries: Vec<u32>,
 }
@@ -126,6 +129,7 @@ impl Finding {
         };
         let mut registrations = distinct(|d| &d.registration);
         registrations.sort_by(|a, b| natord::compare(a, b));
+        let is_one_kind = cited.iter().filter(|d| d.resource.is_some()).map(|d| &d.kind).all_equal();
         Finding {
             kind,
             confidence,
@@ -134,6 +138,7 @@ impl Finding {
             command: None,
             registrations,
             resources: distinct(|d| &d.resource),
+            several_kinds: if is_one_kind { None } else { Some(by_kind(cited.iter().copied())) },
             deliveries,
         }
     }

@@ -15,6 +15,7 @@ mod keys;
 mod outage;
 mod redirect;
 mod relation;
+mod resources;
 mod routes;
 #[cfg(test)]
 mod tests;

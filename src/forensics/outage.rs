@@ -58,6 +58,15 @@ impl<'a> Case<'a> {
         let advice = outage.provider.sending.pull.as_ref()?;
         let mut pull = ["--topic", "--since", "--until"].into_iter().fold(self.command("pull"), Invocation::without);
         pull = advice.command(pull, outage.provider, outage.site);
+        // Where no delivery says whose it is, a list of webhooks may.
+        let name = &outage.provider.name;
+        let owners = self.listed.iter().filter(|entry| entry.provider == *name).map(|entry| entry.source.as_deref());
+        if let Ok(Some(owner)) = owners.into_iter().all_equal_value()
+            && advice.place.is_some()
+            && self.evidence.deliveries.iter().all(|d| d.provider.name != *name || d.source.is_none())
+        {
+            pull = pull.with("place", owner);
+        }
         let since = outage.began.map(|began| began.minus(QUEUED).written(TimeResolution::Minute).into());
         let unknown = || OptionValue::incomplete("TIME", "In the command, TIME stands for when the outage began.");
         pull = pull.with("--since", since.unwrap_or_else(unknown));

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::outage::QUEUED;
+use super::resources::common_noun;
 use super::{Case, Conclusion, Confidence, DetectorCheck, Finding, FindingKind, incident};
 use crate::delivery::Witness;
 use crate::identity::{Fingerprint, RecordCounts, Role, Sameness};
@@ -116,14 +117,6 @@ fn headline(case: &Case, records: RecordCounts, changes: Option<usize>) -> Strin
             format!("{records}{from}, without bodies{}.", to.replacen(" to", ", about", 1))
         }
         None => format!("{records}{from}, some without bodies, carried changes{to}."),
-    }
-}
-
-/// What these deliveries' resources are, such as `order`, or `resource` if they are of several kinds.
-fn common_noun<'a>(mut deliveries: impl Iterator<Item = &'a Fingerprint>) -> String {
-    match deliveries.next() {
-        Some(first) if deliveries.all(|d| d.kind == first.kind) => first.noun(),
-        _ => "resource".to_owned(),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::Fingerprint;
 use crate::delivery::Witness;
+use crate::provider::Verdict;
 
 /// What a provider says of an event's delivery to the record's own receiver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +51,11 @@ impl Fingerprint {
         self.witness.is_state()
     }
 
+    /// Whether `pull` wrote it.
+    pub fn is_pulled(&self) -> bool {
+        self.signature.verdict == Verdict::Sealed || (self.is_listed() && self.witness != Witness::EventList)
+    }
+
     pub fn state_doubt(&self) -> Option<StateDoubt> {
         match self.witness {
             Witness::StateOnEarlierTopic => Some(StateDoubt::EarlierTopic),
@@ -64,9 +70,23 @@ impl Fingerprint {
         match self.witness {
             Witness::ListedDelivered => Some(Reported::Delivered),
             Witness::ListedUndelivered => Some(Reported::Undelivered),
-            Witness::ListedUnsure => Some(Reported::Unsure),
-            _ => None,
+            _ => self.why_unsure().map(|_| Reported::Unsure),
         }
+    }
+
+    /// Why the provider's list does not show whether the receiver has had it.
+    pub fn why_unsure(&self) -> Option<&'static str> {
+        Some(match self.witness {
+            Witness::ListedUnsure => "the provider does not say whether it was delivered",
+            Witness::ListedWhileOff => "the endpoint is off, and the provider lists what it never tried as delivered",
+            Witness::ListedBeforeWebhook => {
+                "the endpoint is newer than the event, and may have replaced one that had it"
+            }
+            Witness::ListedUndeliveredSomewhere => {
+                "the provider cannot say to which of its endpoints it was not delivered"
+            }
+            _ => return None,
+        })
     }
 
     /// Whether it must not be merged with a record of another witness, because its own witness decides whether it is

@@ -32,6 +32,13 @@ impl OptionValue {
         OptionValue::incomplete("URL", format!("In the command, URL stands for the full address of {what}."))
     }
 
+    /// Stands for the place to pull from, which differs from any `URL` that is printed beside it.
+    pub const PLACE: &str = "WHERE";
+
+    pub fn place(what: impl fmt::Display) -> OptionValue {
+        OptionValue::incomplete(Self::PLACE, format!("In the command, {} stands for {what}.", Self::PLACE))
+    }
+
     /// For a replay that must sign what was pulled, and has been given no secret.
     pub fn webhook_secret() -> OptionValue {
         let hint = "Set WEBHOOK_SECRET to the secret with which the receiver checks signatures.";

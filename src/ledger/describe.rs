@@ -17,8 +17,6 @@ use crate::delivery::{Failure, Witness};
 use crate::identity::{Doubt, Evidence, Fingerprint, Keyed, LookAlikes, Position, Reported, Role, StateDoubt};
 use crate::provider::Verdict;
 
-const UNSURE: &str = "the provider cannot say to which of its endpoints it was not delivered";
-
 pub(super) struct Describer<'a> {
     pub evidence: &'a Evidence,
     pub profile: &'a TargetProfile,
@@ -175,8 +173,8 @@ impl Describer<'_> {
         if !evidence.copies(change).all(Fingerprint::is_listed) {
             return None;
         }
-        if records.iter().any(|d| d.reported() == Some(Reported::Unsure)) {
-            return caution(Obstacle::new(Reason::Undecided, UNSURE), None);
+        if let Some(why) = records.iter().find_map(|d| d.why_unsure()) {
+            return caution(Obstacle::new(Reason::Undecided, why), None);
         }
         if records.iter().all(|d| d.witness == Witness::EventList) && self.profile.is_beyond_loopback() {
             return caution(Reason::EventListOnly.into(), Some(Assurance::Bounds));

@@ -226,7 +226,7 @@ pub struct PullAdvice {
     pub variable: Text,
     /// Completes "Set the variable to …".
     pub holding: Text,
-    /// What the command's address stands for, such as the shop, if it takes one.
+    /// What the command's `WHERE` stands for, if it takes one.
     pub place: Option<Text>,
 }
 
@@ -236,7 +236,7 @@ impl PullAdvice {
         let mut pull = pull.with("provider", provider.name.as_str());
         if let Some(place) = &self.place {
             let site = site.filter(|site| site.starts_with("https://") || site.starts_with("http://"));
-            let unknown = || invocation::OptionValue::address_of(place);
+            let unknown = || invocation::OptionValue::place(place);
             pull = pull.with("place", site.map_or_else(unknown, |site| site.trim_end_matches('/').into()));
         }
         let key = format!("Set {} to {}.", self.variable, self.holding);

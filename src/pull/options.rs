@@ -9,7 +9,7 @@ use crate::secret::Secret;
 use crate::time::{self, Time};
 
 /// A provider that has an API to ask.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Service {
     Woocommerce,

@@ -115,8 +115,10 @@ impl Standing {
         match self {
             // Stripe may count endpoints that are not listed, and then those may be the pending ones.
             Standing { undelivered: true, pending } if pending.max(1) == tried => Witness::ListedUndelivered,
+            Standing { undelivered: true, .. } => Witness::ListedUndeliveredSomewhere,
             // Stripe does not try an endpoint that is off, and then counts nothing as pending.
-            Standing { undelivered: false, pending: 0 } if is_enabled => Witness::ListedDelivered,
+            _ if !is_enabled => Witness::ListedWhileOff,
+            Standing { pending: 0, .. } => Witness::ListedDelivered,
             _ => Witness::ListedUnsure,
         }
     }
@@ -271,7 +273,7 @@ impl Events<'_> {
             let witness = if endpoint.existed_at(at) {
                 standing.for_endpoint(endpoint.status == "enabled", tried)
             } else {
-                Witness::ListedUnsure
+                Witness::ListedBeforeWebhook
             };
             if witness != Witness::ListedDelivered
                 && let (Some(wanted), Some(got)) = (&endpoint.api_version, &event.api_version)
@@ -289,7 +291,7 @@ impl Events<'_> {
         }
         output.count(if witnesses.contains(&Witness::ListedUndelivered) {
             "undelivered event"
-        } else if witnesses.contains(&Witness::ListedUnsure) {
+        } else if witnesses.iter().any(|witness| *witness != Witness::ListedDelivered) {
             "possibly undelivered event"
         } else if witnesses.is_empty() {
             "unsubscribed event"

@@ -11,9 +11,11 @@ use crate::decision::Doubled;
 use crate::decision::{Operation, Reason, State};
 use crate::invocation::Invocation;
 use crate::mask;
+use crate::provider::Providers;
+use crate::pull::Service;
 use crate::replay::Stop;
 use crate::text::{capitalise, count, list};
-use crate::workspace::replay::{Fold, Resend, StateGroup, Summary, SummaryLine};
+use crate::workspace::replay::{Bodiless, Fold, Lack, Resend, StateGroup, Summary, SummaryLine};
 
 pub struct ReplayReport<'a> {
     pub summary: &'a Summary,
@@ -54,7 +56,7 @@ impl ReplayReport<'_> {
             "sent": if self.is_plan { 0 } else { summary.attempted.len() },
             "would_send": if self.is_plan { Some(summary.sent.len()) } else { None },
             "attempts": if self.is_plan { 0 } else { summary.attempts },
-            "refused": summary.refusals.values().sum::<usize>(),
+            "refused": tally.get(&SummaryLine::Refused).unwrap_or(&0),
             "states": states,
             "accounted": accounted,
             "plan": plan::rows(summary, self.is_plan),
@@ -74,7 +76,11 @@ impl ReplayReport<'_> {
         } else {
             format!("{} came to {operations}", summary.records)
         };
-        page.text(format!("{}{read} for {}.", if self.is_plan { "Plan: " } else { "" }, self.target));
+        let mut heading = format!("{}{read} for {}.", if self.is_plan { "Plan: " } else { "" }, self.target);
+        if summary.records.is_mixed() {
+            heading += &format!(" Of the {} records:", summary.records.total());
+        }
+        page.text(heading);
         let mut table = Table::new([("", Fit::Whole), ("", Fit::Whole), ("", Fit::Wrap(30))]);
         let tally = summary.tally();
         let width = tally.values().max().map_or(0, |most| most.to_string().len()) + 2;
@@ -87,6 +93,7 @@ impl ReplayReport<'_> {
             plan::add_to(&mut page, &plan::rows(summary, true), listed);
         }
         summary.groups().iter().for_each(|group| page.item(self.item(group)));
+        summary.bodiless.iter().for_each(|entries| page.item(self.bodiless(entries)));
         self.refusals().into_iter().chain(self.folds()).for_each(|item| page.item(item));
         self.warnings().into_iter().for_each(|warning| page.text(warning));
         page
@@ -98,9 +105,13 @@ impl ReplayReport<'_> {
             SummaryLine::Sent if self.target == "local" => ("applied", "to the ledger alone; --to URL sends them"),
             SummaryLine::Sent => ("sent", ""),
             SummaryLine::AlreadyDone => ("already done", "the target has had them"),
+            SummaryLine::Folded if self.summary.records.pulled_states > 0 => {
+                ("folded", "a pulled state or another delivery stands for them")
+            }
             SummaryLine::Folded => ("folded", "another delivery stands for the same operation"),
-            SummaryLine::Refused if self.lacks_bodies() => ("refused", "they have no body"),
-            SummaryLine::Refused => ("refused", "for their signature"),
+            SummaryLine::Refused if self.summary.refusals.is_empty() => ("refused", "they have no body"),
+            SummaryLine::Refused if self.summary.bodiless.is_empty() => ("refused", "for their signature"),
+            SummaryLine::Refused => ("refused", "for their signature, or for having no body"),
             SummaryLine::Held => ("held", "not sent, until a person decides"),
             SummaryLine::Ignored => ("ignored", "not sent, by your rules"),
             SummaryLine::Failed => ("failed", "the target did not take them"),
@@ -227,24 +238,49 @@ impl ReplayReport<'_> {
         if self.is_recorded() { Some(steps::about(self.invocation, command, operation, self.target)) } else { None }
     }
 
-    /// Whether every refused delivery was refused for having no body.
-    fn lacks_bodies(&self) -> bool {
-        let without = self.summary.refused_without_body;
-        without > 0 && without == self.summary.refusals.values().sum::<usize>()
+    fn bodiless(&self, Bodiless { provider, lack, deliveries, resources, period }: &Bodiless) -> Item {
+        let mut lines =
+            vec!["The evidence does not have their whole bodies, so there is nothing to verify or to send.".to_owned()];
+        if !resources.is_empty() {
+            lines.push(format!("Resources: {}", list(resources)));
+        }
+        if let Some((first, last)) = period {
+            let until = if first == last { String::new() } else { format!(" to {}", last.spoken()) };
+            lines.push(format!("They date from {}{until}.", first.spoken()));
+        }
+        let step = match lack {
+            Lack::Pull if provider.name.parse::<Service>().is_ok() => {
+                "get them from the provider with `hooksleuth pull`, and replay its file beside this evidence."
+            }
+            Lack::Pull if *provider == Providers::unknown() => {
+                "add a capture that has the bodies, or the file of a `hooksleuth pull` if it can ask their provider."
+            }
+            Lack::Pull => "add a capture that has the bodies, or have the provider resend them.",
+            Lack::Queue(query) => {
+                lines.push(
+                    "The pull may have a later state for each, but nothing says which resources they were about."
+                        .to_owned(),
+                );
+                lines.push(format!("The rows of the sender's queue do: {query}"));
+                "export those rows, and replay again with that file too."
+            }
+            Lack::Match => {
+                lines.push("Nothing that this run takes from the pull is known to stand for them.".to_owned());
+                "see that the pull covers that time, and that this run admits and selects its records. If so, the provider has no more to give: check by hand what the receiver has."
+            }
+        };
+        Item {
+            label: "NO BODIES".to_owned(),
+            title: count(*deliveries, "delivery"),
+            alarming: true,
+            lines,
+            next: Some(format!("{step} To see what was lost:")),
+            commands: vec![self.invocation.for_command("explain")],
+        }
     }
 
     fn refusals(&self) -> Option<Item> {
         let (refusals, changes) = (&self.summary.refusals, self.summary.refused_changes);
-        if self.lacks_bodies() {
-            return Some(Item {
-                label: "NO BODIES".to_owned(),
-                title: count(self.summary.refused_without_body, "delivery"),
-                alarming: changes > 0,
-                lines: vec!["The evidence does not have their whole bodies, so there is nothing to verify or to send.".to_owned()],
-                next: Some("get them from the provider with `hooksleuth pull`, and replay its file beside this evidence. To see what was lost:".to_owned()),
-                commands: vec![self.invocation.for_command("explain")],
-            });
-        }
         if refusals.is_empty() {
             return None;
         }
@@ -336,7 +372,7 @@ impl ReplayReport<'_> {
             let schedule = schedule.map(|schedule| format!(" ({schedule})")).unwrap_or_default();
             warnings.push(format!("{name} may still retry these by itself{schedule}. A replay does not cancel that, so the receiver may get them again."));
         }
-        if summary.found_nothing() && summary.refused_changes == 0 {
+        if summary.found_nothing() && !summary.has_refused_a_change() {
             warnings.push("No change was found in what the paths and filters select.".to_owned());
         }
         warnings

@@ -229,10 +229,15 @@ fn of_a_list_of_events_only_those_that_the_log_shows_missing_are_sent() {
 fn evidence_with_no_bodies_is_never_replayed_or_provoked() {
     let sandbox = Sandbox::new();
     sandbox.write("wc.log", processing(1, 0.0).answered(404).logged(false));
-    let mut named = github("guid", "1", 0.0).answered(404).native();
-    named.as_object_mut().unwrap().remove("body");
-    sandbox.write("named.jsonl", named.to_string());
-    assert!(command(&finding(&sandbox, "lost", "wc.log")).starts_with("hooksleuth pull "));
+    for (name, delivery) in [("github", github("guid", "1", 0.0)), ("named.jsonl", deliveries::shopify("e", "d", 0.0))]
+    {
+        let mut named = delivery.answered(404).native();
+        named.as_object_mut().unwrap().remove("body");
+        sandbox.write(name, named.to_string());
+    }
+    for path in ["wc.log", "github"] {
+        assert!(command(&finding(&sandbox, "lost", path)).starts_with("hooksleuth pull "));
+    }
     let found = finding(&sandbox, "lost", "named.jsonl");
     let step = found["next_step"].as_str().unwrap();
     assert!(found["command"].is_null() && step.contains("nothing to send") && !step.contains("save"), "{found:#}");

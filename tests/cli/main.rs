@@ -7,6 +7,7 @@ mod advice;
 mod answers;
 mod bad_input;
 mod bare_payloads;
+mod bodiless;
 mod captured;
 mod causes;
 mod changes;

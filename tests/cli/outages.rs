@@ -61,7 +61,7 @@ fn no_key_is_sent_to_a_shop_that_only_a_request_names() {
     let sandbox = Sandbox::new();
     sandbox.capture("app.jsonl", &failing(7));
     let finding = found(&sandbox, "app.jsonl", "disabled-webhook").remove(0);
-    assert!(finding["command"].as_str().unwrap().starts_with("hooksleuth pull woocommerce URL "));
+    assert!(finding["command"].as_str().unwrap().starts_with("hooksleuth pull woocommerce WHERE "));
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn read(heading: Heading, input: &mut dyn Read, sink: &mut Sink) -> io::Result<(
     let (mut copy, integrity) = copy_and_check(input)?;
     let (sealed, observed) = (matches!(integrity, Integrity::Sealed), Time::parse(&heading.pulled_at));
     sink.submit(move |chunk| {
-        heading.gaps.iter().for_each(|gap| chunk.omission(gap));
+        heading.gaps.iter().for_each(|gap| chunk.omission(gap.trim_end_matches('.')));
         match integrity {
             Integrity::Sealed => {}
             Integrity::NeverSealed => chunk.notice("it was pulled over plain HTTP, so its records are unverified"),

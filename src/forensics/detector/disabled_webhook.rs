@@ -3,14 +3,14 @@
 use itertools::Itertools;
 
 use super::recovery::with_replay;
-use super::shared::{every, grouped};
+use super::shared::grouped;
 use crate::capture::{Registration, SwitchedOff};
 use crate::forensics::outage::{Outage, QUEUED, site};
+use crate::forensics::resources::by_kind;
 use crate::forensics::routes::{covers, is_listed_as, selects_entry};
 use crate::forensics::{Case, Confidence, Finding, FindingKind};
 use crate::identity::{Fingerprint, Role, Sender};
 use crate::receiver::Receiver;
-use crate::text::count;
 use crate::time::Time;
 
 /// What a webhook's own deliveries show.
@@ -174,14 +174,11 @@ fn advise<'a>(
     }
     let missed =
         pulled.iter().filter(|d| d.modified > off && outage.ended.is_none_or(|ended| d.modified <= Some(ended)));
-    let missed = missed.filter(|d| case.filter.selects(d)).filter_map(|d| d.resource.clone()).unique().collect_vec();
+    let missed = missed.filter(|d| case.filter.selects(d) && d.resource.is_some()).copied().collect_vec();
     if !missed.is_empty() {
-        finding = finding.says(format!(
-            "Changed while it was off: {} ({}).",
-            count(missed.len(), &pulled[0].noun()),
-            every(&missed)
-        ));
+        finding = finding.says(format!("Changed while it was off: {}.", by_kind(missed.iter().copied())));
     }
+    let missed = missed.iter().filter_map(|d| d.resource.clone());
     finding.resources = finding.resources.into_iter().chain(missed).unique().collect();
     with_replay(case, finding, &pulled)
 }

@@ -3,8 +3,9 @@
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::shared::{every, grouped, was};
+use super::shared::{grouped, was};
 use crate::capture::Effect;
+use crate::forensics::resources::{common_noun, every};
 use crate::forensics::{Case, Confidence, Finding, FindingKind};
 use crate::identity::{Fingerprint, MARGIN, Role, Sameness};
 use crate::text::{count, list};
@@ -54,7 +55,8 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     let doubled = doubled.sorted_by(|a, b| natord::compare(a.0, b.0));
     let findings = grouped(doubled, |(_, rows, own)| cause(rows, own)).map(|(cause, doubled)| {
         let (id, rows, own) = &doubled[0];
-        let noun = own.first().map_or("resource".to_owned(), |d| d.noun());
+        let noun = common_noun(own.iter().copied());
+        let shared_noun = common_noun(doubled.iter().flat_map(|(.., own)| own.iter().copied()));
         let external = rows.iter().filter_map(|row| row.external_id.as_ref()).collect_vec();
         let external = if external.is_empty() { String::new() } else { format!(": {}", list(external)) };
         let (why, remedy) = match cause {
@@ -74,8 +76,12 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         let mut finding = Finding::new(FindingKind::DuplicateEffect, Confidence::Likely, cited);
         finding.resources = doubled.iter().map(|(id, ..)| (*id).clone()).dedup().collect();
         let number = finding.resources.len();
-        let affected =
-            format!("{} {} acted on more than once: {}.", count(number, &noun), was(number), every(&finding.resources));
+        let affected = format!(
+            "{} {} acted on more than once: {}.",
+            count(number, &shared_noun),
+            was(number),
+            every(&finding.resources)
+        );
         finding
             .says(affected)
             .says(format!("For {noun} {id} there are {}{external}. {why}", count(rows.len(), "effect")))

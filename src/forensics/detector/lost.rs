@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::disabled_webhook::{self, Failures};
 use super::recovery::{UNJOINED, with_replay};
-use super::shared::{grouped, numbers, route, until, when};
+use super::shared::{grouped, numbers, opening, route, until, when};
 use crate::delivery::{Failure, Witness};
 use crate::forensics::advice::narrowed;
 use crate::forensics::redirect::Redirect;
@@ -143,7 +143,7 @@ fn unacknowledged<'a>(case: &Case<'a>, lost: &[&'a Fingerprint], doubt: Option<&
     let finding = Finding::new(FindingKind::Lost, confidence, lost.iter().copied())
         .says(format!(
             "{} never acknowledged {}, first {}.{} The answers: {}.",
-            first.receiver,
+            opening(&first.receiver),
             count(lost.len(), if opaque { "delivery" } else { "change" }),
             when(first, numbers(lost.iter().copied())),
             until(lost.iter().copied()),
@@ -295,11 +295,15 @@ fn without_bodies<'a>(case: &Case<'a>, finding: Finding, lost: &[&'a Fingerprint
     if lost.iter().map(|d| d.sender()).unique().all(|sender| disabled_webhook::reports(case, sender)) {
         return finding.next("follow the step for the disabled webhook, which covers these too.");
     }
+    // A pull of the provider's own attempts is here already, and another would bring no more.
+    let is_its_pull =
+        |d: &Fingerprint| d.is_pulled() && d.provider == lost[0].provider && lost[0].receiver.may_be(&d.receiver);
+    let was_asked = case.evidence.deliveries.iter().any(|d| !d.is_listed() && is_its_pull(d));
     match case.pull(&case.outage(lost)) {
-        Some(pull) => {
+        Some(pull) if !was_asked => {
             finding.next(format!("{}, and ask {} for what was missed:", mend(lost), lost[0].provider.title())).run(pull)
         }
-        None => finding.next(format!("{}. {NO_BODIES}", mend(lost))),
+        _ => finding.next(format!("{}. {NO_BODIES}", mend(lost))),
     }
 }
 

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::shared::{Pair, both, cite, grouped, route, subject};
+use super::shared::{Pair, both, cite, grouped, opening, route, subject};
 use crate::forensics::{Case, Confidence, Finding, FindingKind};
 use crate::identity::{Fingerprint, Sameness};
 use crate::text::{count, list};
@@ -31,7 +31,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         Finding::new(FindingKind::OrderAmbiguous, Confidence::Unknown, both(&pairs))
             .says(format!(
                 "{} got {} of states from one second, first {about}{}, on {topics}.",
-                later.receiver,
+                opening(&later.receiver),
                 count(pairs.len(), "pair"),
                 cite(pairs[0])
             ))

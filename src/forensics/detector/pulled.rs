@@ -3,10 +3,11 @@
 use itertools::Itertools;
 
 use super::recovery::with_replay;
-use super::shared::{every, grouped, numbers, route};
+use super::shared::{grouped, numbers, route};
+use crate::forensics::resources::by_kind;
 use crate::forensics::{Case, Confidence, Finding, FindingKind};
 use crate::identity::{Fingerprint, Reported, StateDoubt};
-use crate::text::count;
+use crate::text::{capitalise, count};
 
 pub fn detect(case: &Case) -> Vec<Finding> {
     let mut missing = Vec::new();
@@ -48,13 +49,12 @@ fn finding<'a>(case: &Case<'a>, missing: &[&'a Fingerprint]) -> Finding {
         }
         Some(_) => Finding::new(FindingKind::Lost, Confidence::Unknown, cited)
             .says(format!("Of {events}, {name} cannot say whether {receiver} has had them ({numbers})."))
+            .says(format!("{}.", capitalise(&missing.iter().filter_map(|d| d.why_unsure()).unique().join("; or "))))
             .next("add the receiver's log, with each request's body or event id."),
         None => {
-            let resources = missing.iter().filter_map(|d| d.resource.clone()).unique().collect_vec();
             let place = if receiver.is_known() { format!(" at {receiver}") } else { String::new() };
-            let changed = count(resources.len(), &first.noun());
             let finding = Finding::new(FindingKind::Lost, Confidence::Unknown, cited)
-                .says(format!("{name} has the current state of {changed} that changed: {}.", every(&resources)))
+                .says(format!("{name} has the current state of what changed: {}.", by_kind(missing.iter().copied())))
                 .says(format!("Nothing here shows these states arriving{place}."));
             if missing.iter().all(|d| d.signature.verdict.is_genuine()) {
                 return with_replay(case, finding, missing);

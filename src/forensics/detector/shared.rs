@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::delivery::Text;
 use crate::forensics::Finding;
+use crate::forensics::resources::every;
 use crate::identity::Fingerprint;
 use crate::receiver::Receiver;
-use crate::text::{count, list, plural};
+use crate::text::{capitalise, count, list, plural};
 use crate::time::MINUTE;
 
 /// An earlier delivery, and a later one that shows something beside it.
@@ -40,6 +40,11 @@ pub fn when(first: &Fingerprint, numbers: String) -> String {
     first.at().map_or_else(|| format!("in {numbers}"), |at| format!("at {} ({numbers})", at.spoken()))
 }
 
+/// A receiver as the first words of a sentence. An address keeps its case.
+pub fn opening(receiver: &Receiver) -> String {
+    if receiver.is_known() { receiver.to_string() } else { capitalise(&receiver.to_string()) }
+}
+
 /// `order 18452`, or `delivery 7` where the resource is not known.
 pub fn subject(d: &Fingerprint) -> String {
     d.resource.as_ref().map_or_else(|| format!("delivery {}", d.n), |id| format!("{} {id}", d.noun()))
@@ -54,24 +59,14 @@ pub fn numbers<'a>(deliveries: impl Iterator<Item = &'a Fingerprint>) -> String 
 
 /// `Affected: 3 orders (1, 2 and 3).`
 pub fn affected(finding: &Finding, example: &Fingerprint) -> Option<String> {
+    if let Some(kinds) = &finding.several_kinds {
+        return Some(format!("Affected: {kinds}."));
+    }
     let resources = &finding.resources;
     if resources.is_empty() || (resources.len() == 1 && example.body.is_whole()) {
         return None;
     }
     Some(format!("Affected: {} ({}).", count(resources.len(), &example.noun()), every(resources)))
-}
-
-/// People act on these ids, so a sentence gives all that it can hold, in order.
-pub fn every(ids: &[Text]) -> String {
-    const SHOWN: usize = 60;
-    let sorted = ids.iter().sorted_by(|a, b| natord::compare(a, b)).collect_vec();
-    match sorted.split_last() {
-        _ if ids.len() > SHOWN => {
-            format!("{} and {} more, which --json lists", sorted[..SHOWN].iter().join(", "), ids.len() - SHOWN)
-        }
-        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.iter().join(", ")),
-        _ => list(sorted),
-    }
 }
 
 /// ` The last was at 09:52:02 UTC.`, unless that is when the first was.

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::shared::{grouped, numbers, route, when};
+use super::shared::{grouped, numbers, opening, route, when};
 use crate::forensics::{Case, Confidence, Finding, FindingKind};
 use crate::identity::Fingerprint;
 use crate::text::count;
@@ -28,7 +28,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         )
         .says(format!(
             "{} gets live {} events, and also got {}, first {}.",
-            first.receiver,
+            opening(&first.receiver),
             first.provider.title(),
             count(tests.len(), "test event"),
             when(first, numbers(tests.iter().copied()))

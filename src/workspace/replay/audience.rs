@@ -1,13 +1,13 @@
 //! Sorts a run's deliveries into those that are meant for its target and those that are not.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use crate::capture::Registration;
 use crate::delivery::Text;
-use crate::identity::{Filter, Fingerprint, Flow, Meant, Rivals, Takes, rival_receivers};
+use crate::identity::{Filter, Fingerprint, Flow, Meant, RecordCounts, Rivals, Takes, rival_receivers};
 use crate::ledger::Ledger;
 use crate::receiver::Receiver;
 use crate::replay::{Destination, Target};
@@ -40,8 +40,9 @@ impl Known {
 #[derive(Default)]
 pub struct Audience {
     pub takes: Takes,
-    /// How many deliveries of each flow the filters select, and the target does not get.
-    pub left_out: BTreeMap<Flow, usize>,
+    /// The flows that the filters select and the target does not get, and their records.
+    pub left_out: BTreeSet<Flow>,
+    pub left_out_records: RecordCounts,
     /// Some of those may have been meant for the target after all.
     pub is_unsure: bool,
     /// The target is new, and could stand for any one of these.
@@ -53,7 +54,7 @@ impl Audience {
     pub fn of<'d>(
         target: &Target,
         filter: &Filter,
-        deliveries: impl Iterator<Item = &'d Fingerprint>,
+        deliveries: impl Iterator<Item = &'d Fingerprint> + Clone,
         listed: Vec<Registration>,
         ledger: Option<&mut Ledger>,
     ) -> Result<Audience> {
@@ -61,7 +62,7 @@ impl Audience {
             return Ok(Audience::default());
         }
         let mut selected = foldhash::HashMap::<Flow, usize>::default();
-        for d in deliveries {
+        for d in deliveries.clone() {
             if let Some(flow) = Flow::of(d) {
                 *selected.entry(flow).or_default() += usize::from(filter.selects(d));
             }
@@ -85,6 +86,13 @@ impl Audience {
             return Ok(Audience::default());
         }
         let is_unsure = selected.keys().any(|flow| takes.judge(flow) == Meant::Unshown);
-        Ok(Audience { takes, left_out: selected.into_iter().collect(), is_unsure, rivals: Rivals::new() })
+        let left_out_records = RecordCounts::of(deliveries.filter(|d| filter.selects(d) && !takes.selects(d)));
+        Ok(Audience {
+            takes,
+            left_out: selected.into_keys().collect(),
+            left_out_records,
+            is_unsure,
+            rivals: Rivals::new(),
+        })
     }
 }

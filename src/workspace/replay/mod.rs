@@ -1,6 +1,7 @@
 //! One run of `replay`: make a plan, and then carry it out or say what that would come to.
 
 mod audience;
+mod bodiless;
 mod effects;
 mod options;
 mod plan;
@@ -10,6 +11,7 @@ mod summary;
 
 pub use super::release::Resend;
 pub use audience::Audience;
+pub use bodiless::{Bodiless, Lack};
 pub use options::Replay;
 pub use plan::{Plan, Selection};
 pub use summary::{Fold, StateGroup, Summary, SummaryLine};

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::{Replay, Resend, effects};
+use super::{Replay, Resend, bodiless, effects};
 use crate::decision::{DeliveryId, Event, Obstacle, Offer, Operation, Reason};
 use crate::delivery::Witness;
 use crate::identity::{self, Filter, Fingerprint, Role};
@@ -199,10 +199,15 @@ impl Replay<'_> {
     fn offer(&self, ledger: &mut Ledger, review: &mut Review) -> Result<()> {
         let (evidence, trust) = (&review.evidence, self.policy.trust);
         let live = self.live_providers(ledger, review)?;
+        let is_wanted = |d: &Fingerprint| d.given.is_some() && self.filter.selects(d);
+        let is_offered = |at: usize| is_wanted(&evidence.deliveries[at]) && trust.admits(&evidence.deliveries[at]);
+        // Offered, these would be held for a body that nobody can supply.
+        let replaced: HashSet<DeliveryId> =
+            bodiless::stand_ins(evidence, is_offered).into_keys().map(|at| id_of(&evidence.deliveries[at])).collect();
         let mut events = Vec::new();
         for change in (0..evidence.changes.len()).sorted_by_cached_key(|change| review.group.changes[*change].position)
         {
-            for d in evidence.copies(change).filter(|d| d.given.is_some() && self.filter.selects(d)) {
+            for d in evidence.copies(change).filter(|d| is_wanted(d) && !replaced.contains(&id_of(d))) {
                 let offer = match d.witness {
                     _ if d.test && live.contains(d.provider.name.as_str()) => Offer::AmongLive,
                     Witness::EventList if self.filter.is_bounded_in_time() => Offer::Bounded,

@@ -6,7 +6,7 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet, HashSetExt};
 use itertools::Itertools;
 
-use super::{Plan, Replay};
+use super::{Bodiless, Plan, Replay, bodiless};
 use crate::decision::{
     Certainty, DeliveryId, Doubled, Event, Fact, FactId, Operation, OperationId, Outcome, Reason, StandsFor, State,
 };
@@ -48,7 +48,7 @@ enum DeliveryOutcome {
     AlreadyTaken,
     /// The operation sends this delivery.
     Sends(OperationId),
-    /// The operation sends another copy of its change.
+    /// The operation sends another copy of its change, or a pulled state that stands for it.
     Copy(OperationId),
     /// A rule's key puts its change under an operation that sends another.
     Folded(OperationId),
@@ -65,7 +65,11 @@ impl DeliveryOutcome {
         }
         let Some(change) = review.change_of(at) else { return DeliveryOutcome::Refused };
         let operations = &review.conclusions.operations;
-        match (review.conclusions.stands_for[change], replay.policy.trust.admits(d)) {
+        let stands_for = review.conclusions.stands_for[change];
+        // No secret verifies an entry without a body, but nothing is lost if another copy has the body.
+        let is_supplied =
+            || !d.body.is_whole() && matches!(stands_for, StandsFor::Own(own) if review.payload(own).body.is_whole());
+        match (stands_for, replay.policy.trust.admits(d) || is_supplied()) {
             (StandsFor::Own(own), true) if operations[own].delivery == id_of(d) => {
                 DeliveryOutcome::Sends(operations[own].id)
             }
@@ -117,10 +121,11 @@ pub struct Summary {
     outcomes: Vec<DeliveryOutcome>,
     /// For a plan, the status that each payload gives its resource.
     statuses: HashMap<DeliveryId, Text>,
+    /// The deliveries that were refused for their signature, and how many changes that leaves unsent.
     pub refusals: BTreeMap<Verdict, usize>,
     pub refused_changes: usize,
-    /// Of the refused, those with no whole body, which no secret could verify.
-    pub refused_without_body: usize,
+    /// Those that were refused for having no whole body, which no secret could verify.
+    pub bodiless: Vec<Bodiless>,
     /// How many changes go now that earlier rules had folded into another.
     pub unfolded: usize,
     pub doubled: Vec<Doubled>,
@@ -146,13 +151,28 @@ impl Summary {
             resumed: plan.is_resumed,
             ..Summary::default()
         };
-        let (mut refused, mut folded) = (Vec::new(), HashSet::default());
+        let operation_of = |at: usize| {
+            let operation = review.conclusions.stands_for[evidence.change_of(at)?].operation()?;
+            Some(&review.conclusions.operations[operation])
+        };
+        let stand_ins = bodiless::stand_ins(evidence, |state| {
+            operation_of(state).is_some_and(|own| own.state().is_done() || summary.operations.contains_key(&own.id))
+        });
+        let (mut refused, mut without_body, mut folded) = (Vec::new(), Vec::new(), HashSet::default());
         for (at, d) in evidence.deliveries.iter().enumerate().filter(|(_, d)| d.given.is_some()) {
-            let outcome = DeliveryOutcome::of(review, at, replay);
+            let mut outcome = DeliveryOutcome::of(review, at, replay);
             match outcome {
+                DeliveryOutcome::Refused if !d.body.is_whole() => {
+                    match stand_ins.get(&at).and_then(|state| operation_of(*state)) {
+                        Some(own) if summary.operations.contains_key(&own.id) => {
+                            outcome = DeliveryOutcome::Copy(own.id)
+                        }
+                        Some(_) => outcome = DeliveryOutcome::AlreadyTaken,
+                        None => without_body.push(d),
+                    }
+                }
                 DeliveryOutcome::Refused => {
                     *summary.refusals.entry(d.given.unwrap_or(d.signature.verdict)).or_default() += 1;
-                    summary.refused_without_body += usize::from(!d.body.is_whole());
                     refused.push(at);
                 }
                 DeliveryOutcome::Folded(_) if folded.insert(review.change_of(at)) => {
@@ -170,11 +190,10 @@ impl Summary {
                 }
                 _ => {}
             }
-            if d.element <= 1 {
-                summary.records.add(d.witness, 1);
-            }
             summary.outcomes.push(outcome);
         }
+        summary.records = RecordCounts::of(evidence.deliveries.iter().filter(|d| d.given.is_some() && d.element <= 1));
+        summary.bodiless = bodiless::group(evidence, without_body);
         let is_left = |change: &usize| {
             review.conclusions.stands_for[*change] == StandsFor::Nothing && !is_acknowledged(review, *change)
         };
@@ -265,6 +284,11 @@ impl Summary {
 
     pub fn count(&self, wanted: impl Fn(State) -> bool) -> usize {
         self.operations.values().filter(|operation| wanted(operation.state())).count()
+    }
+
+    /// Whether a change is left unsent because its deliveries were refused.
+    pub fn has_refused_a_change(&self) -> bool {
+        self.refused_changes > 0 || !self.bodiless.is_empty()
     }
 
     /// Whether some operation is neither done nor ignored.

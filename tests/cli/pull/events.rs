@@ -48,13 +48,13 @@ fn stripe_says_delivered_undelivered_or_neither_for_each_endpoint() {
         [
             "evt_1 erp listed-undelivered",
             "evt_2 erp listed-undelivered",
-            "evt_3 erp listed-unsure",
-            "evt_4 erp listed-unsure",
-            "evt_4 crm listed-unsure",
+            "evt_3 erp listed-undelivered-somewhere",
+            "evt_4 erp listed-undelivered-somewhere",
+            "evt_4 crm listed-undelivered-somewhere",
             "evt_5 erp listed-undelivered",
             "evt_5 crm listed-undelivered",
-            "evt_6 crm listed-unsure",
-            "evt_7 crm listed-unsure",
+            "evt_6 crm listed-while-off",
+            "evt_7 crm listed-before-webhook",
             "evt_8 - listed-unsure",
             "evt_10 erp listed-delivered",
         ]

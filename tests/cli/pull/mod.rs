@@ -6,6 +6,7 @@ mod failures;
 mod reading;
 mod replaying;
 mod states;
+mod wording;
 
 use crate::support::*;
 use apis::{Api, iso};

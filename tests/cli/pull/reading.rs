@@ -31,7 +31,7 @@ fn a_pull_is_evidence_for_every_command() {
     );
     sandbox.expect(0, "verify out.jsonl --secret env:SECRET").says("3 sealed");
     sandbox.expect(0, "registrations out.jsonl").says("erp.example/hooks");
-    sandbox.expect(0, "explain out.jsonl").says("the current state of 3 orders that changed: 1, 2 and 3");
+    sandbox.expect(0, "explain out.jsonl").says("the current state of what changed: 3 orders (1, 2 and 3).");
     sandbox.write("fixture.jsonl", sandbox.expect(0, "export out.jsonl").stdout);
     assert_eq!(verdicts(&sandbox, "fixture.jsonl"), ["unchecked"; 3]);
 }
