@@ -22,7 +22,7 @@ pub fn wire(delivery: &Delivery) -> String {
     )
 }
 
-async fn converse(port: u16, requests: &[String]) -> Result<Vec<Duration>> {
+async fn converse(port: u16, requests: impl Iterator<Item = &String>) -> Result<Vec<Duration>> {
     let mut stream = tokio::net::TcpStream::connect(("127.0.0.1", port)).await?;
     stream.set_nodelay(true)?;
     let (mut waits, mut answer) = (Vec::new(), Vec::with_capacity(1024));
@@ -50,7 +50,8 @@ fn is_whole(answer: &[u8]) -> Result<bool> {
 pub fn send(port: u16, requests: &[String], width: usize) -> Result<Load> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let start = Instant::now();
-    let connections = requests.chunks(requests.len().div_ceil(width)).map(|share| converse(port, share));
+    // The connections take turns, so that requests arrive about in the order in which they were made.
+    let connections = (0..width).map(|first| converse(port, requests[first..].iter().step_by(width)));
     let mut waits = runtime.block_on(futures_util::future::try_join_all(connections))?.concat();
     let per_second = waits.len() as f64 / start.elapsed().as_secs_f64();
     waits.sort();
