@@ -17,6 +17,11 @@ pub fn read(path: &std::path::Path) -> std::io::Result<String> {
     std::io::read_to_string(decode(std::fs::File::open(path)?).take(16 << 20))
 }
 
+/// As `String::from_utf8_lossy`, which takes several times as long over ASCII.
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
+}
+
 pub fn to_base64(bytes: &[u8]) -> String {
     STANDARD.encode(bytes)
 }

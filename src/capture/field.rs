@@ -7,9 +7,11 @@ use std::sync::{Arc, LazyLock};
 use compact_str::CompactString;
 use foldhash::HashMap;
 use serde::Deserialize;
+use smallvec::SmallVec;
 use strum::{EnumCount, EnumString, VariantNames};
 
 use crate::document::Value;
+use crate::text;
 
 #[derive(
     Clone,
@@ -127,7 +129,15 @@ pub const EFFECT_NAMES: [(Field, &str); 5] = [
 
 /// `X-Request_ID` and `xRequestId` are one name.
 pub fn normal(name: &[u8]) -> CompactString {
-    name.iter().filter(|b| b.is_ascii_alphanumeric()).map(|b| char::from(b.to_ascii_lowercase())).collect()
+    text::lossy(&letters(name).collect::<SmallVec<[u8; 32]>>()).into()
+}
+
+pub fn is_same_name(a: &[u8], b: &[u8]) -> bool {
+    letters(a).eq(letters(b))
+}
+
+fn letters(name: &[u8]) -> impl Iterator<Item = u8> {
+    name.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase)
 }
 
 /// The fields that a name may stand for, each with the name's rank.
@@ -208,10 +218,7 @@ impl FromStr for MappedTo {
 
 /// A member by its path, or by its name in any spelling.
 pub fn column<'d>(record: Value<'d>, column: &str) -> Option<Value<'d>> {
-    record.at(column).or_else(|| {
-        let name = normal(column.as_bytes());
-        record.children().find(|child| normal(child.key()) == name)
-    })
+    record.at(column).or_else(|| record.children().find(|child| is_same_name(child.key(), column.as_bytes())))
 }
 
 /// `--done-when COLUMN=VALUE`

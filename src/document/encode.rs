@@ -74,8 +74,10 @@ impl Style {
     }
 
     pub fn string(self, text: &[u8], out: &mut Vec<u8>) {
+        let plain = text.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
         out.push(b'"');
-        for c in String::from_utf8_lossy(text).chars() {
+        out.extend_from_slice(&text[..plain]);
+        for c in crate::text::lossy(&text[plain..]).chars() {
             let escaped = match c {
                 '"' | '\\' => Some(c as u8),
                 '/' if self.slashes => Some(b'/'),

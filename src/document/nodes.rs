@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::text;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Null,
@@ -105,8 +107,15 @@ impl<'d> Value<'d> {
         self.document.slice(self.node().key)
     }
 
+    /// Most keys are told apart by their length, which is at hand.
+    #[inline]
+    fn has_key(self, key: &str) -> bool {
+        let Span(start, end) = self.node().key;
+        (end - start) as usize == key.len() && self.key() == key.as_bytes()
+    }
+
     pub fn name(self) -> Cow<'d, str> {
-        String::from_utf8_lossy(self.key())
+        text::lossy(self.key())
     }
 
     /// A string without its quotes and escapes; anything else as written.
@@ -132,7 +141,7 @@ impl<'d> Value<'d> {
     }
 
     pub fn text(self) -> Option<Cow<'d, str>> {
-        self.scalar().map(String::from_utf8_lossy)
+        self.scalar().map(text::lossy)
     }
 
     pub fn children(self) -> impl Iterator<Item = Value<'d>> + Clone {
@@ -147,7 +156,7 @@ impl<'d> Value<'d> {
     /// A member by name, or an element by number.
     pub fn get(self, step: &str) -> Option<Value<'d>> {
         match self.kind() {
-            Kind::Object => self.children().find(|child| child.key() == step.as_bytes()),
+            Kind::Object => self.children().find(|child| child.has_key(step)),
             Kind::Array => self.children().nth(step.parse().ok()?),
             _ => None,
         }

@@ -113,14 +113,7 @@ impl Template {
         for part in &self.parts {
             match part {
                 Segment::Literal(literal) => text.push_str(literal),
-                Segment::Field(field) => {
-                    let value = field.read_filled(&look_up)?;
-                    match str::from_utf8(&value) {
-                        Ok(value) if text.is_empty() => text = value.into(),
-                        Ok(value) => text.push_str(value),
-                        Err(_) => text.push_str(&String::from_utf8_lossy(&value)),
-                    }
-                }
+                Segment::Field(field) => text.push_str(&crate::text::lossy(&field.read_filled(&look_up)?)),
             }
         }
         Some(text)

@@ -2,6 +2,7 @@
 
 use super::{Time, TimeResolution};
 use jiff::fmt::strtime::BrokenDownTime;
+use jiff::fmt::temporal::Pieces;
 use jiff::{SignedDuration, Timestamp, civil, tz::TimeZone};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -56,20 +57,27 @@ impl Calendar {
         {
             return self.number(number, text.contains('.')).ok_or_else(unreadable);
         }
-        let iso = text.parse::<Timestamp>().ok().or_else(|| self.local(text.parse().ok()?));
-        let timestamp = match iso {
+        let timestamp = match self.iso(text) {
             Some(timestamp) => timestamp,
             None if text.len() > 64 => return Err(unreadable()),
             None => self.spelled(text)?.ok_or_else(unreadable)?,
         };
-        let local = self.zone.to_datetime(timestamp);
         if self.zone != TimeZone::UTC
-            && self.zone.to_ambiguous_timestamp(local).is_ambiguous()
+            && self.zone.to_ambiguous_timestamp(self.zone.to_datetime(timestamp)).is_ambiguous()
             && Calendar::default().parse(text).is_ok_and(|(utc, _)| utc.0 != timestamp.as_microsecond())
         {
             return Err(TimeError::Twice(text.to_owned()));
         }
         Ok((Time(timestamp.as_microsecond()), resolution(text)))
+    }
+
+    fn iso(&self, text: &str) -> Option<Timestamp> {
+        let pieces = Pieces::parse(text).ok()?;
+        let datetime = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+        match pieces.to_numeric_offset() {
+            Some(offset) => offset.to_timestamp(datetime).ok(),
+            None => self.local(datetime),
+        }
     }
 
     fn local(&self, datetime: civil::DateTime) -> Option<Timestamp> {

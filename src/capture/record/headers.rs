@@ -3,11 +3,11 @@
 use crate::capture::literal;
 use crate::delivery::Headers;
 use crate::document::{Document, Kind, Value};
+use crate::text;
 
-/// The names and values of `{name: value}`, `{name: [values]}`, `[[name, value]]`, `[{name, value}]`,
+/// Visits the names and values of `{name: value}`, `{name: [values]}`, `[[name, value]]`, `[{name, value}]`,
 /// `["name: value"]` or Node's `[name, value, name, value]`.
-pub fn members(value: Value<'_>) -> Vec<(&[u8], &[u8])> {
-    let mut pairs = Vec::with_capacity(16);
+pub fn each_member(value: Value, mut visit: impl FnMut(&[u8], &[u8])) {
     let mut children = value.children();
     while let Some(child) = children.next() {
         let (name, value) = match (value.kind(), child.kind()) {
@@ -16,34 +16,35 @@ pub fn members(value: Value<'_>) -> Vec<(&[u8], &[u8])> {
             (_, Kind::Object) => (child.get("name").or(child.get("key")).and_then(Value::scalar), child.get("value")),
             _ => match memchr::memchr(b':', child.bytes()).filter(|at| *at > 0) {
                 Some(at) => {
-                    pairs.push((&child.bytes()[..at], &child.bytes()[at + 1..]));
+                    visit(&child.bytes()[..at], &child.bytes()[at + 1..]);
                     continue;
                 }
                 None => (child.scalar(), children.next()),
             },
         };
-        if let (Some(name), Some(value)) = (name, value) {
-            pairs.extend([value].into_iter().chain(value.children()).filter_map(|value| Some((name, value.scalar()?))));
+        let (Some(name), Some(value)) = (name, value) else { continue };
+        match value.scalar() {
+            Some(text) => visit(name, text),
+            None => value.children().filter_map(Value::scalar).for_each(|text| visit(name, text)),
         }
     }
-    pairs
 }
 
 pub fn read(value: Value) -> Result<Headers, String> {
     let unreadable =
         || "the headers are not a JSON object, a list of pairs or \"Name: value\" lines; mend the record".to_owned();
     let mut headers = Headers::with_capacity(value.bytes().len().min(4096));
-    let mut push = |name: &[u8], value: &[u8]| match (str::from_utf8(name), str::from_utf8(value)) {
+    let mut push = |name: &[u8], value: &[u8]| {
+        let (name, value) = (text::lossy(name), text::lossy(value));
         // PHP and Rack spell X-Name as HTTP_X_NAME, and WordPress as x_name.
-        (Ok(name), Ok(value)) if name.contains('_') && !name.contains('-') => {
-            headers.push(&name.trim_start_matches("HTTP_").replace('_', "-"), value);
+        if !name.bytes().any(|b| b == b'-') && name.contains('_') {
+            headers.push(&name.trim_start_matches("HTTP_").replace('_', "-"), &value);
+        } else if !name.starts_with(':') {
+            headers.push(&name, &value);
         }
-        (Ok(name), Ok(value)) if !name.starts_with(':') => headers.push(name, value),
-        (Ok(name), Err(_)) => headers.push(name, &String::from_utf8_lossy(value)),
-        _ => {}
     };
     match value.bytes().trim_ascii() {
-        _ if value.is_container() => members(value).into_iter().for_each(|(name, value)| push(name, value)),
+        _ if value.is_container() => each_member(value, push),
         text => {
             if let Some(json) = Document::json(text).ok().filter(|json| json.root().is_container()) {
                 return read(json.root());

@@ -140,7 +140,7 @@ impl<'d> Record<'d> {
     }
 
     pub fn text(&self, field: Field) -> Option<Cow<'d, str>> {
-        self.bytes(field).map(String::from_utf8_lossy)
+        self.bytes(field).map(crate::text::lossy)
     }
 
     pub fn uses(&self, value: Value) -> bool {

@@ -28,7 +28,12 @@ pub fn whole_number(id: &str) -> Text {
 }
 
 pub fn status(text: &[u8]) -> Option<u16> {
-    let code = number(text.trim_ascii().split(|b| *b == b' ').next()?)?;
+    const LONGEST: usize = 32;
+    let word = text.trim_ascii().split(|b| *b == b' ').next()?;
+    if word.len() > LONGEST {
+        return None;
+    }
+    let code = number(word)?;
     ((100.0..600.0).contains(&code) && code.fract() == 0.0).then_some(code as u16)
 }
 

@@ -10,11 +10,25 @@ use crate::capture::field::{self, DoneWhen, Field};
 use crate::delivery::{Answer, Failure};
 use crate::document::{Kind, Value};
 
-const WORD_COLUMNS: &str = "status state outcome result";
-const FLAG_COLUMNS: &str = "processed isprocessed handled ishandled success succeeded successful done completed";
-const TIME_COLUMNS: &str = "processedat processedon handledat completedat succeededat dateprocessed";
-const ERROR_COLUMNS: &str = "error errors errormessage errortext errormsg exception failurereason failedat failedon \
-    erroredat errorat failed";
+const WORD_COLUMNS: &[&str] = &["status", "state", "outcome", "result"];
+const FLAG_COLUMNS: &[&str] =
+    &["processed", "isprocessed", "handled", "ishandled", "success", "succeeded", "successful", "done", "completed"];
+const TIME_COLUMNS: &[&str] =
+    &["processedat", "processedon", "handledat", "completedat", "succeededat", "dateprocessed"];
+const ERROR_COLUMNS: &[&str] = &[
+    "error",
+    "errors",
+    "errormessage",
+    "errortext",
+    "errormsg",
+    "exception",
+    "failurereason",
+    "failedat",
+    "failedon",
+    "erroredat",
+    "errorat",
+    "failed",
+];
 
 /// Before the name of a column, these say that it is about the receiver's work, as in `sync_status`.
 const OF_THE_WORK: &str = "process processing sync job task worker queue handler handling import ingest ingestion \
@@ -40,7 +54,7 @@ enum Outcome {
 }
 
 fn is_in(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
+    list.split_ascii_whitespace().any(|known| known == word)
 }
 
 fn of_word(word: &str) -> Option<Outcome> {
@@ -49,7 +63,7 @@ fn of_word(word: &str) -> Option<Outcome> {
 }
 
 pub fn is_time_of_outcome(column: &[u8]) -> bool {
-    column != b"received_at" && is_in(TIME_COLUMNS, &field::normal(column))
+    column != b"received_at" && TIME_COLUMNS.contains(&&*field::normal(column))
 }
 
 fn is_filled(cell: Value) -> bool {
@@ -57,8 +71,8 @@ fn is_filled(cell: Value) -> bool {
 }
 
 /// What stands before one of `names` in a column's name.
-fn prefix<'n>(column: &'n str, names: &str) -> Option<&'n str> {
-    names.split_whitespace().find_map(|name| column.strip_suffix(name))
+fn prefix<'n>(column: &'n str, names: &[&str]) -> Option<&'n str> {
+    names.iter().find_map(|name| column.strip_suffix(name))
 }
 
 fn is_of_the_work(prefix: &str) -> bool {
@@ -95,16 +109,16 @@ impl<'d> Cells<'d> {
         let mut cells = Cells { word: record.get(Field::Outcome), ..Cells::default() };
         for cell in row.children() {
             let name = field::normal(cell.key());
-            let is_word = cell.scalar().is_some_and(|text| !is_blank(text) && numbers::status(text).is_none());
-            if is_in(WORD_COLUMNS, &name) {
-                if is_word && !matches!(cell.bytes(), [b'{' | b'[', ..]) && !record.uses(cell) {
+            let is_word = || cell.scalar().is_some_and(|text| !is_blank(text) && numbers::status(text).is_none());
+            if WORD_COLUMNS.contains(&&*name) {
+                if is_word() && !matches!(cell.bytes(), [b'{' | b'[', ..]) && !record.uses(cell) {
                     cells.word.get_or_insert(cell);
                 } else if cell.bytes().trim_ascii() == b"0" {
                     cells.zero = Some(cell);
                 }
-            } else if is_in(FLAG_COLUMNS, &name) {
+            } else if FLAG_COLUMNS.contains(&&*name) {
                 cells.flag = Some(cell);
-            } else if is_in(TIME_COLUMNS, &name) {
+            } else if TIME_COLUMNS.contains(&&*name) {
                 cells.time = Some(cell);
             } else if let Some(prefix) = prefix(&name, ERROR_COLUMNS) {
                 if tells_of_an_error(cell) && is_of_the_work(prefix) {
@@ -115,7 +129,7 @@ impl<'d> Cells<'d> {
             } else if field::meanings(&name).iter().any(|(field, _)| *field == Field::Status) {
                 cells.has_http_status = true;
             } else if let Some(prefix) = prefix(&name, WORD_COLUMNS)
-                && is_word
+                && is_word()
                 && !matches!(cell.bytes(), [b'{' | b'[', ..])
             {
                 if is_of_the_work(prefix) && !cells.step.is_some_and(says_failed) {

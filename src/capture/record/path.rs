@@ -8,7 +8,7 @@ pub fn at<'d>(value: Value<'d>, paths: &str) -> Option<Value<'d>> {
     let is_row = value.raw().is_empty();
     let one = |path: &str| match path {
         "." => Some(value),
-        _ if is_row => value.children().find(|cell| field::normal(cell.key()) == field::normal(path.as_bytes())),
+        _ if is_row => value.children().find(|cell| field::is_same_name(cell.key(), path.as_bytes())),
         _ => value.at(path),
     };
     paths.split('|').filter_map(one).find(|found| found.kind() != Kind::Null)

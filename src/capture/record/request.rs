@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::content::object_in_base64;
-use super::headers::members;
 use super::mapper::{Origin, Record};
 use super::{answer, headers};
 use crate::capture::address::absolute_url;
@@ -64,7 +63,7 @@ pub fn arrival(record: &Record, outer: Option<&[u8]>, options: &Options) -> Resu
         let time = outer.map(|time| stamp::read(time, &options.calendar)).transpose()?.flatten();
         return Ok(time.map(|(at, resolution)| Arrival { at, resolution, at_end: false }));
     };
-    let mut time = String::from_utf8_lossy(time);
+    let mut time = text::lossy(time);
     let is_time_of_day = time.find(':').is_some_and(|at| at <= 2);
     if is_time_of_day && let Some(date) = record.date.and_then(Value::text) {
         time = format!("{date} {time}").into();
@@ -193,8 +192,6 @@ fn query(value: Value) -> String {
         return if text.starts_with(['{', '[']) { String::new() } else { text.trim_start_matches('?').to_owned() };
     }
     let mut form = form_urlencoded::Serializer::new(String::new());
-    for (name, value) in members(value) {
-        form.append_pair(&String::from_utf8_lossy(name), &String::from_utf8_lossy(value));
-    }
+    headers::each_member(value, |name, value| _ = form.append_pair(&text::lossy(name), &text::lossy(value)));
     form.finish()
 }
