@@ -114,6 +114,7 @@ fn is_private(step: &str) -> bool {
 
 /// What a field's name, and the names that lead to it, say of its values. Working that out takes far longer
 /// than judging one value, so keep it for a field that is met often.
+#[derive(Default)]
 pub struct FieldPath {
     step: CompactString,
     name: Name,
@@ -121,20 +122,83 @@ pub struct FieldPath {
     is_custom: bool,
     is_named_private: bool,
     is_under_private: bool,
+    /// Any number in it is an amount.
+    is_amount: bool,
+    /// A short number in it is a measure, such as a weight.
+    is_measure: bool,
+    time: Likelihood,
+    /// It holds an id that someone chose freely, or a person's.
+    is_free_id: bool,
+    /// Its last word is a thing that has an id, as Stripe's `customer` is.
+    is_thing: bool,
+    /// Its last word is said of such a thing, or of nothing.
+    is_of_thing: bool,
+}
+
+/// How far a field's name says that it holds a time.
+#[derive(Clone, Copy, Default)]
+enum Likelihood {
+    #[default]
+    No,
+    Maybe,
+    Sure,
 }
 
 impl FieldPath {
     pub fn new<S: AsRef<str>>(path: &[S]) -> FieldPath {
         let mut above: SmallVec<[&str; 8]> = path.iter().map(AsRef::as_ref).filter(|step| !is_index(step)).collect();
         let step = above.pop().unwrap_or_default();
-        FieldPath {
+        let field = FieldPath {
             step: step.into(),
             name: Name::new(step),
             parent: above.last().map(|step| Name::new(step)).unwrap_or_default(),
             is_custom: above.iter().any(|step| Name::new(step).has(&CUSTOM)),
             is_named_private: is_private(step),
             is_under_private: above.iter().any(|step| is_private(step)),
+            ..FieldPath::default()
+        };
+        let (last, subject) = (field.name.word(0), field.subject());
+        FieldPath {
+            is_amount: field.names_amount(),
+            is_measure: MEASURES.has(last) && !NOT_AMOUNTS.has(last) && !field.is_under_private,
+            time: field.names_time(),
+            is_free_id: field.names_free_id(),
+            is_thing: THINGS.has(last),
+            is_of_thing: subject.is_empty() || THINGS.has(subject),
+            ..field
         }
+    }
+
+    fn names_amount(&self) -> bool {
+        let last = self.name.word(0);
+        let is_part = self.parent.has(&AMOUNTS) && matches!(last, "value" | "shipping");
+        let is_named = self.name.has(&AMOUNTS) && (last == "shipping" || !is_private(last));
+        (is_part || is_named) && !NOT_AMOUNTS.has(last)
+    }
+
+    fn names_time(&self) -> Likelihood {
+        let last = self.name.word(0);
+        let is_billing = self.name.0.first().is_some_and(|first| first == "billing");
+        if self.is_custom || (self.is_private() && !is_billing) {
+            Likelihood::No
+        } else if TIMES.has(last) {
+            Likelihood::Sure
+        } else if MAYBE_TIMES.has(last) {
+            Likelihood::Maybe
+        } else {
+            Likelihood::No
+        }
+    }
+
+    fn names_id(&self) -> bool {
+        matches!(self.name.word(0), "id" | "ids" | "number" | "order" | "ref")
+    }
+
+    fn names_free_id(&self) -> bool {
+        let (last, subject, is_id) = (self.name.word(0), self.subject(), self.names_id());
+        let is_chosen = self.name.has(&REFERENCES) && (is_id || REFERENCES.has(last))
+            || is_id && (self.is_custom || (self.name.0.len() > 1 && subject == "invoice"));
+        is_chosen || PEOPLE.has(last) || (is_id && PEOPLE.has(subject))
     }
 
     /// Whether the value is an id, an enum's value, an amount or a time. Free text and fields that are not
@@ -164,38 +228,25 @@ impl FieldPath {
 
     /// Whether it is an id that someone chose freely, or a person's, and its value may be a name or a phone number.
     fn may_name_a_person(&self, value: &str) -> bool {
-        let (last, subject) = (self.name.word(0), self.subject());
-        let is_id = matches!(last, "id" | "ids" | "number" | "order" | "ref");
-        let is_chosen = self.name.has(&REFERENCES) && (is_id || REFERENCES.has(last))
-            || is_id && (self.is_custom || (self.name.0.len() > 1 && subject == "invoice"));
-        if is_chosen || PEOPLE.has(last) || (is_id && PEOPLE.has(subject)) {
+        if self.is_free_id {
             return !is_code(value);
         }
-        is_id && (subject.is_empty() || WRAPPERS.has(subject)) && phones::is_dialable(value)
+        phones::is_dialable(value) && self.names_id() && (self.subject().is_empty() || WRAPPERS.has(self.subject()))
     }
 
     fn holds_amount(&self, value: &str) -> bool {
-        let last = self.name.word(0);
-        if !is_number(value) || NOT_AMOUNTS.has(last) {
-            return false;
-        }
-        let is_part = self.parent.has(&AMOUNTS) && matches!(last, "value" | "shipping");
-        let is_named = self.name.has(&AMOUNTS) && (last == "shipping" || !is_private(last));
         // A `vat` may as well be the customer's tax number.
-        let is_measure = MEASURES.has(last) && value.split('.').next().is_some_and(|whole| whole.len() < 8);
-        is_part || is_named || (is_measure && !self.is_under_private)
+        let is_short = || value.split('.').next().is_some_and(|whole| whole.len() < 8);
+        (self.is_amount || (self.is_measure && is_short())) && is_number(value)
     }
 
     fn holds_time(&self, value: &str) -> bool {
-        let last = self.name.word(0);
-        let is_epoch = matches!(value.len(), 10 | 13) && value.starts_with('1') && is_number(value);
-        let fits = if TIMES.has(last) {
-            is_number(value) || Time::parse(value).is_some()
-        } else {
-            MAYBE_TIMES.has(last) && (is_epoch || (!is_number(value) && Time::parse(value).is_some()))
-        };
-        let is_billing = self.name.0.first().is_some_and(|first| first == "billing");
-        fits && (is_billing || !self.is_private()) && !self.is_custom
+        match self.time {
+            Likelihood::No => false,
+            Likelihood::Maybe if is_number(value) => matches!(value.len(), 10 | 13) && value.starts_with('1'),
+            Likelihood::Maybe => Time::parse(value).is_some(),
+            Likelihood::Sure => is_number(value) || Time::parse(value).is_some(),
+        }
     }
 
     fn holds_enum(&self, value: &str) -> bool {
@@ -222,11 +273,10 @@ impl FieldPath {
 
     fn holds_id(&self, value: &str) -> bool {
         let (last, subject) = (self.name.word(0), self.subject());
-        let is_thing = subject.is_empty() || THINGS.has(subject);
         let is_own = self.name.0.len() == 1;
         match last {
             "id" | "ids" if (is_own && self.is_under_private) || self.is_named_private => is_object_id(value),
-            "id" | "ids" if is_thing => is_own || !self.is_custom || value.bytes().any(|b| b.is_ascii_digit()),
+            "id" | "ids" if self.is_of_thing => is_own || !self.is_custom || value.bytes().any(|b| b.is_ascii_digit()),
             // A short number is a row's id. A longer one may be a passport's or a telephone's.
             "id" | "ids" => {
                 let most_digits = if ACCOUNTS.has(subject) {
@@ -238,9 +288,11 @@ impl FieldPath {
                 };
                 (value.len() <= most_digits && is_digits(value)) || is_object_id(value) || is_uuid(value)
             }
-            "number" => is_thing && subject != "account" && value.len() < 8 && is_digits(value) && !self.is_private(),
-            // A field that is named for a thing holds its id, as Stripe's `customer` does.
-            _ if THINGS.has(last) => {
+            "number" => {
+                self.is_of_thing && subject != "account" && value.len() < 8 && is_digits(value) && !self.is_private()
+            }
+            // A field that is named for a thing holds its id.
+            _ if self.is_thing => {
                 is_prefixed(value) && value.bytes().any(|b| b.is_ascii_digit()) || is_object_id(value)
             }
             _ => is_object_id(value) && !self.is_private() && !super::is_credential(&self.step),
@@ -286,7 +338,7 @@ fn is_prefixed(value: &str) -> bool {
 fn is_object_id(value: &str) -> bool {
     let end = value.rsplit('_').next().unwrap_or_default();
     let is_random = end.len() >= 14 && end.bytes().filter(|b| !b.is_ascii_lowercase()).count() >= 4 && !is_digits(end);
-    (is_prefixed(value) && is_random) || value.starts_with("gid://")
+    (is_random && is_prefixed(value)) || value.starts_with("gid://")
 }
 
 /// Whether a freely chosen value is a number or a code, such as `18452`, `INV-2027-7` or `order_18452`, with no word

@@ -7,9 +7,10 @@ use std::rc::Rc;
 use foldhash::HashSet;
 use sha2::{Digest, Sha256};
 
-use super::place::{BodyPlace, Member};
+use super::place::BodyPlace;
 use crate::document::{Document, Kind, Path, Style, Value};
-use crate::mask::{self, FieldPath};
+use crate::mask;
+use crate::text;
 
 pub struct Pseudonyms {
     /// Secret, or a guessed name could be tested against its pseudonym.
@@ -20,7 +21,7 @@ pub struct Pseudonyms {
 struct Needed<'p> {
     /// By where each starts.
     values: HashSet<usize>,
-    names: HashSet<&'p str>,
+    names: HashSet<&'p [u8]>,
 }
 
 impl Pseudonyms {
@@ -60,17 +61,20 @@ impl Pseudonyms {
         let root = document.root();
         let needed = Needed {
             values: needed.iter().flat_map(|path| path.all(root)).map(|value| value.range().start).collect(),
-            names: needed.iter().flat_map(Path::steps).map(|step| step.as_str()).collect(),
+            names: needed.iter().flat_map(Path::steps).map(|step| step.as_bytes()).collect(),
         };
         thread_local! {
-            static PLACE: RefCell<BodyPlace> = RefCell::default();
+            static TOP: RefCell<BodyPlace> = BodyPlace::root().into();
         }
-        PLACE.with_borrow_mut(|place| {
-            let mut walk = Walk { pseudonyms: self, needed, place, out: Vec::with_capacity(body.len()) };
-            if document.is_form() {
-                return walk.form(root);
+        TOP.with_borrow_mut(|top| {
+            if top.is_full() {
+                *top = BodyPlace::root();
             }
-            walk.write(root, &FieldPath::new(walk.place.path()));
+            let mut walk = Walk { pseudonyms: self, needed, out: Vec::with_capacity(body.len()) };
+            if document.is_form() {
+                return walk.form(root, top);
+            }
+            walk.write(root, top);
             walk.out
         })
     }
@@ -80,41 +84,37 @@ impl Pseudonyms {
 struct Walk<'w> {
     pseudonyms: &'w Pseudonyms,
     needed: Needed<'w>,
-    place: &'w mut BodyPlace,
     out: Vec<u8>,
 }
 
 impl Walk<'_> {
-    fn form(&mut self, root: Value) -> Vec<u8> {
+    fn form(&self, root: Value, top: &BodyPlace) -> Vec<u8> {
         let mut form = form_urlencoded::Serializer::new(String::new());
         for value in root.children() {
-            let (name, member) = self.enter(value);
-            let replacement = self.replacement(value, &member.field);
-            form.append_pair(&name, &replacement.map_or(String::from_utf8_lossy(value.bytes()), Cow::Owned));
-            self.place.leave();
+            let (name, place) = self.member(value, top);
+            let replacement = self.replacement(value, &place);
+            form.append_pair(&text::lossy(&name), &replacement.map_or(text::lossy(value.bytes()), Cow::Owned));
         }
         form.finish().into()
     }
 
-    /// Goes into a member of an object, under the name that it is to be written with.
-    fn enter<'d>(&mut self, value: Value<'d>) -> (Cow<'d, str>, Rc<Member>) {
-        let name = value.name();
-        let member = self.place.enter(&name);
-        if member.has_field_name || self.needed.names.contains(&*name) {
-            return (name, member);
+    /// The name that a member of an object is to be written with, and its place under that name.
+    fn member<'d>(&self, value: Value<'d>, parent: &BodyPlace) -> (Cow<'d, [u8]>, Rc<BodyPlace>) {
+        let place = parent.member(value.key());
+        if place.has_field_name || self.needed.names.contains(value.key()) {
+            return (value.key().into(), place);
         }
-        self.place.leave();
-        let name = self.pseudonyms.text(value.key());
-        let member = self.place.enter(&name);
-        (name.into(), member)
+        let name = self.pseudonyms.text(value.key()).into_bytes();
+        let place = parent.member(&name);
+        (name.into(), place)
     }
 
-    fn replacement(&self, value: Value, field: &FieldPath) -> Option<String> {
+    fn replacement(&self, value: Value, place: &BodyPlace) -> Option<String> {
         let (pseudonyms, text) = (self.pseudonyms, value.text()?);
-        if value.kind() == Kind::Bool || field.is_plain(&text) {
+        if value.kind() == Kind::Bool || place.field.is_plain(&text) {
             return None;
         }
-        if self.needed.values.contains(&value.range().start) && !mask::may_name_a_person(self.place.path(), &text) {
+        if self.needed.values.contains(&value.range().start) && !mask::may_name_a_person(&place.path, &text) {
             return Some(pseudonyms.without_contacts(&text).into_owned()).filter(|hidden| *hidden != text);
         }
         Some(match value.kind() {
@@ -125,8 +125,8 @@ impl Walk<'_> {
         })
     }
 
-    fn write(&mut self, value: Value, field: &FieldPath) {
-        let brackets = match (value.kind(), self.replacement(value, field)) {
+    fn write(&mut self, value: Value, place: &BodyPlace) {
+        let brackets = match (value.kind(), self.replacement(value, place)) {
             (Kind::Object, _) => b"{}",
             (Kind::Array, _) => b"[]",
             (Kind::String, Some(text)) => return Style::default().string(text.as_bytes(), &mut self.out),
@@ -138,15 +138,15 @@ impl Walk<'_> {
             if position > 0 {
                 self.out.push(b',');
             }
-            let member = if value.kind() == Kind::Object {
-                let (name, member) = self.enter(child);
-                [b"\"", name.as_bytes(), b"\":"].iter().for_each(|part| self.out.extend_from_slice(part));
-                member
+            if value.kind() == Kind::Object {
+                let (name, inner) = self.member(child, place);
+                self.out.push(b'"');
+                self.out.extend_from_slice(&name);
+                self.out.extend_from_slice(b"\":");
+                self.write(child, &inner);
             } else {
-                self.place.enter("0")
-            };
-            self.write(child, &member.field);
-            self.place.leave();
+                self.write(child, &place.member(b"0"));
+            }
         }
         self.out.push(brackets[1]);
     }
