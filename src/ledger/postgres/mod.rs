@@ -253,7 +253,9 @@ impl Database for Postgres {
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.script("COMMIT")
+        // It travels with the writes. If one of them fails, the server rolls back instead, and that failure is returned.
+        self.run("COMMIT", &[])?;
+        self.flush()
     }
 
     fn rollback(&mut self) {

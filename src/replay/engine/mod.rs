@@ -65,6 +65,8 @@ pub struct Engine<'a> {
     hastened: HashSet<Lane>,
     /// The end of the target's Retry-After, as the ledger last had it.
     stored_pause: Option<Time>,
+    /// [`Ledger::foreign_writes`] when that was read. `None` once this run has changed it.
+    pause_read_at: Option<u64>,
     has_last_failed: bool,
     in_flight: HashMap<Ticket, Claim>,
     last_ticket: Ticket,
@@ -100,6 +102,7 @@ impl<'a> Engine<'a> {
             waits: Waits::default(),
             hastened: HashSet::default(),
             stored_pause: None,
+            pause_read_at: None,
             has_last_failed: false,
             in_flight: HashMap::default(),
             last_ticket: Ticket::default(),
@@ -239,7 +242,11 @@ impl<'a> Engine<'a> {
 
     /// Follows the target's Retry-After, which another run may have heard, or a person may have lifted.
     pub fn apply_pause(&mut self, ledger: &mut Ledger) -> Result<()> {
+        if self.pause_read_at == Some(ledger.foreign_writes()) {
+            return Ok(());
+        }
         let stored = ledger.paused_until(self.target)?;
+        self.pause_read_at = Some(ledger.foreign_writes());
         if std::mem::replace(&mut self.stored_pause, stored) != stored {
             let adopt = |end| self.clock.adopt(end, self.policy.limits.longest_wait());
             self.pace.paused_until = stored.map(adopt).unwrap_or_default();

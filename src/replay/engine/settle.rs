@@ -39,6 +39,7 @@ impl Engine<'_> {
             let (attempt, now) = (&finished.attempt, Time::now());
             if let Some(wait) = attempt.retry_after {
                 ledger.pause(self.target, now.plus(wait))?;
+                self.pause_read_at = None;
                 self.pace.paused_until = self.pace.paused_until.max(self.clock.now().plus(wait));
             }
             for claimed in &finished.claim.operations {
