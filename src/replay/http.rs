@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
+use bytes::Bytes;
 use itertools::Itertools;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Method, Response, Url};
@@ -105,7 +106,7 @@ impl Endpoint {
     }
 
     /// `stream` decides when the bytes of the body go out.
-    pub async fn send_as(&self, request: Request, stream: impl FnOnce(bytes::Bytes) -> reqwest::Body) -> AttemptResult {
+    pub async fn send_as(&self, request: Request, stream: impl FnOnce(Bytes) -> reqwest::Body) -> AttemptResult {
         let inner = &*self.0;
         let mut url = inner.url.clone();
         if request.url != inner.text {
@@ -232,9 +233,14 @@ fn wire_headers(request: &Request) -> HeaderMap {
         NOT_SENT.contains(&name.as_str())
             || connection.split(',').any(|named| named.trim().eq_ignore_ascii_case(name.as_str()))
     };
-    // A line break in a captured value must never become a header of its own.
+    // The client copies the headers several times, which allocates nothing where they share one buffer.
+    let (text, _) = request.headers.packed();
+    let shared = Bytes::copy_from_slice(text.as_bytes());
     let sound = request.headers.iter().filter(|(_, value)| *value != mask::HIDDEN).filter_map(|(name, value)| {
-        Some((HeaderName::try_from(name).ok()?, HeaderValue::from_bytes(value.as_bytes()).ok()?))
+        let start = value.as_ptr().addr() - text.as_ptr().addr();
+        // This refuses a line break in a captured value, which must never become a header of its own.
+        let value = HeaderValue::from_maybe_shared(shared.slice(start..start + value.len())).ok()?;
+        Some((HeaderName::try_from(name).ok()?, value))
     });
     let mut headers = HeaderMap::with_capacity(16);
     headers.extend(sound.filter(|(name, _)| !is_hop(name)));
