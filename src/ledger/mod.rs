@@ -12,6 +12,7 @@ mod database;
 mod deliveries;
 mod delivery_row;
 mod describe;
+mod early_sync;
 mod facts;
 mod format_1;
 mod gather;

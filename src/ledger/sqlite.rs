@@ -14,6 +14,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql};
 use smallvec::SmallVec;
 
 use super::database::{Cell, Database, DatabaseFault, EachRow, Row, TransactionMode, Update, damaged};
+use super::early_sync::EarlySync;
 use crate::decision::RunId;
 
 /// "HKSL", which tells a ledger from any other SQLite file.
@@ -32,11 +33,13 @@ const LARGEST_LOG: u64 = 4 << 30;
 pub struct Sqlite {
     connection: Connection,
     patience: Duration,
+    /// `None` for a throwaway ledger.
+    path: Option<PathBuf>,
     /// The folder of run locks.
     runs: Option<PathBuf>,
     lock: Option<(File, PathBuf)>,
-    /// It has left the write-ahead log for this transaction.
-    loading: bool,
+    /// Set while it has left the write-ahead log for a transaction.
+    loading: Option<EarlySync>,
     /// In KiB, once set.
     cache: u32,
     /// The ledger and its write-ahead log, as they were when a listener began.
@@ -67,22 +70,24 @@ impl Sqlite {
         let path = path.canonicalize()?;
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(&path, flags).map_err(fault)?;
-        let mut runs = path.into_os_string();
-        runs.push("-runs");
-        Sqlite::new(connection, patience, Some(runs.into()))
+        Sqlite::new(connection, patience, Some(path))
     }
 
     pub fn throwaway() -> Result<Sqlite> {
         Sqlite::new(Connection::open("").map_err(fault)?, Duration::ZERO, None)
     }
 
-    fn new(connection: Connection, patience: Duration, runs: Option<PathBuf>) -> Result<Sqlite> {
+    fn new(connection: Connection, patience: Duration, path: Option<PathBuf>) -> Result<Sqlite> {
         connection.busy_timeout(patience.min(LONGEST_PATIENCE)).map_err(fault)?;
         // Otherwise a statement that could use a partial index is compiled again each time that it runs.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map_err(fault)?;
         connection.set_prepared_statement_cache_capacity(64);
         let (guarded, writes) = Default::default();
-        Ok(Sqlite { connection, patience, runs, lock: None, loading: false, cache: 0, guarded, writes })
+        let runs = path.clone().map(|mut runs| {
+            runs.as_mut_os_string().push("-runs");
+            runs
+        });
+        Ok(Sqlite { connection, patience, path, runs, lock: None, loading: None, cache: 0, guarded, writes })
     }
 
     fn pages(&self) -> Result<u32> {
@@ -90,7 +95,10 @@ impl Sqlite {
     }
 
     fn end_load(&mut self) {
-        if std::mem::take(&mut self.loading) {
+        if let Some(mut early_sync) = self.loading.take() {
+            // After a rollback, a failed write no longer matters.
+            let _ = early_sync.stop();
+            drop(early_sync);
             // If this fails, whoever opens the ledger next does it.
             let _ = self.prepare();
         }
@@ -135,12 +143,14 @@ fn fault(error: rusqlite::Error) -> anyhow::Error {
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
             "another process keeps it locked; let that one finish, or raise --lock-timeout".to_owned()
         }
-        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
-            format!("{error}: the disk is full or failing; free some space and run the command again")
-        }
+        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => return disk_fault(error),
         _ => error.to_string(),
     };
     DatabaseFault(message).into()
+}
+
+fn disk_fault(error: impl std::fmt::Display) -> anyhow::Error {
+    DatabaseFault(format!("{error}: the disk is full or failing; free some space and run the command again")).into()
 }
 
 fn execute<'c>(connection: &Connection, sql: &str, cells: impl IntoIterator<Item = &'c Cell<'c>>) -> Result<()> {
@@ -179,10 +189,13 @@ impl Database for Sqlite {
         }
         // The write-ahead log has each new page written twice. The other journal is as safe, but shuts
         // readers out, so it is for a ledger with next to nothing to read, that nobody else has open.
-        self.loading = access == TransactionMode::Load
-            && self.runs.is_some()
+        if access == TransactionMode::Load
+            && let Some(path) = &self.path
             && self.pages()? < NEARLY_EMPTY
-            && self.script("PRAGMA journal_mode = DELETE").is_ok();
+            && self.script("PRAGMA journal_mode = DELETE").is_ok()
+        {
+            self.loading = Some(EarlySync::start(path).map_err(disk_fault)?);
+        }
         // Each commit walks SQLite's page cache, so the many small commits of sending get a small one.
         let cache = match access {
             // A listener alternates between the two kinds, and each change of size would empty the cache.
@@ -197,6 +210,9 @@ impl Database for Sqlite {
     }
 
     fn commit(&mut self) -> Result<()> {
+        if let Some(early_sync) = &mut self.loading {
+            early_sync.stop().map_err(disk_fault)?;
+        }
         self.run("COMMIT", &[])?;
         self.end_load();
         self.check_files()
@@ -220,7 +236,8 @@ impl Database for Sqlite {
             let rows = cells.len() / width;
             let sql = self.writes.entry(Write::Insert { table, rows }).or_insert_with(|| {
                 let row = format!("({})", vec!["?"; width].join(","));
-                format!("INSERT INTO {table} VALUES {}", vec![row; rows].join(","))
+                // A failure undoes the whole transaction, so the statement need keep no journal to undo itself.
+                format!("INSERT OR FAIL INTO {table} VALUES {}", vec![row; rows].join(","))
             });
             execute(&self.connection, sql, cells)?;
         }
@@ -279,8 +296,8 @@ impl Database for Sqlite {
             }
             std::thread::sleep(Duration::from_millis(fastrand::u64(1..10)));
         }
-        // With NORMAL, a power cut could undo a claim whose request has left. A statement that adds many
-        // rows keeps a journal of its own, which need not be a file; a throwaway ledger is such a file.
+        // With NORMAL, a power cut could undo a claim whose request has left. A statement that changes many
+        // rows may keep a journal of its own, which need not be a file; a throwaway ledger is such a file.
         let temporary = if self.runs.is_some() { "MEMORY" } else { "FILE" };
         self.script(&format!(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = {temporary};
