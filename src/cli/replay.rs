@@ -163,14 +163,15 @@ impl Arguments {
         let summary = if self.dry_run {
             let mut ledger = ledger.map_or_else(throwaway, Ok)?;
             ledger.borrow_spool(spool);
-            let (_, summary) = replay.rehearse(&mut ledger, selection, printer.rows_listed())?;
+            let (plan, summary) = replay.rehearse(&mut ledger, selection, printer.rows_listed())?;
+            std::mem::forget(plan);
             summary
         } else {
             self.send(&replay, ledger, selection, spool, &printer)?
         };
         printer.print(&summary, self.dry_run)?;
         let exit = exit(&summary, audience.is_unsure);
-        // The process is about to end, and freeing a large summary piece by piece takes a while.
+        // The process is about to end, and freeing a large plan or summary piece by piece takes a while.
         std::mem::forget(summary);
         Ok(exit)
     }

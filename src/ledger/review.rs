@@ -223,6 +223,10 @@ impl Review {
 
     /// Records the end of each claim and each release whose run has died.
     pub fn bury_dead_runs(&mut self, ledger: &mut Ledger) -> Result<()> {
+        let names_a_run = |fact: &Fact| matches!(fact.event, Event::Attempt(..) | Event::Release(_));
+        if !self.facts.all().any(names_a_run) {
+            return Ok(());
+        }
         self.decide();
         let waiting = self.conclusions.operations.iter().filter(|operation| operation.standing.queued);
         let held = waiting.filter_map(|Operation { standing, delivery, .. }| match standing.claimed_by {

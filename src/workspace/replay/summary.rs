@@ -10,16 +10,19 @@ use super::{Bodiless, Plan, Replay, bodiless};
 use crate::decision::{
     Certainty, DeliveryId, Doubled, Event, Fact, FactId, Operation, OperationId, Outcome, Reason, StandsFor, State,
 };
-use crate::delivery::Text;
+use crate::delivery::{Request, Text};
 use crate::identity::{self, Fingerprint, RecordCounts, Role, Sameness};
 use crate::ledger::{Ledger, Review, id_of};
+use crate::parallel;
 use crate::provider::{Provider, Retries, Verdict};
 use crate::replay::Stop;
 use crate::spool::Bodies;
+use crate::template::View;
 use crate::time::Time;
 
 /// How many folded changes have their fields worked out. `ledger show` has the rest.
 const FOLDS_SHOWN: usize = 20;
+const STATUSES_AT_ONCE: usize = 1024;
 
 /// What became of a delivery. The order is that of the report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumIter)]
@@ -221,13 +224,16 @@ impl Summary {
     pub(super) fn read_statuses(&mut self, ledger: &mut Ledger, plan: &Plan, most: usize) -> Result<()> {
         let operations = &plan.review.conclusions.operations;
         let listed = plan.members.iter().k_smallest_by_key(most, |member| listing_order(&operations[**member]));
-        for member in listed.sorted_unstable_by_key(|member| operations[**member].delivery) {
-            let d = plan.review.payload(*member);
-            let Some(request) = ledger.request(d.slot)? else { continue };
-            let status = d.provider.with_payload(&d.own_part(request), |view| {
-                d.provider.identity.resource_in(view).status.render(|location| view.get(location))
-            });
-            self.statuses.extend(status.map(|status| (id_of(d), status)));
+        let listed = listed.sorted_unstable_by_key(|member| operations[**member].delivery);
+        for payloads in &listed.map(|member| plan.review.payload(*member)).chunks(STATUSES_AT_ONCE) {
+            let mut requests = Vec::new();
+            for d in payloads {
+                requests.extend(ledger.request(d.slot)?.map(|request| (d, d.own_part(request))));
+            }
+            let read = |piece: &[(&Fingerprint, Request)]| {
+                piece.iter().filter_map(|(d, request)| Some((id_of(d), status_in(d, request)?))).collect_vec()
+            };
+            self.statuses.extend(parallel::map(requests.chunks(64).collect(), read).into_iter().flatten());
         }
         Ok(())
     }
@@ -244,12 +250,13 @@ impl Summary {
 
     /// For a plan: as though the target took every operation that waits.
     pub(super) fn suppose_accepted(&mut self) {
-        let waiting = self.operations.values().filter(|operation| operation.standing.is_waiting());
-        for mut operation in waiting.cloned().collect_vec() {
+        for operation in self.operations.values_mut().filter(|operation| operation.standing.is_waiting()) {
             let event = Event::Result(Outcome::Accepted, None);
             let (delivery, at) = (operation.delivery, Time::default());
             operation.standing.apply(&Fact { id: FactId::default(), delivery, at, event, note: None });
-            self.note(operation, Some(Outcome::Accepted));
+            self.attempts += 1;
+            self.attempted.insert(operation.id);
+            self.sent.insert(operation.id);
         }
     }
 
@@ -360,6 +367,11 @@ impl Summary {
     pub fn found_nothing(&self) -> bool {
         !self.resumed && self.operations.is_empty() && !self.outcomes.contains(&DeliveryOutcome::AlreadyTaken)
     }
+}
+
+fn status_in(d: &Fingerprint, request: &Request) -> Option<Text> {
+    let read = |view: View| d.provider.identity.resource_in(view).status.render(|location| view.get(location));
+    d.provider.with_payload(request, read)
 }
 
 fn listing_order(operation: &Operation) -> impl Ord + use<> {
