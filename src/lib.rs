@@ -22,6 +22,7 @@ pub mod replay;
 pub mod report;
 pub mod seal;
 pub mod secret;
+mod shared_text;
 pub mod spool;
 pub mod template;
 pub mod text;

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::delivery::Text;
 use crate::mask;
+use crate::shared_text::SharedText;
 
 /// Host, port, path and query. The scheme, the host's case, a default port and a trailing slash
 /// do not count. Empty when the evidence does not say.
@@ -16,7 +17,13 @@ use crate::mask;
 /// `localhost`, `127.0.0.1` and `[::1]` are one host. The text keeps the spelling that it was given,
 /// since a server may listen on only one of them, so compare receivers and never their texts.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Receiver(Text);
+#[serde(transparent)]
+pub struct Receiver {
+    text: SharedText,
+    /// Masking takes a while, and most receivers are asked for it again and again.
+    #[serde(skip)]
+    is_masked: bool,
+}
 
 const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 
@@ -31,7 +38,7 @@ fn comparable(text: &str) -> (&str, &str) {
 
 impl PartialEq for Receiver {
     fn eq(&self, other: &Receiver) -> bool {
-        self.0 == other.0 || comparable(&self.0) == comparable(&other.0)
+        self.text == other.text || comparable(&self.text) == comparable(&other.text)
     }
 }
 
@@ -39,13 +46,13 @@ impl Eq for Receiver {}
 
 impl Hash for Receiver {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        comparable(&self.0).hash(state);
+        comparable(&self.text).hash(state);
     }
 }
 
 impl Ord for Receiver {
     fn cmp(&self, other: &Receiver) -> Ordering {
-        comparable(&self.0).cmp(&comparable(&other.0))
+        if self.text == other.text { Ordering::Equal } else { comparable(&self.text).cmp(&comparable(&other.text)) }
     }
 }
 
@@ -84,36 +91,36 @@ impl Receiver {
             text.push('?');
             text.push_str(query);
         }
-        Receiver(text)
+        Receiver { text: text.into(), is_masked: false }
     }
 
     /// From the text that [`Receiver::as_str`] gave, perhaps in a version that masked less. To find
     /// a stored name, compare this with the receiver that is wanted.
     pub fn stored(text: Text) -> Receiver {
-        Receiver(text).masked()
+        Receiver { text: text.into(), is_masked: false }.masked()
     }
 
     pub fn masked(self) -> Receiver {
-        match mask::url(&self.0) {
-            std::borrow::Cow::Owned(masked) => Receiver(masked.into()),
-            std::borrow::Cow::Borrowed(_) => self,
+        if self.is_masked {
+            return self;
         }
+        Receiver { text: SharedText::from(&*mask::url(&self.text)), is_masked: true }
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     /// With the scheme that it most likely has.
     pub fn url(&self) -> String {
         match self.parts().0 {
-            "" => self.0.to_string(),
-            _ => format!("{}://{}", if self.is_public() { "https" } else { "http" }, self.0),
+            "" => self.text.to_string(),
+            _ => format!("{}://{}", if self.is_public() { "https" } else { "http" }, self.text),
         }
     }
 
     pub fn is_known(&self) -> bool {
-        !self.0.is_empty()
+        !self.text.is_empty()
     }
 
     pub fn has_host(&self) -> bool {
@@ -122,7 +129,7 @@ impl Receiver {
 
     /// Host and port, and path.
     fn parts(&self) -> (&str, &str) {
-        let location = self.0.split('?').next().unwrap_or_default();
+        let location = self.text.split('?').next().unwrap_or_default();
         let (authority, path) = location.split_at(location.find('/').unwrap_or(location.len()));
         (authority, path.trim_end_matches('/'))
     }
@@ -181,7 +188,7 @@ pub fn bare_source(source: &str) -> &str {
 
 impl fmt::Display for Receiver {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(if self.is_known() { &self.0 } else { "an unknown receiver" })
+        f.write_str(if self.is_known() { &self.text } else { "an unknown receiver" })
     }
 }
 

@@ -158,7 +158,7 @@ fn recall_urls(evidence: &mut Evidence, bodies: &mut dyn Bodies) -> Result<()> {
         if let Some(url) = urls.get(&sort) {
             d.url = url.clone();
         } else if urls.len() < MOST_READ {
-            d.url = bodies.request(d.slot)?.map(|request| identity::address(d.provider, &request).into());
+            d.url = bodies.request(d.slot)?.map(|request| identity::address(d.provider, &request).as_str().into());
             urls.insert(sort, d.url.clone());
         }
     }

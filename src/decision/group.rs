@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::{Certainty, DeliveryId, FactId, Lane, Obstacle, Reason, Scope};
 use crate::delivery::Text;
 use crate::identity::{LookAlikes, Position};
+use crate::shared_text::SharedText;
 
 /// The changes of some resources, with those of every resource that shares a key with one.
 #[derive(Clone, Debug, Default)]
@@ -25,7 +26,7 @@ pub struct GroupChange {
     /// Its provider always names a source, and the evidence has lost it.
     pub lacks_source: bool,
     pub resource: Option<Text>,
-    pub topic: Option<Text>,
+    pub topic: Option<SharedText>,
     pub position: Position,
     pub lane: Lane,
     /// A hash of what it says.

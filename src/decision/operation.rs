@@ -3,6 +3,7 @@
 use super::{DeliveryId, Key, Lane, OperationId, Standing, State, TargetId};
 use crate::delivery::Text;
 use crate::identity::{Doubt, Position};
+use crate::shared_text::SharedText;
 use crate::time::Time;
 
 /// A business action that must happen once at a target.
@@ -12,7 +13,7 @@ pub struct Operation {
     pub target: TargetId,
     pub key: Key,
     pub resource: Option<Text>,
-    pub topic: Option<Text>,
+    pub topic: Option<SharedText>,
     /// Its status in the lifecycle.
     pub status: Option<Text>,
     /// The delivery that it sends.

@@ -77,7 +77,7 @@ impl<'a> Fixtures<'a> {
         }
         self.all.extend(ranked.into_iter().take(PER_TOPIC));
         for (changes, why) in reasons.into_iter().sorted().dedup_with_count() {
-            self.left_out.push(LeftOut { topic: deliveries[0].topic.clone(), changes, why });
+            self.left_out.push(LeftOut { topic: deliveries[0].topic.as_deref().map(Into::into), changes, why });
         }
         Ok(())
     }

@@ -39,13 +39,13 @@ impl Fixture {
         Fixture { fingerprint, request, statuses }
     }
 
-    pub fn topic(&self) -> Option<&Text> {
-        self.fingerprint.topic.as_ref()
+    pub fn topic(&self) -> Option<&str> {
+        self.fingerprint.topic.as_deref()
     }
 
     /// The topic's noun and its verb, such as `orders` and `paid`.
     pub(super) fn noun_and_verb(&self) -> (&str, &str) {
-        let topic = self.topic().map_or("", |topic| topic.as_str());
+        let topic = self.topic().unwrap_or_default();
         topic.rsplit_once(['.', '/']).or_else(|| topic.rsplit_once('_')).unwrap_or((topic, ""))
     }
 

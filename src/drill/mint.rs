@@ -110,7 +110,9 @@ impl<'a> MintedChange<'a> {
     pub fn share_delivery_id(&mut self, other: &Fingerprint) {
         let provider = self.provider();
         let ids = &provider.identity;
-        for (choices, id) in [(&ids.delivery, &other.delivery), (&ids.registration, &other.registration)] {
+        for (choices, id) in
+            [(&ids.delivery, other.delivery.as_deref()), (&ids.registration, other.registration.as_deref())]
+        {
             if let Some(id) = id {
                 edit::replace_id(&mut self.request, provider, choices, |_| id.to_string());
             }
@@ -271,7 +273,11 @@ impl<'a> Mint<'a> {
 
     pub fn fingerprint(&self, change: &MintedChange) -> Fingerprint {
         let (d, keys) = (&change.fixture.fingerprint, Keys::default());
-        let stated = Stated { provider: Some(d.provider.name.clone()), topic: d.topic.clone(), ..Stated::default() };
+        let stated = Stated {
+            provider: Some(d.provider.name.clone()),
+            topic: d.topic.as_deref().map(Into::into),
+            ..Stated::default()
+        };
         let mut delivery =
             Delivery { request: change.request.clone(), stated: Some(stated.into()), ..Delivery::default() };
         Fingerprinter::new(self.fixtures.providers, &keys, self.fixtures.rules).take(&mut delivery)

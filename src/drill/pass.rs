@@ -16,7 +16,6 @@ use super::result::{Property, ScenarioResult, Violation};
 use super::rig::Rig;
 use super::scenario::{STRAGGLERS, Scenario};
 use super::tried::Tried;
-use crate::delivery::Text;
 use crate::text::count;
 
 /// How long effects that nothing calls for are looked out for, beyond the usual wait.
@@ -34,7 +33,7 @@ pub struct Drilled<'a> {
 }
 
 pub enum DrillProgress<'a> {
-    Trying(Scenario, Vec<&'a Text>),
+    Trying(Scenario, Vec<&'a str>),
     /// The receiver is slower than it first seemed.
     StartingOver,
 }

@@ -43,7 +43,8 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(evidence: &'a Evidence, rules: &'a Rules, filter: &'a Filter) -> Case<'a> {
-        let selects = |change| filter.is_empty() || evidence.copies(change).any(|d| filter.selects(d));
+        let everything = filter.is_empty();
+        let selects = |change| everything || evidence.copies(change).any(|d| filter.selects(d));
         let selected = (0..evidence.changes.len()).map(selects).collect();
         Case {
             evidence,

@@ -123,11 +123,11 @@ impl Finding {
     fn citing(kind: FindingKind, confidence: Confidence, mut cited: Vec<&Fingerprint>) -> Finding {
         cited.sort_by_cached_key(|d| (d.n, d.element));
         let deliveries = cited.iter().map(|d| d.n).dedup().collect();
-        let distinct = |pick: fn(&Fingerprint) -> &Option<Text>| {
+        let distinct = |pick: fn(&Fingerprint) -> Option<&str>| {
             let mut seen = foldhash::HashSet::default();
-            cited.iter().filter_map(|d| pick(d).as_ref()).dedup().filter(|id| seen.insert(*id)).cloned().collect_vec()
+            cited.iter().filter_map(|d| pick(d)).dedup().filter(|id| seen.insert(*id)).map(Text::from).collect_vec()
         };
-        let mut registrations = distinct(|d| &d.registration);
+        let mut registrations = distinct(|d| d.registration.as_deref());
         registrations.sort_by(|a, b| natord::compare(a, b));
         let is_one_kind = cited.iter().filter(|d| d.resource.is_some()).map(|d| &d.kind).all_equal();
         Finding {
@@ -137,7 +137,7 @@ impl Finding {
             next_step: String::new(),
             command: None,
             registrations,
-            resources: distinct(|d| &d.resource),
+            resources: distinct(|d| d.resource.as_deref()),
             several_kinds: if is_one_kind { None } else { Some(by_kind(cited.iter().copied())) },
             deliveries,
         }

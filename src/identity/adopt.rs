@@ -49,9 +49,8 @@ const GAPS: [Gap; 3] = [
             Some(quick_hash((d.shop(), d.test, &d.topic, &d.resource, d.telling_content())))
         },
         fill: |d, from| {
-            let narrower =
-                |own: &crate::delivery::Text| from.topic.as_ref().is_none_or(|topic| topic.starts_with(own.as_str()));
-            if d.topic.as_ref().is_none_or(narrower) {
+            let narrower = |own: &str| from.topic.as_ref().is_none_or(|topic| topic.starts_with(own));
+            if d.topic.as_deref().is_none_or(narrower) {
                 (d.topic, d.kind, d.resource) = (from.topic.clone(), from.kind.clone(), from.resource.clone());
                 (d.source, d.test, d.modified) = (from.source.clone(), from.test, from.modified);
                 d.content = from.telling_content().unwrap_or(d.content);

@@ -1,6 +1,7 @@
 //! Which deliveries are one change. Forensics, replay and `listen` all decide it here.
 
 use std::collections::VecDeque;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt, HashSet};
@@ -56,6 +57,31 @@ struct Ungrouped {
     at: u32,
 }
 
+/// Equal for the deliveries of one resource. As a key it takes a tenth of the room that the names would.
+struct ResourceOf<'a>(&'a Fingerprint);
+
+impl ResourceOf<'_> {
+    fn names(&self) -> impl Eq + Hash {
+        let d = self.0;
+        let subject = if d.resource.is_none() { Some(d.subject()) } else { None };
+        (d.provider.name.as_str(), d.shop(), d.test, d.kind.as_deref(), d.resource.as_deref(), subject)
+    }
+}
+
+impl PartialEq for ResourceOf<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.names() == other.names()
+    }
+}
+
+impl Eq for ResourceOf<'_> {}
+
+impl Hash for ResourceOf<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.names().hash(state);
+    }
+}
+
 /// Groups the deliveries at `members`, which are in order of arrival. Returns the changes, and for
 /// each resource the range of them that is its history, oldest first.
 pub fn group(
@@ -63,14 +89,12 @@ pub fn group(
     members: impl Iterator<Item = usize>,
     undecided: &HashSet<usize>,
 ) -> (Vec<Change>, Vec<Range<usize>>) {
-    let mut numbers = HashMap::with_capacity(deliveries.len() / 2);
+    let mut numbers = HashMap::with_capacity(deliveries.len());
     let mut latest = Vec::new();
     let mut ordered: Vec<Ungrouped> = members
         .map(|at| {
             let d = &deliveries[at];
-            let subject = if d.resource.is_none() { Some(d.subject()) } else { None };
-            let key = (d.provider.name.as_str(), d.shop(), d.test, d.kind.as_deref(), d.resource.as_deref(), subject);
-            let resource = *numbers.entry(key).or_insert(latest.len());
+            let resource = *numbers.entry(ResourceOf(d)).or_insert(latest.len());
             if resource == latest.len() {
                 latest.push(Time::default());
             }

@@ -167,7 +167,7 @@ impl Evidence {
     pub fn default_key(&self, change: usize) -> Text {
         let d = self.first(change);
         let mut key = Text::default();
-        for part in [&d.topic, &d.resource].into_iter().flatten() {
+        for part in [d.topic.as_deref(), d.resource.as_deref()].into_iter().flatten() {
             key::escape(part.as_bytes(), b':', &mut key);
             key.push(':');
         }

@@ -1,7 +1,6 @@
 //! A delivery's identities, body hash and signature verdict: all that is kept of it in memory.
 
 use std::hash::{BuildHasher, Hash};
-use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 use smallvec::SmallVec;
@@ -12,6 +11,7 @@ use crate::delivery::{Answer, Arrival, Fidelity, Place, Request, Text, Witness};
 use crate::document::glob;
 use crate::provider::{Cause, Names, Provider, Providers, Verdict};
 use crate::receiver::{Receiver, bare_source};
+use crate::shared_text::SharedText;
 use crate::spool::Slot;
 use crate::time::Time;
 
@@ -21,17 +21,17 @@ pub struct Fingerprint {
     pub n: u32,
     pub provider: &'static Provider,
     pub role: Role,
-    pub source: Option<Text>,
+    pub source: Option<SharedText>,
     pub test: bool,
-    pub registration: Option<Text>,
+    pub registration: Option<SharedText>,
     pub receiver: Receiver,
     /// The receiver as the request spelled it, where [`Receiver::url`] would not. It may hold a credential.
-    pub url: Option<Arc<str>>,
+    pub url: Option<SharedText>,
     pub delivery: Option<Text>,
     pub event: Option<Text>,
-    pub topic: Option<Text>,
+    pub topic: Option<SharedText>,
     /// Order 12 and product 12 are two resources.
-    pub kind: Option<Text>,
+    pub kind: Option<SharedText>,
     pub resource: Option<Text>,
     pub modified: Option<Time>,
     pub sameness: Sameness,
@@ -75,11 +75,11 @@ pub struct Fingerprint {
 /// The identities of one element of a batch.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Element {
-    pub source: Option<Text>,
-    pub registration: Option<Text>,
+    pub source: Option<SharedText>,
+    pub registration: Option<SharedText>,
     pub event: Option<Text>,
-    pub topic: Option<Text>,
-    pub kind: Option<Text>,
+    pub topic: Option<SharedText>,
+    pub kind: Option<SharedText>,
     pub resource: Option<Text>,
     pub modified: Option<Time>,
     pub sameness: Sameness,
@@ -143,7 +143,7 @@ impl Sameness {
 pub struct Signature {
     pub verdict: Verdict,
     /// The name of the secret that matched.
-    pub secret: Option<Text>,
+    pub secret: Option<SharedText>,
     pub cause: Option<Cause>,
     pub digest: Option<u64>,
 }
@@ -255,7 +255,7 @@ impl Fingerprint {
 
     /// Whether it gives the whole state of its resource, so that an older one must not follow it.
     pub fn carries_state(&self) -> bool {
-        let is_state = |topic: &Text| self.provider.is_state_topic(topic);
+        let is_state = |topic: &SharedText| self.provider.is_state_topic(topic);
         self.sameness == Sameness::Snapshot || (self.resource.is_some() && self.topic.as_ref().is_some_and(is_state))
     }
 

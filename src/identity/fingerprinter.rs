@@ -13,6 +13,7 @@ use crate::delivery::{Delivery, Fidelity, Request, Stated, Text};
 use crate::document::Document;
 use crate::provider::{Cause, Check, Keys, Provider, Providers, Verdict};
 use crate::receiver::Receiver;
+use crate::shared_text::SharedText;
 use crate::template::{Choices, Condition, View};
 use crate::time::Time;
 
@@ -76,7 +77,7 @@ pub struct Fingerprinter<'a> {
     pub hash_body: fn(&[u8]) -> BodyHash,
     last_secret: HashMap<u64, usize>,
     diagnosed: HashMap<u64, u8>,
-    last_receiver: (String, Receiver, Option<std::sync::Arc<str>>),
+    last_receiver: (String, Receiver, Option<SharedText>),
 }
 
 impl<'a> Fingerprinter<'a> {
@@ -166,7 +167,7 @@ impl<'a> Fingerprinter<'a> {
         }
         fingerprint.signature = Signature {
             verdict: check.verdict,
-            secret: check.secret.map(|index| self.keys.secrets[index].name.clone()),
+            secret: check.secret.map(|index| self.keys.secrets[index].name.as_str().into()),
             cause: check.cause,
             digest: check.digest,
         };
@@ -205,7 +206,7 @@ impl<'a> Fingerprinter<'a> {
         if self.last_receiver.0 != request.url {
             let url = address(provider, request);
             let receiver = if self.reveal { Receiver::revealed(&url) } else { Receiver::new(&url) };
-            let spelling = (url != receiver.url()).then(|| url.into());
+            let spelling = (url != receiver.url()).then(|| url.as_str().into());
             self.last_receiver = (request.url.clone(), receiver, spelling);
         }
         self.last_receiver.1.clone()
@@ -337,15 +338,17 @@ fn identify(
         n: 0,
         provider,
         role,
-        source: read(&ids.source, view),
+        source: read(&ids.source, view).map(SharedText::from),
         test: any(&ids.test),
-        registration: read(&ids.registration, view).or_else(|| stated(|stated| &stated.registration)),
+        registration: read(&ids.registration, view)
+            .or_else(|| stated(|stated| &stated.registration))
+            .map(SharedText::from),
         receiver,
         url: None,
         delivery: read(&ids.delivery, view),
         event,
-        topic: read(&ids.topic, view).or_else(|| stated(|stated| &stated.topic)),
-        kind: read(fields.kind, view),
+        topic: read(&ids.topic, view).or_else(|| stated(|stated| &stated.topic)).map(SharedText::from),
+        kind: read(fields.kind, view).map(SharedText::from),
         resource,
         modified: read(fields.modified, view).and_then(|text| Time::parse(&text)),
         sameness,

@@ -61,23 +61,23 @@ impl fmt::Display for KeyTemplate {
 
 /// A value from the fingerprint, or from the request where that is at hand.
 pub fn look_up<'a>(fingerprint: &'a Fingerprint, view: Option<View<'a>>, location: &Location) -> FieldBytes<'a> {
-    let text = |text: &'a Option<Text>| text.as_ref().map(|text| text.as_bytes().into());
+    let text = |text: Option<&'a str>| text.map(|text| text.as_bytes().into());
     let owned = |text: Option<String>| text.map(|text| text.into_bytes().into());
     let Location::Variable(variable) = location else { return view?.get(location) };
     match variable {
         Variable::Provider => Some(fingerprint.provider.name.as_bytes().into()),
-        Variable::Source => text(&fingerprint.source),
-        Variable::Registration => text(&fingerprint.registration),
+        Variable::Source => text(fingerprint.source.as_deref()),
+        Variable::Registration => text(fingerprint.registration.as_deref()),
         Variable::Receiver => Some(fingerprint.receiver.as_str().as_bytes().into()),
-        Variable::Delivery => text(&fingerprint.delivery),
-        Variable::Event => text(&fingerprint.event),
-        Variable::Topic => text(&fingerprint.topic),
-        Variable::Resource => text(&fingerprint.resource),
+        Variable::Delivery => text(fingerprint.delivery.as_deref()),
+        Variable::Event => text(fingerprint.event.as_deref()),
+        Variable::Topic => text(fingerprint.topic.as_deref()),
+        Variable::Resource => text(fingerprint.resource.as_deref()),
         Variable::BodySha256 => owned(fingerprint.body_sha256().map(hex::encode)),
         Variable::ReceivedAt => owned(fingerprint.at().map(|at| at.to_string())),
         Variable::ResponseStatus => owned(fingerprint.answer.status.map(|status| status.to_string())),
         Variable::Signature => Some(<&str>::from(fingerprint.signature.verdict).as_bytes().into()),
-        Variable::Secret => text(&fingerprint.signature.secret),
+        Variable::Secret => text(fingerprint.signature.secret.as_deref()),
         _ => view?.get(location),
     }
 }

@@ -58,7 +58,7 @@ impl Rule {
         match self.key.as_ref().map(|key| key.render(fingerprint, view)) {
             Some(Ok(key)) => self.mode.keyed(key),
             Some(Err(field)) => Keyed::Missing(field.location.to_string().into()),
-            None => Keyed::Sync(fingerprint.topic.clone().unwrap_or_default()),
+            None => Keyed::Sync(fingerprint.topic.as_deref().unwrap_or_default().into()),
         }
     }
 

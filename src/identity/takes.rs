@@ -9,12 +9,13 @@ use crate::capture::Registration;
 use crate::delivery::{Text, Witness};
 use crate::provider::Providers;
 use crate::receiver::Receiver;
+use crate::shared_text::SharedText;
 
 /// One provider's deliveries of one topic to one receiver.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Flow {
     pub provider: Text,
-    pub topic: Option<Text>,
+    pub topic: Option<SharedText>,
     pub receiver: Receiver,
     pub witness: Witness,
 }
@@ -86,7 +87,7 @@ impl Takes {
         };
         let mut providers = BTreeMap::<Text, TakenTopics>::new();
         for flow in flows.iter().filter(|flow| flow.has_known_provider() && flow.sent_to().is_some_and(is_target)) {
-            providers.entry(flow.provider.clone()).or_default().seen.extend(flow.topic.clone());
+            providers.entry(flow.provider.clone()).or_default().seen.extend(flow.topic.as_deref().map(Text::from));
         }
         for (entry, _) in listed.iter().filter(|(_, receiver)| is_target(receiver)) {
             providers.entry(entry.provider.clone()).or_default().listed.extend(entry.topics.iter().cloned());
@@ -121,7 +122,7 @@ impl Takes {
         let Some(topic) = &flow.topic else {
             return if went_elsewhere && !(seen.is_empty() && listed.is_empty()) { Meant::No } else { Meant::Yes };
         };
-        if seen.contains(topic) || listed.iter().any(|wanted| covers(wanted, topic)) {
+        if seen.contains(topic.as_str()) || listed.iter().any(|wanted| covers(wanted, topic)) {
             Meant::Yes
         } else if !listed.is_empty() {
             Meant::No

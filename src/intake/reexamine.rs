@@ -29,9 +29,9 @@ pub fn reexamine(
                 tokens.restore(d.provider, &mut request, fingerprinter.keys);
                 let stated = Stated {
                     provider: Some(d.provider.name.clone()),
-                    registration: d.registration.clone(),
+                    registration: d.registration.as_deref().map(Into::into),
                     event: d.event.clone(),
-                    topic: d.topic.clone(),
+                    topic: d.topic.as_deref().map(Into::into),
                     sealed: d.signature.verdict == Verdict::Sealed,
                     ..Stated::default()
                 };

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use crate::decision::{FactId, Lane, OperationId, RulesId, RunId, TargetId};
 use crate::delivery::Text;
+use crate::shared_text::SharedText;
 use crate::time::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -182,6 +183,12 @@ pub trait FromCell: Sized {
 }
 
 impl FromCell for Text {
+    fn from_cell(cell: Cell) -> Option<Self> {
+        if let Cell::Text(text) = cell { Some(text.into()) } else { None }
+    }
+}
+
+impl FromCell for SharedText {
     fn from_cell(cell: Cell) -> Option<Self> {
         if let Cell::Text(text) = cell { Some(text.into()) } else { None }
     }

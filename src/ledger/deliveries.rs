@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::database::{cells, damaged, word};
-use super::delivery_row::{COLUMNS, DeliveryReader, hashes, origin_cells, own_cells, select, stored_elements};
+use super::delivery_row::{COLUMNS, DeliveryReader, origin_cells, own_cells, select, stored_elements};
 use super::{Ledger, id_of};
 use crate::decision::Operation;
 use crate::delivery::Request;
@@ -129,12 +129,7 @@ impl Ledger {
         let uncount = "UPDATE periods SET deliveries = deliveries - 1 WHERE start =
             (SELECT max(start) FROM periods WHERE start <= (SELECT sorted_at FROM deliveries WHERE id = ?1))";
         self.database.run(uncount, &cells![row])?;
-        let unlist = "DELETE FROM hashes WHERE owner = ?1 AND hash IN
-            (SELECT signature_hash FROM deliveries WHERE id = ?1 UNION SELECT change_hash FROM deliveries WHERE id = ?1)";
-        self.database.run(unlist, &cells![row])?;
-        for hash in hashes(improved) {
-            self.database.run("DELETE FROM hashes WHERE owner = ?1 AND hash = ?2", &cells![row, hash])?;
-        }
+        self.remove_hashes(row, improved)?;
         self.database.run("DELETE FROM deliveries WHERE id = ?1", &cells![row])
     }
 
@@ -161,9 +156,7 @@ impl Ledger {
             }
             self.database.insert("deliveries", COLUMNS, &rows)?;
         }
-        let listed = deliveries.iter().flat_map(|d| hashes(d).map(|hash| (hash.cast_signed(), d.row)));
-        let listed = listed.sorted_unstable().dedup().flat_map(|(hash, row)| cells![hash, row]).collect_vec();
-        self.database.insert("hashes", 2, &listed)?;
+        self.add_hashes(deliveries)?;
         let count = "INSERT INTO periods VALUES (?1, ?2) ON CONFLICT (start) DO UPDATE SET deliveries = periods.deliveries + ?2";
         let mut periods = deliveries.iter().map(|d| period(d.order)).dedup_with_count();
         periods.try_for_each(|(added, start)| self.database.run(count, &cells![start, added as u64]))

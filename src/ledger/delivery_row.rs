@@ -5,14 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::database::{Cell, FromCell, Row, cells, damaged, word};
 use crate::delivery::{Answer, Arrival, Place, Spot, Text};
 use crate::identity::{BodyHash, Element, Fingerprint, Payment, Sameness, Signature};
 use crate::provider::Providers;
 use crate::receiver::Receiver;
+use crate::shared_text::SharedText;
 use crate::spool::Slot;
 use crate::time::{Time, TimeResolution};
 
@@ -20,25 +19,18 @@ pub const COLUMNS: usize = 21;
 
 /// A query for deliveries, as [`DeliveryReader`] takes them.
 macro_rules! select {
-    (by hash $rest:literal) => {
-        select!("JOIN hashes ON owner = id WHERE hash = ?1 ", $rest)
+    (by hash $order:literal) => {
+        select!(
+            "JOIN (SELECT owner FROM hashes WHERE hash = ?1 UNION ALL SELECT owner FROM recent_hashes WHERE hash = ?1 ",
+            $order,
+            ") listed ON owner = id"
+        )
     };
     ($($rest:literal),+) => {
         concat!("SELECT d.*, o.* FROM deliveries d JOIN origins o ON o.origin = d.origin ", $($rest),+)
     };
 }
 pub(super) use select;
-
-/// What the table of hashes lists a delivery under.
-pub fn hashes(d: &Fingerprint) -> impl Iterator<Item = u64> {
-    let batch = if d.elements.is_empty() { SmallVec::new() } else { d.clone().into_elements() };
-    let subjects = batch.into_iter().map(|element| subject_hash(&element.subject()));
-    d.signature.digest.into_iter().chain(change_hash(d)).chain(subjects)
-}
-
-pub fn subject_hash(subject: &str) -> u64 {
-    xxh3_64_with_seed(subject.as_bytes(), 1)
-}
 
 fn sameness_word(sameness: Sameness) -> &'static str {
     match sameness {
@@ -62,11 +54,11 @@ fn read_sameness(word: &str, hash: Option<u64>) -> Result<Sameness> {
 /// An element of a batch, as JSON. The names of its fields are a released format.
 #[derive(Serialize, Deserialize)]
 struct StoredElement {
-    source: Option<Text>,
-    registration: Option<Text>,
+    source: Option<SharedText>,
+    registration: Option<SharedText>,
     event: Option<Text>,
-    topic: Option<Text>,
-    kind: Option<Text>,
+    topic: Option<SharedText>,
+    kind: Option<SharedText>,
     resource: Option<Text>,
     modified: Option<i64>,
     sameness: Text,
@@ -114,10 +106,6 @@ fn read_elements(json: Option<&str>) -> Result<Box<[Element]>> {
     serde_json::from_str::<Vec<StoredElement>>(json).map_err(|_| damaged())?.into_iter().map(element).collect()
 }
 
-pub fn change_hash(d: &Fingerprint) -> Option<u64> {
-    d.sameness.id()
-}
-
 pub fn own_cells<'a>(
     d: &'a Fingerprint,
     origin: i64,
@@ -138,7 +126,7 @@ pub fn own_cells<'a>(
         d.delivery.as_deref(),
         d.event.as_deref(),
         d.modified,
-        change_hash(d),
+        d.sameness.id(),
         d.content,
         d.body_sha256().map(|hash| &hash[..]),
         d.signature.digest,
@@ -189,11 +177,13 @@ pub struct DeliveryReader<'p> {
     providers: &'p Providers,
     /// Shared by the rows of one file.
     file: Arc<str>,
+    /// That of the last row, which most often is the next one's too.
+    receiver: Receiver,
 }
 
 impl<'p> DeliveryReader<'p> {
     pub fn new(providers: &'p Providers) -> DeliveryReader<'p> {
-        DeliveryReader { providers, file: Arc::default() }
+        DeliveryReader { providers, file: Arc::default(), receiver: Receiver::default() }
     }
 
     /// A delivery's columns, and then its origin's, in the order of the tables.
@@ -212,7 +202,7 @@ impl<'p> DeliveryReader<'p> {
             source: row.next()?,
             test: row.next()?,
             registration: row.next()?,
-            receiver: Receiver::stored(row.next()?),
+            receiver: self.receiver(row.text()?),
             url: None,
             topic: row.next()?,
             kind: row.next()?,
@@ -255,6 +245,13 @@ impl<'p> DeliveryReader<'p> {
             given: None,
             improved: false,
         })
+    }
+
+    fn receiver(&mut self, text: &str) -> Receiver {
+        if self.receiver.as_str() != text {
+            self.receiver = Receiver::stored(text.into());
+        }
+        self.receiver.clone()
     }
 
     fn file(&mut self, name: &str) -> Arc<str> {

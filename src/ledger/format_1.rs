@@ -13,6 +13,7 @@ use crate::decision::{
 use crate::delivery::{Delivery, Stated, Text, Witness};
 use crate::identity::{self, Fingerprint, Fingerprinter, Keyed, Position, Rules, Ruling};
 use crate::provider::{Keys, Providers};
+use crate::shared_text::SharedText;
 use crate::spool::Bodies;
 use crate::time::Time;
 
@@ -37,7 +38,7 @@ struct Old {
 
 /// What format 1 called a delivery, and so put into its default key.
 struct Former {
-    topic: Option<Text>,
+    topic: Option<SharedText>,
     resource: Option<Text>,
 }
 
@@ -89,7 +90,7 @@ impl Ledger {
                 let mut deliveries = self.deliveries(providers, rows.iter().copied())?;
                 for d in deliveries.iter_mut().filter(|d| d.body.is_whole()) {
                     let Some(request) = self.request(d.slot)? else { continue };
-                    let (event, topic) = (d.event.clone(), d.topic.clone());
+                    let (event, topic) = (d.event.clone(), d.topic.as_deref().map(Text::from));
                     let stated = Stated { provider: Some(provider.name.clone()), event, topic, ..Stated::default() };
                     let fresh = fingerprinter.take(&mut Delivery {
                         request,
@@ -377,8 +378,9 @@ fn ensure_still_taken(operation: &Operation, told: &[Told]) -> Result<()> {
 /// id or a hash.
 fn is_default_key(key: &str, d: &Fingerprint, former: Option<&Former>) -> bool {
     let key = percent_encoding::percent_decode_str(key).decode_utf8_lossy();
-    let names = former.map_or([&d.topic, &d.resource], |former| [&former.topic, &former.resource]);
-    let start: String = names.into_iter().flatten().map(|part| format!("{part}:")).collect();
+    let (topic, resource) = former.map_or((&d.topic, &d.resource), |former| (&former.topic, &former.resource));
+    let start: String =
+        [topic.as_deref(), resource.as_deref()].into_iter().flatten().map(|part| format!("{part}:")).collect();
     let name = key.strip_prefix(&start).or(key.rsplit(':').next()).unwrap_or_default();
     let is_hash = name.split(['.', '+']).next().is_some_and(|hash| hash.len() == 12 && hex::decode(hash).is_ok());
     is_hash || (key.starts_with(&start) && d.event.as_ref().is_some_and(|event| name.starts_with(event.as_str())))

@@ -16,6 +16,7 @@ mod early_sync;
 mod facts;
 mod format_1;
 mod gather;
+mod hashes;
 mod keys;
 mod location;
 mod operations;

@@ -8,7 +8,8 @@ use itertools::Itertools;
 
 use super::Ledger;
 use super::database::{Cell, cells};
-use super::delivery_row::{DeliveryReader, change_hash, hashes, select, subject_hash};
+use super::delivery_row::{DeliveryReader, select};
+use super::hashes::{change_hash, hashes, subject_hash};
 use crate::delivery::Text;
 use crate::identity::{Fingerprint, Role, Sameness};
 use crate::provider::Providers;

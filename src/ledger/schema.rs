@@ -8,11 +8,12 @@ use super::database::TransactionMode;
 const FORMAT: i64 = 2;
 
 /// Every table that holds something to keep, for `ledger copy`.
-pub const TABLES: [&str; 16] = [
+pub const TABLES: [&str; 17] = [
     "blocks",
     "origins",
     "deliveries",
     "hashes",
+    "recent_hashes",
     "periods",
     "registrations",
     "targets",

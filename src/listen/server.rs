@@ -221,7 +221,7 @@ impl Server {
         if fingerprint.role != Role::Ping {
             self.refusals.take(&route.label, &fingerprint, now);
         }
-        let signer = route.trust.keys.secrets.iter().find(|secret| Some(&secret.name) == signature.secret.as_ref());
+        let signer = route.trust.keys.secrets.iter().find(|secret| Some(&*secret.name) == signature.secret.as_deref());
         let reply = provider.reply(&request, signer);
         route.trust.tokens.mask(provider, &mut request);
         let (stored, on_disk) = oneshot::channel();
@@ -282,7 +282,7 @@ impl Server {
 }
 
 fn request_of(head: &Parts, body: Bytes) -> Request {
-    let headers = head.headers.iter().map(|(name, value)| (name, String::from_utf8_lossy(value.as_bytes()))).collect();
+    let headers = head.headers.iter().map(|(name, value)| (name, crate::text::lossy(value.as_bytes()))).collect();
     let url = capture::absolute_url(head.uri.path_and_query().map_or("/", |target| target.as_str()), None, &headers);
     Request { method: head.method.as_str().into(), url, headers, body, fidelity: Fidelity::Exact, ..Request::default() }
 }

@@ -42,19 +42,19 @@ pub enum Ended {
 /// For a batch, they are those of its first operation.
 pub fn variables(operations: &[Operation], d: &Fingerprint) -> Variables {
     let operation = &operations[0];
-    let text = |text: &Option<Text>| text.as_deref().unwrap_or_default().to_owned();
+    let text = |text: Option<&str>| text.unwrap_or_default().to_owned();
     vec![
         ("HOOKSLEUTH_KEY", operation.key.text.to_string()),
         ("HOOKSLEUTH_IDEMPOTENCY_KEY", super::outgoing::idempotency_key(operations)),
         ("HOOKSLEUTH_ATTEMPT", operation.standing.attempts.to_string()),
         ("HOOKSLEUTH_PROVIDER", d.provider.name.to_string()),
-        ("HOOKSLEUTH_SOURCE", text(&d.source)),
+        ("HOOKSLEUTH_SOURCE", text(d.source.as_deref())),
         ("HOOKSLEUTH_MODE", if d.test { "test" } else { "live" }.to_owned()),
-        ("HOOKSLEUTH_REGISTRATION", text(&d.registration)),
-        ("HOOKSLEUTH_DELIVERY", text(&d.delivery)),
-        ("HOOKSLEUTH_EVENT", text(&d.event)),
-        ("HOOKSLEUTH_TOPIC", text(&d.topic)),
-        ("HOOKSLEUTH_RESOURCE", text(&d.resource)),
+        ("HOOKSLEUTH_REGISTRATION", text(d.registration.as_deref())),
+        ("HOOKSLEUTH_DELIVERY", text(d.delivery.as_deref())),
+        ("HOOKSLEUTH_EVENT", text(d.event.as_deref())),
+        ("HOOKSLEUTH_TOPIC", text(d.topic.as_deref())),
+        ("HOOKSLEUTH_RESOURCE", text(d.resource.as_deref())),
         ("HOOKSLEUTH_RECEIVED_AT", d.at().map(|at| at.to_string()).unwrap_or_default()),
         ("HOOKSLEUTH_BODY_SHA256", d.body_sha256().map(hex::encode).unwrap_or_default()),
         ("HOOKSLEUTH_SIGNATURE", d.signature.verdict.to_string()),

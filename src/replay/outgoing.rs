@@ -45,7 +45,7 @@ pub fn prepare(mut request: Request, outgoing: Outgoing, trust: Trust) -> Result
             let reason = if check.verdict == Verdict::Invalid { Reason::Invalid } else { Reason::Unverified };
             return Err(Obstacle::new(reason, format!("its signature is {}", check.verdict)));
         }
-        let named = || keys.secrets.iter().find(|secret| Some(&secret.name) == d.signature.secret.as_ref());
+        let named = || keys.secrets.iter().find(|secret| Some(&*secret.name) == d.signature.secret.as_deref());
         matched = check.secret.map(|index| &keys.secrets[index]).or_else(named);
     }
     let elements = || operations.iter().map(|operation| operation.delivery.element).collect_vec();

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use super::page::Item;
 use super::table::Fit;
 use super::{Page, Table};
-use crate::delivery::Text;
 use crate::drill::{
     Drilled, Fixture, Fixtures, LeftOut, Profile, Property, Scenario, ScenarioResult, Tried, Violation,
 };
@@ -34,8 +33,8 @@ fn word(outcome: &ScenarioResult) -> &'static str {
     }
 }
 
-fn label(topic: Option<&Text>) -> &str {
-    topic.map_or("(no topic)", Text::as_str)
+fn label(topic: Option<&str>) -> &str {
+    topic.unwrap_or("(no topic)")
 }
 
 fn lines(tried: &Tried, failure: &Violation) -> Vec<String> {
@@ -79,7 +78,7 @@ impl Report<'_> {
         match topics {
             // That no fixture has an effect is a failure of them all.
             Some(topics) if self.drilled.profiles.iter().any(|profile| profile.effects > 0) => {
-                alone.with_each("--topic", topics.into_iter().unique().map(Text::as_str))
+                alone.with_each("--topic", topics.into_iter().unique())
             }
             _ => alone,
         }
@@ -167,7 +166,7 @@ impl Report<'_> {
             .map(|(why, topics)| format!("{}: {why}", list(topics.iter().map(|topic| label(topic.fixture.topic())))))
             .collect_vec();
         sentences.extend(self.left_out.iter().map(|LeftOut { topic, changes, why }| {
-            format!("{} of {}: {why}", count(*changes, "change"), label(topic.as_ref()))
+            format!("{} of {}: {why}", count(*changes, "change"), label(topic.as_deref()))
         }));
         let skips =
             drilled.iter().flat_map(|topic| self.of_topic(topic.fixture)).filter_map(|tried| match &tried.result {

@@ -128,16 +128,16 @@ pub fn table(evidence: &Evidence, selected: &[usize]) -> (Table, Vec<String>) {
         ("signature", Fit::Shorten(9)),
         ("answer", Fit::Drop),
     ]);
-    let text = |text: &Option<Text>| text.clone().unwrap_or_default();
+    let text = |text: Option<&str>| Text::from(text.unwrap_or_default());
     for (&at, d) in selected.iter().zip(deliveries()) {
         table.add([
             d.n.to_compact_string(),
             clock.show(d),
-            text(&d.registration),
+            text(d.registration.as_deref()),
             shorten(d.delivery.as_deref().unwrap_or_default(), 13).into(),
-            text(&d.event),
-            text(&d.topic),
-            text(&d.resource),
+            text(d.event.as_deref()),
+            text(d.topic.as_deref()),
+            text(d.resource.as_deref()),
             operation(evidence, at),
             d.signature.verdict.to_compact_string(),
             if d.answer.is_known() { d.answer.to_compact_string() } else { Text::default() },

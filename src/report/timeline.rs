@@ -106,8 +106,8 @@ pub fn table(moments: &[Moment]) -> (Table, String) {
             d.n.to_compact_string(),
             clock.show(d),
             resource.into_iter().flatten().join(" ").into(),
-            d.registration.clone().unwrap_or_default(),
-            d.topic.clone().unwrap_or_default(),
+            d.registration.as_deref().unwrap_or_default().into(),
+            d.topic.as_deref().unwrap_or_default().into(),
             if d.answer.is_known() { d.answer.to_compact_string() } else { Text::default() },
             what.into(),
         ]);

@@ -7,6 +7,7 @@ use crate::decision::{Operation, State};
 use crate::delivery::Text;
 use crate::ledger::{Ledger, Review};
 use crate::provider::Providers;
+use crate::shared_text::SharedText;
 use crate::text::count;
 
 /// The operations that an id may mean, at any target.
@@ -102,6 +103,6 @@ pub fn goes_by_resource(ledger: &mut Ledger, operation: &Operation) -> Result<bo
 }
 
 /// For each operation, what its resource is, such as `order`.
-pub fn kinds(ledger: &mut Ledger, providers: &Providers, operations: &[Operation]) -> Result<Vec<Option<Text>>> {
+pub fn kinds(ledger: &mut Ledger, providers: &Providers, operations: &[Operation]) -> Result<Vec<Option<SharedText>>> {
     operations.iter().map(|operation| Ok(ledger.delivery_of(operation, providers)?.kind)).collect()
 }

@@ -10,6 +10,7 @@ use crate::delivery::Text;
 use crate::ledger::{Ledger, Pile, SendingRuns, TransactionMode};
 use crate::provider::Providers;
 use crate::receiver::Receiver;
+use crate::shared_text::SharedText;
 use crate::time::Time;
 
 /// How many operations of a group are read whole.
@@ -44,7 +45,7 @@ pub struct BacklogGroup {
     /// The first few of its operations. Never empty.
     pub sample: Vec<Operation>,
     /// What the sample's resources are, such as `order`, if they are of one kind.
-    pub kind: Option<Text>,
+    pub kind: Option<SharedText>,
     /// The sample is the whole group, and the ids of its resources select just these operations.
     pub goes_by_resources: bool,
     /// Empty unless [`Listing::Whole`] was asked for.

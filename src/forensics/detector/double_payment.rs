@@ -24,7 +24,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     // A payment of nothing only checks a card.
     let payments = payments.filter(|(.., payment)| payment.amount.as_deref() != Some("0"));
     let (reversals, payments): (Vec<_>, Vec<_>) =
-        payments.partition(|(_, d, _)| d.topic.as_ref().is_some_and(|topic| d.provider.reversals.contains(topic)));
+        payments.partition(|(_, d, _)| d.provider.reversals.iter().any(|topic| d.topic.as_deref() == Some(topic)));
     let reversed: HashSet<_> = reversals.iter().map(|(_, d, payment)| (d.scope(), &payment.order)).collect();
     let meaning = |order: &Text, payments: &[&Fingerprint]| {
         if reversed.contains(&(payments[0].scope(), order)) { Meaning::Reversed } else { Meaning::of(payments) }

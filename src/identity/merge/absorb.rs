@@ -2,17 +2,15 @@
 
 use crate::delivery::{Answer, Failure, Witness};
 use crate::identity::{Details, Fingerprint};
-use crate::provider::Verdict;
+use crate::provider::{Names, Verdict};
 
 /// Leaves `kept` with the facts of both.
 pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
     let before = kept.clone();
     // Lower is better. The better record is the base, and the other fills its gaps.
     let quality = |record: &Fingerprint| {
-        let gaps = [&record.source, &record.registration, &record.delivery, &record.event, &record.topic]
-            .iter()
-            .filter(|id| id.is_none())
-            .count();
+        let Names { source, registration, delivery, event, topic } = record.names();
+        let gaps = [source, registration, delivery, event, topic].iter().filter(|id| id.is_none()).count();
         let unsealed = record.signature.verdict != Verdict::Sealed;
         (record.body, unsealed, record.witness == Witness::EventList, gaps, record.slot.is_none())
     };
@@ -25,7 +23,6 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
     for (own, theirs) in [
         (&mut kept.source, &rest.source),
         (&mut kept.registration, &rest.registration),
-        (&mut kept.delivery, &rest.delivery),
         (&mut kept.topic, &rest.topic),
         (&mut kept.kind, &rest.kind),
     ] {
@@ -33,6 +30,9 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
             *own = theirs.clone();
             kept.ruling = None;
         }
+    }
+    if kept.delivery.is_none() && rest.delivery.is_some() {
+        (kept.delivery, kept.ruling) = (rest.delivery.clone(), None);
     }
     // A log entry with no body may have learnt its resource from a queue or a pulled state.
     if kept.is_opaque() && !rest.body.is_whole() && rest.resource.is_some() {

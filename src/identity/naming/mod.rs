@@ -11,6 +11,7 @@ use crate::delivery::{Request, Text, Witness};
 use crate::document::Document;
 use crate::provider::{Keys, Stamp};
 use crate::receiver::Receiver;
+use crate::shared_text::SharedText;
 use crate::template::View;
 use crate::time::Time;
 
@@ -114,12 +115,13 @@ impl Clues {
             *last = d.at().max(*last);
         }
         for state in states {
-            let is_its_route = |(provider, shop, receiver, kind): &(&str, Option<&str>, &Receiver, &Option<Text>)| {
-                *provider == state.provider.name
-                    && (shop.is_none() || *shop == state.shop())
-                    && (kind.is_none() || **kind == state.kind)
-                    && (!state.receiver.is_known() || receiver.may_be(&state.receiver))
-            };
+            let is_its_route =
+                |(provider, shop, receiver, kind): &(&str, Option<&str>, &Receiver, &Option<SharedText>)| {
+                    *provider == state.provider.name
+                        && (shop.is_none() || *shop == state.shop())
+                        && (kind.is_none() || **kind == state.kind)
+                        && (!state.receiver.is_known() || receiver.may_be(&state.receiver))
+                };
             let created = self.created.get(&state.content).copied();
             let mut entries = latest.iter().filter(|(route, _)| is_its_route(route)).map(|(_, entries)| entries);
             if entries.any(|entries| {

@@ -171,7 +171,7 @@ impl Lanes {
             } else {
                 relation.describe(case.evidence)
             };
-            let names = [&d.topic, &d.resource].into_iter().flatten().join(" ");
+            let names = [d.topic.as_deref(), d.resource.as_deref()].into_iter().flatten().join(" ");
             dots.push(Dot { x, y, class, title: for_html(&format!("Delivery {}: {names}, {what}", d.n)) });
             if let Some((from_x, from_y)) = relation.earlier().and_then(spot) {
                 let bend = if from_y == y { y + 26 } else { (from_y + y) / 2 };

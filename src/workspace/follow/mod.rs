@@ -16,6 +16,7 @@ use crate::identity::{Evidence, Filter, Fingerprint, Sameness};
 use crate::invocation::Invocation;
 use crate::ledger::Ledger;
 use crate::provider::Providers;
+use crate::shared_text::SharedText;
 use crate::time::Time;
 use handover::{Traced, handover};
 
@@ -38,7 +39,7 @@ pub struct Follower<'a> {
 #[derive(PartialEq, Eq, Hash)]
 struct Likeness<'a> {
     scope: String,
-    topic: &'a Option<Text>,
+    topic: &'a Option<SharedText>,
     resource: &'a Option<Text>,
     sameness: Sameness,
     content: u64,
