@@ -93,6 +93,14 @@ fn the_fixture_names_what_was_lost_and_what_was_missed() {
 }
 
 #[test]
+fn what_another_webhook_sends_was_not_missed() {
+    let sandbox = with_log(&failing(7));
+    let product = woo(3, 5000.0, order(40, "publish", 5000.0)).topic("product.updated");
+    sandbox.write("pulled.jsonl", [state(&woo(2, 5000.0, order(30, "processing", 5000.0))), state(&product)].concat());
+    sandbox.expect(0, "explain wc.log pulled.jsonl").says("Changed while it was off: 1 order (30).");
+}
+
+#[test]
 fn a_state_is_doubted_where_the_receiver_may_have_had_its_order() {
     let made = |id, created: f64| {
         let mut body = order(id, "processing", 5000.0);

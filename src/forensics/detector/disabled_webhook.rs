@@ -174,6 +174,9 @@ fn advise<'a>(
     }
     let missed =
         pulled.iter().filter(|d| d.modified > off && outage.ended.is_none_or(|ended| d.modified <= Some(ended)));
+    // A webhook with a topic of its own sends one kind of resource. The receiver's other webhooks sent the rest.
+    let kind = example.filter(|d| d.provider.snapshots.is_some()).and_then(|d| d.kind.as_ref());
+    let missed = missed.filter(|d| kind.is_none() || d.kind.as_ref() == kind);
     let missed = missed.filter(|d| case.filter.selects(d) && d.resource.is_some()).copied().collect_vec();
     if !missed.is_empty() {
         finding = finding.says(format!("Changed while it was off: {}.", by_kind(missed.iter().copied())));
