@@ -87,7 +87,15 @@ impl Traces {
             let rules = providers.filter_map(|provider| Some((provider, provider.mention.as_ref()?)));
             let each: Vec<_> =
                 rules.filter_map(|(p, rule)| Some((p, rule.if_named, compile(&rule.pattern)?))).collect();
-            let any: Vec<_> = each.iter().map(|(.., regex)| format!("(?:{regex})")).collect();
+            // Ids that count only beside their provider's name have no rare start, so the name is quicker to look for.
+            let sign = |(provider, if_named, regex): &(&Provider, bool, Regex)| {
+                if *if_named && self.named != Some(provider) {
+                    format!("(?i:{})", regex::escape(&provider.name))
+                } else {
+                    format!("(?:{regex})")
+                }
+            };
+            let any: Vec<_> = each.iter().map(sign).collect();
             Mentions { any: compile(&any.join("|")), each }
         });
         if mentions.any.as_ref().is_some_and(|any| !any.is_match(text)) {

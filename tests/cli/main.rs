@@ -34,6 +34,7 @@ mod logs;
 mod misleading_logs;
 mod naming;
 mod next_steps;
+mod noted_answers;
 mod order_numbers;
 mod other_traffic;
 mod outages;

@@ -33,7 +33,8 @@ pub fn recognise_json(head: &[u8], options: &Options) -> Option<Reader> {
     let is_logged = |line: &Document| chatter::is_log_line(line.root()) || envelope::find(line.root()).is_some();
     let is_native = first.starts_with(b"{") && whole[0].root().get("received_at").is_some();
     let is_json = |line: &[u8]| line.starts_with(b"{") || (text::contains(line, "\":") && !text::contains(line, " {"));
-    if options.effects || (!whole.iter().any(is_logged) && (is_native || lines.clone().all(is_json))) {
+    let is_log = whole.iter().any(is_logged) || (is_native && chatter::is_among(head));
+    if options.effects || (!is_log && (is_native || lines.clone().all(is_json))) {
         return Some(reader(records));
     }
     first.starts_with(b"{").then(|| reader(entries))

@@ -39,7 +39,7 @@ pub struct RequestDraft {
     pub order: u64,
     /// That of the last entry that its answer may depend on.
     pub latest: u64,
-    /// It was a finished record, which joins nothing and only waits its turn.
+    /// It was a finished record, which takes only what is noted of its event.
     pub is_finished: bool,
     pub event: Option<Text>,
     /// Of each entry that is joined in it.
@@ -56,10 +56,9 @@ pub struct RequestDraft {
 
 impl RequestDraft {
     pub fn new(part: Part, event: Option<Text>) -> RequestDraft {
-        let is_error = part.is_error && event.is_some() && !part.delivery.answer.is_known();
-        RequestDraft {
+        let mut draft = RequestDraft {
             wordings: vec![part.wording],
-            error: if is_error { Some(part.spot) } else { None },
+            error: None,
             part,
             order: 0,
             latest: 0,
@@ -68,7 +67,14 @@ impl RequestDraft {
             overlapping: Vec::new(),
             noted_answer: None,
             earlier_answer: None,
+        };
+        if draft.event.is_some()
+            && draft.part.is_error
+            && (draft.is_only_an_id() || !draft.delivery().answer.is_known())
+        {
+            draft.error = Some(draft.part.spot);
         }
+        draft
     }
 
     pub fn has_request_id(&self) -> bool {
@@ -109,10 +115,26 @@ impl RequestDraft {
         self.has_body() || self.has_headers() || self.event.is_some()
     }
 
-    /// Whether it has an event's id and a status, and nothing else of a request.
-    pub fn is_note_of_answer(&self) -> bool {
-        let is_bare = self.path().is_none() && !self.has_body() && !self.has_headers();
-        is_bare && self.event.is_some() && self.delivery().answer.is_known()
+    /// Whether it shows an event's id, and nothing else of the request.
+    pub fn is_only_an_id(&self) -> bool {
+        self.event.is_some() && self.path().is_none() && !self.has_body() && !self.has_headers()
+    }
+
+    /// Whether a later entry that has no request id may still be of this request. One whose answer the program has
+    /// noted is over, but for more words on the same event and answer.
+    pub fn is_open_to(&self, later: &RequestDraft) -> bool {
+        let Some(noted) = self.noted_answer else { return true };
+        self.event == later.event && later.noted_answer.is_none_or(|other| other.status == noted.status)
+    }
+
+    /// Takes what another entry noted of the same event.
+    pub fn take_notes(&mut self, other: &RequestDraft) {
+        self.error = self.error.or(other.error);
+        if other.noted_answer.is_some() {
+            self.latest = self.latest.max(other.latest);
+            // Of two answers that a program notes for one request, a failure is never hidden.
+            self.noted_answer = self.noted_answer.filter(|noted| !noted.acknowledged()).or(other.noted_answer);
+        }
     }
 
     /// Equal for the entries that show one event, or one payload.
@@ -158,7 +180,7 @@ impl RequestDraft {
 
     pub fn absorb(&mut self, later: RequestDraft) {
         let has_headers = self.has_headers();
-        self.error = self.error.or(later.error);
+        self.take_notes(&later);
         self.latest = self.latest.max(later.latest);
         if let Some(earlier) = &mut self.earlier_answer {
             earlier.has_own_headers |= later.has_headers() && !later.delivery().answer.is_known();

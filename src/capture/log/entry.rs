@@ -11,6 +11,7 @@ use crate::capture::field::{Field, MappedTo};
 use crate::capture::frame::{self, Step};
 use crate::capture::pattern::{self, Match};
 use crate::capture::record::mapper::{Origin, Record};
+use crate::capture::record::noted::{self, Written};
 use crate::capture::record::part::{Context, Framing, Part, Wording};
 use crate::capture::record::walk::Walk;
 use crate::capture::record::{chatter, direction, logged, request};
@@ -34,8 +35,7 @@ impl EntryReader<'_, '_> {
             return whole_line;
         }
         if self.memory.block.is_none()
-            && let Some(length) =
-                quoted_entry(text, line, &options.patterns, |line, part| self.log.is_quoted(line, part))
+            && let Some(length) = quoted_entry(text, line, options, |line, part| self.log.is_quoted(line, part))
         {
             self.chunk.found.log_lines += frame::newlines(&text[..length]).max(1) as usize;
             return Step::Took(length);
@@ -211,14 +211,27 @@ impl EntryReader<'_, '_> {
         let time = if is_own { Some(&matched[matched.len().saturating_sub(32)..]) } else { context.time };
         let Some(mut delivery) = request::build(&record, time, context.spot, self.chunk) else { return };
         delivery.arrival.iter_mut().for_each(|arrival| arrival.at_end |= is_answer);
+        // A line in quotes is a server's, which shows much that the sender wrote.
+        let senders = &*self.chunk.options.senders;
+        if let (Some(status), None, "POST" | "") = (delivery.answer.status, &delivery.stated, &*delivery.request.method)
+            && !line.contains(&b'"')
+            && let Some(event) = noted::event_in(line, senders)
+        {
+            if noted::is_answer(status, Written::StatusInWords, &event, line, senders) {
+                logged::state(&mut delivery, &event, None);
+            } else if noted::is_failure(status) {
+                logged::mention(line, context, self.log, self.chunk);
+            }
+        }
         if is_answer {
             self.memory.stamp_lasts = 0;
         }
         self.memory.in_answer =
             is_answer && !is_request && self.log.awaiting_body().is_none() && self.memory.has_requests;
         (self.memory.label, self.memory.has_requests) = (None, true);
-        let part = Part { wording: Wording::of(found.pattern.as_bytes()), ..Part::new(delivery, false, context) };
-        self.log.part(Part { stands_alone: is_request || is_given, ..part }, self.chunk);
+        let stands_alone = is_request || is_given || delivery.stated.is_some();
+        let part = Part::new(delivery, stands_alone, context);
+        self.log.part(Part { wording: Wording::of(found.pattern.as_bytes()), ..part }, self.chunk);
     }
 
     /// Says whether they told of a request.

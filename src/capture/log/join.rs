@@ -68,7 +68,8 @@ impl Joiner {
     }
 
     pub fn awaiting_body(&self) -> Option<&Request> {
-        self.open.back().filter(|draft| !draft.has_body() && draft.request().method != "GET").map(RequestDraft::request)
+        let latest = self.open.back().filter(|draft| draft.noted_answer.is_none());
+        latest.filter(|draft| !draft.has_body() && draft.request().method != "GET").map(RequestDraft::request)
     }
 
     pub fn doubt_from(&mut self, part: u64) {
@@ -80,7 +81,18 @@ impl Joiner {
         (new.order, new.latest) = (self.opened, self.opened);
         self.opened += 1;
         if new.is_finished {
+            let names_it = |draft: &RequestDraft| {
+                draft.is_only_an_id() && draft.event == new.event && draft.is_near(&new, ANSWERED_WITHIN)
+            };
+            if let Some(earlier) = self.open.iter().rposition(names_it).and_then(|at| self.open.remove(at)) {
+                new.take_notes(&earlier);
+                chunk.found.log_lines += earlier.wordings.len();
+            }
+            self.note(&new);
             return self.closed.push(new);
+        }
+        if new.is_only_an_id() && new.delivery().answer.is_known() {
+            new.noted_answer = Some(std::mem::take(&mut new.part.delivery.answer));
         }
         self.expire(&new);
         let is_answer = new.delivery().answer.is_known();
@@ -88,8 +100,14 @@ impl Joiner {
         let is_only_an_answer = is_answer && !new.has_content();
         let mut candidates = match self.tagged(&new) {
             Some(at) => vec![at],
-            None if is_only_an_answer => self.waiting_for(&new, may_take_payloads),
-            None => self.described_by(&new).into_iter().collect(),
+            None if is_only_an_answer => self.waiting_for(&new, may_take_payloads, senders),
+            None => match self.described_by(&new) {
+                // A server's line may name an event that the payload does not show.
+                None if is_answer && !new.has_body() && !new.has_headers() => {
+                    self.waiting_for(&new, may_take_payloads, senders)
+                }
+                described => described.into_iter().collect(),
+            },
         };
         let is_placed_by_order = |at: &usize| self.open[*at].path().is_none() && !self.open[*at].has_request_id();
         if is_answer && !new.has_body() && may_take_payloads && candidates.last().is_none_or(is_placed_by_order) {
@@ -97,7 +115,7 @@ impl Joiner {
         }
         let Some(at) = candidates.pop() else {
             if self.is_echo(&new) {
-                self.place_error(&new, chunk);
+                self.place_notes(&new, chunk);
                 chunk.found.log_lines += 1;
             } else if is_only_an_answer && new.path().is_none() {
                 if new.time().is_none() && self.opened == 1 {
@@ -108,7 +126,7 @@ impl Joiner {
                 self.settle(new, chunk);
             } else {
                 // Some programs log every arrival at the level of an error, so as to be sure of seeing it.
-                if new.part.says_arrived {
+                if new.part.says_arrived && new.noted_answer.is_none() {
                     new.error = None;
                 }
                 if new.path().is_none() && new.has_content() && !new.has_request_id() {
@@ -120,12 +138,8 @@ impl Joiner {
         };
         self.has_joined = true;
         self.note(&new);
-        let is_note = new.is_note_of_answer() && !new.has_request_id();
-        if is_note {
-            self.open[at].noted_answer = Some(std::mem::take(&mut new.part.delivery.answer));
-        }
         self.open[at].absorb(new);
-        if !is_answer || is_note {
+        if !is_answer {
             return;
         }
         new = self.open.remove(at).expect("it was just used");
@@ -148,7 +162,8 @@ impl Joiner {
 
     /// The request that headers, a body or an id belong to: the one of that event, or else the latest.
     fn described_by(&self, new: &RequestDraft) -> Option<usize> {
-        let fits = |draft: &RequestDraft| !draft.contradicts(new) && !draft.is_repeated_by(new);
+        let fits =
+            |draft: &RequestDraft| !draft.contradicts(new) && !draft.is_repeated_by(new) && draft.is_open_to(new);
         let shares = |draft: &RequestDraft| {
             (new.event.is_some() && draft.event == new.event)
                 || (new.part.tag.is_some() && draft.part.tag == new.part.tag)
@@ -160,7 +175,7 @@ impl Joiner {
         let is_mention = new.event.is_some() && !new.has_body() && !new.has_headers();
         let latest = || latest().filter(|at| !is_mention || !self.open[*at].has_body());
         let unanswered = |draft: &RequestDraft| draft.event == new.event && draft.noted_answer.is_none() && fits(draft);
-        if new.is_note_of_answer()
+        if new.noted_answer.is_some()
             && let Some(at) = self.open.iter().rposition(unanswered)
         {
             return Some(at);
@@ -176,11 +191,16 @@ impl Joiner {
     }
 
     /// The requests that an answer may be to, the likeliest last.
-    fn waiting_for(&self, answer: &RequestDraft, may_take_payloads: bool) -> Vec<usize> {
+    fn waiting_for(&self, answer: &RequestDraft, may_take_payloads: bool, senders: &dyn Senders) -> Vec<usize> {
         let took = answer.delivery().answer.duration;
         let limit = took.map_or(ANSWERED_WITHIN, |took| took + DESCRIBED_WITHIN);
+        // Some other request's 200 must not hide a failure that the program has noted.
+        let may_be_other =
+            || answer.delivery().answer.acknowledged() && !answer.path().is_some_and(|path| senders.names_a_hook(path));
         let fits = |draft: &RequestDraft| {
-            let is_placed = draft.path().is_some() || answer.path().is_none() || may_take_payloads;
+            let has_failed = draft.noted_answer.is_some_and(|noted| !noted.acknowledged());
+            let is_placed = draft.path().is_some()
+                || ((answer.path().is_none() || may_take_payloads) && !(has_failed && may_be_other()));
             is_placed && draft.is_near(answer, limit) && !draft.contradicts(answer)
         };
         let mut waiting = self.open.iter().positions(fits).collect_vec();
@@ -207,7 +227,7 @@ impl Joiner {
 
     /// Remembers the entry, and gives the first that showed the same event or payload.
     fn note(&mut self, new: &RequestDraft) -> Option<Sighting> {
-        let first = Sighting { wording: new.part.wording, is_answer: new.is_note_of_answer(), time: new.time() };
+        let first = Sighting { wording: new.part.wording, is_answer: new.noted_answer.is_some(), time: new.time() };
         let known = self.seen.entry(new.identity()?).or_insert(first);
         let before = *known;
         if before.wording == new.part.wording {
@@ -220,20 +240,21 @@ impl Joiner {
     fn is_echo(&mut self, new: &RequestDraft) -> bool {
         let Some(Sighting { wording, is_answer, time }) = self.note(new) else { return false };
         // A log that has only answers words a failure and a success differently.
-        if is_answer && new.is_note_of_answer() {
+        if is_answer && new.noted_answer.is_some() {
             return false;
         }
         let is_recent = time.zip(new.time()).is_some_and(|(a, b)| a.distance(b) <= MINUTE);
         wording != new.part.wording && !new.has_headers() && new.path().is_none() && (!new.has_body() || is_recent)
     }
 
-    /// Puts an error on the latest request of the event that it names.
-    fn place_error(&mut self, entry: &RequestDraft, chunk: &mut ParsedChunk) {
-        let (Some(spot), Some(event)) = (entry.error, &entry.event) else { return };
+    /// Puts an error or a noted answer on the latest request of the event that it names.
+    fn place_notes(&mut self, entry: &RequestDraft, chunk: &mut ParsedChunk) {
+        let (Some(event), true) = (&entry.event, entry.error.is_some() || entry.noted_answer.is_some()) else { return };
         let recent = self.open.iter_mut().chain(&mut self.answered).chain(self.closed.iter_mut().rev().take(MAX_OPEN));
         match recent.filter(|draft| draft.event == entry.event).max_by_key(|draft| draft.order) {
-            Some(draft) => draft.error = draft.error.or(entry.error),
-            None => chunk.logged_error(spot, event, "which came earlier"),
+            Some(draft) => draft.take_notes(entry),
+            None if entry.error.is_none() && entry.noted_answer.is_some_and(|noted| !noted.leaves_doubt()) => {}
+            None => chunk.logged_error(entry.part.spot, event, "which came earlier"),
         }
     }
 
@@ -328,16 +349,16 @@ impl Joiner {
             if self.doubted_from.is_some_and(|from| draft.latest >= from) {
                 delivery.answer = Answer::default();
             }
-            if draft.is_finished {
-                chunk.found.deliveries.push(delivery);
-                continue;
-            }
             if let (Some(error), Some(event)) = (draft.error, &draft.event) {
                 if delivery.answer.acknowledged() {
                     chunk.logged_error(error, event, &format!("which was answered {}", delivery.answer));
                 } else if !delivery.answer.is_known() {
                     delivery.answer.failure = Some(Failure::Errored);
                 }
+            }
+            if draft.is_finished {
+                chunk.found.deliveries.push(delivery);
+                continue;
             }
             if draft.wordings.len() > 1 {
                 request::complete(&mut delivery, &*chunk.options.senders);

@@ -121,7 +121,7 @@ impl Log {
     fn take(&mut self, draft: RequestDraft, chunk: &mut ParsedChunk) {
         let body = &draft.request().body;
         if !body.is_empty()
-            && let Some((spot, parts)) = self.quotes.note_body(body, &chunk.options.patterns)
+            && let Some((spot, parts)) = self.quotes.note_body(body, chunk.options)
         {
             let place = chunk.place(draft.part.spot);
             let cause = format!(
@@ -193,8 +193,9 @@ impl LogReader for Log {
         if chunk.found.deliveries.len() > before.deliveries && !chunk.is_full() {
             self.has_whole_records = true;
             for delivery in chunk.found.deliveries.split_off(before.deliveries) {
+                let event = chunk.options.senders.event(&delivery);
                 let part = Part::new(delivery, true, Context::at(spot));
-                self.take(RequestDraft { is_finished: true, ..RequestDraft::new(part, None) }, chunk);
+                self.take(RequestDraft { is_finished: true, ..RequestDraft::new(part, event) }, chunk);
             }
         }
         if self.parts > before.parts {

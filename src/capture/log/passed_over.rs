@@ -8,7 +8,9 @@ use super::reader::{EntryReader, line_end};
 use super::{label, logfmt};
 use crate::capture::frame;
 use crate::capture::literal::{self, Wholeness};
-use crate::capture::pattern::{self, Pattern, compile};
+use crate::capture::options::Options;
+use crate::capture::pattern::{self, compile};
+use crate::capture::record::noted;
 use crate::text;
 
 impl EntryReader<'_, '_> {
@@ -34,7 +36,7 @@ impl EntryReader<'_, '_> {
 pub fn quoted_entry(
     text: &[u8],
     line: &[u8],
-    patterns: &[Pattern],
+    options: &Options,
     holds: impl Fn(&[u8], &[u8]) -> bool,
 ) -> Option<usize> {
     let up_to = |at: usize| Some(text.len().min(line_end(text, at) + 1));
@@ -63,14 +65,17 @@ pub fn quoted_entry(
         }
     }
     let own = opening.unwrap_or(line.len());
-    let given = patterns.iter().find_map(|pattern| pattern.find(line));
+    let given = options.patterns.iter().find_map(|pattern| pattern.find(line));
     let told = match given.or_else(|| pattern::request_line(line).filter(|found| found.start <= own)) {
         // A pattern may start at the end of the logger's own words.
         Some(found) => {
             let matched = &line[found.start..found.end];
             &matched[matched.iter().position(u8::is_ascii_alphanumeric).unwrap_or(0)..]
         }
-        None => &line[logfmt::read(line, own).map(|pairs| pairs.start).or(opening).unwrap_or(0)..],
+        None => match logfmt::read(line, own).map(|pairs| pairs.start).or(opening) {
+            Some(start) => &line[start..],
+            None => noted::stretch(line, &*options.senders).unwrap_or(line),
+        },
     };
     if holds(line, told) { up_to(0) } else { None }
 }

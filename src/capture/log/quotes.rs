@@ -10,7 +10,8 @@ use regex::bytes::Regex;
 use super::passed_over::quoted_entry;
 use super::reader::line_end;
 use crate::capture::copied;
-use crate::capture::pattern::{Pattern, compile};
+use crate::capture::options::Options;
+use crate::capture::pattern::compile;
 use crate::delivery::{MAX_BODY, Spot};
 use crate::document::{Document, Kind, Value};
 
@@ -49,7 +50,8 @@ pub struct Quotes {
 
 /// Most strings could not pass for an entry, and are not kept.
 fn could_be_an_entry(string: &[u8]) -> bool {
-    static SIGNS: LazyLock<Regex> = LazyLock::new(|| compile(r"[\n\r{]|POST|\w=\S+ |\b[1-5]\d\d\b.* |[ :][1-5]\d\d$"));
+    static SIGNS: LazyLock<Regex> =
+        LazyLock::new(|| compile(r"[\n\r{]|POST|\w=\S+ |\b[1-5]\d\d\b.* |[ :=>(][1-5]\d\d\W*$"));
     SIGNS.is_match(string)
 }
 
@@ -82,7 +84,7 @@ impl Quoted {
 
 impl Quotes {
     /// If the body quotes an earlier entry, gives its place and how many parts came before the first that may be forged.
-    pub fn note_body(&mut self, body: &[u8], patterns: &[Pattern]) -> Option<(Spot, u64)> {
+    pub fn note_body(&mut self, body: &[u8], options: &Options) -> Option<(Spot, u64)> {
         self.bodies += 1;
         self.forget();
         let mut quoted = Quoted { body_number: self.bodies, ..Quoted::default() };
@@ -91,7 +93,7 @@ impl Quotes {
         let is_quoted = |Entry { text, .. }: &Entry| {
             let line = text[..line_end(text, 0)].trim_ascii_end();
             line.len() <= longest + OWN_WORDS
-                && quoted_entry(text, line, patterns, |line, part| quoted.holds(line, part)).is_some()
+                && quoted_entry(text, line, options, |line, part| quoted.holds(line, part)).is_some()
         };
         let first = self.entries.iter().position(is_quoted);
         self.recent.push_back(quoted);

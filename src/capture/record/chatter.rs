@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use super::mapper::unprefixed;
 use crate::capture::field::{self, Field};
 use crate::capture::pattern::compile;
 use crate::document::{Document, Value};
@@ -12,6 +13,8 @@ const TEXT: [&str; 9] = ["msg", "message", "@message", "log", "@m", "@mt", "text
 const LEVEL: [&str; 9] =
     ["level", "severity", "lvl", "levelname", "level_name", "log.level", "@l", "LogLevel", "Level"];
 const STAMP: [&str; 9] = ["time", "ts", "timestamp", "@timestamp", "@t", "asctime", "pid", "logger", "stream"];
+
+static HAS_LEVEL: LazyLock<Regex> = LazyLock::new(|| compile(r#""(?:level|severity|levelname|log\.level)":"#));
 
 fn has_any(value: Value, names: &[&str]) -> bool {
     names.iter().any(|name| value.get(name).is_some_and(|found| found.scalar().is_some()))
@@ -56,21 +59,20 @@ pub fn is_only_words(line: Value) -> bool {
     line.children().all(|member| {
         let is_value = member.is_container() || member.bytes().starts_with(b"{");
         let is_header = member.key().contains(&b'-') || member.key().starts_with(b"http_");
-        !is_value && !is_header && field::meanings(&field::normal(member.key())).iter().all(is_neutral)
+        !is_value && !is_header && field::meanings(&field::normal(unprefixed(member.key()))).iter().all(is_neutral)
     })
 }
 
 /// The same, without parsing the line: it has a level, and no nested value, address, answer, header or body.
 /// It may still name an event.
 pub fn is_surely_only_words(line: &[u8]) -> bool {
-    static SIGNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        let of_requests = concat!(
+    static OF_REQUESTS: LazyLock<Regex> = LazyLock::new(|| {
+        compile(concat!(
             r"\{|/|\\|ody|ODY|ayload|AYLOAD|eader|EADER|hdrs|ignature|tatus|ontent|Completed|\] Sent|esponse:? ",
             r#"|rray|map\[|"[xX]-|"http_"#
-        );
-        [r#""(?:level|severity|levelname|log\.level)":"#, of_requests].map(compile)
+        ))
     });
-    matches!(line, [b'{', inner @ .., b'}'] if SIGNS[0].is_match(inner) && !SIGNS[1].is_match(inner))
+    matches!(line, [b'{', inner @ .., b'}'] if HAS_LEVEL.is_match(inner) && !OF_REQUESTS.is_match(inner))
 }
 
 /// Whether a server says in this line that it has started.
@@ -80,6 +82,12 @@ pub fn is_banner(line: &[u8]) -> bool {
         compile(&format!(r"(?i)\b(?:listening|running|serving|started|starting|ready)\b.* (?:on|at)\b.*{port}"))
     });
     BANNER.is_match(line)
+}
+
+/// Whether a logger wrote any of these lines of JSON. Only those that name a level are parsed.
+pub fn is_among(lines: &[u8]) -> bool {
+    HAS_LEVEL.is_match(lines)
+        && lines.split(|byte| *byte == b'\n').any(|line| HAS_LEVEL.is_match(line) && is_chatter(line))
 }
 
 pub fn is_chatter(text: &[u8]) -> bool {

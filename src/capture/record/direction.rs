@@ -17,11 +17,23 @@ const OF_A_HANDLER: &str = "trace debug info notice warn warning error err fatal
     a an the of to for in with and was is has been not already event events delivery request http status code id \
     process processed processing handle handled handler handling done finished complete completed end ok success \
     successful successfully succeeded fail failed failure received accepted rejected ignored skipped duplicate \
-    invalid signature acknowledged answered responded responding respond returned returning served result";
+    invalid signature acknowledged answered responded responding respond returned returning served result \
+    replied acked returns after took it as got root";
+const OF_A_REPORT: &str = "responded returned returns answered replied";
 
-/// The words of a statement, less the addresses, topics and loggers' names in it.
+/// How clearly a statement that names a hook must speak of its answer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    /// It says of nothing else that it answered.
+    Likely,
+    /// Past the logger's prefix, it names nothing else at all.
+    Plain,
+}
+
+/// The words of a statement, less the addresses, topics and names of loggers and pairs in it.
 fn words(statement: &[u8]) -> Vec<Vec<u8>> {
     let tokens = statement.split(u8::is_ascii_whitespace).take(60);
+    let tokens = tokens.filter_map(|token| token.rsplit(|byte| *byte == b'=').next());
     let is_prose = |token: &&[u8]| !token.strip_suffix(b".").unwrap_or(token).iter().any(|b| b"./".contains(b));
     let words = tokens.filter(is_prose).flat_map(|token| token.split(|b| !b.is_ascii_alphanumeric()));
     words
@@ -38,7 +50,7 @@ fn is_in(list: &str, word: &[u8]) -> bool {
 pub fn names_a_client(statement: &[u8]) -> bool {
     static CLIENT: LazyLock<Regex> = LazyLock::new(|| {
         compile(
-            r"(?i)out(?:going|bound)|(?:up|down)stream|forwarding|urllib3|httpx|axios|guzzle|faraday|okhttp|feign|http[ ._]?client|resttemplate|https?://[\w.-]+:\d+ $",
+            r"(?i)out(?:going|bound)|(?:up|down)stream|forwarding|urllib3|httpx|axios|guzzle|faraday|okhttp|feign|http[ ._]?client|resttemplate|request failed with status code|https?://[\w.-]+:\d+ $",
         )
     });
     CLIENT.is_match(&statement[..statement.len().min(400)])
@@ -53,11 +65,23 @@ pub fn tells_of_a_call(statement: &[u8]) -> bool {
 }
 
 /// Whether a status beside nothing but an event's id can only be the answer to its delivery.
-pub fn tells_of_an_answer(statement: &[u8], provider: &str) -> bool {
-    let words = words(statement);
-    let is_neutral = |word: &Vec<u8>| {
-        is_in(OF_A_HANDLER, word) || is_in(OF_AN_ANSWER, word) || word == b"sent" || word == provider.as_bytes()
-    };
-    let names_a_hook = words.iter().any(|word| word.ends_with(b"hook") || word.starts_with(b"webhook"));
-    !tells_of_a_call(statement) && (names_a_hook || words.iter().all(is_neutral))
+pub fn tells_of_an_answer(statement: &[u8], provider: &str, wanted: Wanted) -> bool {
+    static ADDRESS: LazyLock<Regex> =
+        LazyLock::new(|| compile(r#"[ ="]/\w|://|\w\.(?:com|net|org|io|internal|local)(?:[ :/]|$)"#));
+    static PREFIX: LazyLock<Regex> = LazyLock::new(|| compile(r"^.*[\]:|-] "));
+    let is_hook = |word: &[u8]| word.ends_with(b"hook") || word.starts_with(b"webhook");
+    let is_own =
+        |word: &[u8]| is_in(OF_A_HANDLER, word) || is_in(OF_AN_ANSWER, word) || word == b"sent" || is_hook(word);
+    let is_neutral = |word: &Vec<u8>| is_own(word) || word == provider.as_bytes();
+    let all = words(statement);
+    let names_a_hook = all.iter().any(|word| is_hook(word));
+    if tells_of_a_call(statement) || all.windows(2).any(|pair| !is_own(&pair[0]) && is_in(OF_A_REPORT, &pair[1])) {
+        return false;
+    }
+    if wanted == Wanted::Likely {
+        return names_a_hook || all.iter().all(is_neutral);
+    }
+    let hook = memchr::memmem::find(&statement.to_ascii_lowercase(), b"hook").unwrap_or(0);
+    let start = PREFIX.find(&statement[..hook]).map_or(0, |prefix| prefix.end());
+    !ADDRESS.is_match(&statement[start..]) && words(&statement[start..]).iter().all(is_neutral)
 }

@@ -3,6 +3,7 @@
 use super::chatter::{self, is_log_line};
 use super::direction;
 use super::mapper::{Origin, Record};
+use super::noted::{self, Written};
 use super::numbers;
 use super::part::{Context, Framing, LogReader, Part, Tag};
 use super::path::at;
@@ -11,26 +12,35 @@ use crate::capture::address::METHODS;
 use crate::capture::chunk::ParsedChunk;
 use crate::capture::field::{self, Field};
 use crate::capture::options::Bare;
-use crate::capture::senders::Mention;
+use crate::capture::senders::{Mention, Senders};
 use crate::capture::stamp;
 use crate::delivery::{Arrival, Delivery, Fidelity, Headers, Request, Text};
 use crate::document::{Document, Kind, Style, Value};
 use crate::text;
 
-/// Gives it the time of its entry.
 pub fn part(
-    mut delivery: Delivery,
+    delivery: Delivery,
     stands_alone: bool,
     context: Context,
     log: &mut dyn LogReader,
     chunk: &mut ParsedChunk,
 ) {
+    if let Some(part) = timed(delivery, stands_alone, context, chunk) {
+        log.part(part, chunk);
+    }
+}
+
+/// Gives it the time of its entry.
+fn timed(mut delivery: Delivery, stands_alone: bool, context: Context, chunk: &mut ParsedChunk) -> Option<Part> {
     match context.time.map(|time| stamp::read(time, &chunk.options.calendar)).transpose() {
         Ok(time) => delivery.arrival = time.flatten().map(|(at, resolution)| Arrival { at, resolution, at_end: false }),
-        Err(error) if stands_alone => return chunk.problem(context.spot, error),
+        Err(error) if stands_alone => {
+            chunk.problem(context.spot, error);
+            return None;
+        }
         Err(_) => {}
     }
-    log.part(Part::new(delivery, stands_alone, context), chunk);
+    Some(Part::new(delivery, stands_alone, context))
 }
 
 pub fn tells_of_arrival(words: &[u8]) -> bool {
@@ -90,12 +100,36 @@ pub fn unindented(payload: Value) -> Vec<u8> {
 /// Says whether the text names an event.
 pub fn mention(text: &[u8], context: Context, log: &mut dyn LogReader, chunk: &mut ParsedChunk) -> bool {
     let Some(mention) = chunk.options.senders.mention(text) else { return false };
-    let mut delivery = bare(&[], Fidelity::Absent, Headers::default());
-    let stated = delivery.stated.get_or_insert_default();
-    (stated.provider, stated.event) = (Some(mention.provider), Some(mention.event));
     let words = if context.words.is_empty() { text } else { context.words };
-    part(delivery, true, Context { words, ..context }, log, chunk);
+    named(&mention, None, Context { words, ..context }, log, chunk);
     true
+}
+
+/// Takes an entry that shows an event's id, in its words or as a member of `record`, and perhaps a status in its words.
+fn named(event: &Mention, record: Option<Value>, context: Context, log: &mut dyn LogReader, chunk: &mut ParsedChunk) {
+    let (senders, mut delivery) = (&*chunk.options.senders, bare(&[], Fidelity::Absent, Headers::default()));
+    state(&mut delivery, event, record);
+    let Some(mut part) = timed(delivery, true, context, chunk) else { return };
+    if record.is_some() || noted::event_in(context.words, senders).is_some() {
+        noted::weigh(&mut part, Written::StatusInWords, event, context.words, senders);
+    }
+    log.part(part, chunk);
+}
+
+/// The objects in which a logger puts what the program gave it beside the message.
+fn details(line: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    const NAMES: [&str; 7] = ["context", "extra", "fields", "meta", "properties", "attributes", "http"];
+    line.children().filter(move |member| {
+        member.kind() == Kind::Object
+            && NAMES.iter().any(|name| member.key().eq_ignore_ascii_case(name.as_bytes()))
+            && chatter::message(line).is_some()
+    })
+}
+
+/// An event whose id is a member of a log line, of its details, or of its `event`.
+fn event_of(line: Value, chunk: &ParsedChunk) -> Option<Mention> {
+    let event = line.get("event").filter(|event| event.kind() == Kind::Object && chatter::message(line).is_some());
+    [line].into_iter().chain(details(line)).chain(event).find_map(|object| mention_in(object, chunk))
 }
 
 /// An event whose id is one of a record's members.
@@ -120,14 +154,14 @@ pub fn mention_in(record: Value, chunk: &ParsedChunk) -> Option<Mention> {
 }
 
 /// Gives a delivery the event that its record names, and that event's topic.
-pub fn state(delivery: &mut Delivery, mention: Mention, record: Value) {
+pub fn state(delivery: &mut Delivery, mention: &Mention, record: Option<Value>) {
     let stated = delivery.stated.get_or_insert_default();
     if !stated.provider.get_or_insert(mention.provider.clone()).eq_ignore_ascii_case(&mention.provider) {
         return;
     }
-    stated.event.get_or_insert(mention.event);
+    stated.event.get_or_insert_with(|| mention.event.clone());
     let topic =
-        ["event_type", "topic", "event_name", "type"].iter().find_map(|name| field::column(record, name)?.text());
+        ["event_type", "topic", "event_name", "type"].iter().find_map(|name| field::column(record?, name)?.text());
     stated.topic = stated.topic.take().or(topic.map(|topic| Text::from(topic.trim())));
 }
 
@@ -154,7 +188,11 @@ fn tag(line: Value) -> Option<Tag> {
 }
 
 fn wording<'c>(line: Value<'c>, context: Context<'c>) -> &'c [u8] {
-    chatter::message(line).or_else(|| line.get("event")?.scalar()).unwrap_or(context.words)
+    // structlog calls its message `event`, while after a logger's own words that may be an id or a topic.
+    let is_statement = |text: &&[u8]| {
+        context.words.is_empty() || text.contains(&b' ') || text.iter().all(|b| b.is_ascii_lowercase() || *b == b'_')
+    };
+    chatter::message(line).or_else(|| line.get("event")?.scalar().filter(is_statement)).unwrap_or(context.words)
 }
 
 /// Reads a line that a logger wrote as a record. Says whether it was dealt with.
@@ -168,9 +206,18 @@ pub fn line<'d>(
 ) -> bool {
     let (senders, has_headers) = (&chunk.options.senders, record.get(Field::Headers).is_some());
     let is_addressed = record.text(Field::Method).is_some_and(|method| METHODS.contains(&&*method.to_uppercase()));
-    let answers_an_event = !record.has_body()
-        && record.bytes(Field::Status).and_then(numbers::status).is_some()
-        && mention_in(line, chunk).is_some();
+    let in_words = || noted::event_in(wording(line, context), &**senders).is_some();
+    let names_an_event = || event_of(line, chunk).is_some() || in_words();
+    if !record.has_body() && record.get(Field::Status).is_none() {
+        for details in details(line).filter(|_| names_an_event()) {
+            let inner = Record::generic(details, record.origin, chunk.options);
+            for field in [Field::Status, Field::Url] {
+                inner.get(field).into_iter().for_each(|value| record.offer(field, u8::MAX, value));
+            }
+        }
+    }
+    let answers_an_event =
+        !record.has_body() && record.bytes(Field::Status).and_then(numbers::status).is_some() && names_an_event();
     if !has_headers && !is_addressed && record.origin != Origin::Table {
         let wraps_a_body = record.is_delivery() && !record.may_be_payload();
         let may_be_payload = !wraps_a_body && !answers_an_event;
@@ -195,10 +242,13 @@ pub fn line<'d>(
     };
     let has_content = record.has_body() || (record.has_headers() && (record.is_delivery() || names_its_sender()));
     // A platform may put the request's address and status on each line that the program printed for it.
-    // An id in a URL is the sender's own text.
-    let names_an_event = |text: &[u8]| !text.contains(&b'/') && senders.mention(text).is_some();
-    if is_answer && !record.has_body() && !answers_an_event && chatter::message(line).is_some_and(names_an_event) {
-        words(line, None, context, log, chunk);
+    // Such a message is read by itself, and so is one that may hold a payload.
+    let is_apart = has(Field::Url) || has(Field::RequestLine) || wording(line, context).contains(&b'{');
+    if is_apart && answers_an_event && !record.has_body() && event_of(line, chunk).is_none() {
+        let was_read = words(line, None, context, log, chunk);
+        if !was_read {
+            mention(context.words, context, log, chunk);
+        }
     }
     if has_content || is_answer || answers_an_event {
         self::record(&record, line, fidelity, context, log, chunk);
@@ -222,46 +272,58 @@ pub fn record(
     let Some(mut delivery) = request::build(record, time, context.spot, chunk) else { return };
     let tag = tag(line);
     let is_error = context.is_error || chatter::level(line).is_some_and(chatter::is_error);
-    let context = Context { tag: tag.as_ref().or(context.tag), words: wording(line, context), is_error, ..context };
-    if record.get(Field::Headers).is_none() && is_of_a_call(&delivery, line, context.words, chunk) {
+    let mut context = Context { tag: tag.as_ref().or(context.tag), words: wording(line, context), is_error, ..context };
+    let (senders, request) = (&*chunk.options.senders, &delivery.request);
+    let is_received =
+        record.get(Field::Headers).is_some() || (!request.headers.is_empty() && senders.recognise(&request.headers));
+    let is_note = !is_received && request.body.is_empty() && request.url.is_empty();
+    let member = if request.partial_headers { event_of(line, chunk) } else { None };
+    let in_words =
+        if is_received || (tag.is_some() && !is_note) { None } else { noted::event_in(context.words, senders) };
+    let event = member.as_ref().or(in_words.as_ref());
+    let noted = if is_note { event } else { None };
+    if let Some(status) = delivery.answer.status
+        && !is_received
+        && noted.is_none()
+        && is_of_a_call(request, event.is_some(), context.words, senders)
+    {
+        context.is_error |= noted::is_failure(status);
         (delivery.answer, delivery.request.url, delivery.request.method) = Default::default();
     }
-    let (senders, request) = (&chunk.options.senders, &mut delivery.request);
+    let request = &mut delivery.request;
     // A string that was printed whole is whole, whatever was left out beside it.
     let is_parsed = record.get(Field::Body).is_some_and(Value::is_container);
     request.fidelity = request.fidelity.max(if is_parsed { fidelity } else { fidelity.min(Fidelity::Rewritten) });
     let is_request = METHODS.contains(&&*request.method) || senders.names_a_hook(&request.url);
-    let mut stands_alone = record.get(Field::Headers).is_some()
-        || (!request.headers.is_empty() && senders.recognise(&request.headers))
-        || (is_request && !request.url.is_empty() && delivery.answer.status.is_some());
+    let mut stands_alone = is_received || (is_request && !request.url.is_empty() && delivery.answer.status.is_some());
     if delivery.request.partial_headers {
         let words = [context.words, b" payload"].concat();
         stands_alone |= attribute(&mut delivery, Context { words: &words, ..context }, chunk);
-        if let Some(mention) = mention_in(line, chunk) {
-            state(&mut delivery, mention, line);
+        if let Some(event) = member.as_ref().or(noted) {
+            state(&mut delivery, event, Some(line));
             stands_alone = true;
         }
     }
-    log.part(Part::new(delivery, stands_alone, context), chunk);
+    let mut part = Part::new(delivery, stands_alone, context);
+    if let Some(event) = noted {
+        let written = match (part.delivery.answer.status, &member) {
+            (None, _) => Written::StatusInWords,
+            (_, None) => Written::StatusAsMember,
+            _ => Written::AsMembers,
+        };
+        noted::weigh(&mut part, written, event, context.words, senders);
+    }
+    log.part(part, chunk);
 }
 
 /// Whether an entry's status and address are, or may be, those of a call that the receiver made.
-fn is_of_a_call(delivery: &Delivery, line: Value, words: &[u8], chunk: &ParsedChunk) -> bool {
-    let (senders, request) = (&chunk.options.senders, &delivery.request);
-    if delivery.answer.status.is_none() || (!request.headers.is_empty() && senders.recognise(&request.headers)) {
-        return false;
-    }
+fn is_of_a_call(request: &Request, names_an_event: bool, words: &[u8], senders: &dyn Senders) -> bool {
     // A server logs its own path, while a client logs a whole URL.
     if request.url.starts_with('/') {
         return direction::names_a_client(words);
     }
-    match mention_in(line, chunk) {
-        Some(event) if request.body.is_empty() && request.url.is_empty() => {
-            !direction::tells_of_an_answer(words, &event.provider)
-        }
-        Some(_) if request.body.is_empty() && !senders.names_a_hook(&request.url) => true,
-        _ => direction::tells_of_a_call(words),
-    }
+    (names_an_event && request.body.is_empty() && !senders.names_a_hook(&request.url))
+        || direction::tells_of_a_call(words)
 }
 
 /// Reads what a log line says in words, which is `text` or else its message. Says whether it was dealt with.
@@ -282,10 +344,8 @@ pub fn words(
     let context = Context { time, tag: tag.as_ref().or(outer.tag), words: wording(line, outer), is_error, ..outer };
     // The braces of Serilog's template hold only names.
     let may_hold_payload = text.is_some_and(|text| text.contains(&b'{')) && line.get("@mt").is_none();
-    if !may_hold_payload && let Some(mention) = mention_in(line, chunk) {
-        let mut delivery = bare(&[], Fidelity::Absent, Headers::default());
-        state(&mut delivery, mention, line);
-        part(delivery, true, context, log, chunk);
+    if !may_hold_payload && let Some(event) = event_of(line, chunk) {
+        named(&event, Some(line), context, log, chunk);
         return true;
     }
     let Some(text) = text else { return false };

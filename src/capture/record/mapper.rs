@@ -190,7 +190,7 @@ impl<'d> Record<'d> {
 }
 
 /// Flat loggers write `http.request.method` where others nest.
-fn unprefixed(name: &[u8]) -> &[u8] {
+pub fn unprefixed(name: &[u8]) -> &[u8] {
     let name = name.strip_prefix(b"http.").unwrap_or(name);
     ["req.", "request.", "res."].iter().find_map(|prefix| name.strip_prefix(prefix.as_bytes())).unwrap_or(name)
 }

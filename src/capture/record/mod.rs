@@ -12,6 +12,7 @@ pub mod headers;
 mod list;
 pub mod logged;
 pub mod mapper;
+pub mod noted;
 pub mod numbers;
 mod outcome;
 pub mod part;

@@ -321,7 +321,7 @@ impl<'w, 'o> Walk<'w, 'o> {
         }
         let Some(mut delivery) = request::build(record, self.context.time, spot, self.chunk) else { return true };
         if let Some(mention) = mention {
-            logged::state(&mut delivery, mention, value);
+            logged::state(&mut delivery, &mention, Some(value));
         }
         let is_native =
             |child: Value| record.uses(child) || matches!(child.key(), b"error" | b"response_status" | b"duration_ms");
