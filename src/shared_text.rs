@@ -49,6 +49,7 @@ impl From<CompactString> for SharedText {
 }
 
 impl SharedText {
+    #[inline]
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -57,12 +58,14 @@ impl SharedText {
 impl Deref for SharedText {
     type Target = str;
 
+    #[inline]
     fn deref(&self) -> &str {
         &self.0
     }
 }
 
 impl Borrow<str> for SharedText {
+    #[inline]
     fn borrow(&self) -> &str {
         &self.0
     }

@@ -114,10 +114,6 @@ impl Packer {
         self.count - 1
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.count == 0
-    }
-
     pub fn finish(self) -> io::Result<Vec<u8>> {
         thread_local! {
             static COMPRESSOR: std::cell::RefCell<Compressor<'static>> = compressor().expect("valid settings").into();

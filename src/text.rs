@@ -18,6 +18,7 @@ pub fn read(path: &std::path::Path) -> std::io::Result<String> {
 }
 
 /// As `String::from_utf8_lossy`, which takes several times as long over ASCII.
+#[inline]
 pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }

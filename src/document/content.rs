@@ -94,6 +94,7 @@ fn sum_of_members(value: Value, rules: &[Rule]) -> u64 {
 }
 
 /// `1.50` is `1.5`, and `1.0` is `1`: a round trip through most parsers makes them so.
+#[inline]
 fn plain_number(mut text: &[u8]) -> &[u8] {
     if text.contains(&b'.') && !text.iter().any(|b| b.eq_ignore_ascii_case(&b'e')) {
         while let Some(shorter) = text.strip_suffix(b"0") {

@@ -16,6 +16,6 @@ pub use body::is_form;
 pub use content::{Difference, Volatile};
 pub use encode::{Layout, Style};
 pub use nodes::{Document, Kind, Value};
-pub use parse::{MAX_NESTING, MAX_VALUES, ParseError};
+pub use parse::{MAX_VALUES, ParseError};
 pub use path::{Path, glob};
 pub use spelling::{Respelling, respellings};

@@ -88,7 +88,7 @@ impl<'a> Document<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self, jiter: &mut Jiter<'a>) -> Result<Span, ParseError> {
         match jiter.known_str() {
             Ok(text) => Ok(self.locate(text.as_bytes())),

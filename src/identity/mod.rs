@@ -32,7 +32,7 @@ mod wrong_secret;
 
 pub use changes::{Change, Position};
 pub use counts::RecordCounts;
-pub use details::{Details, Occasion};
+pub use details::Details;
 pub use differences::{RequestPair, changed_fields, differences};
 pub use effects::{Effects, MARGIN};
 pub use evidence::{Evidence, KeyedChanges};
@@ -40,7 +40,7 @@ pub use filter::Filter;
 pub use fingerprint::{BodyHash, Element, Fingerprint, Payment, Role, Sameness, Sender, Signature, quick_hash};
 pub use fingerprinter::{Diagnose, Fingerprinter, address};
 pub use join::{Join, Subject};
-pub use key::{KeyTemplate, look_up};
+pub use key::KeyTemplate;
 pub use lifecycle::Lifecycle;
 pub use listing::{Reported, StateDoubt};
 pub use look_alikes::{Doubt, LookAlikes};

@@ -43,7 +43,6 @@ pub use database::TransactionMode;
 pub use keys::id_of;
 pub use location::LedgerLocation;
 pub use profile::{Given, LOCAL, TargetProfile};
-pub use prune::Pruned;
 pub use queue_heads::{QueueHead, Reach, Turn};
 pub use review::Review;
 pub use senders::{SendingRun, SendingRuns};

@@ -25,7 +25,7 @@ use anyhow::Result;
 use tokio::sync::{oneshot, watch};
 
 pub use ledger_writer::Configuration;
-pub use message::{Handling, Label, Log, Reception};
+pub use message::{Handling, Label, Log};
 pub use settings::{ForwardTarget, HEALTH_PATH, METRICS_PATH, Route, Settings, is_same_path};
 
 use crate::ledger::{Ledger, TransactionMode};

@@ -17,7 +17,7 @@ mod svix;
 mod woocommerce;
 
 pub use error::PullError;
-pub use file::{Contents, Webhook, WebhookState};
+pub use file::{Webhook, WebhookState};
 pub use options::{Pull, PullProgress, Service, Window};
 pub use run::Pulled;
 
