@@ -38,8 +38,9 @@ pub struct Sqlite {
     /// The folder of run locks.
     runs: Option<PathBuf>,
     lock: Option<(File, PathBuf)>,
-    /// Set while it has left the write-ahead log for a transaction.
-    loading: Option<EarlySync>,
+    /// It has left the write-ahead log for this transaction.
+    loading: bool,
+    early_sync: Option<EarlySync>,
     /// In KiB, once set.
     cache: u32,
     /// The ledger and its write-ahead log, as they were when a listener began.
@@ -82,12 +83,12 @@ impl Sqlite {
         // Otherwise a statement that could use a partial index is compiled again each time that it runs.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map_err(fault)?;
         connection.set_prepared_statement_cache_capacity(64);
-        let (guarded, writes) = Default::default();
+        let (loading, early_sync, cache, guarded, writes) = Default::default();
         let runs = path.clone().map(|mut runs| {
             runs.as_mut_os_string().push("-runs");
             runs
         });
-        Ok(Sqlite { connection, patience, path, runs, lock: None, loading: None, cache: 0, guarded, writes })
+        Ok(Sqlite { connection, patience, path, runs, lock: None, loading, early_sync, cache, guarded, writes })
     }
 
     fn pages(&self) -> Result<u32> {
@@ -95,10 +96,8 @@ impl Sqlite {
     }
 
     fn end_load(&mut self) {
-        if let Some(mut early_sync) = self.loading.take() {
-            // After a rollback, a failed write no longer matters.
-            let _ = early_sync.stop();
-            drop(early_sync);
+        self.early_sync = None;
+        if std::mem::take(&mut self.loading) {
             // If this fails, whoever opens the ledger next does it.
             let _ = self.prepare();
         }
@@ -194,7 +193,8 @@ impl Database for Sqlite {
             && self.pages()? < NEARLY_EMPTY
             && self.script("PRAGMA journal_mode = DELETE").is_ok()
         {
-            self.loading = Some(EarlySync::start(path).map_err(disk_fault)?);
+            self.loading = true;
+            self.early_sync = Some(EarlySync::start(path).map_err(disk_fault)?);
         }
         // Each commit walks SQLite's page cache, so the many small commits of sending get a small one.
         let cache = match access {
@@ -210,7 +210,7 @@ impl Database for Sqlite {
     }
 
     fn commit(&mut self) -> Result<()> {
-        if let Some(early_sync) = &mut self.loading {
+        if let Some(early_sync) = self.early_sync.take() {
             early_sync.stop().map_err(disk_fault)?;
         }
         self.run("COMMIT", &[])?;
