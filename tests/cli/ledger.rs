@@ -53,6 +53,20 @@ on_both! {
         }
     }
 
+    fn a_request_is_found_by_its_signature_however_long_ago_it_was_stored(sandbox) {
+        // The second import passes the 1,024th delivery, at which the ledger moves what it has listed so far.
+        let deliveries = orders(1040);
+        for part in [&deliveries[..1000], &deliveries[1000..1030], &deliveries[1030..]] {
+            sandbox.capture("part.jsonl", part);
+            assert_eq!(sandbox.json(0, "import part.jsonl")["added"], part.len());
+        }
+        sandbox.write("wc.log", [5, 1010, 1035].map(|at| deliveries[at].logged(false)).concat());
+        for _ in 0..2 {
+            let imported = sandbox.json(0, "import wc.log");
+            assert_eq!([&imported["added"], &imported["known"]], [0, 3]);
+        }
+    }
+
     fn imported_evidence_is_sent_only_when_asked_for(sandbox) {
         let receiver = Receiver::accepting();
         sandbox.capture("a.jsonl", &orders(2));
