@@ -7,9 +7,6 @@ INSERT INTO progress VALUES (0, 0);
 -- For a batch, a JSON list that identifies each element. Their subjects are listed in hashes.
 ALTER TABLE deliveries ADD COLUMN elements TEXT;
 
--- The newest rows of hashes gather here, and are moved there together.
-CREATE TABLE recent_hashes (hash INTEGER NOT NULL, owner INTEGER NOT NULL, PRIMARY KEY (hash, owner)) WITHOUT ROWID;
-
 -- The provider's own word for why it sent a request again.
 ALTER TABLE origins ADD COLUMN retry_reason TEXT;
 

@@ -51,12 +51,9 @@ struct UpgradeStep {
 }
 
 impl Ledger {
-    /// Call it in the transaction that made the tables of format 2.
+    /// Call it in the transaction that made the tables of the later formats.
     pub(super) fn migrate_from_format_1(&mut self) -> Result<()> {
         const AT_ONCE: i64 = 4096;
-        if self.database.has_runs()? {
-            bail!("a run of an older release is sending from it; stop that, so that the ledger can be upgraded");
-        }
         let providers = Providers::new(Vec::new());
         let formers = self.identify_afresh(&providers)?;
         let lost_rules = self.note_lost_rules()?;

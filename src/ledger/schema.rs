@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::Ledger;
 use super::database::TransactionMode;
 
-const FORMAT: i64 = 2;
+const FORMAT: i64 = 3;
 
 /// Every table that holds something to keep, for `ledger copy`.
 pub const TABLES: [&str; 17] = [
@@ -46,11 +46,17 @@ impl Ledger {
     fn migrate(&mut self) -> Result<()> {
         // Another process may have done it while this one waited for the lock.
         let format = self.format()?;
+        if (1..FORMAT).contains(&format) && self.database.has_runs()? {
+            bail!("a run of an older release is sending from it; stop that, so that the ledger can be upgraded");
+        }
         if format < 1 {
             self.database.migrate(include_str!("schema.sql"), 1)?;
         }
         if format < 2 {
             self.database.migrate(include_str!("format-2.sql"), 2)?;
+        }
+        if format < 3 {
+            self.database.migrate(include_str!("format-3.sql"), 3)?;
         }
         if format == 1 {
             self.migrate_from_format_1()?;
