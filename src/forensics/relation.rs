@@ -75,7 +75,7 @@ impl Relation {
 
 /// Completes "delivery 3 …".
 pub fn failure(d: &Fingerprint) -> String {
-    match (d.answer.status, d.answer.failure, d.answer.duration) {
+    match (d.answer.status, d.answer.known_failure(), d.answer.duration) {
         (Some(status), _, Some(took)) if d.provider.sending.too_slow(&d.answer) => {
             format!("was answered {status} only after {}", time::spoken(took))
         }

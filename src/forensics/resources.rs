@@ -16,12 +16,18 @@ pub fn common_noun<'a>(mut deliveries: impl Iterator<Item = &'a Fingerprint>) ->
 
 /// `2 orders (1 and 2) and 1 product (2)`
 pub fn by_kind<'a>(deliveries: impl Iterator<Item = &'a Fingerprint>) -> String {
+    const SHOWN: usize = 6;
     let kinds = deliveries.filter(|d| d.resource.is_some()).into_group_map_by(|d| &d.kind).into_iter();
     let phrase = |(_, same): (_, Vec<&Fingerprint>)| {
         let ids = same.iter().filter_map(|d| d.resource.as_ref()).unique().cloned().collect_vec();
         format!("{} ({})", count(ids.len(), &same[0].noun()), every(&ids))
     };
-    kinds.sorted_by_key(|(kind, _)| *kind).map(phrase).join(" and ")
+    let mut kinds = kinds.sorted_by_key(|(kind, _)| *kind);
+    let shown = kinds.by_ref().take(SHOWN).map(phrase).join(" and ");
+    match kinds.len() {
+        0 => shown,
+        rest => format!("{shown} and {}, which --json lists", count(rest, "more kind")),
+    }
 }
 
 /// People act on these ids, so a sentence gives all that it can hold, in order.
