@@ -205,7 +205,11 @@ pub struct Answer {
 
 impl Answer {
     pub fn is_known(&self) -> bool {
-        self.status.is_some() || self.failure.is_some()
+        self.status.is_some() || self.known_failure().is_some()
+    }
+
+    pub fn known_failure(&self) -> Option<Failure> {
+        self.failure.filter(|failure| *failure != Failure::Unrecorded)
     }
 
     pub fn acknowledged(&self) -> bool {
@@ -224,7 +228,7 @@ impl Answer {
 
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match (self.status, self.failure) {
+        match (self.status, self.known_failure()) {
             (Some(status), _) => status.fmt(f),
             (None, Some(failure)) => failure.fmt(f),
             (None, None) => f.write_str("-"),
@@ -247,6 +251,8 @@ pub enum Failure {
     Pending,
     /// The receiver logged an error about the event, and no answer. Some of the work may have been done.
     Errored,
+    /// The receiver's log shows that the request came, and not what became of it. It may well have succeeded.
+    Unrecorded,
 }
 
 impl Failure {

@@ -98,7 +98,7 @@ impl Outcome {
 
     /// What an answer in the evidence came to, judged as the answer to an attempt would be.
     pub fn of_answer(answer: &Answer) -> Option<Outcome> {
-        match (answer.status, answer.failure) {
+        match (answer.status, answer.known_failure()) {
             (Some(status), _) => Some(Outcome::of_status(status, answer.retry_after)),
             (None, Some(Failure::Unreachable | Failure::Unprocessed)) => Some(Outcome::Retryable),
             (None, failure) => failure.map(|_| Outcome::Uncertain),

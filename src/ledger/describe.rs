@@ -211,10 +211,12 @@ impl Describer<'_> {
         };
         let receiver = d.receiver.clone().masked();
         // A request seen arriving, with no answer on record, may have been acted on. On loopback such a
-        // capture is a developer's fixture, made to be sent.
+        // capture is a developer's fixture, made to be sent, unless it is from the receiver's own log.
         // A log may show no URL. A saved payload shows no time or signature either, and so no arrival.
         let has_arrived = receiver.is_known() || d.arrival.is_some() || d.signature.digest.is_some();
-        let was_seen = has_arrived && (profile.same_as.contains(&receiver) || profile.is_beyond_loopback());
+        let may_be_named = profile.same_as.iter().any(|same| *same == receiver || receiver.may_be(same));
+        let is_logged = d.answer.failure == Some(Failure::Unrecorded);
+        let was_seen = has_arrived && (is_logged || may_be_named || profile.is_beyond_loopback());
         let certainty = match outcome {
             Some(outcome) => outcome.certainty()?,
             None if was_seen => Certainty::Uncertain,

@@ -67,7 +67,7 @@ pub fn row(evidence: &Evidence, at: usize) -> FingerprintRow<'_> {
             .filter(|change| evidence.is_countable(*change))
             .map(|change| evidence.first(change).n),
         duration_ms: d.answer.duration.map(|duration| duration.as_micros() as f64 / 1e3),
-        error: d.answer.failure.map(Into::into),
+        error: d.answer.known_failure().map(Into::into),
         place: d.place.to_string(),
     }
 }

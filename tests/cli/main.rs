@@ -38,6 +38,7 @@ mod noted_answers;
 mod order_numbers;
 mod other_traffic;
 mod outages;
+mod overlapping_logs;
 mod payers;
 mod postgres;
 mod postmortem;

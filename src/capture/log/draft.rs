@@ -41,6 +41,8 @@ pub struct RequestDraft {
     pub latest: u64,
     /// It was a finished record, which takes only what is noted of its event.
     pub is_finished: bool,
+    /// It was logged with a fine time and no address or headers, and no id has tied it to a server's line.
+    pub is_loose: bool,
     pub event: Option<Text>,
     /// Of each entry that is joined in it.
     pub wordings: Vec<Wording>,
@@ -63,6 +65,7 @@ impl RequestDraft {
             order: 0,
             latest: 0,
             is_finished: false,
+            is_loose: false,
             event,
             overlapping: Vec::new(),
             noted_answer: None,
@@ -127,6 +130,17 @@ impl RequestDraft {
         self.event == later.event && later.noted_answer.is_none_or(|other| other.status == noted.status)
     }
 
+    /// Whether an id shows the two to be of one request.
+    pub fn shares_an_id(&self, other: &RequestDraft) -> bool {
+        (self.event.is_some() && self.event == other.event)
+            || (self.part.tag.is_some() && self.part.tag == other.part.tag)
+    }
+
+    /// Whether the answers that came while it waited show that requests overlap. Otherwise it may just have had none.
+    pub fn shows_overlap(&self) -> bool {
+        !self.overlapping.is_sorted_by_key(|other| other.order)
+    }
+
     /// Takes what another entry noted of the same event.
     pub fn take_notes(&mut self, other: &RequestDraft) {
         self.error = self.error.or(other.error);
@@ -181,6 +195,11 @@ impl RequestDraft {
     pub fn absorb(&mut self, later: RequestDraft) {
         let has_headers = self.has_headers();
         self.take_notes(&later);
+        if later.delivery().answer.is_known() {
+            self.is_loose &= !self.shares_an_id(&later);
+        } else {
+            self.is_loose &= later.path().is_none() && !later.has_headers();
+        }
         self.latest = self.latest.max(later.latest);
         if let Some(earlier) = &mut self.earlier_answer {
             earlier.has_own_headers |= later.has_headers() && !later.delivery().answer.is_known();

@@ -7,12 +7,13 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::draft::{ANSWERED_WITHIN, RequestDraft};
+use super::spans::{self, Spans};
 use super::turns::Turns;
 use crate::capture::chunk::ParsedChunk;
 use crate::capture::record::part::{Part, Tag, Wording};
 use crate::capture::record::request;
 use crate::capture::senders::Senders;
-use crate::delivery::{Answer, Failure, Request, Text};
+use crate::delivery::{Answer, Failure, Fidelity, Request, Text};
 use crate::time::{MINUTE, Time};
 
 /// Without a tag, the entries that describe a request lie this close together.
@@ -21,7 +22,9 @@ const DESCRIBED_WITHIN: Duration = Duration::from_secs(2);
 const TAGGED_WITHIN: Duration = Duration::from_secs(600);
 const MAX_OPEN: usize = 256;
 const MAX_OPEN_BYTES: usize = 64 << 20;
-const MAX_OVERLAPPING: usize = 64;
+/// After so many answers to later requests, one is taken to have had none. It waits longer where requests overlap.
+const MAX_PASSED_BY: usize = 64;
+const MAX_OVERLAPPING: usize = 4_096;
 const MAX_ANSWERED: usize = 8;
 /// How much is kept back until the log shows whether its answers come before their payloads.
 const MAX_UNDECIDED: usize = 20_000;
@@ -50,7 +53,10 @@ pub struct Joiner {
     first_path: Option<Text>,
     several_paths: bool,
     pub turns: Turns,
+    spans: Spans,
     opened: u64,
+    /// Some entry has given an answer.
+    has_answers: bool,
     /// A sender may have written the parts from this one on, so no answer that depends on them counts.
     doubted_from: Option<u64>,
     /// Whether any entry has needed another.
@@ -91,6 +97,7 @@ impl Joiner {
             self.note(&new);
             return self.closed.push(new);
         }
+        self.has_answers |= new.delivery().answer.is_known();
         if new.is_only_an_id() && new.delivery().answer.is_known() {
             new.noted_answer = Some(std::mem::take(&mut new.part.delivery.answer));
         }
@@ -98,9 +105,12 @@ impl Joiner {
         let is_answer = new.delivery().answer.is_known();
         let may_take_payloads = self.may_take_payloads(&new, senders);
         let is_only_an_answer = is_answer && !new.has_content();
-        let mut candidates = match self.tagged(&new) {
+        // Headers that name no event say no more of whose answer this is.
+        let is_anyones = is_answer && !new.has_body() && new.event.is_none();
+        let tagged = self.tagged(&new);
+        let mut candidates = match tagged {
             Some(at) => vec![at],
-            None if is_only_an_answer => self.waiting_for(&new, may_take_payloads, senders),
+            None if is_anyones => self.waiting_for(&new, may_take_payloads, senders),
             None => match self.described_by(&new) {
                 // A server's line may name an event that the payload does not show.
                 None if is_answer && !new.has_body() && !new.has_headers() => {
@@ -109,6 +119,9 @@ impl Joiner {
                 described => described.into_iter().collect(),
             },
         };
+        if is_anyones && tagged.is_none() && may_take_payloads {
+            self.narrow_by_time(&mut candidates, &new);
+        }
         let is_placed_by_order = |at: &usize| self.open[*at].path().is_none() && !self.open[*at].has_request_id();
         if is_answer && !new.has_body() && may_take_payloads && candidates.last().is_none_or(is_placed_by_order) {
             self.turns.note_answer(&new, !candidates.is_empty());
@@ -124,6 +137,9 @@ impl Joiner {
                 chunk.found.log_lines += 1;
             } else if is_answer {
                 self.settle(new, chunk);
+            } else if let Some(earlier) = self.answered.iter_mut().rfind(|earlier| names_event_of(&new, earlier)) {
+                self.has_joined = true;
+                earlier.absorb(new);
             } else {
                 // Some programs log every arrival at the level of an error, so as to be sure of seeing it.
                 if new.part.says_arrived && new.noted_answer.is_none() {
@@ -132,6 +148,8 @@ impl Joiner {
                 if new.path().is_none() && new.has_content() && !new.has_request_id() {
                     self.turns.note_payload(&mut new);
                 }
+                new.is_loose =
+                    new.path().is_none() && new.has_content() && !new.has_headers() && spans::fine_time(&new).is_some();
                 self.open.push_back(new);
             }
             return;
@@ -147,11 +165,26 @@ impl Joiner {
             Some(rival) => {
                 let others = std::mem::take(&mut new.overlapping);
                 self.open[rival].overlapping.extend(others.into_iter().chain([new]));
-                if self.open[rival].overlapping.len() > MAX_OVERLAPPING {
+                let limit = if self.open[rival].shows_overlap() { MAX_OVERLAPPING } else { MAX_PASSED_BY };
+                if self.open[rival].overlapping.len() > limit {
                     self.closed.extend(self.open.remove(rival));
                 }
             }
             None => self.settle(new, chunk),
+        }
+    }
+
+    /// Of the payloads that were logged while this request was under way, leaves the oldest, since a later answer is
+    /// likelier to fit the others. [`Spans`] takes the answer back if it matters which it was.
+    fn narrow_by_time(&mut self, candidates: &mut Vec<usize>, line: &RequestDraft) {
+        let Some(start) = spans::start(line) else { return };
+        if candidates.iter().any(|at| !self.open[*at].is_loose || self.open[*at].shares_an_id(line)) {
+            return;
+        }
+        let oldest = candidates.iter().copied().find(|at| self.open[*at].time() >= Some(start));
+        self.spans.note(line, candidates.iter().exactly_one().ok().map(|at| self.open[*at].order));
+        if let Some(oldest) = oldest {
+            *candidates = vec![oldest];
         }
     }
 
@@ -164,11 +197,8 @@ impl Joiner {
     fn described_by(&self, new: &RequestDraft) -> Option<usize> {
         let fits =
             |draft: &RequestDraft| !draft.contradicts(new) && !draft.is_repeated_by(new) && draft.is_open_to(new);
-        let shares = |draft: &RequestDraft| {
-            (new.event.is_some() && draft.event == new.event)
-                || (new.part.tag.is_some() && draft.part.tag == new.part.tag)
-        };
-        let related = self.open.iter().rposition(|draft| shares(draft) && draft.is_near(new, ANSWERED_WITHIN));
+        let related =
+            self.open.iter().rposition(|draft| draft.shares_an_id(new) && draft.is_near(new, ANSWERED_WITHIN));
         let latest = || self.open.iter().rposition(|draft| draft.request().method != "GET");
         let latest = || latest().filter(|at| self.open[*at].is_near(new, DESCRIBED_WITHIN));
         // An id in passing may be that of any event, so it is never put on a request that has its content.
@@ -201,7 +231,8 @@ impl Joiner {
             let has_failed = draft.noted_answer.is_some_and(|noted| !noted.acknowledged());
             let is_placed = draft.path().is_some()
                 || ((answer.path().is_none() || may_take_payloads) && !(has_failed && may_be_other()));
-            is_placed && draft.is_near(answer, limit) && !draft.contradicts(answer)
+            let is_another = answer.has_headers() && (draft.is_repeated_by(answer) || draft.request().method == "GET");
+            is_placed && !is_another && draft.is_near(answer, limit) && !draft.contradicts(answer)
         };
         let mut waiting = self.open.iter().positions(fits).collect_vec();
         // Where an address has its bodies logged, a request whose body is still to come has not ended.
@@ -273,14 +304,7 @@ impl Joiner {
     /// Takes a request that has its answer, and merges it with what a proxy, or a line with the same id, said of it.
     fn settle(&mut self, mut draft: RequestDraft, chunk: &mut ParsedChunk) {
         let status = |draft: &RequestDraft| draft.delivery().answer.status;
-        if draft.overlapping.iter().any(|other| status(other) != status(&draft)) {
-            let all = || draft.overlapping.iter().chain([&draft]);
-            if all().any(RequestDraft::has_content) {
-                chunk.overlap(draft.part.spot, all().map(|draft| draft.delivery().answer));
-                draft.overlapping.iter_mut().for_each(|other| other.part.delivery.answer = Answer::default());
-                draft.part.delivery.answer = Answer::default();
-            }
-        }
+        drop_differing_answers(&mut draft, chunk);
         let is_twin = |earlier: &RequestDraft| {
             let is_another_logger = !draft.wordings.iter().any(|wording| earlier.wordings.contains(wording));
             // A platform repeats the answer on each line of a request. Two records with content are two requests.
@@ -327,10 +351,17 @@ impl Joiner {
         self.closed.sort_by_key(|draft| draft.order);
         let mut closed = Vec::with_capacity(count);
         for mut draft in self.closed.drain(..count) {
+            if !draft.delivery().answer.is_known() && draft.shows_overlap() {
+                drop_differing_answers(&mut draft, chunk);
+            }
             let (latest, overlapping) = (draft.latest, std::mem::take(&mut draft.overlapping));
             closed.extend(overlapping.into_iter().map(|other| RequestDraft { latest, ..other }));
             closed.push(draft);
         }
+        closed.sort_by_key(|draft| draft.order);
+        self.spans.apply(&mut closed, chunk);
+        let kept = self.open.iter().chain(&self.answered).chain(&self.closed);
+        self.spans.forget_before(kept.map(|draft| draft.order).min().unwrap_or(self.opened));
         self.turns.apply(&mut closed, is_last, chunk);
         closed.sort_by_key(|draft| draft.order);
         for draft in closed {
@@ -360,10 +391,36 @@ impl Joiner {
                 chunk.found.deliveries.push(delivery);
                 continue;
             }
+            // Whole requests with no answers at all may have been saved to be sent. These were not.
+            if !delivery.answer.is_known() && (self.has_answers || delivery.request.fidelity == Fidelity::Absent) {
+                delivery.answer.failure = Some(Failure::Unrecorded);
+            }
             if draft.wordings.len() > 1 {
                 request::complete(&mut delivery, &*chunk.options.senders);
             }
             chunk.deliver(spot, delivery);
         }
     }
+}
+
+/// Leaves requests that overlap with no answers, unless all have the same.
+fn drop_differing_answers(draft: &mut RequestDraft, chunk: &mut ParsedChunk) {
+    let all = || draft.overlapping.iter().chain([&*draft]);
+    let answers = || all().map(|draft| draft.delivery().answer);
+    if !answers().map(|answer| answer.status).all_equal() && all().any(RequestDraft::has_content) {
+        chunk.overlap(draft.part.spot, answers().filter(Answer::is_known));
+        draft.overlapping.iter_mut().for_each(|other| other.part.delivery.answer = Answer::default());
+        draft.part.delivery.answer = Answer::default();
+    }
+}
+
+/// Whether a program that answers first and works later says here which event an answered request had.
+fn names_event_of(entry: &RequestDraft, answered: &RequestDraft) -> bool {
+    entry.event.is_some()
+        && answered.event.is_none()
+        && entry.has_request_id()
+        && entry.has_headers()
+        && entry.shares_an_id(answered)
+        && entry.is_near(answered, ANSWERED_WITHIN)
+        && !entry.contradicts(answered)
 }

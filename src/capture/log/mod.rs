@@ -12,6 +12,7 @@ mod order;
 mod passed_over;
 mod quotes;
 mod reader;
+mod spans;
 mod stream;
 mod text_body;
 mod turns;

@@ -304,6 +304,9 @@ pub fn record(
             stands_alone = true;
         }
     }
+    if is_received && let Some(event) = event_beside(&delivery, line, context.words, chunk) {
+        state(&mut delivery, &event, Some(line));
+    }
     let mut part = Part::new(delivery, stands_alone, context);
     if let Some(event) = noted {
         let written = match (part.delivery.answer.status, &member) {
@@ -314,6 +317,18 @@ pub fn record(
         noted::weigh(&mut part, written, event, context.words, senders);
     }
     log.part(part, chunk);
+}
+
+/// The event that a program names beside a webhook's headers, as a request's own logger writes them on each line.
+fn event_beside(delivery: &Delivery, line: Value, words: &[u8], chunk: &ParsedChunk) -> Option<Mention> {
+    let (senders, request) = (&*chunk.options.senders, &delivery.request);
+    if !request.body.is_empty() {
+        return None;
+    }
+    let event = event_of(line, chunk).or_else(|| noted::event_in(words, senders))?;
+    let is_webhook =
+        senders.recognise(&request.headers) || (request.method == "POST" && senders.names_a_hook(&request.url));
+    if is_webhook && senders.event(delivery).is_none() { Some(event) } else { None }
 }
 
 /// Whether an entry's status and address are, or may be, those of a call that the receiver made.

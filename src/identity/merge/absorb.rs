@@ -20,6 +20,10 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
     if other_is_better {
         *kept = Fingerprint { row: before.row, order: before.order, ambiguous: before.ambiguous, ..other.clone() };
     }
+    // An event list shows neither the arrival nor the answer, so the place to cite is the one that does.
+    if kept.witness == Witness::EventList && rest.witness != Witness::EventList {
+        kept.place = rest.place.clone();
+    }
     for (own, theirs) in [
         (&mut kept.source, &rest.source),
         (&mut kept.registration, &rest.registration),
@@ -87,10 +91,12 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
 fn combine(a: Answer, b: Answer) -> Answer {
     let (acknowledged, other) = if b.acknowledged() { (b, a) } else { (a, b) };
     let gave_up = acknowledged.acknowledged() && other.status.is_some() && !other.acknowledged();
+    let failure =
+        if a.is_known() || b.is_known() { a.known_failure().or(b.known_failure()) } else { a.failure.or(b.failure) };
     Answer {
         status: if acknowledged.acknowledged() { acknowledged.status } else { a.status.max(b.status) },
         retry_after: a.retry_after || b.retry_after,
         duration: a.duration.or(b.duration),
-        failure: a.failure.or(b.failure).or(if gave_up { Some(Failure::Timeout) } else { None }),
+        failure: failure.or(if gave_up { Some(Failure::Timeout) } else { None }),
     }
 }

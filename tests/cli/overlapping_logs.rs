@@ -1,0 +1,125 @@
+//! Logs of a server that has several requests under way at once.
+
+use itertools::Itertools;
+
+use crate::misleading_logs::{answers, event, holding, served, working};
+use crate::support::deliveries::{stripe, time};
+use crate::support::*;
+
+fn line(ms: u32, members: &str) -> String {
+    format!("{{\"level\":30,\"time\":{},{members}}}\n", 1_799_000_000_000 + u64::from(ms))
+}
+
+fn request(id: u32) -> String {
+    let headers = format!(r#"{{"host":"127.0.0.1:9","user-agent":"Stripe/1.0","stripe-signature":"t=1,v1={id:064}"}}"#);
+    format!(r#""req":{{"id":{id},"method":"POST","url":"/hooks","headers":{headers}}}"#)
+}
+
+fn named(ms: u32, number: u32) -> String {
+    line(ms, &format!(r#""eventId":"evt_{number}","msg":"event received""#))
+}
+
+fn completed(ms: u32, id: u32, took: u32, status: u16) -> String {
+    let answer = format!(r#""res":{{"statusCode":{status}}},"responseTime":{took},"msg":"request completed""#);
+    line(ms, &format!("{},{answer}", request(id)))
+}
+
+#[test]
+fn an_id_has_an_answer_only_if_all_that_may_own_it_agree() {
+    let mixed = [named(10, 1), named(12, 2), completed(20, 1, 12, 500), completed(30, 2, 21, 200)].concat();
+    let alike = [named(110, 3), named(112, 4), completed(120, 3, 12, 200), completed(130, 4, 21, 200)].concat();
+    let slow = [named(200, 5), completed(5_200, 5, 5_001, 500)].concat();
+    let log = mixed + &alike + &slow;
+    assert_eq!(answers(&log), "evt_1 null, evt_2 null, evt_3 200, evt_4 200, evt_5 500");
+    let ran = holding(&log).run("export app.log");
+    assert_eq!(ran.stderr.matches("Requests overlap at app.log, line 1,").count(), 1, "{}", ran.stderr);
+    // Which signature came with which event is unknown, even where the answers agree.
+    assert_eq!(ran.stdout.matches("stripe-signature").count(), 1, "{}", ran.stdout);
+}
+
+#[test]
+fn a_request_that_logs_no_id_does_not_lend_its_answer() {
+    let refused = [named(10, 1), completed(15, 2, 6, 400), completed(30, 1, 21, 200)].concat();
+    assert_eq!(answers(&refused), "evt_1 null, null 200");
+    let passed_on = [named(10, 1), completed(15, 9, 4, 400), named(20, 2), completed(30, 1, 20, 200)].concat();
+    assert_eq!(answers(&(passed_on + &completed(40, 2, 20, 200))), "evt_1 null, evt_2 200, null 200");
+    let health = completed(15, 2, 6, 200).replace("POST", "GET").replace("/hooks", "/health");
+    let health = health.replace("stripe-signature", "etag").replace("Stripe/1.0", "curl");
+    assert_eq!(answers(&[named(10, 1), health, completed(30, 1, 21, 500)].concat()), "evt_1 500");
+}
+
+#[test]
+fn one_answer_to_two_ids_is_neithers() {
+    assert_eq!(answers(&[named(10, 1), named(12, 2), completed(20, 1, 12, 200)].concat()), "evt_1 null, evt_2 null");
+    assert_eq!(answers(&[named(10, 1), named(50, 2), completed(60, 2, 12, 200)].concat()), "evt_1 null, evt_2 200");
+}
+
+#[test]
+fn a_server_that_is_never_idle_gives_no_event_anothers_answer() {
+    let status = |n: u32| if n.is_multiple_of(3) { 500 } else { 200 };
+    let took = |n: u32| 25 + n * 7 % 23;
+    let timed = |n: u32| [named(n * 10, n), completed(n * 10 + took(n), n, took(n) + 1, status(n))];
+    let untimed = |n: u32| [format!("Received evt_{n}\n"), served(status(n))];
+    for entries in [&timed as &dyn Fn(u32) -> [String; 2], &untimed] {
+        let all = (1..=600).flat_map(|n| [n * 10, n * 10 + took(n)].into_iter().zip(entries(n)));
+        let shown = answers(&all.sorted_by_key(|(ms, _)| *ms).map(|(_, entry)| entry).join(""));
+        assert_eq!(shown.split(", ").count(), 600);
+        for (answer, n) in shown.split(", ").zip(1..) {
+            assert!(answer == format!("evt_{n} null") || answer == format!("evt_{n} {}", status(n)), "{answer}");
+        }
+    }
+}
+
+#[test]
+fn a_request_id_ties_an_event_to_its_answer() {
+    for said in [r#""eventId":"ID","msg":"event received""#, r#""msg":"Received ID""#] {
+        let named = |ms, n| line(ms, &format!("{},{}", request(n), said.replace("ID", &format!("evt_{n}"))));
+        let overlapping = [named(10, 1), named(12, 2), completed(20, 1, 12, 500), completed(30, 2, 21, 200)].concat();
+        let answered_first = completed(50, 3, 2, 202) + &named(55, 3);
+        assert_eq!(answers(&(overlapping + &answered_first)), "evt_1 500, evt_2 200, evt_3 202", "{said}");
+    }
+}
+
+#[test]
+fn an_event_that_arrived_is_not_sent_for_want_of_its_answer() {
+    let arrived = |n: u32| format!("{} Received evt_{n}\n", time(n.into()));
+    let log = [arrived(1), arrived(2), served(200), served(500)].concat();
+    let events = serde_json::json!({"object": "list", "has_more": false, "data": [event(3), event(2), event(1)]});
+    let replay = "replay app.log events.json --trust-unverified --sign-with env:SECRET";
+    let payloads = [working(1), working(2), served(200), served(500)].concat();
+    for (log, same_as) in [&log, &payloads].into_iter().cartesian_product(["", "--same-as http://127.0.0.1:9/hooks"]) {
+        let (sandbox, receiver) = (holding(log), Receiver::accepting());
+        sandbox.write("events.json", events.to_string());
+        sandbox.expect(5, &format!("{replay} --to {} {same_as}", receiver.url.replace("/replayed", "/hooks")));
+        assert_eq!(receiver.got().iter().map(|request| request.json()["id"].take()).collect_vec(), ["evt_3"]);
+        let far = sandbox.json(5, &format!("{replay} --to http://shop.invalid/hooks --dry-run --ledger far.db"));
+        assert_eq!(column(far["plan"].as_array().unwrap(), "state"), ["held"; 3]);
+    }
+}
+
+#[test]
+fn an_answer_is_cited_from_the_log_that_has_it() {
+    let sandbox = holding(&(named(10, 1) + &completed(20, 1, 12, 500)).replace("179900000", &created()));
+    sandbox.write("events.json", serde_json::json!({"object": "list", "data": [event(1)]}).to_string());
+    for files in ["app.log events.json", "events.json app.log"] {
+        let options = "--trust-unverified --sign-with env:SECRET --dry-run --to http://127.0.0.1:9/hooks";
+        sandbox.expect(5, &format!("replay {files} {options}")).says("answered 500 in app.log, line 1");
+    }
+}
+
+/// The first digits of the time at which the first event was made.
+fn created() -> String {
+    (event(1)["created"].as_u64().unwrap() / 10).to_string()
+}
+
+#[test]
+fn a_finding_names_only_so_many_kinds() {
+    let kinds = ["charge", "coupon", "customer", "invoice", "payout", "plan", "price", "product"];
+    let lost = kinds.map(|kind| {
+        let object = serde_json::json!({"id": format!("{kind}_1"), "object": kind});
+        stripe(&format!("evt_{kind}"), &format!("{kind}.created"), 1.0, object).answered(500)
+    });
+    let sandbox = Sandbox::new();
+    sandbox.capture("lost.jsonl", &lost);
+    sandbox.run("explain lost.jsonl").says("1 plan (plan_1) and 2 more kinds");
+}
