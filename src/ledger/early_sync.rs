@@ -7,12 +7,17 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use super::database::Cell;
+
 const PAUSE: Duration = Duration::from_millis(20);
+const BYTES_AT_ONCE: usize = 8 << 20;
 
 pub struct EarlySync {
     /// The thread goes on until this is dropped.
     running: mpsc::Sender<()>,
     thread: JoinHandle<io::Result<()>>,
+    /// About how many bytes SQLite holds that the file does not.
+    unwritten: usize,
 }
 
 impl EarlySync {
@@ -26,7 +31,19 @@ impl EarlySync {
             }
             Ok(())
         });
-        Ok(EarlySync { running, thread })
+        Ok(EarlySync { running, thread, unwritten: 0 })
+    }
+
+    /// Takes note of rows that were added, and says whether SQLite should write out its pages now. By itself it
+    /// would keep them until its cache is full, and there would be nothing to sync.
+    pub fn is_due_after(&mut self, added: &[Cell]) -> bool {
+        let size = |cell: &Cell| if let Cell::Blob(bytes) = cell { bytes.len() } else { size_of::<i64>() };
+        self.unwritten += added.iter().map(size).sum::<usize>();
+        let is_due = self.unwritten > BYTES_AT_ONCE;
+        if is_due {
+            self.unwritten = 0;
+        }
+        is_due
     }
 
     /// A failure must stop the commit. Some systems report a failed write only once, so SQLite might not hear of it.

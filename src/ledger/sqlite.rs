@@ -241,6 +241,9 @@ impl Database for Sqlite {
             });
             execute(&self.connection, sql, cells)?;
         }
+        if self.early_sync.as_mut().is_some_and(|early_sync| early_sync.is_due_after(cells)) {
+            self.connection.cache_flush().map_err(fault)?;
+        }
         Ok(())
     }
 
