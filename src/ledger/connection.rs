@@ -4,8 +4,9 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use foldhash::HashMap;
 
-use super::database::{Database, DatabaseFault, Row, TransactionMode, cells, damaged};
+use super::database::{Database, DatabaseFault, TransactionMode, cells, damaged};
 use super::location::LedgerLocation;
 use super::{postgres, sqlite};
 use crate::decision::RunId;
@@ -24,6 +25,8 @@ pub struct Ledger {
     pub(super) cache: Cache,
     /// Holds the requests of deliveries that are planned for, and not stored yet.
     pub(super) spool: Option<Arc<RequestSpool>>,
+    /// For each block that was stored from that spool, its number there. Reading it there spares the database.
+    pub(super) spooled_blocks: HashMap<i64, i64>,
     /// This process's run, and whether it has started.
     pub(super) run: RunId,
     pub(super) is_running: bool,
@@ -40,6 +43,8 @@ pub(super) struct Progress {
     /// The number of the last fact.
     pub facts: i64,
     revision: Revision,
+    /// The ledger was copied to another, whose address it keeps as that of target 0.
+    pub is_retired: bool,
 }
 
 /// Changes with every transaction that writes.
@@ -71,6 +76,7 @@ impl Ledger {
                 location: location.clone(),
                 cache: Cache::default(),
                 spool: None,
+                spooled_blocks: HashMap::default(),
                 run: *FIRST_RUN,
                 is_running: false,
                 progress: Progress::default(),
@@ -92,8 +98,7 @@ impl Ledger {
         access: TransactionMode,
         work: impl FnOnce(&mut Ledger) -> Result<T>,
     ) -> Result<T> {
-        let done = self.database.begin(access).and_then(|()| {
-            self.read_progress()?;
+        let done = self.begin(access).and_then(|()| {
             let value = work(self)?;
             if access != TransactionMode::Read {
                 self.save_progress()?;
@@ -103,7 +108,7 @@ impl Ledger {
         if done.is_err() {
             self.database.rollback();
             // The numbers of undone blocks will be given out again.
-            self.cache = Cache::default();
+            (self.cache, self.spooled_blocks) = Default::default();
             self.foreign_writes += 1;
         }
         done.map_err(|error| match error.is::<DatabaseFault>() {
@@ -112,9 +117,14 @@ impl Ledger {
         })
     }
 
-    fn read_progress(&mut self) -> Result<()> {
-        let read = |row: &mut Row| Ok(Progress { facts: row.next()?, revision: Revision(row.next()?) });
-        let progress = self.database.all("SELECT * FROM progress", &[], read)?.pop().ok_or_else(damaged)?;
+    fn begin(&mut self, access: TransactionMode) -> Result<()> {
+        let sql = "SELECT facts, revision, (SELECT count(*) FROM addresses WHERE target = 0) FROM progress";
+        let mut progress = None;
+        self.database.begin(access, sql, &mut |row| {
+            progress = Some(Progress { facts: row.next()?, revision: Revision(row.next()?), is_retired: row.next()? });
+            Ok(())
+        })?;
+        let progress = progress.ok_or_else(damaged)?;
         self.foreign_writes += u64::from(progress.revision != self.progress.revision);
         self.progress = progress;
         Ok(())
@@ -122,7 +132,7 @@ impl Ledger {
 
     pub(super) fn save_progress(&mut self) -> Result<()> {
         self.progress.revision.0 += 1;
-        let Progress { facts, revision } = self.progress;
+        let Progress { facts, revision, .. } = self.progress;
         self.database.run("UPDATE progress SET facts = ?1, revision = ?2", &cells![facts, revision.0])
     }
 
@@ -142,7 +152,7 @@ impl Ledger {
 
     /// Lets the ledger read requests from this spool, for deliveries that it plans with before it stores them.
     pub fn borrow_spool(&mut self, spool: Arc<RequestSpool>) {
-        self.spool = Some(spool);
+        (self.spool, self.spooled_blocks) = (Some(spool), HashMap::default());
     }
 
     /// Replaces a connection that was lost. The run that it held is over.

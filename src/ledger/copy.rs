@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::database::cells;
+use super::database::{cells, damaged};
 use super::schema::TABLES;
 use super::{Ledger, LedgerLocation, TransactionMode};
 use crate::decision::TargetId;
@@ -51,14 +51,16 @@ impl Ledger {
 
     /// Fails for a ledger that a copy has retired. It may still be read and pruned.
     pub fn ensure_in_service(&mut self) -> Result<()> {
-        match self.database.one::<Text>("SELECT receiver FROM addresses WHERE target = ?1", &cells![SUCCESSOR])? {
-            Some(successor) => bail!(
-                "the ledger {} was copied to {successor}, and is retired so that nothing is sent from both; \
-                 name that one with --ledger or HOOKSLEUTH_LEDGER",
-                self.location
-            ),
-            None => Ok(()),
+        if !self.progress.is_retired {
+            return Ok(());
         }
+        let successor = self.database.one("SELECT receiver FROM addresses WHERE target = ?1", &cells![SUCCESSOR])?;
+        let successor: Text = successor.ok_or_else(damaged)?;
+        bail!(
+            "the ledger {} was copied to {successor}, and is retired so that nothing is sent from both; \
+             name that one with --ledger or HOOKSLEUTH_LEDGER",
+            self.location
+        )
     }
 
     fn ensure_empty(&mut self) -> Result<()> {

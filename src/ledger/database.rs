@@ -41,15 +41,17 @@ pub struct Update {
 
 /// Statements number their parameters `?1`, `?2` and so on.
 pub trait Database: Send {
-    fn begin(&mut self, access: TransactionMode) -> Result<()>;
+    /// Begins a transaction with a query, which a server answers in the same round trip.
+    fn begin(&mut self, access: TransactionMode, sql: &str, each: EachRow) -> Result<()>;
     fn commit(&mut self) -> Result<()>;
     fn rollback(&mut self);
     /// May be held back until the next query or the commit, which then reports its failure.
     fn run(&mut self, sql: &str, cells: &[Cell]) -> Result<()>;
     /// Adds rows of `width` cells each. It may be held back too.
     fn insert(&mut self, table: &'static str, width: usize, cells: &[Cell]) -> Result<()>;
-    /// Sets the first columns of `update` in the row with this id, one for each cell. It may be held back too.
-    fn update(&mut self, update: &Update, id: i64, cells: &[Cell]) -> Result<()>;
+    /// Sets the columns of `update` in the row with this id. Past the first `changed`, the cells are as the row has
+    /// them already. It may be held back too.
+    fn update(&mut self, update: &Update, id: i64, cells: &[Cell], changed: usize) -> Result<()>;
     /// One query for many sets of parameters. The rows of each set follow those of the set before.
     fn query_many(&mut self, sql: &str, sets: &mut dyn Iterator<Item = Vec<Cell>>, each: EachRow) -> Result<()>;
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::database::{cells, damaged, word};
+use super::database::{Row, cells, damaged, word};
 use super::delivery_row::{COLUMNS, DeliveryReader, origin_cells, own_cells, select, stored_elements};
 use super::{Ledger, id_of};
 use crate::decision::Operation;
@@ -17,6 +17,19 @@ use crate::time::Time;
 
 /// A little over an hour, in microseconds. Ledgers count their deliveries by it.
 const PERIOD: i64 = 1 << 32;
+
+/// What storing some deliveries added.
+pub struct Added {
+    deliveries: usize,
+    /// By the number that each block had before, the one that it has in the ledger.
+    blocks: HashMap<i64, i64>,
+}
+
+struct NextIds {
+    row: i64,
+    block: i64,
+    origin: i64,
+}
 
 impl Ledger {
     pub fn all_deliveries(&mut self, providers: &Providers) -> Result<Vec<Fingerprint>> {
@@ -86,15 +99,15 @@ impl Ledger {
         Ok(())
     }
 
-    /// Stores the deliveries that are new or improved, and returns how many were new. `packed`
-    /// gives the block that such a delivery's slot names, and the slot is changed to the ledger's.
+    /// Stores the deliveries that are new or improved. `packed` gives the block that such a delivery's slot names,
+    /// and the slot is changed to the ledger's.
     pub fn store(
         &mut self,
         deliveries: &mut [Fingerprint],
         mut packed: impl FnMut(i64) -> Result<Vec<u8>>,
-    ) -> Result<usize> {
+    ) -> Result<Added> {
         self.ensure_in_service()?;
-        let (first_row, first_block) = (self.database.next_id("deliveries")?, self.database.next_id("blocks")?);
+        let NextIds { row: first_row, block: first_block, origin: first_origin } = self.next_ids()?;
         let (mut next_row, mut blocks, mut written) = (first_row, HashMap::default(), Vec::new());
         for d in deliveries.iter_mut().filter(|d| d.row.is_none() || d.improved) {
             if let Some(slot) = d.slot.as_mut().filter(|slot| slot.is_in_spool()) {
@@ -111,14 +124,24 @@ impl Ledger {
             }
             written.push(&*d);
         }
-        self.add_deliveries(&written)?;
-        Ok((next_row - first_row) as usize)
+        self.add_deliveries(&written, first_origin)?;
+        Ok(Added { deliveries: (next_row - first_row) as usize, blocks })
     }
 
-    /// As [`Ledger::store`], for requests in the spool that the ledger has borrowed.
+    /// As [`Ledger::store`], for requests in the spool that the ledger has borrowed. Returns how many were new.
     pub fn store_spooled(&mut self, deliveries: &mut [Fingerprint]) -> Result<usize> {
         let spool = self.spool.clone().unwrap_or_default();
-        self.store(deliveries, |block| Ok(spool.packed(block)?))
+        let added = self.store(deliveries, |block| Ok(spool.packed(block)?))?;
+        self.spooled_blocks.extend(added.blocks.into_iter().map(|(spooled, stored)| (stored, spooled)));
+        Ok(added.deliveries)
+    }
+
+    fn next_ids(&mut self) -> Result<NextIds> {
+        let sql =
+            "SELECT (SELECT max(id) FROM deliveries), (SELECT max(id) FROM blocks), (SELECT max(origin) FROM origins)";
+        let after = |row: &mut Row| anyhow::Ok(row.next::<Option<i64>>()?.unwrap_or_default() + 1);
+        let read = |row: &mut Row| Ok(NextIds { row: after(row)?, block: after(row)?, origin: after(row)? });
+        self.database.all(sql, &[], read)?.pop().ok_or_else(damaged)
     }
 
     fn remove_delivery(&mut self, row: i64, improved: &Fingerprint) -> Result<()> {
@@ -133,8 +156,7 @@ impl Ledger {
         self.database.run("DELETE FROM deliveries WHERE id = ?1", &cells![row])
     }
 
-    fn add_deliveries(&mut self, deliveries: &[&Fingerprint]) -> Result<()> {
-        let first_origin = self.database.one::<i64>("SELECT max(origin) FROM origins", &[])?.unwrap_or_default() + 1;
+    fn add_deliveries(&mut self, deliveries: &[&Fingerprint], first_origin: i64) -> Result<()> {
         let (mut origins, now) = (HashMap::default(), Time::now());
         let (mut origin, mut last) = (0, None);
         for deliveries in deliveries.chunks(256) {
@@ -170,8 +192,9 @@ fn period(time: Time) -> Time {
 impl Bodies for Ledger {
     fn request(&mut self, slot: Option<Slot>) -> Result<Option<Request>> {
         let Some(slot) = slot else { return Ok(None) };
-        self.cache.request(slot, || match &self.spool {
-            Some(spool) if slot.is_in_spool() => Ok(Some(spool.packed(slot.block)?)),
+        let spooled = if slot.is_in_spool() { Some(&slot.block) } else { self.spooled_blocks.get(&slot.block) };
+        self.cache.request(slot, || match (&self.spool, spooled) {
+            (Some(spool), Some(block)) => Ok(Some(spool.packed(*block)?)),
             _ => self.database.one("SELECT requests FROM blocks WHERE id = ?1", &cells![slot.block]),
         })
     }

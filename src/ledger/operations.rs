@@ -115,8 +115,11 @@ fn standing_cells(operation: &Operation) -> [Cell<'_>; 13] {
 impl Ledger {
     pub(super) fn add_operations(&mut self, operations: &[&Operation]) -> Result<()> {
         for operations in operations.chunks(256) {
-            let row = |operation| fixed_cells(operation).into_iter().chain(standing_cells(operation));
-            let rows = operations.iter().copied().flat_map(row).collect_vec();
+            let mut rows = Vec::with_capacity(operations.len() * COLUMNS);
+            for operation in operations {
+                rows.extend(fixed_cells(operation));
+                rows.extend(standing_cells(operation));
+            }
             self.database.insert("conclusions", COLUMNS, &rows)?;
         }
         Ok(())
@@ -134,9 +137,9 @@ impl Ledger {
         operation.standing.apply(&fact);
         operation.awaited = false;
         let cells = standing_cells(operation);
-        // Leaving out `queued`, the last column, where it stays the same spares the queue's index.
-        let length = if was_queued == operation.standing.queued { cells.len() - 1 } else { cells.len() };
-        self.database.update(&STANDING, operation.id.0, &cells[..length])
+        // `queued` is the last column.
+        let changed = if was_queued == operation.standing.queued { cells.len() - 1 } else { cells.len() };
+        self.database.update(&STANDING, operation.id.0, &cells, changed)
     }
 
     /// Oldest first. With no resources named, those of any.

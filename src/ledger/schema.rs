@@ -37,8 +37,9 @@ impl Ledger {
         }
         self.database.prepare()?;
         if format < FORMAT {
-            self.database.begin(TransactionMode::Plan)?;
-            self.migrate().and_then(|()| self.database.commit()).inspect_err(|_| self.database.rollback())?;
+            let begun = self.database.begin(TransactionMode::Plan, "SELECT CAST(1 AS BIGINT)", &mut |_| Ok(()));
+            let done = begun.and_then(|()| self.migrate()).and_then(|()| self.database.commit());
+            done.inspect_err(|_| self.database.rollback())?;
         }
         Ok(true)
     }

@@ -179,7 +179,7 @@ fn read_cell(value: ValueRef) -> Result<Cell> {
 }
 
 impl Database for Sqlite {
-    fn begin(&mut self, access: TransactionMode) -> Result<()> {
+    fn begin(&mut self, access: TransactionMode, sql: &str, each: EachRow) -> Result<()> {
         if access != TransactionMode::Read && self.log_size() > LARGEST_LOG {
             return Err(DatabaseFault(
                 "a reader has kept its write-ahead log growing to 4 GiB; end that reader".into(),
@@ -206,7 +206,8 @@ impl Database for Sqlite {
         if access != TransactionMode::Read && std::mem::replace(&mut self.cache, cache) != cache {
             self.script(&format!("PRAGMA cache_size = -{cache}"))?;
         }
-        self.run(if access == TransactionMode::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])
+        self.run(if access == TransactionMode::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])?;
+        self.query(sql, &[], each)
     }
 
     fn commit(&mut self) -> Result<()> {
@@ -247,12 +248,13 @@ impl Database for Sqlite {
         Ok(())
     }
 
-    fn update(&mut self, &Update { table, columns }: &Update, id: i64, cells: &[Cell]) -> Result<()> {
-        let sql = self.writes.entry(Write::Update { table, columns: cells.len() }).or_insert_with(|| {
-            let settings = columns[..cells.len()].iter().map(|column| format!("{column} = ?")).join(", ");
+    fn update(&mut self, &Update { table, columns }: &Update, id: i64, cells: &[Cell], changed: usize) -> Result<()> {
+        // An index is written again if one of its columns is set, even to the value that it has.
+        let sql = self.writes.entry(Write::Update { table, columns: changed }).or_insert_with(|| {
+            let settings = columns[..changed].iter().map(|column| format!("{column} = ?")).join(", ");
             format!("UPDATE {table} SET {settings} WHERE id = ?")
         });
-        execute(&self.connection, sql, cells.iter().chain([&Cell::Integer(id)]))
+        execute(&self.connection, sql, cells[..changed].iter().chain([&Cell::Integer(id)]))
     }
 
     fn query_many(&mut self, sql: &str, sets: &mut dyn Iterator<Item = Vec<Cell>>, each: EachRow) -> Result<()> {

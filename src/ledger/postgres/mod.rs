@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use foldhash::HashMap;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, TryStreamExt, future, stream};
 use itertools::Itertools;
 use tokio::runtime::Runtime;
 use tokio_postgres::error::SqlState;
@@ -160,8 +160,7 @@ impl Postgres {
             while let Some(rows) = self.wait(answer.next())? {
                 for row in rows {
                     let row = row?;
-                    let cells = (0..row.len()).map(|column| read_cell(&row, column)).collect::<Result<Vec<_>, _>>()?;
-                    if let Err(error) = each(&mut Row(cells.iter())) {
+                    if let Err(error) = each(&mut Row(read_cells(&row)?.iter())) {
                         return Ok(Err(error));
                     }
                 }
@@ -234,22 +233,25 @@ fn fault(error: tokio_postgres::Error) -> anyhow::Error {
 }
 
 impl Database for Postgres {
-    fn begin(&mut self, access: TransactionMode) -> Result<()> {
-        if access == TransactionMode::Read {
-            return self.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-        }
-        let sql = format!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_backend_pid(), pg_advisory_xact_lock({PLAN_LOCK})"
-        );
-        let answer = self.ask(self.client.simple_query(&sql));
-        let backend = self.check(answer)?.into_iter().find_map(|message| match message {
+    fn begin(&mut self, access: TransactionMode, sql: &str, each: EachRow) -> Result<()> {
+        let (statement, is_read) = (self.statement(sql)?, access == TransactionMode::Read);
+        let begin = if is_read {
+            "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY".to_owned()
+        } else {
+            format!("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_backend_pid(), pg_advisory_xact_lock({PLAN_LOCK})")
+        };
+        // They are sent in this order, and the server runs the query only once it has the lock.
+        let both = self.wait(future::join(self.client.simple_query(&begin), self.client.query(&statement, &[])));
+        let (begun, rows) = self.check(both)?;
+        let backend = self.check(begun.map_err(Trouble::Error))?.into_iter().find_map(|message| match message {
             tokio_postgres::SimpleQueryMessage::Row(row) => row.get(0)?.parse().ok(),
             _ => None,
         });
-        if backend != Some(self.backend) {
+        if !is_read && backend != Some(self.backend) {
             return Err(DatabaseFault(POOLER.to_owned()).into());
         }
-        Ok(())
+        let rows = self.check(rows.map_err(Trouble::Error))?;
+        rows.iter().try_for_each(|row| each(&mut Row(read_cells(row).map_err(fault)?.iter())))
     }
 
     fn commit(&mut self) -> Result<()> {
@@ -276,9 +278,9 @@ impl Database for Postgres {
         self.write(Write::Insert { table }, cells.chunks_exact(width))
     }
 
-    fn update(&mut self, &Update { table, columns }: &Update, id: i64, cells: &[Cell]) -> Result<()> {
+    fn update(&mut self, &Update { table, columns }: &Update, id: i64, cells: &[Cell], _: usize) -> Result<()> {
         let row = [&cells![id], cells].concat();
-        self.write(Write::Update { table, columns: &columns[..cells.len()] }, [&row[..]].into_iter())
+        self.write(Write::Update { table, columns }, [&row[..]].into_iter())
     }
 
     fn query_many(&mut self, sql: &str, sets: &mut dyn Iterator<Item = Vec<Cell>>, each: EachRow) -> Result<()> {
@@ -328,9 +330,10 @@ impl Database for Postgres {
             .replace(" WITHOUT ROWID", "")
             .replace("{received_at}", "to_timestamp(received_at / 1e6)")
             .replace("{body_sha256}", "encode(body_sha256, 'hex')");
+        // Blocks are compressed already, so the server need not try.
         self.script(&format!(
             "CREATE TABLE IF NOT EXISTS hooksleuth.format (version BIGINT PRIMARY KEY); SET search_path = hooksleuth;
-             {statements}; INSERT INTO format VALUES ({version})"
+             {statements}; ALTER TABLE blocks ALTER requests SET STORAGE EXTERNAL; INSERT INTO format VALUES ({version})"
         ))
     }
 
@@ -371,6 +374,10 @@ impl Database for Postgres {
         self.lost = false;
         Ok(())
     }
+}
+
+fn read_cells(row: &tokio_postgres::Row) -> Result<Vec<Cell<'_>>, tokio_postgres::Error> {
+    (0..row.len()).map(|column| read_cell(row, column)).collect()
 }
 
 fn read_cell(row: &tokio_postgres::Row, column: usize) -> Result<Cell<'_>, tokio_postgres::Error> {
