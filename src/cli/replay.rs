@@ -160,20 +160,16 @@ impl Arguments {
         };
 
         let printer = Printer { format, target: &target.name, is_fresh: self.fresh, session };
+        // The process is about to end, and freeing a large plan or summary piece by piece takes a while.
         let summary = if self.dry_run {
             let mut ledger = ledger.map_or_else(throwaway, Ok)?;
             ledger.borrow_spool(spool);
-            let (plan, summary) = replay.rehearse(&mut ledger, selection, printer.rows_listed())?;
-            std::mem::forget(plan);
-            summary
+            &Box::leak(Box::new(replay.rehearse(&mut ledger, selection, printer.rows_listed())?)).summary
         } else {
-            self.send(&replay, ledger, selection, spool, &printer)?
+            &*Box::leak(Box::new(self.send(&replay, ledger, selection, spool, &printer)?))
         };
-        printer.print(&summary, self.dry_run)?;
-        let exit = exit(&summary, audience.is_unsure);
-        // The process is about to end, and freeing a large plan or summary piece by piece takes a while.
-        std::mem::forget(summary);
-        Ok(exit)
+        printer.print(summary, self.dry_run)?;
+        Ok(exit(summary, audience.is_unsure))
     }
 
     fn check_usage(&self, session: &Session, filter: &Filter) -> Result<()> {
@@ -245,9 +241,9 @@ impl Arguments {
                 None => empty.insert(throwaway()?),
             };
             ledger.borrow_spool(Arc::clone(&spool));
-            let (plan, summary) = replay.rehearse(ledger, selection.clone(), plan::SCREENFUL)?;
+            let summary = &rehearsed.insert(replay.rehearse(ledger, selection.clone(), plan::SCREENFUL)?).summary;
             if summary.may_send() {
-                printer.show_plan(&summary)?;
+                printer.show_plan(summary)?;
                 if !self.yes {
                     output::confirm(&format!(
                         "Send {} to {}?",
@@ -257,7 +253,6 @@ impl Arguments {
                 }
                 eprintln!();
             }
-            rehearsed = Some(plan);
         }
         let mut ledger = match ledger {
             Some(ledger) => ledger,

@@ -1,6 +1,7 @@
 //! What has happened between a delivery and a target. Facts are only ever added.
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use smallvec::SmallVec;
 use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
@@ -156,9 +157,9 @@ impl Release {
     pub const RETRY: Release = Release { run: None, lost: false, may_turn_back: false, deduped: true };
 }
 
-/// One target's facts, by delivery.
+/// One target's facts, by delivery. They are mostly read in the order in which they were added, and lie so in memory.
 #[derive(Clone, Debug, Default)]
-pub struct Facts(HashMap<DeliveryId, SmallVec<[Fact; 1]>>);
+pub struct Facts(IndexMap<DeliveryId, SmallVec<[Fact; 1]>, RandomState>);
 
 impl Facts {
     /// A delivery's facts must be added oldest first.

@@ -193,11 +193,13 @@ fn hash(value: &[u8]) -> String {
 
 /// Appends `value` to `key`, percent-encoding `end` and every byte that is not plain.
 pub(super) fn escape(value: &[u8], end: u8, key: &mut Text) {
-    for &byte in value {
-        if byte != end && (byte.is_ascii_alphanumeric() || b"_-./".contains(&byte)) {
-            key.push(byte.into());
+    let is_plain =
+        |byte: u8| byte != end && (byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/'));
+    for run in value.chunk_by(|a, b| is_plain(*a) && is_plain(*b)) {
+        if is_plain(run[0]) {
+            key.push_str(&crate::text::lossy(run));
         } else {
-            let _ = write!(key, "%{byte:02X}");
+            let _ = write!(key, "%{:02X}", run[0]);
         }
     }
 }

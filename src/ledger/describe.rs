@@ -15,7 +15,11 @@ use crate::decision::{
 };
 use crate::delivery::{Failure, Witness};
 use crate::identity::{Doubt, Evidence, Fingerprint, Keyed, LookAlikes, Position, Reported, Role, StateDoubt};
+use crate::parallel;
 use crate::provider::Verdict;
+
+/// How many one thread describes at a time.
+const RESOURCES_AT_ONCE: usize = 2048;
 
 pub(super) struct Describer<'a> {
     pub evidence: &'a Evidence,
@@ -24,7 +28,7 @@ pub(super) struct Describer<'a> {
     pub facts: &'a Facts,
     pub facts_elsewhere: &'a HashMap<TargetId, Facts>,
     /// Of equally good copies, one that this says yes to goes.
-    pub is_preferred: &'a dyn Fn(&Fingerprint) -> bool,
+    pub is_preferred: &'a (dyn Fn(&Fingerprint) -> bool + Sync),
 }
 
 impl Describer<'_> {
@@ -34,19 +38,10 @@ impl Describer<'_> {
         let evidence = self.evidence;
         let mut group = Group { histories: evidence.histories.clone(), ..Group::default() };
         group.changes.reserve(evidence.changes.len());
-        let mut scope = Scope::default();
-        for history in &evidence.histories {
-            let first = evidence.first(history.start);
-            if scope.as_str() != first.scope() {
-                scope = Scope(first.scope().into());
-            }
-            // A batch is about many resources, so batches take turns with each other.
-            let is_batched = history.clone().any(|change| evidence.copies(change).any(|d| d.element > 0));
-            let lane =
-                if is_batched { Lane(xxh3_64(scope.as_str().as_bytes()).cast_signed()) } else { lane(first, &scope) };
-            let past = self.unknown_past(history.clone());
-            group.changes.extend(history.clone().map(|change| self.change(change, scope.clone(), lane, past)));
-        }
+        let pieces = evidence.histories.chunks(RESOURCES_AT_ONCE).collect();
+        parallel::map(pieces, |histories| self.changes(histories))
+            .into_iter()
+            .for_each(|own| group.changes.extend(own));
         let name = |at: usize| id_of(&evidence.deliveries[at]);
         group.look_alikes = evidence.look_alikes().map(|alikes| alikes.renamed(name)).collect();
 
@@ -73,6 +68,24 @@ impl Describer<'_> {
             group.look_alikes.extend(forged.map(|forged| LookAlikes::new(Doubt::LikeForged, [*forged, change])));
         }
         (group, strays)
+    }
+
+    fn changes(&self, histories: &[Range<usize>]) -> Vec<GroupChange> {
+        let evidence = self.evidence;
+        let (mut changes, mut scope) = (Vec::with_capacity(histories.len()), Scope::default());
+        for history in histories {
+            let first = evidence.first(history.start);
+            if scope.as_str() != first.scope() {
+                scope = Scope(first.scope().into());
+            }
+            // A batch is about many resources, so batches take turns with each other.
+            let is_batched = history.clone().any(|change| evidence.copies(change).any(|d| d.element > 0));
+            let lane =
+                if is_batched { Lane(xxh3_64(scope.as_str().as_bytes()).cast_signed()) } else { lane(first, &scope) };
+            let past = self.unknown_past(history.clone());
+            changes.extend(history.clone().map(|change| self.change(change, scope.clone(), lane, past)));
+        }
+        changes
     }
 
     fn matters(&self, at: usize) -> bool {

@@ -142,10 +142,10 @@ impl Ledger {
 
     /// Adds facts that were numbered from [`Ledger::next_fact`] on.
     pub(super) fn add_facts<'f>(&mut self, target: TargetId, facts: impl Iterator<Item = &'f Fact>) -> Result<()> {
-        let facts = facts.sorted_unstable_by_key(|fact| (fact.delivery.row, fact.id)).collect_vec();
+        let facts = facts.sorted_by_key(|fact| (fact.delivery.row, fact.id)).collect_vec();
         for facts in facts.chunks(256) {
-            let rows = facts.iter().flat_map(|fact| row(target, fact, actor(&fact.event))).collect_vec();
-            self.database.insert("facts", COLUMNS, &rows)?;
+            let rows = facts.iter().map(|fact| row(target, fact, actor(&fact.event))).collect_vec();
+            self.database.insert("facts", COLUMNS, rows.as_flattened())?;
         }
         self.progress.facts += facts.len() as i64;
         Ok(())

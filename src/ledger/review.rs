@@ -46,7 +46,7 @@ impl Review {
         providers: &Providers,
         deliveries: Vec<Fingerprint>,
         first_new: i64,
-        is_preferred: &dyn Fn(&Fingerprint) -> bool,
+        is_preferred: &(dyn Fn(&Fingerprint) -> bool + Sync),
     ) -> Result<Review> {
         let mut gather = Gather::new(ledger, providers, &profile, first_new);
         gather.start(deliveries)?;
@@ -89,7 +89,7 @@ impl Review {
         ledger: &mut Ledger,
         profile: TargetProfile,
         gathered: Gathered,
-        is_preferred: &dyn Fn(&Fingerprint) -> bool,
+        is_preferred: &(dyn Fn(&Fingerprint) -> bool + Sync),
     ) -> Result<Review> {
         let Gathered { mut deliveries, mut judge, incomplete, first_new } = gathered;
         // Of two that arrived at one time, the one that was stored first is the older.
@@ -281,7 +281,7 @@ impl Review {
         }
         stale.into_keys().sorted_unstable().try_for_each(|id| ledger.remove_operation(*id))?;
         let operations = changed.iter().map(|at| &self.conclusions.operations[*at]);
-        ledger.add_operations(&operations.sorted_unstable_by_key(|operation| operation.id).collect_vec())?;
+        ledger.add_operations(&operations.sorted_by_key(|operation| operation.id).collect_vec())?;
         Ok(changed)
     }
 

@@ -25,7 +25,7 @@ pub struct PlanRow<'a> {
 
 /// In a plan, the summary's sent operations are those that would be.
 pub fn rows(summary: &Summary, is_plan: bool) -> Vec<PlanRow<'_>> {
-    summary.listed().into_iter().map(|operation| row(summary, operation, is_plan)).collect()
+    summary.listed(usize::MAX).into_iter().map(|operation| row(summary, operation, is_plan)).collect()
 }
 
 fn row<'a>(summary: &'a Summary, operation: &'a Operation, is_plan: bool) -> PlanRow<'a> {
@@ -56,8 +56,8 @@ pub fn write_csv(out: &mut dyn Write, rows: &[PlanRow]) -> io::Result<()> {
     super::csv::write(out, &rows.iter().collect::<Vec<_>>(), |row| *row)
 }
 
-/// The first `most` of them.
-pub fn add_to(page: &mut Page, rows: &[PlanRow], most: usize) {
+/// The first `most` rows of a plan.
+pub fn add_to(page: &mut Page, summary: &Summary, most: usize) {
     let mut table = Table::new([
         ("resource", Fit::Shorten(12)),
         ("topic", Fit::Shorten(14)),
@@ -65,11 +65,12 @@ pub fn add_to(page: &mut Page, rows: &[PlanRow], most: usize) {
         ("action", Fit::Whole),
         ("reason", Fit::Whole),
     ]);
-    for PlanRow { resource, topic, status, action, reason, .. } in rows.iter().take(most) {
-        table.add([*resource, *topic, *status, Some(*action), *reason].map(Option::unwrap_or_default));
+    for operation in summary.listed(most) {
+        let PlanRow { resource, topic, status, action, reason, .. } = row(summary, operation, true);
+        table.add([resource, topic, status, Some(action), reason].map(Option::unwrap_or_default));
     }
     page.table(table);
-    if rows.len() > most {
-        page.text(format!("And {} more. --dry-run --format csv lists them all.", rows.len() - most));
+    if let more @ 1.. = summary.operations.len().saturating_sub(most) {
+        page.text(format!("And {more} more. --dry-run --format csv lists them all."));
     }
 }

@@ -90,7 +90,7 @@ impl ReplayReport<'_> {
         }
         page.table(table);
         if self.is_plan && !summary.operations.is_empty() {
-            plan::add_to(&mut page, &plan::rows(summary, true), listed);
+            plan::add_to(&mut page, summary, listed);
         }
         summary.groups().iter().for_each(|group| page.item(self.item(group)));
         summary.bodiless.iter().for_each(|entries| page.item(self.bodiless(entries)));

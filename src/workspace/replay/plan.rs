@@ -10,12 +10,12 @@ use crate::delivery::Witness;
 use crate::identity::{self, Filter, Fingerprint, Role};
 use crate::intake;
 use crate::ledger::{Ledger, Reach, Review, Revision, TargetProfile, id_of};
+use crate::parallel;
 use crate::provider::Verdict;
 use crate::replay::Planned;
 use crate::time::Time;
 
 /// What a run is about.
-#[derive(Clone)]
 pub enum Selection {
     /// Their requests are in the spool that the ledger has borrowed.
     Captures(Vec<Vec<Fingerprint>>),
@@ -23,6 +23,17 @@ pub enum Selection {
     Stored(Vec<Fingerprint>),
     /// What earlier runs planned for the target.
     Resume,
+}
+
+impl Clone for Selection {
+    fn clone(&self) -> Selection {
+        let copy = |deliveries: &Vec<Fingerprint>| parallel::each(deliveries, Fingerprint::clone);
+        match self {
+            Selection::Captures(captures) => Selection::Captures(captures.iter().map(copy).collect()),
+            Selection::Stored(deliveries) => Selection::Stored(copy(deliveries)),
+            Selection::Resume => Selection::Resume,
+        }
+    }
 }
 
 impl Selection {
@@ -33,6 +44,14 @@ impl Selection {
             Selection::Resume => &[],
         };
         captures.iter().flatten()
+    }
+
+    pub(super) fn discard(self) {
+        match self {
+            Selection::Captures(captures) => captures.into_iter().for_each(parallel::discard),
+            Selection::Stored(deliveries) => parallel::discard(deliveries),
+            Selection::Resume => {}
+        }
     }
 
     pub(super) fn to_store(&self) -> usize {
@@ -104,7 +123,7 @@ impl Plan {
                 operation.standing.queued || review.has_changed(operation)
             }));
         }
-        members.sort_unstable_by_key(|member| review.conclusions.operations[*member].id);
+        members.sort_by_key(|member| review.conclusions.operations[*member].id);
         members.dedup();
         self.members = members;
     }
@@ -129,7 +148,8 @@ impl Replay<'_> {
         if storing == Storing::Now {
             ledger.store_spooled(&mut deliveries)?;
         } else {
-            unstored.extend(deliveries.iter().filter(|d| d.row.is_none() || d.improved).cloned());
+            let to_store = deliveries.iter().filter(|d| d.row.is_none() || d.improved).collect_vec();
+            unstored = parallel::each(&to_store, |d| Fingerprint::clone(d));
             // These are the rows that they will get, unless the ledger changes first.
             deliveries.iter_mut().filter(|d| d.row.is_none()).zip(first_new..).for_each(|(d, row)| d.row = Some(row));
         }
@@ -278,7 +298,7 @@ impl Replay<'_> {
         let is_open =
             |member: &usize| operations[*member].standing.is_waiting() && checked.insert(operations[*member].delivery);
         let mut open = plan.members.iter().copied().filter(is_open).collect_vec();
-        open.sort_unstable_by_key(|member| operations[*member].delivery);
+        open.sort_by_key(|member| operations[*member].delivery);
         let (mut facts, mut trouble_free) = (Vec::new(), HashSet::default());
         for batch in open.chunk_by(|a, b| operations[*a].delivery.row == operations[*b].delivery.row) {
             let (first, d) = (&operations[batch[0]], review.payload(batch[0]));

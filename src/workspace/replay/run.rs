@@ -7,13 +7,20 @@ use super::plan::Storing;
 use super::{Plan, Replay, Selection, Summary};
 use crate::decision::{Event, Outcome};
 use crate::ledger::{Ledger, Pile, TransactionMode};
+use crate::parallel;
 use crate::replay::{AttemptResult, Destination, Notice, PlannedQueues, Run, Stop};
 use crate::time::Time;
 
+/// A plan that was made on a read snapshot.
+pub struct Rehearsal {
+    plan: Plan,
+    /// What a run would come to if the target took everything.
+    pub summary: Summary,
+}
+
 impl Replay<'_> {
-    /// Plans on a read snapshot. The summary is what a run would come to if the target took everything.
-    /// It has the resource's status for the first `listed` operations.
-    pub fn rehearse(&self, ledger: &mut Ledger, selection: Selection, listed: usize) -> Result<(Plan, Summary)> {
+    /// The summary has the resource's status for the first `listed` operations.
+    pub fn rehearse(&self, ledger: &mut Ledger, selection: Selection, listed: usize) -> Result<Rehearsal> {
         ledger.transaction(TransactionMode::Read, |ledger| {
             let plan = self.plan(ledger, selection, Storing::Later)?;
             let mut summary = Summary::new(ledger, &plan, self)?;
@@ -23,17 +30,16 @@ impl Replay<'_> {
                 Some(until) if plan.queued().next().is_some() => summary.stop = Some(Stop::Paused(until)),
                 _ => summary.suppose_accepted(),
             }
-            Ok((plan, summary))
+            Ok(Rehearsal { plan, summary })
         })
     }
 
-    /// Uses a rehearsed plan unless the facts have moved since. `progress` hears of each operation that
-    /// changes, and first of how many are queued.
+    /// `progress` hears of each operation that changes, and first of how many are queued.
     pub fn run(
         &self,
         ledger: &mut Ledger,
         selection: Selection,
-        rehearsed: Option<Plan>,
+        rehearsed: Option<Rehearsal>,
         progress: &mut dyn FnMut(usize, &[Notice]),
     ) -> Result<Summary> {
         let is_local =
@@ -41,11 +47,7 @@ impl Replay<'_> {
         let (plan, mut summary, queued_in_ledger) =
             ledger.transaction(TransactionMode::to_store(selection.to_store()), |ledger| {
                 ledger.announce(&self.policy.target.name, &self.sender)?;
-                let mut plan = match rehearsed.filter(|plan| plan.revision == ledger.revision()) {
-                    Some(mut plan) => ledger.store_spooled(&mut std::mem::take(&mut plan.unstored)).map(|_| plan)?,
-                    None => self.plan(ledger, selection, Storing::Now)?,
-                };
-                let mut summary = Summary::new(ledger, &plan, self)?;
+                let (mut plan, mut summary) = self.plan_and_store(ledger, selection, rehearsed)?;
                 if is_local {
                     apply_locally(ledger, &mut plan, &mut summary);
                 }
@@ -76,6 +78,26 @@ impl Replay<'_> {
         // The process is about to end, and freeing a large plan piece by piece takes a while.
         std::mem::forget(plan);
         Ok(summary)
+    }
+
+    /// Stores the new deliveries. A rehearsed plan is used unless the facts have moved since.
+    fn plan_and_store(
+        &self,
+        ledger: &mut Ledger,
+        selection: Selection,
+        rehearsed: Option<Rehearsal>,
+    ) -> Result<(Plan, Summary)> {
+        let current = rehearsed.filter(|rehearsed| rehearsed.plan.revision == ledger.revision());
+        let Some(Rehearsal { mut plan, mut summary }) = current else {
+            let plan = self.plan(ledger, selection, Storing::Now)?;
+            let summary = Summary::new(ledger, &plan, self)?;
+            return Ok((plan, summary));
+        };
+        selection.discard();
+        ledger.store_spooled(&mut plan.unstored)?;
+        parallel::discard(std::mem::take(&mut plan.unstored));
+        summary.forget_rehearsal(&plan);
+        Ok((plan, summary))
     }
 
     /// Other runs may have done some of the work, and this one's unused releases end with it.

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet, HashSetExt};
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{Bodiless, Plan, Replay, bodiless};
@@ -114,7 +116,8 @@ pub struct Fold {
 
 #[derive(Default)]
 pub struct Summary {
-    pub operations: BTreeMap<OperationId, Operation>,
+    /// Oldest first.
+    pub operations: IndexMap<OperationId, Operation, RandomState>,
     /// Operations that this run made an attempt for, and those of them that the target took.
     pub attempted: HashSet<OperationId>,
     pub sent: HashSet<OperationId>,
@@ -144,9 +147,9 @@ pub struct Summary {
 impl Summary {
     pub(super) fn new(ledger: &mut Ledger, plan: &Plan, replay: &Replay) -> Result<Summary> {
         let (review, evidence) = (&plan.review, &plan.review.evidence);
-        let operations = plan.operations().chain(&plan.settled).map(|operation| (operation.id, operation.clone()));
+        let operations = plan.operations().merge_by(&plan.settled, |a, b| a.id <= b.id);
         let mut summary = Summary {
-            operations: operations.collect(),
+            operations: operations.map(|operation| (operation.id, operation.clone())).collect(),
             attempted: HashSet::with_capacity(plan.members.len()),
             sent: HashSet::with_capacity(plan.members.len()),
             unfolded: plan.queued().filter(|operation| review.is_unfolded(operation)).count(),
@@ -242,10 +245,10 @@ impl Summary {
         operation.status.as_ref().or(self.statuses.get(&operation.delivery))
     }
 
-    /// What goes first, then what needs a person, then the rest.
-    pub fn listed(&self) -> Vec<&Operation> {
+    /// The first `most` operations: what goes, then what needs a person, then the rest.
+    pub fn listed(&self, most: usize) -> Vec<&Operation> {
         let order = |operation: &&Operation| (!self.attempted.contains(&operation.id), listing_order(operation));
-        self.operations.values().sorted_by_key(order).collect()
+        self.operations.values().k_smallest_by_key(most.min(self.operations.len()), order).collect()
     }
 
     /// For a plan: as though the target took every operation that waits.
@@ -260,6 +263,16 @@ impl Summary {
         }
     }
 
+    /// Undoes what a rehearsal of the plan added, since the plan is now to be carried out.
+    pub(super) fn forget_rehearsal(&mut self, plan: &Plan) {
+        for planned in plan.operations().chain(&plan.settled).filter(|planned| planned.standing.is_waiting()) {
+            self.operations[&planned.id].standing = planned.standing.clone();
+        }
+        self.attempted.clear();
+        self.sent.clear();
+        (self.attempts, self.statuses, self.stop) = Default::default();
+    }
+
     /// Takes an operation's new state, and the outcome of the attempt that led to it, if one did.
     pub(super) fn note(&mut self, operation: Operation, outcome: Option<Outcome>) {
         if let Some(outcome) = outcome {
@@ -269,15 +282,21 @@ impl Summary {
                 self.sent.insert(operation.id);
             }
         }
-        if outcome.is_some() || self.operations.contains_key(&operation.id) {
-            self.operations.insert(operation.id, operation);
+        if let Some(known) = self.operations.get_mut(&operation.id) {
+            *known = operation;
+        } else if outcome.is_some() {
+            self.operations.insert_sorted(operation.id, operation);
         }
     }
 
     /// Takes what the ledger now has for these ids. One that it no longer has was folded into another.
     pub(super) fn refresh(&mut self, ids: &[OperationId], current: Vec<Operation>) {
-        ids.iter().for_each(|id| _ = self.operations.remove(id));
-        self.operations.extend(current.into_iter().map(|operation| (operation.id, operation)));
+        let mut gone: HashSet<OperationId> = ids.iter().copied().collect();
+        for operation in current {
+            gone.remove(&operation.id);
+            self.note(operation, None);
+        }
+        self.operations.retain(|id, _| !gone.contains(id));
     }
 
     /// Operations that were sent, but for no delivery that this run read.
