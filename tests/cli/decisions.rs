@@ -271,3 +271,18 @@ fn each_member_of_a_group_who_reads_a_message_is_a_change() {
     sandbox.expect(0, "replay a");
     assert_eq!(sandbox.states(), ["accepted"; 2]);
 }
+
+on_both! {
+    fn a_large_plan_that_was_shown_first_counts_only_what_the_run_then_did(sandbox) {
+        sandbox.capture("a", &orders(6000));
+        let command = r#"grep -c "\"id\":$HOOKSLEUTH_RESOURCE," >> bodies; [ $HOOKSLEUTH_RESOURCE -le 3 ]"#;
+        let ran = sandbox.expect(5, &format!("replay a --secret env:SECRET --target a --concurrency 1 --yes --json --exec '{command}'"));
+        ran.says("6000 to send").says("And 5988 more");
+        let result: Value = serde_json::from_str(&ran.stdout).unwrap();
+        let counts = ["sent", "uncertain", "unsent"].map(|line| result["accounted"][line].as_u64().unwrap());
+        assert_eq!((counts, &result["attempts"]), ([3, 10, 5987], &json!(13)));
+        assert_eq!(sandbox.read("bodies"), "1\n".repeat(13));
+        let waiting = column(&sandbox.rows("ledger list --state received"), "resource");
+        assert_eq!(waiting, (14..=6000).map(|id| id.to_string()).collect_vec());
+    }
+}
