@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use super::database::{Database, DatabaseFault, TransactionMode, cells, damaged};
 use super::location::LedgerLocation;
+use super::origins::Origins;
 use super::{postgres, sqlite};
 use crate::decision::RunId;
 use crate::spool::{Cache, RequestSpool};
@@ -22,11 +23,9 @@ fn new_run() -> RunId {
 pub struct Ledger {
     pub(super) database: Box<dyn Database>,
     pub(super) location: LedgerLocation,
-    pub(super) cache: Cache,
+    pub(super) known: KnownRows,
     /// Holds the requests of deliveries that are planned for, and not stored yet.
     pub(super) spool: Option<Arc<RequestSpool>>,
-    /// For each block that was stored from that spool, its number there. Reading it there spares the database.
-    pub(super) spooled_blocks: HashMap<i64, i64>,
     /// This process's run, and whether it has started.
     pub(super) run: RunId,
     pub(super) is_running: bool,
@@ -35,6 +34,15 @@ pub struct Ledger {
     foreign_writes: u64,
     /// How often this process has decided a group of changes afresh.
     pub(super) reviews: u64,
+}
+
+/// What this process remembers of rows, so that it need not read or write them again.
+#[derive(Default)]
+pub(super) struct KnownRows {
+    pub blocks: Cache,
+    /// For each block that was stored from the borrowed spool, its number there.
+    pub spooled_blocks: HashMap<i64, i64>,
+    pub origins: Origins,
 }
 
 /// As of the transaction that is under way, or the last one.
@@ -74,9 +82,8 @@ impl Ledger {
             let mut ledger = Ledger {
                 database,
                 location: location.clone(),
-                cache: Cache::default(),
+                known: KnownRows::default(),
                 spool: None,
-                spooled_blocks: HashMap::default(),
                 run: *FIRST_RUN,
                 is_running: false,
                 progress: Progress::default(),
@@ -107,8 +114,8 @@ impl Ledger {
         });
         if done.is_err() {
             self.database.rollback();
-            // The numbers of undone blocks will be given out again.
-            (self.cache, self.spooled_blocks) = Default::default();
+            // The numbers of undone rows will be given out again.
+            self.known = KnownRows::default();
             self.foreign_writes += 1;
         }
         done.map_err(|error| match error.is::<DatabaseFault>() {
@@ -152,13 +159,16 @@ impl Ledger {
 
     /// Lets the ledger read requests from this spool, for deliveries that it plans with before it stores them.
     pub fn borrow_spool(&mut self, spool: Arc<RequestSpool>) {
-        (self.spool, self.spooled_blocks) = (Some(spool), HashMap::default());
+        self.spool = Some(spool);
+        self.known.spooled_blocks.clear();
     }
 
     /// Replaces a connection that was lost. The run that it held is over.
     pub fn reconnect(&mut self) -> Result<()> {
         if self.is_disconnected() {
             (self.run, self.is_running) = (new_run(), false);
+            // A server that has taken over from another may lack its last rows.
+            self.known = KnownRows::default();
             self.database.reconnect().with_context(|| format!("cannot reach the ledger {}", self.location))?;
         }
         Ok(())

@@ -112,7 +112,7 @@ impl dyn Database {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub enum Cell<'a> {
     Null,
     Integer(i64),

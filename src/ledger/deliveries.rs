@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use super::database::{Row, cells, damaged, word};
-use super::delivery_row::{COLUMNS, DeliveryReader, origin_cells, own_cells, select, stored_elements};
+use super::delivery_row::{COLUMNS, DeliveryReader, own_cells, select, stored_elements};
 use super::{Ledger, id_of};
 use crate::decision::Operation;
 use crate::delivery::Request;
@@ -132,7 +132,7 @@ impl Ledger {
     pub fn store_spooled(&mut self, deliveries: &mut [Fingerprint]) -> Result<usize> {
         let spool = self.spool.clone().unwrap_or_default();
         let added = self.store(deliveries, |block| Ok(spool.packed(block)?))?;
-        self.spooled_blocks.extend(added.blocks.into_iter().map(|(spooled, stored)| (stored, spooled)));
+        self.known.spooled_blocks.extend(added.blocks.into_iter().map(|(spooled, stored)| (stored, spooled)));
         Ok(added.deliveries)
     }
 
@@ -157,26 +157,13 @@ impl Ledger {
     }
 
     fn add_deliveries(&mut self, deliveries: &[&Fingerprint], first_origin: i64) -> Result<()> {
-        let (mut origins, now) = (HashMap::default(), Time::now());
-        let (mut origin, mut last) = (0, None);
-        for deliveries in deliveries.chunks(256) {
+        let (origins, now) = (self.store_origins(deliveries, first_origin)?, Time::now());
+        for (deliveries, origins) in deliveries.chunks(256).zip(origins.chunks(256)) {
             let subjects = deliveries.iter().map(|d| d.subject()).collect_vec();
             let elements = deliveries.iter().map(|d| stored_elements(d)).collect_vec();
-            let mut rows = Vec::with_capacity(deliveries.len() * COLUMNS);
-            for ((d, subject), elements) in deliveries.iter().zip(&subjects).zip(&elements) {
-                let next = first_origin + origins.len() as i64;
-                let shared = origin_cells(d);
-                // Most are like the one before, and comparing is quicker than hashing.
-                if last.as_ref().is_none_or(|last| *last != shared) {
-                    (origin, last) = (*origins.entry(shared).or_insert(next), Some(shared));
-                }
-                if origin == next {
-                    let row = [&cells![origin][..], &shared].concat();
-                    self.database.insert("origins", row.len(), &row)?;
-                }
-                rows.extend(own_cells(d, origin, subject, elements.as_deref(), now));
-            }
-            self.database.insert("deliveries", COLUMNS, &rows)?;
+            let rows = izip!(deliveries, origins, &subjects, &elements)
+                .map(|(d, origin, subject, elements)| own_cells(d, *origin, subject, elements.as_deref(), now));
+            self.database.insert("deliveries", COLUMNS, rows.collect_vec().as_flattened())?;
         }
         self.add_hashes(deliveries)?;
         let count = "INSERT INTO periods VALUES (?1, ?2) ON CONFLICT (start) DO UPDATE SET deliveries = periods.deliveries + ?2";
@@ -192,8 +179,8 @@ fn period(time: Time) -> Time {
 impl Bodies for Ledger {
     fn request(&mut self, slot: Option<Slot>) -> Result<Option<Request>> {
         let Some(slot) = slot else { return Ok(None) };
-        let spooled = if slot.is_in_spool() { Some(&slot.block) } else { self.spooled_blocks.get(&slot.block) };
-        self.cache.request(slot, || match (&self.spool, spooled) {
+        let spooled = if slot.is_in_spool() { Some(&slot.block) } else { self.known.spooled_blocks.get(&slot.block) };
+        self.known.blocks.request(slot, || match (&self.spool, spooled) {
             (Some(spool), Some(block)) => Ok(Some(spool.packed(*block)?)),
             _ => self.database.one("SELECT requests FROM blocks WHERE id = ?1", &cells![slot.block]),
         })

@@ -20,6 +20,7 @@ mod hashes;
 mod keys;
 mod location;
 mod operations;
+mod origins;
 mod postgres;
 mod profile;
 mod prune;

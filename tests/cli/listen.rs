@@ -296,3 +296,17 @@ fn slow_clients_with_large_bodies_neither_fill_memory_nor_starve_others() {
     let peak: u64 = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
     assert!(peak < 300_000, "600 MB were offered, and {peak} kB were held");
 }
+
+#[test]
+fn requests_that_come_one_by_one_share_an_origin_even_after_a_failed_write() {
+    let sandbox = Sandbox::new();
+    let (listener, deliveries) = (Listener::start(&sandbox, "--secret env:SECRET"), orders(4));
+    let ledger = rusqlite::Connection::open(sandbox.path("ledger.db")).unwrap();
+    ledger.execute_batch("CREATE TRIGGER full BEFORE INSERT ON deliveries BEGIN SELECT RAISE(ABORT, ''); END").unwrap();
+    assert_eq!(deliveries[0].post(listener.port), Some(503));
+    ledger.execute_batch("DROP TRIGGER full").unwrap();
+    assert_eq!(deliveries.iter().map(|delivery| delivery.post(listener.port)).collect_vec(), [Some(200); 4]);
+    listener.stop();
+    assert_eq!(column(&sandbox.rows("fingerprint"), "resource"), ["1", "2", "3", "4"]);
+    assert_eq!(ledger.query_row("SELECT count(*) FROM origins", [], |row| row.get(0)), Ok(1));
+}
