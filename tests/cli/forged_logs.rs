@@ -1,6 +1,6 @@
 //! Logs in which a sender may have written entries, and nothing shows which.
 
-use crate::misleading_logs::{answers, event, holding, served, show, working};
+use crate::misleading_logs::{STARTED, answers, event, holding, served, show, working};
 use crate::support::deliveries::{payment, time};
 use crate::support::*;
 
@@ -25,7 +25,9 @@ fn no_answer_rests_on_a_note_that_is_printed_before_its_body() {
         "x\nweb-1  | POST /hooks 200".to_owned(),
         format!("x\n{}", json!({ "level": 30, "msg": served(200) })),
     ] {
-        let content = [working(1), served(202), working(2), noted(3, &note), served(500), served(500)].concat();
+        let content =
+            [STARTED.to_owned(), working(1), served(202), working(2), noted(3, &note), served(500), served(500)]
+                .concat();
         let sandbox = holding(&content);
         let ran = sandbox.expect(1, "fingerprint app.log --json");
         let read = show(&ran.says("its sender may have written it").rows(), "event");
@@ -40,12 +42,17 @@ fn no_answer_rests_on_a_note_that_is_printed_before_its_body() {
 fn a_note_that_is_like_no_entry_changes_nothing() {
     let headers = "Content-Type: text/plain\nStripe-Signature: t=1\n";
     for note in ["ring twice\nflat 200 b", "POST it to\n12 High St", "gift {\"wrap\":true}"] {
-        let content = working(1) + &served(500) + headers + &noted(2, note).replace("Note: ", "") + &served(200);
+        let content = STARTED.to_owned()
+            + &working(1)
+            + &served(500)
+            + headers
+            + &noted(2, note).replace("Note: ", "")
+            + &served(200);
         assert_eq!(answers(&content), "evt_1 500, evt_2 200", "{content}");
     }
     // One line of a block of headers is not the entry.
     let quoting = noted(2, "x\nContent-Type: text/plain");
-    let content = [headers, &working(1), &served(500), quoting.lines().last().unwrap(), "\n", &served(200)];
+    let content = [STARTED, headers, &working(1), &served(500), quoting.lines().last().unwrap(), "\n", &served(200)];
     assert_eq!(answers(&content.concat()), "evt_1 500, evt_2 200");
 }
 

@@ -7,7 +7,7 @@ use crate::support::*;
 
 const SENT: [(u32, u16); 5] = [(1, 200), (2, 500), (3, 503), (2, 200), (4, 202)];
 const ANSWERED: &str = "evt_1 200, evt_2 500, evt_3 503, evt_2 200, evt_4 202";
-const STARTED: &str = "Listening on port 3000\n";
+pub const STARTED: &str = "Listening on port 3000\n";
 
 pub fn event(number: u32) -> Value {
     let sent = payment(&format!("evt_{number}"), number.into(), &format!("pi_{number}"), &number.to_string());
@@ -132,7 +132,7 @@ fn a_senders_text_that_the_program_prints_is_no_entry() {
         noted["data"]["object"]["description"] = json!(note);
         let content =
             format!("Processing {noted}\nNote: {note}\n{}Processing {:#}\n{}", served(500), event(2), served(202));
-        assert_eq!(answers(&content), "evt_1 500, evt_2 202", "{content}");
+        assert_eq!(answers(&format!("{STARTED}{content}")), "evt_1 500, evt_2 202", "{content}");
     }
 }
 
@@ -265,4 +265,21 @@ fn a_late_payload_takes_the_headers_of_the_request_before_it() {
     assert_eq!(show(&sandbox.rows("fingerprint app.log"), "event"), ANSWERED);
     let exported = sandbox.expect(0, "export app.log --reveal").stdout;
     assert!(exported.lines().zip(1..).all(|(line, id)| line.contains(&format!("t={id},v1=ab"))), "{exported}");
+}
+
+#[test]
+fn a_log_that_may_be_cut_between_answers_and_their_payloads_gives_none_its_neighbours() {
+    let sent = [200, 200, 200, 500, 200, 200, 202];
+    let lines = sent.iter().zip(1..).flat_map(|(status, n)| [served(*status), working(n)]).collect_vec();
+    let cut = lines[1..13].concat();
+    assert_eq!(answers(&cut), "evt_1 null, evt_2 200, evt_3 null, evt_4 null, evt_5 200, evt_6 202");
+    let (sandbox, receiver) = (holding(&cut), Receiver::accepting());
+    sandbox.expect(3, "explain app.log --fail-on any").says("may have been cut");
+    let url = receiver.url.replace("/replayed", "/hooks");
+    sandbox.expect(5, &format!("replay app.log --secret env:SECRET --trust-unverified --to {url}"));
+    assert_eq!(receiver.count(), 0);
+    for shown in [format!("{STARTED}{cut}"), cut.replace("Processing", "Received")] {
+        assert_eq!(answers(&shown), "evt_1 200, evt_2 200, evt_3 500, evt_4 200, evt_5 200, evt_6 202");
+    }
+    assert_eq!(answers(&lines[1..5].concat()), "evt_1 200, evt_2 200");
 }

@@ -123,3 +123,35 @@ fn a_finding_names_only_so_many_kinds() {
     sandbox.capture("lost.jsonl", &lost);
     sandbox.run("explain lost.jsonl").says("1 plan (plan_1) and 2 more kinds");
 }
+
+/// GitHub names its event in a header, so nothing in a payload shows which request it came in.
+#[test]
+fn a_line_that_names_its_event_is_no_more_the_latest_payloads() {
+    let issue = |ms: u32, number: u32| {
+        let issue =
+            format!(r#"{{"action":"opened","issue":{{"id":{number}}},"repository":{{"id":1}},"sender":{{"id":1}}}}"#);
+        line(ms, &format!(r#""payload":{issue},"msg":"webhook received""#))
+    };
+    let done = |ms: u32, id: u32, took: u32, status: u16| {
+        let headers = format!(r#""x-github-event":"issues","x-github-delivery":"d{id}","x-hub-signature"#);
+        completed(ms, id, took, status).replace(r#""stripe-signature"#, &headers).replace("Stripe", "GitHub-Hookshot")
+    };
+    let shown = |log: &str| {
+        let rows = holding(log).rows("fingerprint app.log");
+        let columns = ["resource", "event", "response_status"].map(|name| column(&rows, name));
+        (0..rows.len()).map(|at| columns.iter().map(|column| &column[at]).join(" ")).sorted().join(", ")
+    };
+    let two = |first, second| [issue(10, 1), issue(12, 2), done(20, 1, 12, first), done(30, 2, 21, second)].concat();
+    let untimed = |log: String| log.replace(r#""time":"#, r#""n":"#);
+    for log in [two(500, 200), untimed(two(500, 200))] {
+        assert_eq!(shown(&log), "1 null null, 2 null null");
+        holding(&log).expect(3, "explain app.log --fail-on any").says("Requests overlap");
+    }
+    for log in [two(200, 200), untimed(two(200, 200))] {
+        assert_eq!(shown(&log), "1 null 200, 2 null 200");
+    }
+    let refused = [issue(10, 1), done(20, 2, 12, 400), done(30, 1, 21, 200)].concat();
+    assert_eq!(shown(&refused), "1 null null, null d1 200");
+    let in_turn = [issue(10, 1), done(20, 1, 12, 500), issue(100, 2), done(5_100, 2, 5_001, 200)].concat();
+    assert_eq!(shown(&in_turn), "1 d1 500, 2 d2 200");
+}

@@ -5,7 +5,7 @@ use std::time::Duration;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::capture::record::part::{Part, Tag, Wording};
-use crate::delivery::{Answer, Arrival, Delivery, Fidelity, Request, Spot, Text};
+use crate::delivery::{Answer, Arrival, Delivery, Fidelity, Headers, Request, Spot, Text};
 use crate::time::Time;
 
 const MAX_WORDINGS: usize = 64;
@@ -31,6 +31,19 @@ impl EarlierAnswer {
     }
 }
 
+/// What a payload has from a server's line that only its place ties it to.
+#[derive(Clone, Copy, Default)]
+pub struct Borrowed {
+    pub headers: bool,
+    pub event: bool,
+}
+
+/// The headers that a payload came with, whichever of these requests was its own.
+pub fn common_headers<'h>(mut all: impl Iterator<Item = &'h Headers> + Clone) -> Headers {
+    let Some(first) = all.next() else { return Headers::default() };
+    first.iter().filter(|(name, value)| all.clone().all(|other| other.get(name) == Some(value))).collect()
+}
+
 /// A request, as far as it is known.
 #[derive(Clone)]
 pub struct RequestDraft {
@@ -44,6 +57,7 @@ pub struct RequestDraft {
     /// It was logged with a fine time and no address or headers, and no id has tied it to a server's line.
     pub is_loose: bool,
     pub event: Option<Text>,
+    pub borrowed: Borrowed,
     /// Of each entry that is joined in it.
     pub wordings: Vec<Wording>,
     /// Requests whose answers came while this one waited, and may have been its own.
@@ -67,6 +81,7 @@ impl RequestDraft {
             is_finished: false,
             is_loose: false,
             event,
+            borrowed: Borrowed::default(),
             overlapping: Vec::new(),
             noted_answer: None,
             earlier_answer: None,
@@ -192,8 +207,26 @@ impl RequestDraft {
             || (later.has_headers() && self.has_body() && self.wordings.len() > 1)
     }
 
+    /// Gives up what it has from a server's line that may be another request's, but for the `common` headers.
+    pub fn return_borrowed(&mut self, common: &Headers) {
+        let (Borrowed { headers, event }, delivery) = (std::mem::take(&mut self.borrowed), &mut self.part.delivery);
+        if headers {
+            (delivery.request.headers, delivery.request.partial_headers) = (common.clone(), true);
+        }
+        if event {
+            self.noted_answer = None;
+            if let Some(stated) = &mut delivery.stated {
+                (stated.event, stated.topic) = (None, None);
+            }
+        }
+    }
+
     pub fn absorb(&mut self, later: RequestDraft) {
         let has_headers = self.has_headers();
+        if later.delivery().answer.is_known() && self.has_content() && !self.shares_an_id(&later) {
+            self.borrowed.headers |= !has_headers && later.has_headers();
+            self.borrowed.event |= self.event.is_none() && later.event.is_some();
+        }
         self.take_notes(&later);
         if later.delivery().answer.is_known() {
             self.is_loose &= !self.shares_an_id(&later);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::draft::{ANSWERED_WITHIN, RequestDraft};
+use super::draft::{ANSWERED_WITHIN, RequestDraft, common_headers};
 use super::spans::{self, Spans};
 use super::turns::Turns;
 use crate::capture::chunk::ParsedChunk;
@@ -103,16 +103,23 @@ impl Joiner {
         }
         self.expire(&new);
         let is_answer = new.delivery().answer.is_known();
+        if is_answer {
+            self.turns.note_traffic();
+        }
         let may_take_payloads = self.may_take_payloads(&new, senders);
         let is_only_an_answer = is_answer && !new.has_content();
-        // Headers that name no event say no more of whose answer this is.
-        let is_anyones = is_answer && !new.has_body() && new.event.is_none();
+        // Headers say no more of whose answer this is, unless they name an event that a waiting request shows too.
+        let is_anyones = is_answer
+            && !new.has_body()
+            && (new.event.is_none() || !self.open.iter().any(|draft| draft.shares_an_id(&new)));
         let tagged = self.tagged(&new);
         let mut candidates = match tagged {
             Some(at) => vec![at],
-            None if is_anyones => self.waiting_for(&new, may_take_payloads, senders),
+            None if is_anyones && new.event.is_none() => self.waiting_for(&new, may_take_payloads, senders),
+            None if is_anyones && let Some(payloads) = self.payloads_waiting_for(&new, may_take_payloads, senders) => {
+                payloads
+            }
             None => match self.described_by(&new) {
-                // A server's line may name an event that the payload does not show.
                 None if is_answer && !new.has_body() && !new.has_headers() => {
                     self.waiting_for(&new, may_take_payloads, senders)
                 }
@@ -245,6 +252,18 @@ impl Joiner {
         waiting
     }
 
+    /// A server's line may name an event that payloads do not show, as GitHub's do not. Any of them may be its own.
+    fn payloads_waiting_for(
+        &self,
+        answer: &RequestDraft,
+        may_take_payloads: bool,
+        senders: &dyn Senders,
+    ) -> Option<Vec<usize>> {
+        let mut waiting = self.waiting_for(answer, may_take_payloads, senders);
+        waiting.retain(|at| self.open[*at].has_body());
+        if waiting.is_empty() { None } else { Some(waiting) }
+    }
+
     /// Whether a payload that was logged with no address may have gone where this request did.
     fn may_take_payloads(&mut self, new: &RequestDraft, senders: &dyn Senders) -> bool {
         let (Some(path), "POST" | "") = (new.path(), &*new.request().method) else { return false };
@@ -304,7 +323,7 @@ impl Joiner {
     /// Takes a request that has its answer, and merges it with what a proxy, or a line with the same id, said of it.
     fn settle(&mut self, mut draft: RequestDraft, chunk: &mut ParsedChunk) {
         let status = |draft: &RequestDraft| draft.delivery().answer.status;
-        drop_differing_answers(&mut draft, chunk);
+        drop_differences(&mut draft, chunk);
         let is_twin = |earlier: &RequestDraft| {
             let is_another_logger = !draft.wordings.iter().any(|wording| earlier.wordings.contains(wording));
             // A platform repeats the answer on each line of a request. Two records with content are two requests.
@@ -352,7 +371,7 @@ impl Joiner {
         let mut closed = Vec::with_capacity(count);
         for mut draft in self.closed.drain(..count) {
             if !draft.delivery().answer.is_known() && draft.shows_overlap() {
-                drop_differing_answers(&mut draft, chunk);
+                drop_differences(&mut draft, chunk);
             }
             let (latest, overlapping) = (draft.latest, std::mem::take(&mut draft.overlapping));
             closed.extend(overlapping.into_iter().map(|other| RequestDraft { latest, ..other }));
@@ -403,8 +422,14 @@ impl Joiner {
     }
 }
 
-/// Leaves requests that overlap with no answers, unless all have the same.
-fn drop_differing_answers(draft: &mut RequestDraft, chunk: &mut ParsedChunk) {
+/// Leaves requests that overlap with only what all their server's lines agree on.
+fn drop_differences(draft: &mut RequestDraft, chunk: &mut ParsedChunk) {
+    if draft.overlapping.is_empty() {
+        return;
+    }
+    let common = common_headers(draft.overlapping.iter().chain([&*draft]).map(|draft| &draft.request().headers));
+    draft.overlapping.iter_mut().for_each(|other| other.return_borrowed(&common));
+    draft.return_borrowed(&common);
     let all = || draft.overlapping.iter().chain([&*draft]);
     let answers = || all().map(|draft| draft.delivery().answer);
     if !answers().map(|answer| answer.status).all_equal() && all().any(RequestDraft::has_content) {

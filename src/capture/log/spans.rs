@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::draft::RequestDraft;
+use super::draft::{RequestDraft, common_headers};
 use crate::capture::chunk::ParsedChunk;
 use crate::delivery::{Answer, Headers, Text};
 use crate::time::Time;
@@ -26,7 +26,8 @@ struct Span {
     start: Time,
     path: Option<Text>,
     answer: Answer,
-    has_headers: bool,
+    headers: Headers,
+    event: Option<Text>,
     /// The one payload that was logged since the answer before, unless another request may own that too.
     in_turn_with: Option<u64>,
     /// It may own a payload that was left with no answer, so it vouches for no other.
@@ -59,7 +60,8 @@ impl Spans {
             in_turn_with,
             path: line.path().map(Text::from),
             answer: line.delivery().answer,
-            has_headers: line.has_headers(),
+            headers: line.request().headers.clone(),
+            event: line.event.clone(),
             is_disputed: false,
         });
     }
@@ -70,10 +72,12 @@ impl Spans {
         let (mut stretches, mut is_in_stretch) = (Vec::new(), false);
         for draft in drafts.iter_mut().rev().filter(|draft| draft.is_loose) {
             let (own, after) = (draft.delivery().answer, self.0.partition_point(|span| span.order < draft.order));
+            let own_event = draft.event.as_ref().filter(|_| !draft.borrowed.event);
             let may_own = |span: &&mut Span| {
                 let leeway = if span.in_turn_with.is_some_and(|own| own != draft.order) { LEEWAY } else { 0 };
                 Some(Time(span.start.0 + leeway)) <= draft.time()
                     && draft.path().is_none_or(|path| span.path.as_deref() == Some(path))
+                    && own_event.zip(span.event.as_ref()).is_none_or(|(own, named)| own == named)
             };
             let mut owners = self.0[after..].iter_mut().take(REACH).filter(may_own).collect_vec();
             if owners.len() > 1 {
@@ -85,9 +89,10 @@ impl Spans {
             if !own.is_known() {
                 continue;
             }
-            if owners.iter().filter(|span| span.has_headers).count() > 1 {
-                let request = &mut draft.part.delivery.request;
-                (request.headers, request.partial_headers) = (Headers::default(), true);
+            if is_disputed {
+                draft.return_borrowed(&Headers::default());
+            } else if owners.len() > 1 {
+                draft.return_borrowed(&common_headers(owners.iter().map(|span| &span.headers)));
             }
             let is_unknown = is_disputed || owners.iter().any(|span| span.answer.status != own.status);
             if is_unknown {

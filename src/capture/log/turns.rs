@@ -10,7 +10,7 @@ use std::time::Duration;
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::draft::{ANSWERED_WITHIN, EarlierAnswer, RequestDraft};
+use super::draft::{ANSWERED_WITHIN, EarlierAnswer, RequestDraft, common_headers};
 use crate::capture::chunk::ParsedChunk;
 use crate::delivery::{Answer, Arrival, Headers, Spot};
 
@@ -27,6 +27,9 @@ const ENDS_WITH_A_PAYLOAD: &str = "the log starts and ends with a payload, so it
 const CUT_OR_REVERSED: &str = "the log starts with an answer and ends with a payload, so it does not show whether \
     each answer belongs to the payload before it or after it; export it with times, or if it was cut, remove the \
     first answer and the last payload";
+const MAY_BE_CUT: &str = "the log starts with a payload, and may have been cut there, so it does not show whether \
+    each answer belongs to the payload before it or after it; export it with times, or from the line in which the \
+    server says that it is listening";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Order {
@@ -34,6 +37,9 @@ enum Order {
     AnswerFirst,
     /// With the error that says so.
     Unknown(Spot, &'static str),
+    /// It looks like a whole log with each payload first, and so does one of the other order that is cut at both ends.
+    /// Nothing need be wrong with it, so that is a gap and no error.
+    Unproven(Spot),
 }
 
 /// A server's line that no payload has followed yet.
@@ -66,6 +72,9 @@ struct Signs {
     before_next_began: usize,
     /// The server says that it has started before it answers anything, so nothing was cut off the log's start.
     shows_start: bool,
+    /// Some request was answered before the first payload, so the log was not cut just before that.
+    starts_with_traffic: bool,
+    first_payload: Option<Spot>,
     /// The line that came before the first payload.
     leading_answer: Option<RequestDraft>,
     trailing_payload: Option<Unfollowed>,
@@ -91,6 +100,16 @@ fn status(draft: &RequestDraft) -> Option<u16> {
     draft.delivery().answer.status
 }
 
+fn earlier_status(draft: &RequestDraft) -> Option<u16> {
+    draft.earlier_answer.as_ref()?.status()
+}
+
+/// Whether the status that the program noted for an event shows which of the lines around it is its own.
+fn agrees_only_with_next_line(draft: &RequestDraft) -> bool {
+    let noted = draft.noted_answer.and_then(|noted| noted.status);
+    noted.is_some() && noted == status(draft) && earlier_status(draft).is_some_and(|before| Some(before) != noted)
+}
+
 /// A request that is refused, as for its signature, often has no payload in the log.
 fn is_refusal(line: &RequestDraft) -> bool {
     matches!(status(line), Some(300..500))
@@ -104,6 +123,11 @@ impl Turns {
 
     pub fn note_start(&mut self) {
         self.signs.shows_start = true;
+    }
+
+    /// Says that a server has logged an answer, to whatever request.
+    pub fn note_traffic(&mut self) {
+        self.signs.starts_with_traffic |= self.signs.payloads == 0;
     }
 
     /// Takes a server's line that only its place can tie to a payload.
@@ -154,7 +178,7 @@ impl Turns {
         }
         let (line, signs) = (claimed.map(|claimed| claimed.line), &mut self.signs);
         if signs.payloads == 0 {
-            signs.leading_answer = line.clone();
+            (signs.first_payload, signs.leading_answer) = (Some(payload.part.spot), line.clone());
         } else if line.is_none() {
             signs.unpreceded += 1;
         }
@@ -209,9 +233,8 @@ impl Turns {
             }
             Order::Unknown(spot, cause) => {
                 self.claimed.clear();
-                let earlier = |draft: &RequestDraft| Some(draft.earlier_answer.as_ref()?.status());
                 let conflicts = |draft: &RequestDraft| {
-                    earlier(draft).flatten().zip(status(draft)).is_some_and(|(before, after)| before != after)
+                    earlier_status(draft).zip(status(draft)).is_some_and(|(before, after)| before != after)
                 };
                 if !self.has_said_unknown && drafts.iter().any(conflicts) {
                     chunk.problem(spot, cause);
@@ -221,12 +244,45 @@ impl Turns {
                     let place = chunk.place(spot);
                     chunk.found.gaps.push(format!("At {place}, {cause}."));
                 }
-                for draft in drafts {
-                    if self.has_said_unknown && earlier(draft).is_some_and(|before| before != status(draft)) {
-                        draft.part.delivery.answer = Answer::default();
-                    }
+                if self.has_said_unknown {
+                    drop_answers(drafts, |before, after| before != after);
                 }
             }
+            Order::Unproven(_) if drafts.iter().any(agrees_only_with_next_line) => {
+                self.order = Some(Order::PayloadFirst);
+                self.claimed.clear();
+            }
+            Order::Unproven(spot) => {
+                self.claimed.clear();
+                let is_success = |status: Option<u16>| matches!(status, Some(200..300));
+                let matters = |before, after| before != after && !(is_success(before) && is_success(after));
+                let conflicts = |draft: &RequestDraft| {
+                    let before = earlier_status(draft);
+                    before.is_some() && status(draft).is_some() && matters(before, status(draft))
+                };
+                if !self.has_said_unknown && drafts.iter().any(conflicts) {
+                    let place = chunk.place(spot);
+                    chunk.found.gaps.push(format!("At {place}, {MAY_BE_CUT}."));
+                    self.has_said_unknown = true;
+                }
+                if self.has_said_unknown {
+                    drop_answers(drafts, matters);
+                }
+            }
+        }
+    }
+}
+
+/// Takes their answers from the payloads for which the lines before and after them `differ`.
+fn drop_answers(drafts: &mut [RequestDraft], differ: impl Fn(Option<u16>, Option<u16>) -> bool) {
+    for draft in drafts {
+        let Some(earlier) = draft.earlier_answer.take() else { continue };
+        if differ(earlier.status(), status(draft)) {
+            let before = earlier.line.map(|line| line.request.headers).unwrap_or_default();
+            draft.return_borrowed(&common_headers([&before, &draft.request().headers].into_iter()));
+            draft.part.delivery.answer = Answer::default();
+            // The server's line would have outranked it.
+            draft.noted_answer.take_if(|noted| noted.acknowledged());
         }
     }
 }
@@ -302,6 +358,9 @@ impl Signs {
             (Some(answer), Some(_)) => Order::Unknown(answer.part.spot, CUT_OR_REVERSED),
             (Some(answer), None) if !is_refusal(answer) => Order::Unknown(answer.part.spot, STARTS_WITH_AN_ANSWER),
             (None, Some(payload)) => Order::Unknown(payload.spot, ENDS_WITH_A_PAYLOAD),
+            (None, None) if !seems_whole && !self.starts_with_traffic => {
+                self.first_payload.map_or(Order::PayloadFirst, Order::Unproven)
+            }
             _ => Order::PayloadFirst,
         }
     }
