@@ -7,6 +7,8 @@ use crate::delivery::{Delivery, Spot};
 
 /// Small enough to stay in a core's cache, large enough to compress well in the ledger.
 pub const CHUNK: usize = 256 << 10;
+/// How far past a chunk's end a reader looks for a logger's lines, which may be about the records before them.
+pub const LOOKAHEAD: usize = 16 << 10;
 /// Room for the largest body written out in hex or with escapes.
 pub const MAX_RECORD: usize = 128 << 20;
 /// The most that is read at once in search of a long record's end.

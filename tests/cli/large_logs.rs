@@ -52,3 +52,23 @@ fn a_request_is_joined_across_chunks_after_whole_records() {
     let content = format!("{}\n{idle}{}\n{idle}{answer}\n", record(1, Some(200)), record(2, None));
     assert_eq!(answers(&content), "evt_1 200, evt_2 503");
 }
+
+#[test]
+fn a_native_record_and_its_error_are_one_delivery_wherever_they_stand() {
+    let native = |number: u32| {
+        let (at, headers) = (time(number.into()), json!({ "stripe-signature": "t=1", "padding": "x".repeat(4_000) }));
+        json!({ "received_at": at, "headers": headers, "body": event(number).to_string() })
+    };
+    let lines = |last: u32| (1..=last).map(|number| native(number).to_string().len() + 1).sum::<usize>();
+    // A chunk ends at 1.25 MiB, so one of these has its error in the chunk after it.
+    let at_the_end = (280..).find(|last| lines(*last) > 1_280 << 10).unwrap() - 2;
+    for failed in [1, 270, at_the_end, at_the_end + 1] {
+        let (mut all, count) = ((1..=failed + 3).map(native).collect_vec(), failed as usize + 3);
+        all.insert(count - 1, error(failed));
+        for content in [all.iter().join("\n"), json!(all).to_string(), format!("{:#}", json!(all))] {
+            let expected =
+                (1..=failed + 3).map(|n| format!("evt_{n} {}", if n == failed { "errored" } else { "null" }));
+            assert_eq!(answers(&content), expected.collect_vec().join(", "), "{failed}");
+        }
+    }
+}

@@ -6,12 +6,12 @@
 use std::io::{self, Read};
 
 use crate::capture::chunk::Sink;
-use crate::capture::frame::{self, CHUNK, MAX_RECORD, Reader};
+use crate::capture::frame::{self, CHUNK, LOOKAHEAD, MAX_RECORD, Reader};
 use crate::capture::limits::Exceeded;
 use crate::capture::literal::{self, Wholeness};
 use crate::capture::log::Chunks;
 use crate::capture::options::{Bare, Options};
-use crate::capture::record::walk;
+use crate::capture::record::{chatter, walk};
 use crate::delivery::Spot;
 use crate::document::MAX_VALUES;
 
@@ -64,7 +64,11 @@ struct Scanner {
 fn read(input: &mut dyn Read, sink: &mut Sink, chunks: &mut Chunks) -> io::Result<()> {
     let mut scanner = Scanner { line: 1, ..Scanner::default() };
     loop {
+        let seen = scanner.buffer.len().saturating_sub(LOOKAHEAD);
         let filled = frame::fill(input, &mut scanner.buffer, CHUNK);
+        if chatter::names_a_level(&scanner.buffer[seen..]) {
+            chunks.expect_entries();
+        }
         let mut documents = Vec::new();
         while let Some(end) = scanner.scan() {
             documents.push(scanner.take(end));
@@ -76,7 +80,7 @@ fn read(input: &mut dyn Read, sink: &mut Sink, chunks: &mut Chunks) -> io::Resul
             }
         });
         if last || (scanner.buffer.len() > CHUNK && sink.options.bare != Bare::Batches) {
-            scanner.give_up_elements(sink, chunks);
+            scanner.give_up_elements(if last { 0 } else { LOOKAHEAD }, sink, chunks);
         }
         let spot = Spot::Line(scanner.line);
         if scanner.buffer.len() > MAX_RECORD {
@@ -170,11 +174,15 @@ impl Scanner {
         (text, spot, records)
     }
 
-    fn give_up_elements(&mut self, sink: &mut Sink, chunks: &mut Chunks) {
+    /// Keeps those that end in the last `kept` bytes.
+    fn give_up_elements(&mut self, kept: usize, sink: &mut Sink, chunks: &mut Chunks) {
         let Some(list) = &mut self.list else { return };
-        let Some(&end) = list.commas.last() else { return };
-        let (start, commas, first) = (list.start, std::mem::take(&mut list.commas), self.records);
+        let count = list.commas.partition_point(|comma| comma + kept < self.buffer.len());
+        let commas: Vec<usize> = list.commas.drain(..count).collect();
+        let Some(&end) = commas.last() else { return };
+        let (start, first) = (list.start, self.records);
         let text: Vec<u8> = self.buffer.drain(start..=end).collect();
+        list.commas.iter_mut().for_each(|comma| *comma -= text.len());
         self.at -= text.len();
         self.records = self.records.saturating_add(commas.len() as u32);
         chunks.read(sink, move |log, chunk| {

@@ -79,10 +79,16 @@ fn reader(parse: Parse) -> Reader {
 }
 
 fn read(input: &mut dyn Read, sink: &mut Sink, parse: Parse) -> io::Result<()> {
-    let mut chunks = Chunks::in_order();
+    // Each piece waits until the start of the next has been seen.
+    let (mut chunks, mut waiting) = (Chunks::in_order(), None);
     let read = frame::each_piece(input, sink, frame::after_last_line, |piece, first, sink| {
-        chunks.read(sink, move |log, chunk| parse(&piece, first, log, chunk));
+        if chatter::is_among(&piece[..piece.len().min(frame::LOOKAHEAD)]) {
+            chunks.expect_entries();
+        }
+        let job = move |log: &mut Log, chunk: &mut ParsedChunk| parse(&piece, first, log, chunk);
+        waiting.replace(job).into_iter().for_each(|job| chunks.read(sink, job));
     });
+    waiting.into_iter().for_each(|job| chunks.read(sink, job));
     chunks.finish(sink);
     read
 }

@@ -47,6 +47,8 @@ pub struct Log {
     /// If it reads one chunk ahead of its turn: the parts, which are joined when that comes.
     unjoined: Option<Vec<RequestDraft>>,
     has_whole_records: bool,
+    /// A logger's lines are about to come among finished records, and may name their events.
+    expects_entries: bool,
     /// Something in the latest chunk has shown that how an entry is read may depend on those before it.
     needs_order: bool,
     /// Of the first entries' times, if the file is one that could be read from its end.
@@ -140,6 +142,27 @@ impl Log {
         }
     }
 
+    /// Finished records go straight to the chunk. This takes those from `from` on, to be joined with the entries.
+    fn take_records(&mut self, from: usize, chunk: &mut ParsedChunk) {
+        if chunk.found.deliveries.len() <= from || chunk.is_full() {
+            return;
+        }
+        self.has_whole_records = true;
+        for delivery in chunk.found.deliveries.split_off(from) {
+            let (event, spot) = (chunk.options.senders.event(&delivery), delivery.place.spot);
+            let part = Part::new(delivery, true, Context::at(spot));
+            self.take(RequestDraft { is_finished: true, ..RequestDraft::new(part, event) }, chunk);
+        }
+    }
+
+    /// Reads a chunk. Its records are left in it unless an entry has told of a request, or may yet.
+    fn read(&mut self, job: &impl Fn(&mut Log, &mut ParsedChunk), chunk: &mut ParsedChunk) {
+        job(self, chunk);
+        if self.parts > 0 || self.expects_entries {
+            self.take_records(0, chunk);
+        }
+    }
+
     /// Takes the next chunk as it was read ahead, or reads it again if its turn could make a difference.
     fn take_turn(&mut self, ReadAhead { job, log, found }: ReadAhead, sink: &mut Sink) {
         let mut chunk = sink.new_chunk();
@@ -150,7 +173,7 @@ impl Log {
             self.parts += log.parts;
             log.unjoined.into_iter().flatten().for_each(|draft| self.joiner.add(draft, &mut chunk));
         } else {
-            job(self, &mut chunk);
+            self.read(&job, &mut chunk);
         }
         self.joiner.deliver(&mut chunk);
         sink.pass_on(chunk);
@@ -176,6 +199,7 @@ impl LogReader for Log {
     }
 
     fn part(&mut self, part: Part, chunk: &mut ParsedChunk) {
+        self.take_records(0, chunk);
         if let (Some(trend), Some(arrival)) = (&mut self.trend, part.delivery.arrival) {
             trend.note(part.spot, arrival.at);
         }
@@ -190,15 +214,8 @@ impl LogReader for Log {
     }
 
     fn note_entry(&mut self, text: &[u8], spot: Spot, before: Progress, chunk: &mut ParsedChunk) {
-        // A finished record goes straight to the chunk, but among a log's text it may be forged like any entry.
-        if chunk.found.deliveries.len() > before.deliveries && !chunk.is_full() {
-            self.has_whole_records = true;
-            for delivery in chunk.found.deliveries.split_off(before.deliveries) {
-                let event = chunk.options.senders.event(&delivery);
-                let part = Part::new(delivery, true, Context::at(spot));
-                self.take(RequestDraft { is_finished: true, ..RequestDraft::new(part, event) }, chunk);
-            }
-        }
+        // Among a log's text, a finished record may be forged like any entry.
+        self.take_records(before.deliveries, chunk);
         if self.parts > before.parts {
             self.quotes.note_entry(text, spot, before.parts);
         }
@@ -258,11 +275,21 @@ impl Chunks {
         Chunks::InOrder(Box::default(), VecDeque::new())
     }
 
+    /// Says that a logger's lines are in the next chunk or the one after it, so that the records there are joined.
+    pub fn expect_entries(&mut self) {
+        if let Chunks::Apart = self {
+            *self = Chunks::in_order();
+        }
+        if let Chunks::InOrder(log, _) = self {
+            log.expects_entries = true;
+        }
+    }
+
     pub fn read(&mut self, sink: &mut Sink, job: impl Fn(&mut Log, &mut ParsedChunk) + Send + 'static) {
         match self {
             Chunks::Apart => sink.submit(move |chunk| {
                 let mut log = Log { joiner: Joiner::of_a_part(), ..Log::default() };
-                job(&mut log, chunk);
+                log.read(&job, chunk);
                 log.finish(chunk);
             }),
             Chunks::Reversed(held) => {
@@ -275,9 +302,10 @@ impl Chunks {
             Chunks::InOrder(log, ahead) if log.has_whole_records && log.is_at_rest() && !log.needs_order => {
                 let (sender, receiver) = mpsc::sync_channel(1);
                 ahead.push_back(receiver);
+                let expects_entries = log.expects_entries || log.parts > 0;
                 sink.submit(move |chunk| {
-                    let mut log = Log { unjoined: Some(Vec::new()), ..Log::default() };
-                    job(&mut log, chunk);
+                    let mut log = Log { unjoined: Some(Vec::new()), expects_entries, ..Log::default() };
+                    log.read(&job, chunk);
                     let _ = sender.send(ReadAhead { job: Box::new(job), log, found: std::mem::take(&mut chunk.found) });
                 });
                 take_turns(log, ahead, 4 * rayon::current_num_threads(), sink);
@@ -286,7 +314,7 @@ impl Chunks {
                 take_turns(log, ahead, 0, sink);
                 log.needs_order = false;
                 let mut chunk = sink.new_chunk();
-                job(log, &mut chunk);
+                log.read(&job, &mut chunk);
                 if log.trend.take().is_some_and(|trend| trend.is_newest_first()) {
                     *self = Chunks::Reversed(vec![Box::new(job)]);
                     return;
@@ -333,7 +361,7 @@ fn read_reversed(jobs: Vec<Job>, sink: &mut Sink) -> bool {
     let mut log = Log { is_reversed: true, ..Log::default() };
     for job in jobs.into_iter().rev() {
         let mut chunk = sink.new_chunk();
-        job(&mut log, &mut chunk);
+        log.read(&job, &mut chunk);
         log.joiner.deliver(&mut chunk);
         sink.pass_on(chunk);
     }

@@ -84,6 +84,11 @@ pub fn is_banner(line: &[u8]) -> bool {
     BANNER.is_match(line)
 }
 
+/// Whether this JSON, which may be any part of a document, has a member such as loggers give each line.
+pub fn names_a_level(json: &[u8]) -> bool {
+    HAS_LEVEL.is_match(json)
+}
+
 /// Whether a logger wrote any of these lines of JSON. Only those that name a level are parsed.
 pub fn is_among(lines: &[u8]) -> bool {
     HAS_LEVEL.is_match(lines)
