@@ -57,10 +57,12 @@ impl Refusals {
     pub const LAPSE: Duration = Duration::from_secs(7 * 86_400);
 }
 
-/// The last request, other than a ping, that a listener took from one provider at one address.
+/// The last request, other than a ping, that a listener took from one sender at one address.
 pub struct LastTaken {
     pub provider: Text,
     pub receiver: Receiver,
+    pub source: Option<Text>,
+    pub registration: Option<Text>,
     pub at: Time,
 }
 
@@ -209,10 +211,12 @@ impl Ledger {
     }
 
     pub fn last_taken(&mut self, since: Time) -> Result<Vec<LastTaken>> {
-        let sql = "SELECT provider, receiver, max(sorted_at) FROM deliveries JOIN origins USING (origin)
-            WHERE sorted_at >= ?1 AND witness = ?2 AND role <> ?3 GROUP BY provider, receiver";
+        let sql = "SELECT provider, receiver, source, registration, max(sorted_at)
+            FROM deliveries JOIN origins USING (origin)
+            WHERE sorted_at >= ?1 AND witness = ?2 AND role <> ?3 GROUP BY provider, receiver, source, registration";
         self.database.all(sql, &cells![since, word(Witness::Listener), word(Role::Ping)], |row| {
-            Ok(LastTaken { provider: row.next()?, receiver: Receiver::stored(row.next()?), at: row.next()? })
+            let (provider, receiver) = (row.next()?, Receiver::stored(row.next()?));
+            Ok(LastTaken { provider, receiver, source: row.next()?, registration: row.next()?, at: row.next()? })
         })
     }
 

@@ -31,11 +31,13 @@ struct RouteRefusals {
     in_a_row: u32,
     /// Two shops can share a route, and only one of them have the wrong secret.
     senders: HashSet<u64>,
+    /// Some were refused on a route before this run, and the ledger does not say whose they were.
+    has_unknown_senders: bool,
 }
 
 impl RefusalCounter {
     /// Goes on from the ledger's refusals, since a restart mends no secret. The ledger does not say who sent them, so
-    /// any later request that was taken from that provider on that route has ended them.
+    /// where a provider's senders can be told apart, no one sender's request ends them before they have gone quiet.
     pub fn resume(ledger: &mut Ledger, settings: &Settings) -> Result<RefusalCounter> {
         let hours = ledger.refusals(Time::now().minus(ledger::Refusals::LAPSE))?;
         let Some(since) = hours.iter().map(|hour| hour.last).min() else { return Ok(RefusalCounter::default()) };
@@ -46,12 +48,17 @@ impl RefusalCounter {
             let is_removed = route.is_none() && hour.route != NO_ROUTE;
             let takes_any_path = route.is_none_or(|route| route.path.is_none());
             let has_ended = taken.iter().any(|taken| {
+                let provider = settings.providers.find_or_blank(&taken.provider);
+                let may_be_another =
+                    route.is_some() && names_a_sender(provider, taken.source.as_deref(), taken.registration.as_deref());
+                let end = if may_be_another { hour.last.plus(QUIET) } else { hour.last };
                 let is_on_route = takes_any_path || is_same_path(&hour.route, taken.receiver.path());
-                is_on_route && taken.provider == hour.provider && taken.at > hour.last
+                is_on_route && taken.provider == hour.provider && taken.at > end
             });
             if !is_removed && !has_ended {
                 let tally = RouteRefusals::find_or_add(&mut tallies, &hour.route, &hour.provider, hour.last);
                 tally.in_a_row = tally.in_a_row.saturating_add(hour.requests);
+                (tally.unsaved.last, tally.has_unknown_senders) = (tally.unsaved.last.max(hour.last), route.is_some());
             }
         }
         Ok(RefusalCounter(Mutex::new(tallies)))
@@ -64,7 +71,7 @@ impl RefusalCounter {
     /// `request` is `None` where its body was not read.
     pub fn refuse(&self, route: &str, provider: &Provider, request: Option<&Fingerprint>, now: Time) {
         let mut tallies = self.tallies();
-        let RouteRefusals { unsaved, in_a_row, senders } =
+        let RouteRefusals { unsaved, in_a_row, senders, .. } =
             RouteRefusals::find_or_add(&mut tallies, route, &provider.name, now);
         if unsaved.requests == 0 {
             unsaved.first = now;
@@ -82,8 +89,10 @@ impl RefusalCounter {
         };
         for tally in self.tallies().iter_mut().filter(is_ended_by_it) {
             tally.senders.remove(&sender(d));
-            if tally.senders.is_empty() || tally.unsaved.last.plus(QUIET) < now {
-                (tally.in_a_row, tally.senders) = Default::default();
+            let may_be_another =
+                tally.has_unknown_senders && names_a_sender(d.provider, d.source.as_deref(), d.registration.as_deref());
+            if (tally.senders.is_empty() && !may_be_another) || tally.unsaved.last.plus(QUIET) < now {
+                (tally.in_a_row, tally.senders, tally.has_unknown_senders) = Default::default();
             }
         }
     }
@@ -115,7 +124,12 @@ impl RouteRefusals {
         let at = tallies.iter().position(|tally| tally.is_for(route, provider)).unwrap_or_else(|| {
             let (route, provider) = (route.into(), provider.into());
             let unsaved = ledger::Refusals { route, provider, requests: 0, first: now, last: now };
-            tallies.push(RouteRefusals { unsaved, in_a_row: 0, senders: HashSet::default() });
+            tallies.push(RouteRefusals {
+                unsaved,
+                in_a_row: 0,
+                senders: HashSet::default(),
+                has_unknown_senders: false,
+            });
             tallies.len() - 1
         });
         &mut tallies[at]
@@ -124,6 +138,11 @@ impl RouteRefusals {
     fn is_for(&self, route: &str, provider: &str) -> bool {
         self.unsaved.route == route && self.unsaved.provider == provider
     }
+}
+
+/// Whether a request says which shop or webhook it is from.
+fn names_a_sender(provider: &Provider, source: Option<&str>, registration: Option<&str>) -> bool {
+    registration.is_some() || (source.is_some() && provider.always_names_source())
 }
 
 fn sender(d: &Fingerprint) -> u64 {

@@ -3,6 +3,7 @@
 use crate::gateway::{event, post, problems, route};
 use crate::listen::{Listener, wait_until_settled};
 use crate::on_both;
+use crate::support::deliveries::orders;
 use crate::support::*;
 
 on_both! {
@@ -42,5 +43,20 @@ on_both! {
         let listener = restart(listener, &both);
         assert_eq!(problems(&listener), ["refusing"]);
         listener.stop();
+    }
+
+    fn another_shops_request_does_not_end_the_refusals_from_before_a_restart(sandbox) {
+        let (receiver, good) = (Receiver::accepting(), orders(2));
+        let wrong = good[0].clone().header("X-WC-Webhook-Source", "https://other.example.com/").altered("TEA", "TEE");
+        let mut listener = Listener::forwarding(&sandbox, &receiver);
+        assert_eq!([&wrong; 3].map(|sent| sent.post(listener.port)), [Some(401); 3]);
+        for order in good {
+            listener.stop();
+            listener = Listener::forwarding(&sandbox, &receiver);
+            assert_eq!(problems(&listener), ["refusing"]);
+            assert_eq!(order.post(listener.port), Some(200));
+            assert_eq!(problems(&listener), ["refusing"]);
+            wait_until_settled(&sandbox);
+        }
     }
 }
