@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::{Endpoint, Trust};
 use crate::decision::{Obstacle, Operation, Reason};
-use crate::delivery::Request;
+use crate::delivery::{Request, Witness};
 use crate::identity::Fingerprint;
 use crate::mask;
 use crate::provider::{Stamp, Verdict};
@@ -38,7 +38,10 @@ pub fn prepare(mut request: Request, outgoing: Outgoing, trust: Trust) -> Result
     // It may have been planned by a run that had no secret.
     let (verdict, mut matched) = (d.signature.verdict, None);
     let must_be_signed = (provider.signature_expires() || d.element > 0) && trust.sign_with.is_none();
-    if verdict != Verdict::Sealed && (!verdict.matched() || must_be_signed) {
+    // The secret with which `listen` verified it may have been given a new value since.
+    let may_be_rotated = d.witness == Witness::Listener && trust.sign_with.is_none() && endpoint.is_some();
+    let mut is_rotated = false;
+    if verdict != Verdict::Sealed && (!verdict.matched() || must_be_signed || may_be_rotated) {
         let body = provider.signed_fields(&request.body);
         let check = provider.verify(View::new(&request, body.as_ref()), keys, None, None);
         if !trust.admits_verdict(verdict.min(check.verdict)) {
@@ -47,6 +50,7 @@ pub fn prepare(mut request: Request, outgoing: Outgoing, trust: Trust) -> Result
         }
         let named = || keys.secrets.iter().find(|secret| Some(&*secret.name) == d.signature.secret.as_deref());
         matched = check.secret.map(|index| &keys.secrets[index]).or_else(named);
+        is_rotated = may_be_rotated && verdict.matched() && check.verdict == Verdict::Invalid;
     }
     let elements = || operations.iter().map(|operation| operation.delivery.element).collect_vec();
     let is_new_batch = d.element > 0 && provider.narrow(&mut request, &elements());
@@ -85,6 +89,14 @@ pub fn prepare(mut request: Request, outgoing: Outgoing, trust: Trust) -> Result
         (Some(secret), _) => {
             request.compressed = None;
             provider.sign(&mut request, stamp(secret))
+        }
+        (None, Some(secret)) if is_rotated && !provider.signature_expires() => {
+            let mut signed = Request { compressed: None, ..request.clone() };
+            // What only the provider's private key can sign goes as it came.
+            if provider.sign(&mut signed, stamp(secret)).is_ok() {
+                request = signed;
+            }
+            Ok(())
         }
         (None, Some(secret)) => provider.renew(&mut request, stamp(secret)),
         (None, None) => Ok(()),

@@ -8,7 +8,7 @@ use rustix::process::Signal;
 
 use crate::listen::{Listener, wait_until_settled};
 use crate::on_both;
-use crate::support::deliveries::{EPOCH, hmac, orders, plain};
+use crate::support::deliveries::{EPOCH, github, hmac, orders, plain};
 use crate::support::*;
 
 /// A Stripe event about this object, signed just now.
@@ -80,6 +80,24 @@ fn what_must_happen_once_stays_uncertain() {
         wait_until("it needs a person", || listener.health()["uncertain"] == 1);
         assert_eq!(listener.health()["queued"], 0, "{options}");
     }
+}
+
+#[test]
+fn what_is_queued_when_its_secret_is_rotated_goes_with_the_new_one() {
+    let (sandbox, sent) = (Sandbox::new(), github("d1", "1", 1.0));
+    let new = format!("sha256={}", hex::encode(hmac("rotated", &sent.body)));
+    let receiver = Receiver::new(move |got, _| {
+        Reply::Status(if got.header("x-hub-signature-256") == Some(&new) { 200 } else { 429 })
+    });
+    let config = route("/hooks", "github", &receiver.url, "").replace("env:SECRET", "file:hook.secret");
+    sandbox.write("hook.secret", SECRET);
+    sandbox.write("gateway.toml", &config);
+    let mut listener = Listener::start(&sandbox, "--config gateway.toml");
+    assert_eq!(post(&listener, "/hooks", &sent), 200);
+    wait_until("it is tried", || receiver.count() > 0);
+    sandbox.write("hook.secret", "rotated");
+    reload(&sandbox, &mut listener, &config, "applied");
+    wait_until("it is taken", || sandbox.states() == ["accepted"]);
 }
 
 #[test]
