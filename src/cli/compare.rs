@@ -41,7 +41,8 @@ impl Arguments {
             };
             deliveries.binary_search_by_key(&n, |d| d.n).map_err(missing)
         };
-        let (case, pair) = (loaded.case(), [find(self.a)?, find(self.b)?]);
+        let case = loaded.case();
+        let pair = [find(self.a)?, find(self.b)?];
         let comparison =
             store.with_bodies(|bodies| Comparison::new(&case, pair, bodies, &loaded.session.keys, reveal))?;
         match format {

@@ -19,8 +19,8 @@ use super::{Exit, usage};
 use crate::drill::{self, DrillProgress, Drilled, Fixtures, Scenario, Tried};
 use crate::fixture::Sample;
 use crate::identity::Diagnose;
-use crate::replay::Shell;
-use crate::report::{self, drill::Report};
+use crate::replay::{Endpoint, Shell};
+use crate::report::{self, drill::DrillReport};
 use crate::text::list;
 use crate::time;
 
@@ -89,33 +89,17 @@ impl Arguments {
     pub fn run(mut self, mut session: Session) -> Result<Exit> {
         // A development server that serves one connection at a time would wait on an idle one, and hear no other.
         self.http.headers.insert(0, "Connection: close".to_owned());
-        let (format, endpoint) = (self.format.or_json(&session), self.http.endpoint(&self.to, None)?);
+        let format = self.format.or_json(&session);
+        let endpoint = self.http.endpoint(&self.to, None)?;
         if !endpoint.receiver().is_loopback() && !self.yes {
             return Err(usage(format!(
                 "{} is beyond loopback, and the drill makes up orders and payments; pass --yes if it is a test system",
                 endpoint.receiver()
             )));
         }
-        let shell = |command: &Option<String>| {
-            command.as_deref().map(|command| Shell {
-                command: command.into(),
-                timeout: self.http.timeout,
-                folder: None,
-            })
-        };
         // The drill trusts its fixtures.
         session.keys.secrets.clear();
-        let options = drill::DrillOptions {
-            endpoint,
-            secret: session::secret(&self.sign_with)?,
-            keys: session.keys.clone(),
-            probe: shell(&self.probe),
-            downstream: self.downstream,
-            start: shell(&self.start),
-            reset: shell(&self.reset),
-            state: shell(&self.state),
-            settle: self.settle,
-        };
+        let options = self.drill_options(endpoint, &session)?;
         self.input.take_fixtures(&session, &self.sample, Some(&self.sign_with))?;
         let (loaded, mut store) = self.input.load(session, Needs::SelectedBodies, Diagnose::Never, Gaps::Noted)?;
         anyhow::ensure!(
@@ -140,7 +124,7 @@ impl Arguments {
             drill::run(&fixtures, options, &scenarios, &progress)?
         };
         let report =
-            Report { drilled: &drilled, left_out: &fixtures.left_out, invocation: loaded.session.invocation() };
+            DrillReport { drilled: &drilled, left_out: &fixtures.left_out, invocation: loaded.session.invocation() };
         if let Some(path) = &self.report_junit {
             std::fs::write(path, report.junit()?).with_context(|| format!("cannot write {}", path.display()))?;
         }
@@ -157,6 +141,27 @@ impl Arguments {
         }
         let failed = drilled.tried.iter().any(Tried::has_failed);
         Ok(if failed || ran.is_empty() || !wanting.is_empty() { Exit::CheckFailed } else { Exit::Done })
+    }
+
+    fn drill_options(&self, endpoint: Endpoint, session: &Session) -> Result<drill::DrillOptions> {
+        let shell = |command: &Option<String>| {
+            command.as_deref().map(|command| Shell {
+                command: command.into(),
+                timeout: self.http.timeout,
+                folder: None,
+            })
+        };
+        Ok(drill::DrillOptions {
+            endpoint,
+            secret: session::secret(&self.sign_with)?,
+            keys: session.keys.clone(),
+            probe: shell(&self.probe),
+            downstream: self.downstream,
+            start: shell(&self.start),
+            reset: shell(&self.reset),
+            state: shell(&self.state),
+            settle: self.settle,
+        })
     }
 }
 

@@ -37,8 +37,10 @@ impl AsOf {
     }
 
     pub fn read(&self, path: Option<&Path>, reading: &Reading) -> Result<Option<Effects>> {
-        let (Some(path), now) = (path, Time::now()) else { return Ok(None) };
-        let (mut as_of, rows) = (self.time(reading, now)?, reading.effects(path)?);
+        let Some(path) = path else { return Ok(None) };
+        let now = Time::now();
+        let mut as_of = self.time(reading, now)?;
+        let rows = reading.effects(path)?;
         if rows.is_empty() && as_of.is_none() {
             bail!(
                 "the table of effects {} has no rows. If nothing was done, say when it was exported with --effects-as-of",

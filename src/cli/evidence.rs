@@ -87,11 +87,7 @@ impl EvidenceOptions {
         if let [name] = &self.filters.provider[..] {
             let provider = session.provider(name)?;
             fingerprinter.fallback = Some(provider);
-            options.bare = if provider.batch.as_ref().is_some_and(|batch| batch.to_string() == "*") {
-                Bare::Batches
-            } else {
-                Bare::Payloads
-            };
+            options.bare = if provider.sends_bare_lists() { Bare::Batches } else { Bare::Payloads };
         }
         let paths = self.payloads.as_ref().map_or(&self.paths, |payloads| &payloads.captures);
         let mut intake = Intake::read(paths, &options, &fingerprinter, keep, &self.filter(session)?.receivers)?;
@@ -119,7 +115,8 @@ impl EvidenceOptions {
         session.use_key(self.key.as_ref());
         let filter = self.filter(&session)?;
         let mut fingerprinter = session.fingerprinter();
-        (fingerprinter.reveal, fingerprinter.diagnose) = (session.reveal, diagnose);
+        fingerprinter.reveal = session.reveal;
+        fingerprinter.diagnose = diagnose;
         let (mut switched_off, mut unused) = (Vec::new(), Vec::new());
         fingerprinter.reads_details = needs != Needs::Fingerprints;
         let (loaded, exit) = if self.paths.is_empty() && self.payloads.is_none() {
@@ -145,7 +142,8 @@ impl EvidenceOptions {
                     || !intake.registrations.is_empty(),
                 "nothing could be read"
             );
-            (unused, switched_off) = (intake.unused(), std::mem::take(&mut intake.switched_off));
+            unused = intake.unused();
+            switched_off = std::mem::take(&mut intake.switched_off);
             (LoadedEvidence::from_files(intake, &session.rules)?, exit)
         };
         Ok((
@@ -180,7 +178,9 @@ pub fn read_ledger(
 impl LoadedInputs {
     pub fn case(&self) -> Case<'_> {
         let mut case = Case::new(&self.evidence, &self.session.rules, &self.filter);
-        (case.providers, case.off, case.unused) = (Some(&self.session.providers), &self.switched_off, &self.unused);
+        case.providers = Some(&self.session.providers);
+        case.off = &self.switched_off;
+        case.unused = &self.unused;
         case.has_secret = !self.session.keys.secrets.is_empty();
         case.with(&self.listed, self.session.invocation())
     }

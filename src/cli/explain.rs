@@ -12,7 +12,7 @@ use super::evidence::{EvidenceOptions, Gaps, LoadedInputs, Needs};
 use super::fail_on::FailOn;
 use super::output::{self, OutputFormat};
 use super::session::Session;
-use crate::forensics::{CaseVerdict, Handover, Incident};
+use crate::forensics::{CaseVerdict, Followed, Handover, Incident};
 use crate::identity::{self, Details, Diagnose, Evidence};
 use crate::ledger::{Ledger, TransactionMode};
 use crate::report::explain::{Postmortem, WithTimeline};
@@ -74,15 +74,10 @@ impl Arguments {
             None => None,
         };
         let is_postmortem = matches!(format, OutputFormat::Markdown | OutputFormat::Html | OutputFormat::Csv);
-        let followed = match &mut store {
-            Store::Ledger(ledger) => {
-                let depth = if is_postmortem { Depth::All } else { Depth::Unfinished };
-                Some(ledger.transaction(TransactionMode::Read, |ledger| follower(&loaded).follow(ledger, depth))?)
-            }
-            Store::Files(_) => None,
-        };
+        let followed = follow(&loaded, &mut store, if is_postmortem { Depth::All } else { Depth::Unfinished })?;
         let mut case = loaded.case();
-        (case.effects, case.followed) = (effects.as_deref(), followed.as_ref());
+        case.effects = effects.as_deref();
+        case.followed = followed.as_ref();
         let verdict = CaseVerdict::of(&case);
         let incident = match &followed {
             _ if !is_postmortem => None,
@@ -116,18 +111,28 @@ impl Arguments {
                     store.with_bodies(|bodies| report::html::render(&case, &postmortem, extra, bodies, reveal))?;
                 output::print(|out| writeln!(out, "{html}"))?;
             }
-            OutputFormat::Csv => {
-                let affected = postmortem.incident.as_ref().map_or(&[][..], |incident| &incident.affected);
-                output::print(|out| report::incident::write_csv(out, affected, postmortem.zone))?;
-                let omissions = postmortem.incident.iter().flat_map(report::incident::omissions);
-                omissions.chain(verdict.gaps.clone()).for_each(|omission| output::say("note", &omission));
-            }
+            OutputFormat::Csv => print_affected(&postmortem)?,
             _ => output::print_page(format, &Page(postmortem.page().0.into_iter().chain(extra.0).collect()))?,
         }
         let failed = self.fail_on.fails(&case, &verdict.findings, &verdict.gaps);
         drop((moments, case));
         Ok(loaded.finish(failed))
     }
+}
+
+/// The affected resources as CSV, and on stderr what that list leaves out.
+fn print_affected(postmortem: &Postmortem) -> Result<()> {
+    let affected = postmortem.incident.as_ref().map_or(&[][..], |incident| &incident.affected);
+    output::print(|out| report::incident::write_csv(out, affected, postmortem.zone))?;
+    let omissions = postmortem.incident.iter().flat_map(report::incident::omissions);
+    omissions.chain(postmortem.verdict.gaps.clone()).for_each(|omission| output::say("note", &omission));
+    Ok(())
+}
+
+/// What the targets made of each change, if the evidence is a ledger.
+fn follow(loaded: &LoadedInputs, store: &mut Store, depth: Depth) -> Result<Option<Followed>> {
+    let Store::Ledger(ledger) = store else { return Ok(None) };
+    ledger.transaction(TransactionMode::Read, |ledger| follower(loaded).follow(ledger, depth)).map(Some)
 }
 
 fn follower(loaded: &LoadedInputs) -> Follower<'_> {

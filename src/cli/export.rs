@@ -31,7 +31,7 @@ impl Arguments {
     pub fn run(self, session: Session) -> Result<Exit> {
         let (loaded, mut store) = self.input.load(session, Needs::SelectedBodies, Diagnose::Never, Gaps::Noted)?;
         let (session, case, selected) = (&loaded.session, loaded.case(), loaded.selected());
-        let redactor = (!session.reveal).then(|| Redactor::new(&case, &selected, &session.keys));
+        let redactor = if session.reveal { None } else { Some(Redactor::new(&case, &selected, &session.keys)) };
         let secrets = redactor.iter().flat_map(|redactor| &redactor.secrets);
         for (original, secret) in
             secrets.map(|((original, _), secret)| (original, String::from_utf8_lossy(secret.expose()))).unique()

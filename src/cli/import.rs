@@ -35,7 +35,8 @@ impl Arguments {
         if self.input.key.is_some() {
             return Err(usage("import keeps deliveries, and no keys; pass --key to the command that reads them"));
         }
-        let (filter, mut fingerprinter) = (self.input.filter(session)?, session.fingerprinter());
+        let filter = self.input.filter(session)?;
+        let mut fingerprinter = session.fingerprinter();
         fingerprinter.diagnose = Diagnose::Samples;
         let mut ledger = session.open_ledger()?;
         let (mut intake, exit) = self.input.read(session, fingerprinter, Keep::ForLedger(&session.tokens, &filter))?;

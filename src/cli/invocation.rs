@@ -20,7 +20,9 @@ pub fn parsed(mut root: Command, matches: &ArgMatches) -> Invocation {
     root.build();
     let mut grammar = Grammar::default();
     describe(&root, &[], &mut grammar);
-    let (mut command, mut matches, mut path) = (&root, matches, Vec::new());
+    let mut command = &root;
+    let mut matches = matches;
+    let mut path = Vec::new();
     while let Some((name, inner)) = matches.subcommand() {
         command = command.find_subcommand(name).expect("clap matched it");
         matches = inner;

@@ -28,7 +28,8 @@ pub fn explain(problems: &mut [Problem], paths: &[std::path::PathBuf], reading: 
             None
         };
         if let Some(cause) = cause {
-            (problem.cause, problem.place.spot) = (cause, Spot::Whole);
+            problem.cause = cause;
+            problem.place.spot = Spot::Whole;
         }
     }
 }

@@ -45,7 +45,8 @@ pub fn chosen(matches: &ArgMatches) -> Option<PathBuf> {
 
 /// Opens the file now, so that a replay finds out before it sends. What it holds stays until there is a result.
 pub fn open(matches: &ArgMatches) -> Result<()> {
-    let (Some(path), matches) = (chosen(matches), innermost(matches)) else { return Ok(()) };
+    let Some(path) = chosen(matches) else { return Ok(()) };
+    let matches = innermost(matches);
     if let Ok(real) = path.canonicalize() {
         let given = matches
             .ids()

@@ -13,7 +13,7 @@ use super::session::Session;
 use super::{Exit, usage};
 use crate::delivery::{Fidelity, MAX_BODY, Request};
 use crate::mask;
-use crate::provider::{Names, SignError, Stamp};
+use crate::provider::{Names, Provider, SignError, Stamp};
 use crate::report::escape;
 use crate::template::{Location, Variable};
 use crate::time::Time;
@@ -85,29 +85,7 @@ impl Arguments {
             fidelity: Fidelity::Exact,
             ..Request::default()
         };
-        let [delivery, event] = [(); 2].map(|()| uuid::Uuid::new_v4().to_string());
-        let name = |path: Option<&std::ffi::OsStr>| path.unwrap_or_default().to_string_lossy().into_owned();
-        let (folder, stem) = (name(self.body.parent().and_then(Path::file_name)), name(self.body.file_stem()));
-        let topic = self
-            .topic
-            .clone()
-            .or_else(|| provider.with_payload(&request, |view| provider.topic_in_name(&folder, &stem, view)));
-        let names = Names {
-            source: self.source.as_deref(),
-            registration: provider.snapshots.as_ref().map(|_| "1"),
-            delivery: Some(&delivery),
-            event: self.event.as_deref().or(Some(&event)),
-            topic: topic.as_deref(),
-        };
-        provider.dress(&mut request, names, at);
-        let has_topic =
-            provider.with_payload(&request, |view| provider.identity.topic.render(|at| view.get(at)).is_some());
-        if provider.has_topic_in_header() && !has_topic {
-            say(
-                "note",
-                &format!("{} sends the topic in a header, which receivers demand; pass --topic", provider.title()),
-            );
-        }
+        self.dress(&mut request, provider, at);
         provider.sign(&mut request, Stamp { secret, params: &session.keys.params, at }).map_err(
             |error| match error {
                 SignError::Missing(Location::Variable(Variable::Url) | Location::Query(_)) => {
@@ -129,13 +107,7 @@ impl Arguments {
             .map(|(name, value)| (name, if is_token(name, value) { mask::HIDDEN } else { value }))
             .collect_vec();
         if self.format.or_json(session) == OutputFormat::Json {
-            let mut record = json!({ "received_at": at, "method": request.method, "url": request.url, "headers": headers.iter().copied().collect::<std::collections::BTreeMap<_, _>>() });
-            match str::from_utf8(&request.body) {
-                Ok(text) => record["body"] = json!(text),
-                Err(_) => record["body_base64"] = json!(crate::text::to_base64(&request.body)),
-            }
-            return output::print(|out| crate::report::write_exact_json(out, &record).and_then(|()| writeln!(out)))
-                .map(|()| Exit::Done);
+            return print_as_capture(&request, &headers, at).map(|()| Exit::Done);
         }
         if request.body != body || request.url != url {
             return Err(usage(format!(
@@ -149,6 +121,31 @@ impl Arguments {
         Ok(Exit::Done)
     }
 
+    /// Adds the provider's headers, with made-up ids where the options give none.
+    fn dress(&self, request: &mut Request, provider: &Provider, at: Time) {
+        let [delivery, event] = [(); 2].map(|()| uuid::Uuid::new_v4().to_string());
+        let name = |path: Option<&std::ffi::OsStr>| path.unwrap_or_default().to_string_lossy().into_owned();
+        let (folder, stem) = (name(self.body.parent().and_then(Path::file_name)), name(self.body.file_stem()));
+        let topic = self
+            .topic
+            .clone()
+            .or_else(|| provider.with_payload(request, |view| provider.topic_in_name(&folder, &stem, view)));
+        let names = Names {
+            source: self.source.as_deref(),
+            registration: provider.snapshots.as_ref().map(|_| "1"),
+            delivery: Some(&delivery),
+            event: self.event.as_deref().or(Some(&event)),
+            topic: topic.as_deref(),
+        };
+        provider.dress(request, names, at);
+        if provider.misses_topic_header(request) {
+            say(
+                "note",
+                &format!("{} sends the topic in a header, which receivers demand; pass --topic", provider.title()),
+            );
+        }
+    }
+
     fn read_body(&self) -> Result<Vec<u8>> {
         let input: Box<dyn Read> = if self.body.as_os_str() == "-" {
             Box::new(std::io::stdin())
@@ -160,4 +157,14 @@ impl Arguments {
         anyhow::ensure!(body.len() <= MAX_BODY, "it is larger than the limit of {} MiB", MAX_BODY >> 20);
         Ok(body)
     }
+}
+
+/// `headers` are the request's own, with any token masked.
+fn print_as_capture(request: &Request, headers: &[(&str, &str)], at: Time) -> Result<()> {
+    let mut record = json!({ "received_at": at, "method": request.method, "url": request.url, "headers": headers.iter().copied().collect::<std::collections::BTreeMap<_, _>>() });
+    match str::from_utf8(&request.body) {
+        Ok(text) => record["body"] = json!(text),
+        Err(_) => record["body_base64"] = json!(crate::text::to_base64(&request.body)),
+    }
+    output::print(|out| crate::report::write_exact_json(out, &record).and_then(|()| writeln!(out)))
 }

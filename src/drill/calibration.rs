@@ -13,9 +13,9 @@ use super::mint::{Fresh, Mint, MintedChange, parents_with_ids};
 use super::result::{Property, ScenarioResult, Violation};
 use super::rig::{RequestKind, Rig, TimedAnswer};
 use super::scenario::{DEDUPED_ON_PARENT, DROPS_OLDER, ONLY_ONCE, Scenario};
-use super::succession::{self, Order};
+use super::succession::{self, Precedence};
 use super::tried::Tried;
-use super::writes::Write;
+use super::writes::DownstreamWrite;
 use crate::text::{count, list};
 use crate::time::{self, SECOND};
 
@@ -31,7 +31,7 @@ pub struct Profile<'a> {
     pub took: Duration,
     pub(super) answer: TimedAnswer,
     /// Its calls to `--downstream`.
-    pub(super) calls: Vec<Write>,
+    pub(super) calls: Vec<DownstreamWrite>,
     pub(super) setup: Setup<'a>,
 }
 
@@ -178,7 +178,8 @@ impl<'a> Calibration<'a> {
         };
         let sending = started.elapsed();
         if !rig.keeps_ids() {
-            (self.first_prompt, self.first_effects) = (prompt.clone(), rig.meter.total - before);
+            self.first_prompt = prompt.clone();
+            self.first_effects = rig.meter.total - before;
         }
         let all_prompt = self.fixtures.all.iter().all(|fixture| prompt.iter().any(|other| fixture.has_topic_of(other)));
         let horizon = rig.meter.horizon() + if all_prompt { Duration::ZERO } else { 2 * SECOND };
@@ -210,7 +211,8 @@ impl<'a> Calibration<'a> {
 
     /// Returns the fixtures after whose answer the count had moved, or `None` if the receiver took none.
     async fn send_all(&self, fresh: Fresh, movement: &mut Movement, rig: &mut Rig) -> Result<Option<Vec<&'a Fixture>>> {
-        let (mut prompt, mut is_taken) = (Vec::new(), false);
+        let mut prompt = Vec::new();
+        let mut is_taken = false;
         for fixture in &self.fixtures.all {
             rig.reset().await?;
             let answer = rig.deliver(&Mint::new(self.fixtures).issue(fixture, fresh), RequestKind::First).await?;
@@ -235,10 +237,11 @@ impl<'a> Calibration<'a> {
             rig.deliver(&prelude, RequestKind::First).await?;
             rig.meter.stragglers(Duration::ZERO).await?;
         }
-        let (effects, calls) = (rig.meter.total, rig.calls().len());
+        let effects_before = rig.meter.total;
+        let calls_before = rig.calls().len();
         let mut answer = rig.deliver(&change, RequestKind::First).await?;
         // The probe itself may have had the database locked.
-        if !matches!(answer.status, Some(200..500)) && rig.meter.read().await? == effects {
+        if !matches!(answer.status, Some(200..500)) && rig.meter.read().await? == effects_before {
             answer = rig.deliver(&change, RequestKind::Repeat).await?;
         }
         let answered = Instant::now();
@@ -246,7 +249,8 @@ impl<'a> Calibration<'a> {
         rig.meter.watch(rig.meter.quiet(), &mut movement).await?;
         let lag = if movement.is_late { movement.last - answered } else { Duration::ZERO };
         rig.meter.lag = rig.meter.lag.max(lag);
-        let (effects, calls) = (rig.meter.total - effects, rig.calls().split_off(calls));
+        let effects = rig.meter.total - effects_before;
+        let calls = rig.calls().split_off(calls_before);
         Ok(Profile { fixture, effects, took: answer.took + lag, answer, calls, setup })
     }
 
@@ -255,7 +259,7 @@ impl<'a> Calibration<'a> {
     }
 
     fn is_dropped_as_older(&self, profile: &Profile) -> bool {
-        self.dropped_as_older.iter().any(|fixture| std::ptr::eq(*fixture, profile.fixture))
+        self.dropped_as_older.contains(&profile.fixture)
     }
 
     /// Whether it had an effect when it was first sent, and has had none since.
@@ -263,7 +267,7 @@ impl<'a> Calibration<'a> {
         // Where effects come after their answers, the first one may have been another fixture's.
         let is_prompt = self.profiles.iter().all(|profile| profile.took == profile.answer.took);
         let has_lost_effects = self.first_effects > self.profiles.iter().map(|profile| profile.effects).sum();
-        let has_acted = self.first_prompt.iter().any(|fixture| std::ptr::eq(*fixture, profile.fixture));
+        let has_acted = self.first_prompt.contains(&profile.fixture);
         profile.effects == 0 && profile.answer.acknowledged() && has_acted && is_prompt && has_lost_effects
     }
 
@@ -304,7 +308,7 @@ impl<'a> Calibration<'a> {
     }
 
     /// The fixtures that can begin the history of this one's resource.
-    pub fn before(&self, newer: &Fixture, keeps_ids: bool) -> impl Iterator<Item = (&Profile<'a>, Order)> {
+    pub fn before(&self, newer: &Fixture, keeps_ids: bool) -> impl Iterator<Item = (&Profile<'a>, Precedence)> {
         let can_begin = |older: &&Profile| {
             older.answer.acknowledged() && older.setup.after.is_none() && older.setup.fresh != Fresh::Event
         };
@@ -314,14 +318,14 @@ impl<'a> Calibration<'a> {
             .filter(can_begin)
             .filter_map(move |older| Some((older, succession::order(older.fixture, newer, self.fixtures.rules)?)));
         // A plausible pair is about two resources, and making them one takes a change of id.
-        ordered.filter(move |(_, order)| !keeps_ids || *order != Order::Plausible)
+        ordered.filter(move |(_, order)| !keeps_ids || *order != Precedence::Plausible)
     }
 
     pub fn of_topic(&self, fixture: &Fixture) -> impl Iterator<Item = &Profile<'a>> {
         self.profiles.iter().filter(move |profile| profile.fixture.has_topic_of(fixture))
     }
 
-    /// For each topic, the fixture that does the most.
+    /// For each topic, its lead: the fixture that has the most effects, and so stands for the topic in scenarios.
     pub fn leads(&self) -> Vec<&Profile<'a>> {
         let topics = self.profiles.iter().map(|profile| profile.fixture);
         let topics = topics.unique_by(|fixture| (&fixture.fingerprint.provider.name, fixture.topic()));

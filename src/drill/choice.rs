@@ -43,7 +43,7 @@ impl<'a> Fixtures<'a> {
         for (_, of_topic) in topics.into_iter().sorted_by_key(|(topic, _)| *topic) {
             fixtures.add_topic(&of_topic, bodies, options)?;
         }
-        fixtures.all.sort_by_key(|fixture| fixture.fingerprint.n);
+        fixtures.all.sort_by_key(Fixture::id);
         Ok(fixtures)
     }
 

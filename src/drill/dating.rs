@@ -27,17 +27,22 @@ fn modified(fixture: &Fixture) -> Option<(Time, String)> {
 
 /// Whether the receiver acknowledges `older` and does nothing, although `newer` has an effect.
 async fn acts_only_on(newer: &MintedChange<'_>, older: &MintedChange<'_>, rig: &mut Rig) -> Result<bool> {
-    Ok(send(older, rig).await? == (true, 0) && send(newer, rig).await?.1 > 0)
+    let to_older = send(older, rig).await?;
+    Ok(to_older.acknowledged && to_older.effects == 0 && send(newer, rig).await?.effects > 0)
 }
 
-/// Returns whether the change was acknowledged, and its effects.
-async fn send(change: &MintedChange<'_>, rig: &mut Rig) -> Result<(bool, u64)> {
+struct Reaction {
+    acknowledged: bool,
+    effects: u64,
+}
+
+async fn send(change: &MintedChange<'_>, rig: &mut Rig) -> Result<Reaction> {
     rig.reset().await?;
     let before = rig.meter.total;
     let answer = rig.deliver(change, RequestKind::First).await?;
     rig.meter.reach(before + 1, Wait::Usual).await?;
     rig.meter.stragglers(Duration::ZERO).await?;
-    Ok((answer.acknowledged(), rig.meter.total - before))
+    Ok(Reaction { acknowledged: answer.acknowledged(), effects: rig.meter.total - before })
 }
 
 /// The fixtures whose effect on a new resource depends on their time.

@@ -14,7 +14,7 @@ use hyper::{Method, Request, Response};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 
-use super::writes::{Write, Writes};
+use super::writes::{DownstreamWrite, Writes};
 use crate::identity::quick_hash;
 
 /// What a call meets.
@@ -69,13 +69,16 @@ impl Downstream {
 
     pub fn plan(&self, fault: Fault, spared: u64) {
         let mut state = self.state();
-        (state.fault, state.spared) = (Some(fault), spared);
+        state.fault = Some(fault);
+        state.spared = spared;
     }
 
     /// Answers every call at once again.
     pub fn behave(&self) {
         let mut state = self.state();
-        (state.fault, state.spared, state.latency) = (None, 0, Duration::ZERO);
+        state.fault = None;
+        state.spared = 0;
+        state.latency = Duration::ZERO;
     }
 
     async fn answer(self, request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Infallible> {
@@ -92,7 +95,7 @@ impl Downstream {
         let Ok(body) = http_body_util::Limited::new(request.into_body(), 64 << 20).collect().await else {
             return respond(400, r#"{"error":"incomplete request"}"#.to_owned());
         };
-        let write = Write { method, url, body_hash: quick_hash(body.to_bytes()) };
+        let write = DownstreamWrite { method, url, body_hash: quick_hash(body.to_bytes()) };
         if reads {
             return respond(200, "{}".to_owned());
         }
@@ -108,7 +111,9 @@ impl Downstream {
             let effect = earlier.unwrap_or(state.effects);
             if takes_effect {
                 state.writes.record(write, effect);
-                state.keys.extend(key.map(|key| (key, effect)));
+                if let Some(key) = key {
+                    state.keys.insert(key, effect);
+                }
             }
             (fault, state.latency, effect)
         };

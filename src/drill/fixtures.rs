@@ -29,6 +29,12 @@ pub struct Fixtures<'a> {
     pub left_out: Vec<LeftOut>,
 }
 
+impl PartialEq for Fixture {
+    fn eq(&self, other: &Fixture) -> bool {
+        self.id() == other.id()
+    }
+}
+
 impl Fixture {
     pub fn new(fingerprint: Fingerprint, request: Request) -> Fixture {
         let statuses = fingerprint.provider.with_payload(&request, |view| {
@@ -37,6 +43,11 @@ impl Fixture {
             quick_hash(values.map(|value| value.bytes()).unique().collect_vec())
         });
         Fixture { fingerprint, request, statuses }
+    }
+
+    /// The number of its delivery in the evidence, which no other fixture has.
+    pub(super) fn id(&self) -> u32 {
+        self.fingerprint.n
     }
 
     pub fn topic(&self) -> Option<&str> {

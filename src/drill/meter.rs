@@ -69,7 +69,8 @@ impl Meter {
 
     /// Lets whatever is under way finish, and lengthens every later wait.
     pub async fn take_care(&mut self) -> Result<()> {
-        (self.care, self.never_recovered) = (Care::Patient, false);
+        self.care = Care::Patient;
+        self.never_recovered = false;
         self.stragglers(self.horizon()).await.map(drop)
     }
 
@@ -155,7 +156,8 @@ impl Meter {
             // Judged before the reading, which may itself take long.
             let is_over = still_since.elapsed() >= quiet;
             if self.follow(movement).await? {
-                (movement.is_late, still_since) = (true, Instant::now());
+                movement.is_late = true;
+                still_since = Instant::now();
             } else if is_over {
                 return Ok(());
             }

@@ -10,7 +10,7 @@ use crate::document::{Kind, Value};
 use crate::fixture::edit::{self, fresh_like};
 use crate::identity::{Evidence, Fingerprint, Fingerprinter, Keyed};
 use crate::provider::{Keys, Provider, ResourceFields};
-use crate::template::{Choices, Location, View};
+use crate::template::{Choices, Location};
 use crate::time::Time;
 
 /// Which of a fixture's ids are made fresh.
@@ -49,7 +49,8 @@ pub struct Mint<'a> {
 
 impl<'a> MintedChange<'a> {
     pub fn as_captured(fixture: &'a Fixture) -> MintedChange<'a> {
-        let (d, mut request) = (&fixture.fingerprint, fixture.request.clone());
+        let d = &fixture.fingerprint;
+        let mut request = fixture.request.clone();
         d.provider.complete_headers(&mut request, d.names());
         request.compressed = None;
         request.headers.remove("content-length");
@@ -72,7 +73,8 @@ impl<'a> MintedChange<'a> {
 
     /// The request of a later attempt: its counters have moved, as Stripe's `pending_webhooks` does.
     pub fn repeated(&self) -> Request {
-        let (provider, mut request) = (self.provider(), self.request.clone());
+        let provider = self.provider();
+        let mut request = self.request.clone();
         let counters: Vec<_> = provider.with_payload(&request, |view| {
             let volatile =
                 view.body.into_iter().flat_map(|body| provider.volatile.ignore.iter().map(move |p| p.all(body)));
@@ -92,7 +94,8 @@ impl<'a> MintedChange<'a> {
 
     /// The same change, as a second registration would send it.
     pub fn in_new_envelope(&self) -> MintedChange<'a> {
-        let (ids, mut other) = (&self.provider().identity, self.clone());
+        let ids = &self.provider().identity;
+        let mut other = self.clone();
         other.renew(&ids.delivery);
         other.renew(&ids.registration);
         other
@@ -100,7 +103,8 @@ impl<'a> MintedChange<'a> {
 
     /// Another event that says the same.
     pub fn twin(&self) -> MintedChange<'a> {
-        let (ids, mut other) = (&self.provider().identity, self.clone());
+        let ids = &self.provider().identity;
+        let mut other = self.clone();
         other.renew(&ids.delivery);
         other.renew(&ids.event);
         other
@@ -142,9 +146,7 @@ impl<'a> MintedChange<'a> {
 
 /// Where this request keeps the id and modified time of its resource.
 fn fields(request: &Request, provider: &'static Provider) -> ResourceFields<'static> {
-    provider.with_payload(request, |view| {
-        provider.identity.resource_in(View { item: provider.items(view).first().copied(), ..view })
-    })
+    provider.with_payload(request, |view| provider.identity.resource_in(provider.at_first_item(view)))
 }
 
 /// Where a receiver may look to tell which of two changes is newer: the provider's own modified time first.

@@ -6,7 +6,7 @@ mod choice;
 mod dating;
 mod downstream;
 mod fixtures;
-mod held;
+mod held_body;
 mod meter;
 mod mint;
 mod parents;

@@ -87,7 +87,8 @@ impl<'a, 'p> Pass<'a, 'p> {
     }
 
     async fn play_all(&mut self, scenarios: &[Scenario]) -> Result<Vec<Tried<'a>>, Interruption> {
-        let (leads, mut all) = (self.calibration.leads(), Vec::new());
+        let leads = self.calibration.leads();
+        let mut all = Vec::new();
         for &scenario in scenarios.iter().filter(|scenario| **scenario != Scenario::Calibration) {
             // A kill would wipe out a late effect that the receiver has planned only in its memory.
             if let Some(played) = self.first_played

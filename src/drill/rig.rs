@@ -8,11 +8,11 @@ use bytes::Bytes;
 use tokio::sync::oneshot;
 
 use super::downstream::Downstream;
-use super::held::Held;
+use super::held_body::HeldBody;
 use super::meter::Meter;
 use super::mint::MintedChange;
 use super::process::{self, Process};
-use super::writes::{Write, Writes};
+use super::writes::{DownstreamWrite, Writes};
 use crate::delivery::Request;
 use crate::provider::{Keys, Stamp};
 use crate::replay::{self, Endpoint, Shell};
@@ -160,7 +160,7 @@ impl Rig {
     }
 
     /// The calls to the stand-in that have taken effect since the last reset.
-    pub fn calls(&self) -> Vec<Write> {
+    pub fn calls(&self) -> Vec<DownstreamWrite> {
         self.downstream.as_ref().map_or_else(Vec::new, |downstream| downstream.state().writes.log.clone())
     }
 
@@ -191,8 +191,9 @@ impl Rig {
     ) -> Vec<impl Future<Output = TimedAnswer> + use<>> {
         let (mut answers, mut releases) = (Vec::new(), Vec::new());
         for request in requests.into_iter().take(self.room) {
-            let ((writing, written), (release, released)) = (oneshot::channel(), oneshot::channel());
-            answers.push(self.send_as(request, |body| reqwest::Body::wrap(Held::new(body, writing, released))));
+            let (writing, written) = oneshot::channel();
+            let (release, released) = oneshot::channel();
+            answers.push(self.send_as(request, |body| reqwest::Body::wrap(HeldBody::new(body, writing, released))));
             releases.push(release);
             // A development server may take one connection at a time, and let as few as five wait. One more is
             // ignored, and tried again by the system only after a second.

@@ -10,7 +10,7 @@ use crate::time::Time;
 
 /// How sure it is that one fixture follows another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Order {
+pub enum Precedence {
     /// They are about one resource, and their topics or times say so.
     Shown,
     /// They are about two resources of one kind, and the first is a creation or the second a deletion.
@@ -21,17 +21,17 @@ pub enum Order {
 
 /// Where in a resource's life a topic lies.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
+enum LifeStage {
     Birth,
     Life,
     End,
 }
 
-fn stage(fixture: &Fixture) -> Stage {
+fn stage(fixture: &Fixture) -> LifeStage {
     match fixture.noun_and_verb().1.to_ascii_lowercase().as_str() {
-        "create" | "created" | "opened" => Stage::Birth,
-        "delete" | "deleted" => Stage::End,
-        _ => Stage::Life,
+        "create" | "created" | "opened" => LifeStage::Birth,
+        "delete" | "deleted" => LifeStage::End,
+        _ => LifeStage::Life,
     }
 }
 
@@ -60,7 +60,7 @@ fn has_recurred(older: &Fixture, newer: &Fixture) -> bool {
 }
 
 /// `None` if `newer` cannot be a later change to the resource of `older`.
-pub fn order(older: &Fixture, newer: &Fixture, rules: &Rules) -> Option<Order> {
+pub fn order(older: &Fixture, newer: &Fixture, rules: &Rules) -> Option<Precedence> {
     let (a, b) = (&older.fingerprint, &newer.fingerprint);
     let is_one_kind =
         if a.kind.is_some() { a.kind == b.kind } else { older.noun_and_verb().0 == newer.noun_and_verb().0 };
@@ -76,18 +76,18 @@ pub fn order(older: &Fixture, newer: &Fixture, rules: &Rules) -> Option<Order> {
     }
     if a.resource != b.resource {
         let can_follow = stage(older) < stage(newer);
-        return if can_follow { Some(Order::Plausible) } else { None };
+        return if can_follow { Some(Precedence::Plausible) } else { None };
     }
     // A resource is created once and deleted once, so two such payloads only share a placeholder.
-    if stage(older) == stage(newer) && stage(older) != Stage::Life {
+    if stage(older) == stage(newer) && stage(older) != LifeStage::Life {
         return None;
     }
     if a.topic == b.topic && older.statuses == newer.statuses && a.at().is_none() && !has_recurred(older, newer) {
         return None;
     }
     match by_age(older, newer) {
-        Ordering::Less => Some(Order::Shown),
-        Ordering::Equal => Some(Order::Unknown),
+        Ordering::Less => Some(Precedence::Shown),
+        Ordering::Equal => Some(Precedence::Unknown),
         Ordering::Greater => None,
     }
 }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use hyper::Method;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Write {
+pub struct DownstreamWrite {
     pub method: Method,
     pub url: String,
     pub body_hash: u64,
@@ -13,25 +13,25 @@ pub struct Write {
 #[derive(Default)]
 pub struct Writes {
     /// The last write to each URL, and the number of its effect.
-    last: HashMap<String, (Write, u64)>,
+    last: HashMap<String, (DownstreamWrite, u64)>,
     /// How often each write is still expected. Different changes may make the very same write, and each one counts.
-    expected: HashMap<Write, usize>,
+    expected: HashMap<DownstreamWrite, usize>,
     /// Those that have taken effect, in order.
-    pub log: Vec<Write>,
+    pub log: Vec<DownstreamWrite>,
     /// How many have only repeated the last write to their URL.
     pub repeated: u64,
 }
 
 impl Writes {
     /// The effect that this write only repeats, if it is a PUT or DELETE just like the last write to its URL.
-    pub fn repeats(&self, write: &Write) -> Option<u64> {
+    pub fn repeats(&self, write: &DownstreamWrite) -> Option<u64> {
         let is_idempotent = matches!(write.method, Method::PUT | Method::DELETE);
         let is_expected = self.expected.get(write).is_some_and(|times| *times > 0);
         let (last, effect) = self.last.get(&write.url)?;
         if is_idempotent && last == write && !is_expected { Some(*effect) } else { None }
     }
 
-    pub fn record(&mut self, write: Write, effect: u64) {
+    pub fn record(&mut self, write: DownstreamWrite, effect: u64) {
         if let Some(times) = self.expected.get_mut(&write) {
             *times = times.saturating_sub(1);
         }
@@ -40,7 +40,7 @@ impl Writes {
     }
 
     /// Announces the writes that the next new changes made in calibration.
-    pub fn expect<'w>(&mut self, writes: impl Iterator<Item = &'w Write>) {
+    pub fn expect<'w>(&mut self, writes: impl Iterator<Item = &'w DownstreamWrite>) {
         self.expected.clear();
         for write in writes {
             *self.expected.entry(write.clone()).or_default() += 1;
@@ -52,11 +52,11 @@ impl Writes {
 mod tests {
     use super::*;
 
-    fn write(method: Method, url: &str, body_hash: u64) -> Write {
-        Write { method, url: url.to_owned(), body_hash }
+    fn write(method: Method, url: &str, body_hash: u64) -> DownstreamWrite {
+        DownstreamWrite { method, url: url.to_owned(), body_hash }
     }
 
-    fn effects(mut writes: Writes, calls: &[&Write]) -> usize {
+    fn effects(mut writes: Writes, calls: &[&DownstreamWrite]) -> usize {
         for call in calls {
             if writes.repeats(call).is_none() {
                 writes.record((*call).clone(), 0);

@@ -21,7 +21,7 @@ impl<'a> Case<'a> {
 
     /// Whether a replay has anything to send for this delivery's change.
     pub(super) fn has_body(&self, d: &Fingerprint) -> bool {
-        let change = self.index(d).and_then(|at| self.evidence.change_of(at));
+        let change = self.change_of(d);
         change.is_some_and(|change| self.evidence.copies(change).any(|copy| copy.body.is_whole()))
     }
 
@@ -67,8 +67,7 @@ impl<'a> Case<'a> {
         if !d.receiver.has_host() {
             return OptionValue::address_of(&d.receiver);
         }
-        let on_route = self.senders_on((&d.provider.name, &d.receiver)).flat_map(|(_, sent)| sent);
-        let on_route = on_route.map(|at| &self.evidence.deliveries[*at]);
+        let on_route = self.sent_on((&d.provider.name, &d.receiver));
         let answered = on_route.filter(|d| d.answer.acknowledged() || d.answer.is_redirect()).collect_vec();
         let best = answered.iter().copied().filter(|d| d.answer.acknowledged()).max_by_key(|d| d.n).unwrap_or(d);
         let latest = answered.into_iter().filter(|other| other.url == best.url).max_by_key(|d| d.n);

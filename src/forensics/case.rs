@@ -38,7 +38,7 @@ pub struct Case<'a> {
     pub relations: Vec<Relation>,
     /// For each change, whether the filters select one of its deliveries.
     selected: Vec<bool>,
-    pub(super) index: Index<'a>,
+    pub(super) lookups: Lookups<'a>,
 }
 
 impl<'a> Case<'a> {
@@ -60,7 +60,7 @@ impl<'a> Case<'a> {
             invocation: Invocation::default(),
             relations: relation::relate(evidence),
             selected,
-            index: Index::default(),
+            lookups: Lookups::default(),
         }
     }
 
@@ -138,9 +138,9 @@ impl<'a> Case<'a> {
 /// The indexes of each sender's deliveries, in order.
 pub(super) type DeliveriesBySender<'a> = HashMap<Sender<'a>, Vec<usize>>;
 
-/// Look-up tables over a case. `index` builds each when it is first needed.
+/// Look-up tables over a case. The module `index` builds each when it is first needed.
 #[derive(Default)]
-pub(super) struct Index<'a> {
+pub(super) struct Lookups<'a> {
     /// The numbers of the deliveries that do not show which change they carry.
     pub blind: OnceLock<Vec<u32>>,
     /// By provider and receiver.

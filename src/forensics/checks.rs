@@ -3,6 +3,7 @@
 //! A detector that finds nothing has shown nothing, unless it had what it needs. The verdict and `--fail-on` both
 //! ask here, and no detector gives an all-clear of its own.
 
+use itertools::Itertools;
 use strum::VariantArray;
 
 use super::{Case, FindingKind};
@@ -172,14 +173,12 @@ impl Case<'_> {
 
     /// How many of the requests pass the test. A provider's lists count only where there is no request.
     fn extent(&self, test: impl Fn(usize, &Fingerprint) -> bool) -> Extent {
-        let tally = |counts: fn(&Fingerprint) -> bool| {
-            let results = self.deliveries().filter(|(_, d)| counts(d)).map(|(at, d)| test(at, d));
-            results.fold((false, false), |(passed, failed), passes| (passed || passes, failed || !passes))
-        };
-        let sorts: [fn(&Fingerprint) -> bool; 2] = [|d| d.role == Role::Event && !d.is_listed(), |_| true];
-        match sorts.into_iter().map(tally).find(|(passed, failed)| *passed || *failed) {
-            Some((true, false)) => Extent::All,
-            Some((true, true)) => Extent::Some,
+        let is_request = |d: &Fingerprint| d.role == Role::Event && !d.is_listed();
+        let has_requests = self.deliveries().any(|(_, d)| is_request(d));
+        let counted = self.deliveries().filter(|(_, d)| !has_requests || is_request(d));
+        match counted.map(|(at, d)| test(at, d)).minmax().into_option() {
+            Some((true, true)) => Extent::All,
+            Some((false, true)) => Extent::Some,
             _ => Extent::None,
         }
     }

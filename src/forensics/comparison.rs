@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::relation::{again, proof};
+use super::relation::{proof, why_sent_again};
 use super::{Case, Relation};
 use crate::identity::{Evidence, Fingerprint};
 
@@ -40,7 +40,7 @@ impl Case<'_> {
                 _ if self.relations[late].earlier() == Some(early) => self.relations[late],
                 _ if a.receiver != b.receiver => Relation::OtherReceiver(early as u32),
                 Some(proof) => Relation::OtherRegistration(early as u32, proof),
-                None => again(early as u32, a, b),
+                None => why_sent_again(early as u32, a, b),
             };
             let word = match relation {
                 Relation::OtherRegistration(..) => "duplicate-registration",

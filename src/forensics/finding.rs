@@ -154,7 +154,7 @@ impl Finding {
 
     /// Adds the sentence, if there is one.
     pub fn says_any(self, sentence: Option<impl Into<String>>) -> Finding {
-        sentence.into_iter().fold(self, Finding::says)
+        if let Some(sentence) = sentence { self.says(sentence) } else { self }
     }
 
     /// Sets the next step, in words that complete "Next: …".

@@ -81,7 +81,8 @@ impl Case<'_> {
 /// Each value as an option, and as a filter of its own.
 fn each_value(filter: &Filter) -> Vec<(String, Filter)> {
     let Filter { resources, topics, registrations, receivers, sources, providers, since, until, .. } = filter;
-    let (mut values, any) = (Vec::new(), Filter::default);
+    let mut values = Vec::new();
+    let any = Filter::default;
     let mut add = |option: &str, value: &dyn std::fmt::Display, one| values.push((format!("{option} {value}"), one));
     resources.iter().for_each(|id| add("--resource", id, Filter { resources: vec![id.clone()], ..any() }));
     topics.iter().for_each(|topic| add("--topic", topic, Filter { topics: vec![topic.clone()], ..any() }));

@@ -11,8 +11,9 @@ use crate::receiver::Receiver;
 
 impl<'a> Case<'a> {
     fn routes(&self) -> &HashMap<(&'a str, &'a Receiver), DeliveriesBySender<'a>> {
-        self.index.routes.get_or_init(|| {
-            let (mut sent, mut routes) = (DeliveriesBySender::default(), HashMap::<_, DeliveriesBySender>::default());
+        self.lookups.routes.get_or_init(|| {
+            let mut sent = DeliveriesBySender::default();
+            let mut routes = HashMap::<_, DeliveriesBySender>::default();
             self.evidence
                 .deliveries
                 .iter()
@@ -27,7 +28,7 @@ impl<'a> Case<'a> {
 
     /// Whether nothing can have come between two deliveries unseen: none without its body, and no missing page.
     pub(super) fn sees_all_between(&self, a: &Fingerprint, b: &Fingerprint) -> bool {
-        let blind = self.index.blind.get_or_init(|| {
+        let blind = self.lookups.blind.get_or_init(|| {
             let is_blind = |d: &&Fingerprint| {
                 d.role == Role::Event && (!d.body.is_whole() || (d.lacking() > 0 && d.resource.is_none()))
             };
@@ -45,6 +46,11 @@ impl<'a> Case<'a> {
         self.routes().get(&route).into_iter().flatten()
     }
 
+    /// The deliveries of all those senders, in no order.
+    pub(super) fn sent_on<'s>(&'s self, route: (&'s str, &'s Receiver)) -> impl Iterator<Item = &'s Fingerprint> {
+        self.senders_on(route).flat_map(|(_, sent)| sent).map(|at| &self.evidence.deliveries[*at])
+    }
+
     pub(super) fn sent_by<'s>(&'s self, sender: Sender<'s>) -> &'s [usize] {
         self.routes()
             .get(&(sender.provider, sender.receiver))
@@ -53,7 +59,7 @@ impl<'a> Case<'a> {
     }
 
     pub(super) fn sources_of<'s>(&'s self, id: &str) -> &'s [Option<&'a str>] {
-        let sources = self.index.sources.get_or_init(|| {
+        let sources = self.lookups.sources.get_or_init(|| {
             let senders = self.routes().values().flat_map(|sent| sent.keys());
             let named = senders.filter_map(|sender| Some((sender.registration?, sender.source))).sorted().dedup();
             named.into_group_map().into_iter().collect()
@@ -64,13 +70,13 @@ impl<'a> Case<'a> {
     pub fn switched_off(&self, entry: &Registration) -> Option<&'a SwitchedOff> {
         let all = self.off;
         let by_id =
-            self.index.off.get_or_init(|| all.iter().into_group_map_by(|&off| off.id.as_str()).into_iter().collect());
+            self.lookups.off.get_or_init(|| all.iter().into_group_map_by(|&off| off.id.as_str()).into_iter().collect());
         by_id.get(entry.id.as_str())?.iter().copied().find(|off| off.place == entry.place)
     }
 
     /// A registration's entry in the lists. Where either side names no source, any source fits.
     pub(super) fn entry(&self, provider: &str, source: Option<&str>, id: &str) -> Option<&'a Registration> {
-        let by_id = self.index.listed.get_or_init(|| {
+        let by_id = self.lookups.listed.get_or_init(|| {
             let mut by_id = HashMap::<_, Entries>::default();
             for entry in self.listed {
                 let entries = by_id.entry((entry.provider.clone(), entry.id.clone()));

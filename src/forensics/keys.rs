@@ -1,6 +1,7 @@
 //! What a way of deduplicating would have done to the evidence, at each receiver.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
@@ -101,18 +102,25 @@ impl<'a> Trials<'a> {
             let score = receivers.entry(&d.receiver).or_default();
             score.without_key += usize::from(key.is_none());
             if let Some(key) = key {
-                let holder = taken.entry((&d.receiver, key)).or_insert(d);
-                if !std::ptr::eq(*holder, d) && ttl.zip(holder.gap(d)).is_none_or(|(ttl, gap)| gap < ttl) {
+                let entry = taken.entry((&d.receiver, key));
+                if let Entry::Occupied(occupied) = &entry
+                    && let holder = occupied.get()
+                    && ttl.zip(holder.gap(d)).is_none_or(|(ttl, gap)| gap < ttl)
+                {
                     score.without_time += usize::from(ttl.is_some() && holder.gap(d).is_none());
                     stopped.push((d, operation, holder.n));
                     continue;
                 }
-                *holder = d;
+                entry.insert_entry(d);
             }
-            let first = *passed.entry((&d.receiver, operation)).or_insert(d);
-            if !std::ptr::eq(first, d) {
-                score.repeats_passed += 1;
-                score.repeat.get_or_insert((first.n, d.n));
+            match passed.entry((&d.receiver, operation)) {
+                Entry::Vacant(entry) => {
+                    entry.insert(d);
+                }
+                Entry::Occupied(first) => {
+                    score.repeats_passed += 1;
+                    score.repeat.get_or_insert((first.get().n, d.n));
+                }
             }
         }
         for (d, operation, holder) in stopped {

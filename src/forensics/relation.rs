@@ -66,7 +66,7 @@ impl Relation {
             Relation::Retry(_, Confidence::Unknown) | Relation::Redelivery(_, Confidence::Unknown) => {
                 format!("a repeat of {n}; the evidence cannot tell why")
             }
-            Relation::Retry(..) => format!("a retry of {n}, which {}", failure(earlier)),
+            Relation::Retry(..) => format!("a retry of {n}, which {}", answer_in_words(earlier)),
             Relation::Redelivery(..) => format!("a redelivery of {n}"),
             _ => format!("the same content as {n}: a save that changed nothing"),
         }
@@ -74,7 +74,7 @@ impl Relation {
 }
 
 /// Completes "delivery 3 …".
-pub fn failure(d: &Fingerprint) -> String {
+pub fn answer_in_words(d: &Fingerprint) -> String {
     match (d.answer.status, d.answer.known_failure(), d.answer.duration) {
         (Some(status), _, Some(took)) if d.provider.sending.too_slow(&d.answer) => {
             format!("was answered {status} only after {}", time::spoken(took))
@@ -111,8 +111,11 @@ pub fn relate(evidence: &Evidence) -> Vec<Relation> {
                 .filter_map(|(at, earlier)| Some(Relation::OtherRegistration(at, proof(earlier, d)?)))
                 .next_back();
             let elsewhere = first.filter(|first| *first < at).map(Relation::OtherReceiver);
-            relations[at as usize] =
-                own.map(|(at, earlier)| again(at, earlier, d)).or(other).or(elsewhere).unwrap_or(Relation::First);
+            relations[at as usize] = own
+                .map(|(at, earlier)| why_sent_again(at, earlier, d))
+                .or(other)
+                .or(elsewhere)
+                .unwrap_or(Relation::First);
             // This copy replaces its own registration's last one, or else the oldest if the list is full.
             let oldest = if latest.len() == SENDERS { latest.first().copied() } else { None };
             let replaced = own.map(|(at, _)| at).or(oldest);
@@ -157,7 +160,7 @@ pub(super) fn proof(earlier: &Fingerprint, d: &Fingerprint) -> Option<Proof> {
 }
 
 /// Why one registration sent a change to one receiver again.
-pub(super) fn again(at: u32, earlier: &Fingerprint, d: &Fingerprint) -> Relation {
+pub(super) fn why_sent_again(at: u32, earlier: &Fingerprint, d: &Fingerprint) -> Relation {
     let (provider, sending) = (d.provider, &d.provider.sending);
     if earlier.n == d.n {
         // One batch has it twice.

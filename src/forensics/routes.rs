@@ -101,7 +101,7 @@ pub(super) fn is_listed_as(entry: &Registration, provider: &str, source: Option<
 }
 
 /// The topics that both lists bring.
-pub(super) fn overlap<'a>(a: &'a [Text], b: &'a [Text]) -> Vec<&'a str> {
+pub(super) fn shared_topics<'a>(a: &'a [Text], b: &'a [Text]) -> Vec<&'a str> {
     let narrower = |(a, b): (&'a Text, &'a Text)| {
         if covers(a, b) {
             Some(b.as_str())

@@ -218,36 +218,8 @@ fn blind_spots(case: &Case) -> Vec<String> {
     let mut notes = Vec::new();
 
     if let Some(example) = events().find(|d| d.sameness == Sameness::Opaque) {
-        let (sending, is_senders_log) = (&example.provider.sending, example.witness == Witness::Sender);
-        let in_log = match &sending.log_bodies {
-            Some(how) if is_senders_log => format!("{how} (the log will then hold customer data), or "),
-            _ => String::new(),
-        };
-        let fuller = if example.signature.digest.is_some() || example.event.is_some() {
-            "add a capture from the receiver's side: the two are merged"
-        } else {
-            "use a capture from the receiver's side in its place"
-        };
         let unnamed = number(|d| d.is_opaque() && d.resource.is_none());
-        let which = match unnamed {
-            0 => "what changed",
-            _ => "which resources changed",
-        };
-        notes.push(format!(
-            "{} no bodies. It shows who sent what topic where, when, and the answer. It cannot show {which}, or tell a repeat from a real change. To get the rest, {in_log}{fuller}.",
-            some(number(Fingerprint::is_opaque))
-        ));
-        if let Some(query) = &sending.queue_query
-            && is_senders_log
-            && unnamed > 0
-        {
-            let noun = example.kind.as_deref().unwrap_or("resource");
-            notes.push(format!(
-                "For the {noun} numbers of {}, export the rows of this query from the shop's database (mysql -B, or CSV from phpMyAdmin), and pass that file too. The table's prefix may differ.",
-                count(unnamed, "delivery")
-            ));
-            notes.push(query.to_string());
-        }
+        notes.extend(missing_bodies(example, &some(number(Fingerprint::is_opaque)), unnamed));
     }
     let doubts = case.changes().filter_map(|change| Some((evidence.changes[change].doubt?, evidence.first(change).n)));
     for (doubt, numbers) in doubts.into_group_map().into_iter().sorted() {
@@ -281,6 +253,40 @@ fn blind_spots(case: &Case) -> Vec<String> {
     }
     if number(|d| d.signature.verdict == Verdict::Unchecked && d.body.is_whole()) > 0 {
         notes.push("Signatures were not checked. To check them, add --secret env:NAME.".to_owned());
+    }
+    notes
+}
+
+/// Notes on deliveries with no body, such as `example`, and how to get more. `unnamed` of them name no resource.
+/// `opening` is the start of the first sentence, such as "The evidence has".
+fn missing_bodies(example: &Fingerprint, opening: &str, unnamed: usize) -> Vec<String> {
+    let (sending, is_senders_log) = (&example.provider.sending, example.witness == Witness::Sender);
+    let in_log = match &sending.log_bodies {
+        Some(how) if is_senders_log => format!("{how} (the log will then hold customer data), or "),
+        _ => String::new(),
+    };
+    let fuller = if example.signature.digest.is_some() || example.event.is_some() {
+        "add a capture from the receiver's side: the two are merged"
+    } else {
+        "use a capture from the receiver's side in its place"
+    };
+    let which = match unnamed {
+        0 => "what changed",
+        _ => "which resources changed",
+    };
+    let mut notes = vec![format!(
+        "{opening} no bodies. It shows who sent what topic where, when, and the answer. It cannot show {which}, or tell a repeat from a real change. To get the rest, {in_log}{fuller}."
+    )];
+    if let Some(query) = &sending.queue_query
+        && is_senders_log
+        && unnamed > 0
+    {
+        let noun = example.kind.as_deref().unwrap_or("resource");
+        notes.push(format!(
+            "For the {noun} numbers of {}, export the rows of this query from the shop's database (mysql -B, or CSV from phpMyAdmin), and pass that file too. The table's prefix may differ.",
+            count(unnamed, "delivery")
+        ));
+        notes.push(query.to_string());
     }
     notes
 }

@@ -94,8 +94,12 @@ impl Name {
         Name(words.collect())
     }
 
-    /// Counted from the end. Empty where there is none.
-    fn word(&self, back: usize) -> &str {
+    fn last(&self) -> &str {
+        self.word_from_end(0)
+    }
+
+    /// Empty where there is none.
+    fn word_from_end(&self, back: usize) -> &str {
         self.0.iter().nth_back(back).map_or("", CompactString::as_str)
     }
 
@@ -157,7 +161,7 @@ impl FieldPath {
             is_under_private: above.iter().any(|step| is_private(step)),
             ..FieldPath::default()
         };
-        let (last, subject) = (field.name.word(0), field.subject());
+        let (last, subject) = (field.name.last(), field.subject());
         FieldPath {
             is_amount: field.names_amount(),
             is_measure: MEASURES.has(last) && !NOT_AMOUNTS.has(last) && !field.is_under_private,
@@ -170,14 +174,14 @@ impl FieldPath {
     }
 
     fn names_amount(&self) -> bool {
-        let last = self.name.word(0);
+        let last = self.name.last();
         let is_part = self.parent.has(&AMOUNTS) && matches!(last, "value" | "shipping");
         let is_named = self.name.has(&AMOUNTS) && (last == "shipping" || !is_private(last));
         (is_part || is_named) && !NOT_AMOUNTS.has(last)
     }
 
     fn names_time(&self) -> Likelihood {
-        let last = self.name.word(0);
+        let last = self.name.last();
         let is_billing = self.name.0.first().is_some_and(|first| first == "billing");
         if self.is_custom || (self.is_private() && !is_billing) {
             Likelihood::No
@@ -191,11 +195,11 @@ impl FieldPath {
     }
 
     fn names_id(&self) -> bool {
-        matches!(self.name.word(0), "id" | "ids" | "number" | "order" | "ref")
+        matches!(self.name.last(), "id" | "ids" | "number" | "order" | "ref")
     }
 
     fn names_free_id(&self) -> bool {
-        let (last, subject, is_id) = (self.name.word(0), self.subject(), self.names_id());
+        let (last, subject, is_id) = (self.name.last(), self.subject(), self.names_id());
         let is_chosen = self.name.has(&REFERENCES) && (is_id || REFERENCES.has(last))
             || is_id && (self.is_custom || (self.name.0.len() > 1 && subject == "invoice"));
         is_chosen || PEOPLE.has(last) || (is_id && PEOPLE.has(subject))
@@ -219,7 +223,7 @@ impl FieldPath {
 
     /// What the last word is said of: `order` in both `order_id` and `order.id`.
     fn subject(&self) -> &str {
-        if self.name.0.len() > 1 { self.name.word(1) } else { self.parent.word(0) }
+        if self.name.0.len() > 1 { self.name.word_from_end(1) } else { self.parent.last() }
     }
 
     fn is_private(&self) -> bool {
@@ -250,7 +254,7 @@ impl FieldPath {
     }
 
     fn holds_enum(&self, value: &str) -> bool {
-        let (last, subject) = (self.name.word(0), self.subject());
+        let (last, subject) = (self.name.last(), self.subject());
         if last == "country" || (last, subject) == ("code", "country") {
             return value.len() == 2 && value.bytes().all(|b| b.is_ascii_uppercase());
         }
@@ -272,7 +276,7 @@ impl FieldPath {
     }
 
     fn holds_id(&self, value: &str) -> bool {
-        let (last, subject) = (self.name.word(0), self.subject());
+        let (last, subject) = (self.name.last(), self.subject());
         let is_own = self.name.0.len() == 1;
         match last {
             "id" | "ids" if (is_own && self.is_under_private) || self.is_named_private => is_object_id(value),
@@ -379,7 +383,7 @@ pub fn is_field_name<S: AsRef<str>>(path: &[S], name: &str) -> bool {
     // `attendees.jane`: a map of people.
     let is_of_people = above.clone().next().is_some_and(|parent| {
         let parent = Name::new(parent);
-        (parent.word(0).ends_with('s') || parent.word(0) == "people") && PEOPLE.has(parent.word(0))
+        (parent.last().ends_with('s') || parent.last() == "people") && PEOPLE.has(parent.last())
     });
     // `seats.Jane`: a capital among fields that have none.
     let breaks_convention = is_capitalised(name)
@@ -391,7 +395,7 @@ pub fn is_field_name<S: AsRef<str>>(path: &[S], name: &str) -> bool {
         return true;
     }
     let words = Name::new(name);
-    let last = words.word(0);
+    let last = words.last();
     let lists = [&THINGS, &ENUMS, &LABELS, &AMOUNTS, &TIMES, &LIST_PARTS];
     // Price is a surname too, so one known word is not enough.
     let is_known = |word: &str| lists.iter().any(|list| list.has(word)) || is_personal(&[word]);

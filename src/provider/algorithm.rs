@@ -31,11 +31,11 @@ pub enum Algorithm {
     RsaSha1,
 }
 
-pub type Message<'a> = [Cow<'a, [u8]>];
+pub type MessagePieces<'a> = [Cow<'a, [u8]>];
 
 impl Algorithm {
     /// The signature, unless making one takes the provider's private key.
-    pub fn sign(self, key: &[u8], message: &Message) -> Option<Vec<u8>> {
+    pub fn sign(self, key: &[u8], message: &MessagePieces) -> Option<Vec<u8>> {
         Some(match self {
             Algorithm::HmacSha256 => mac::<Hmac<Sha256>>(key, message),
             Algorithm::HmacSha1 => mac::<Hmac<sha1::Sha1>>(key, message),
@@ -57,7 +57,7 @@ impl Algorithm {
         }
     }
 
-    pub fn verifies_any(self, key: &[u8], message: &Message, signatures: &[Vec<u8>]) -> bool {
+    pub fn verifies_any(self, key: &[u8], message: &MessagePieces, signatures: &[Vec<u8>]) -> bool {
         if let Some(algorithm) = self.public() {
             let (key, message) = (UnparsedPublicKey::new(algorithm, key), message.concat());
             return signatures.iter().any(|signature| key.verify(&message, signature).is_ok());
@@ -78,7 +78,7 @@ impl Algorithm {
     }
 }
 
-fn mac<M: Mac + KeyInit>(key: &[u8], message: &Message) -> Vec<u8> {
+fn mac<M: Mac + KeyInit>(key: &[u8], message: &MessagePieces) -> Vec<u8> {
     let mut mac = M::new_from_slice(key).expect("HMAC takes a key of any length");
     message.iter().for_each(|piece| mac.update(piece));
     mac.finalize().into_bytes().to_vec()

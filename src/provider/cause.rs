@@ -47,8 +47,17 @@ impl Cause {
         self <= Cause::BodyDigest
     }
 
-    /// What happened, and what to do about it.
-    pub fn explain(self) -> (&'static str, &'static str) {
+    /// What happened.
+    pub fn diagnosis(self) -> &'static str {
+        self.diagnosis_and_remedy().0
+    }
+
+    /// What to do about it.
+    pub fn remedy(self) -> &'static str {
+        self.diagnosis_and_remedy().1
+    }
+
+    fn diagnosis_and_remedy(self) -> (&'static str, &'static str) {
         const RAW: &str = "verify and capture the raw request bytes, before any parser sees them";
         match self {
             Cause::ReEncodedJson => ("the JSON was parsed and written out again after it was signed", RAW),

@@ -397,16 +397,29 @@ impl Provider {
         self.batch.as_ref().zip(view.body).map(|(path, body)| path.all(body)).unwrap_or_default()
     }
 
+    /// The view with `{item.…}` reading the first element of a batch.
+    pub fn at_first_item<'a>(&self, view: View<'a>) -> View<'a> {
+        View { item: self.items(view).first().copied(), ..view }
+    }
+
+    /// Whether a batch is a JSON array with no object around it.
+    pub fn sends_bare_lists(&self) -> bool {
+        self.batch.as_ref().is_some_and(|batch| batch.to_string() == "*")
+    }
+
     /// Leaves in a batch only these of its elements, which are numbered from 1. Says whether it had others.
     pub fn narrow(&self, request: &mut Request, elements: &[u32]) -> bool {
-        let (body, mut had_others) = (request.body.clone(), false);
-        let (Some(batch), Ok(document)) = (&self.batch, Document::json(&body)) else { return false };
+        let body = request.body.clone();
+        let mut had_others = false;
+        let Some(batch) = &self.batch else { return false };
+        let Ok(document) = Document::json(&body) else { return false };
         let narrowed = batch.keeping(document.root(), |element| {
             had_others |= !elements.contains(&element);
             elements.contains(&element)
         });
         if had_others {
-            (request.body, request.compressed) = (narrowed.into(), None);
+            request.body = narrowed.into();
+            request.compressed = None;
         }
         had_others
     }

@@ -11,8 +11,8 @@ use crate::time::Time;
 
 /// Lower case, with `_` before and after each word.
 fn words(name: &str) -> String {
-    let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    format!("_{}_", { words }.join("_").to_ascii_lowercase())
+    let mut words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    format!("_{}_", words.join("_").to_ascii_lowercase())
 }
 
 /// The longest of the terms with which these words begin, and the words after it. A plural may be written singular.
@@ -35,6 +35,12 @@ impl Provider {
             && templates
                 .iter()
                 .all(|template| template.fields().any(|field| matches!(field.location, Location::Header(_))))
+    }
+
+    /// Whether this provider sends the topic in a header, and the request has none.
+    pub fn misses_topic_header(&self, request: &Request) -> bool {
+        self.has_topic_in_header()
+            && self.with_payload(request, |view| self.identity.topic.render(|at| view.get(at)).is_none())
     }
 
     /// The topic that a payload's file is named after: `orders-paid`, `issues.opened`, or `opened` in `issues`.

@@ -52,14 +52,13 @@ fn map_query(url: &str, replace: impl Fn(&str, &str) -> Option<String>) -> Strin
 
 impl Provider {
     pub fn is_token_header(&self, name: &str) -> bool {
-        self.schemes.iter().any(|scheme| {
-            scheme.algorithm == Algorithm::Token
-                && matches!(&scheme.carrier.location, Location::Header(own) if own.eq_ignore_ascii_case(name))
-        })
+        self.schemes
+            .iter()
+            .any(|scheme| scheme.algorithm == Algorithm::Token && scheme.carrier.location.is_header(name))
     }
 
     pub fn is_credential_header(&self, name: &str) -> bool {
-        let named = |location: &Location| matches!(location, Location::Header(own) if own.eq_ignore_ascii_case(name));
+        let named = |location: &Location| location.is_header(name);
         self.is_token_header(name)
             || (mask::is_credential(name) && !self.signature_locations().chain(self.locations()).any(named))
     }

@@ -74,7 +74,7 @@ impl Traces {
     pub fn suits_named(&self, payload: Value) -> bool {
         let Some(provider) = self.named else { return false };
         let view = View { request: &Request::default(), body: Some(payload), item: None };
-        let view = View { item: provider.items(view).first().copied(), ..view };
+        let view = provider.at_first_item(view);
         let ids = &provider.identity;
         [&ids.event, ids.resource_in(view).id].iter().any(|id| id.render(|location| view.get(location)).is_some())
     }

@@ -79,9 +79,7 @@ impl Provider {
     }
 
     fn first_part<'a>(&self, view: View<'a>) -> View<'a> {
-        let per_item = self.schemes.iter().any(Scheme::per_item);
-        let item = if per_item { self.items(view).first().copied() } else { None };
-        View { item, ..view }
+        if self.signs_each_element() { self.at_first_item(view) } else { View { item: None, ..view } }
     }
 
     pub(super) fn schemes_used(&self, view: View) -> Vec<&Scheme> {

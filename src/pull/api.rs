@@ -17,7 +17,7 @@ use serde_json::value::RawValue;
 use tokio::time::Instant;
 use url::Url;
 
-use super::retry::{self, Trouble};
+use super::retry::{self, RetryCause};
 use super::{Pull, PullError, PullProgress, oauth};
 use crate::time::{self, Time};
 use crate::tls;
@@ -170,7 +170,9 @@ impl<'a> Api<'a> {
         mut read: impl AsyncFnMut(&ApiResponse) -> Result<Option<Call>, PullError>,
     ) -> Result<(), PullError> {
         const MAX_VISITS: u32 = 10;
-        let (mut next, mut previous, mut visits) = (Some(first), Bytes::new(), HashMap::<u64, u32>::default());
+        let mut next = Some(first);
+        let mut previous = Bytes::new();
+        let mut visits = HashMap::<u64, u32>::default();
         while let Some(call) = next {
             let visits = visits.entry(crate::identity::quick_hash(&call.query)).or_default();
             *visits += 1;
@@ -192,7 +194,7 @@ impl<'a> Api<'a> {
             }
             tries += 1;
             let (trouble, wait, cause) = match self.exchange(&call).await {
-                Ok(answer) => match Trouble::of(answer.status, &answer.headers, &answer.body) {
+                Ok(answer) => match RetryCause::of(answer.status, &answer.headers, &answer.body) {
                     Some(trouble) => {
                         let wait = retry::wait_after(answer.status, &answer.headers, tries);
                         (trouble, wait, format!("HTTP {}", answer.status))
@@ -203,9 +205,9 @@ impl<'a> Api<'a> {
                 Err(error) if error.is_builder() || (error.is_connect() && !self.has_answered.get()) => {
                     return Err(PullError::Unreachable { host: self.host(), cause: cause(&error) });
                 }
-                Err(error) => (Trouble::Failed, retry::back_off(tries), cause(&error)),
+                Err(error) => (RetryCause::Failed, retry::back_off(tries), cause(&error)),
             };
-            if tries >= trouble.patience() {
+            if tries >= trouble.most_tries() {
                 return Err(PullError::GaveUp { place: self.place(&call), tries, cause });
             }
             self.pause(wait, &cause)?;

@@ -166,7 +166,8 @@ impl Output {
     /// The file gets its name only once it is whole. A temporary file has mode 0600, and keeps it.
     pub fn finish(self, heading: &Heading, mut seal: Option<Seal>) -> std::io::Result<Contents> {
         let mut file = BufWriter::with_capacity(64 << 10, tempfile::NamedTempFile::new_in(folder(&self.path))?);
-        let (heading, mut lines) = (serde_json::to_string(heading)?, self.lines.finish()?);
+        let heading = serde_json::to_string(heading)?;
+        let mut lines = self.lines.finish()?;
         for line in std::iter::once(Ok(heading)).chain(lines.lines_from(0)?) {
             let line = line?;
             if let Some(seal) = &mut seal {

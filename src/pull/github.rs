@@ -94,8 +94,8 @@ struct Sent<'a> {
     payload: Option<&'a RawValue>,
 }
 
-/// Which attempts bear on the outage.
-struct Outage {
+/// Which attempts bear on the outage, and so have their payloads fetched.
+struct NeededPayloads {
     window: Window,
     /// Events that failed or were redelivered in the window.
     troubled: HashSet<u128>,
@@ -103,7 +103,7 @@ struct Outage {
     first_failure: HashMap<String, Time>,
 }
 
-impl Outage {
+impl NeededPayloads {
     fn note(&mut self, attempt: &Attempt) {
         let at = attempt.delivered_at;
         if self.window.holds(at) && (attempt.redelivery || !attempt.succeeded()) {
@@ -116,7 +116,7 @@ impl Outage {
     }
 
     /// A later success is needed too: only its payload shows that it has outdated what failed.
-    fn needs_payload(&self, attempt: &Attempt) -> bool {
+    fn includes(&self, attempt: &Attempt) -> bool {
         let follows_failure = self.first_failure.get(&attempt.event).is_some_and(|at| *at <= attempt.delivered_at);
         self.troubled.contains(&digest(&attempt.guid)) || (attempt.succeeded() && follows_failure)
     }
@@ -146,10 +146,11 @@ fn call(what: &'static str, path: String) -> Call {
 }
 
 pub async fn pull(pull: &Pull<'_>, api: &Api<'_>, output: &mut Output) -> Result<(), PullError> {
-    let (path, window) = (&hooks_path(pull)?, pull.window);
+    let path = &hooks_path(pull)?;
+    let window = pull.window;
     let hooks = &hooks(api, path, output).await?;
     pull.check_retention(3, "GitHub keeps deliveries", output);
-    let mut outage = Outage { window, troubled: HashSet::default(), first_failure: HashMap::default() };
+    let mut needed = NeededPayloads { window, troubled: HashSet::default(), first_failure: HashMap::default() };
     let mut listed = LineFile::new()?;
     for (number, hook) in hooks.iter().enumerate() {
         // The list is newest first, and is read back as far as the first attempt at each of these.
@@ -157,7 +158,7 @@ pub async fn pull(pull: &Pull<'_>, api: &Api<'_>, output: &mut Output) -> Result
         api.pages(call("deliveries", format!("{path}/{}/deliveries", hook.id)).with("per_page", 100), async |page| {
             let attempts: Vec<Attempt> = page.json()?;
             for attempt in &attempts {
-                outage.note(attempt);
+                needed.note(attempt);
                 listed.add(&(number, attempt))?;
                 if !attempt.redelivery {
                     redelivered.remove(&digest(&attempt.guid));
@@ -171,11 +172,12 @@ pub async fn pull(pull: &Pull<'_>, api: &Api<'_>, output: &mut Output) -> Result
         .await?;
     }
 
-    let (outage, mut listed) = (&outage, listed.finish()?);
+    let needed = &needed;
+    let mut listed = listed.finish()?;
     let fetch = async |listed: std::io::Result<(usize, Attempt)>| {
         let (number, attempt) = listed?;
         let hook = &hooks[number];
-        if !outage.needs_payload(&attempt) {
+        if !needed.includes(&attempt) {
             return Ok((hook, attempt, None));
         }
         match api.get(call("payloads", format!("{path}/{}/deliveries/{}", hook.id, attempt.id))).await {
@@ -187,7 +189,7 @@ pub async fn pull(pull: &Pull<'_>, api: &Api<'_>, output: &mut Output) -> Result
     };
     let mut fetched = std::pin::pin!(stream::iter(listed.values_from(0)?).map(fetch).buffered(AT_ONCE));
     while let Some((hook, attempt, detail)) = fetched.try_next().await? {
-        if window.holds(attempt.delivered_at) || outage.needs_payload(&attempt) {
+        if window.holds(attempt.delivered_at) || needed.includes(&attempt) {
             write(hook, &attempt, detail.as_ref(), output)?;
         }
     }

@@ -18,7 +18,8 @@ impl LineFile {
 
     /// Returns where its line begins.
     pub fn add(&mut self, value: &impl Serialize) -> io::Result<u64> {
-        let (start, mut line) = (self.length, serde_json::to_vec(value)?);
+        let start = self.length;
+        let mut line = serde_json::to_vec(value)?;
         line.push(b'\n');
         self.file.write_all(&line)?;
         self.length += line.len() as u64;

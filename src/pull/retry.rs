@@ -8,30 +8,29 @@ use crate::text;
 use crate::time::{MINUTE, SECOND};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trouble {
+pub enum RetryCause {
     Throttled,
     Failed,
 }
 
-impl Trouble {
-    pub fn of(status: u16, headers: &HeaderMap, body: &[u8]) -> Option<Trouble> {
+impl RetryCause {
+    pub fn of(status: u16, headers: &HeaderMap, body: &[u8]) -> Option<RetryCause> {
         // GitHub throttles with a 403, which otherwise means a missing permission.
         let is_limit = || asked_wait(headers).is_some() || text::contains(body, "rate limit");
         match (status, header(headers, "stripe-should-retry")) {
             (..400, _) => None,
-            (429, _) => Some(Trouble::Throttled),
-            (403, _) if is_limit() => Some(Trouble::Throttled),
+            (429, _) => Some(RetryCause::Throttled),
+            (403, _) if is_limit() => Some(RetryCause::Throttled),
             (_, Some("false")) => None,
-            (_, Some("true")) | (408 | 409 | 500 | 502.., _) => Some(Trouble::Failed),
+            (_, Some("true")) | (408 | 409 | 500 | 502.., _) => Some(RetryCause::Failed),
             _ => None,
         }
     }
 
-    /// How often one request is tried.
-    pub fn patience(self) -> u32 {
+    pub fn most_tries(self) -> u32 {
         match self {
-            Trouble::Throttled => 20,
-            Trouble::Failed => 6,
+            RetryCause::Throttled => 20,
+            RetryCause::Failed => 6,
         }
     }
 }
@@ -89,10 +88,10 @@ mod tests {
 
     #[test]
     fn a_missing_permission_is_not_a_rate_limit() {
-        let trouble = |status, pairs: &[_], body: &str| Trouble::of(status, &headers(pairs), body.as_bytes());
+        let trouble = |status, pairs: &[_], body: &str| RetryCause::of(status, &headers(pairs), body.as_bytes());
         assert_eq!(trouble(403, &[("x-ratelimit-remaining", "9")], "Resource not accessible"), None);
-        assert_eq!(trouble(403, &[], "You have exceeded a secondary rate limit"), Some(Trouble::Throttled));
+        assert_eq!(trouble(403, &[], "You have exceeded a secondary rate limit"), Some(RetryCause::Throttled));
         assert_eq!(trouble(500, &[("stripe-should-retry", "false")], ""), None);
-        assert_eq!(trouble(400, &[("stripe-should-retry", "true")], ""), Some(Trouble::Failed));
+        assert_eq!(trouble(400, &[("stripe-should-retry", "true")], ""), Some(RetryCause::Failed));
     }
 }

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::api::{Access, Api, ApiResponse, Auth, Call, Remedies};
 use super::file::{self, Output, PulledRecord};
-use super::states::{self, History, Subscription};
+use super::states::{self, InferredHistory, Subscription};
 use super::{Pull, PullError, Webhook, WebhookState, Window};
 use crate::text::list;
 use crate::time::{Time, TimeResolution};
@@ -83,7 +83,7 @@ struct Order {
 impl Order {
     /// An order does not say when it was paid or fulfilled. For an older one that may have been
     /// before the window, and its state is held for that.
-    fn history(&self, window: Window) -> History {
+    fn history(&self, window: Window) -> InferredHistory {
         let has_fired = |topic: &&str| match *topic {
             "orders/create" => !window.began_after(self.created_at),
             "orders/paid" => matches!(self.financial_status.as_deref(), Some("paid" | "partially_refunded")),
@@ -94,7 +94,7 @@ impl Order {
         };
         let fired = TOPICS.into_iter().filter(has_fired).map(str::to_owned).collect();
         let undone = TOPICS.into_iter().take_while(|topic| self.cancelled_at.is_some() && *topic != "orders/cancelled");
-        History {
+        InferredHistory {
             created: self.created_at,
             modified: self.updated_at,
             fired,
@@ -126,7 +126,8 @@ fn call(what: &'static str) -> Call {
 }
 
 pub async fn pull(pull: &Pull<'_>, api: &Api<'_>, output: &mut Output) -> Result<(), PullError> {
-    let (domain, window) = (domain(pull)?, pull.window);
+    let domain = domain(pull)?;
+    let window = pull.window;
     let subscriptions = subscriptions(pull, api, output).await?;
     pull.check_retention(60, "Without the scope read_all_orders, Shopify shows orders", output);
     let changed =

@@ -47,7 +47,7 @@ pub fn choose(listed: Vec<Subscription>, wanted: &[String]) -> Vec<Subscription>
 }
 
 /// What a resource's state shows of its past.
-pub struct History {
+pub struct InferredHistory {
     pub created: Time,
     pub modified: Time,
     /// The topics that must have fired since the window began, oldest first.
@@ -56,7 +56,7 @@ pub struct History {
     pub undone: Vec<String>,
 }
 
-impl History {
+impl InferredHistory {
     /// The subscriptions that this state goes to, and what it is to each.
     pub fn records<'s>(
         &self,
@@ -96,7 +96,8 @@ mod tests {
         };
         let subscriptions = choose(subscribed.iter().map(subscribe).collect(), &[]);
         let [created, modified, since, until] = [created, modified, 10, 20].map(Time::from_unix);
-        let history = History { created, modified, fired: vec!["new".into(), "changed".into()], undone: Vec::new() };
+        let history =
+            InferredHistory { created, modified, fired: vec!["new".into(), "changed".into()], undone: Vec::new() };
         let records = history.records(&subscriptions, Window { since, until: Some(until) });
         records.map(|(to, witness)| format!("{} {} {witness:?}", to.receiver(), to.topic)).collect()
     }

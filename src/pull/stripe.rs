@@ -103,22 +103,22 @@ struct Event {
 
 /// What Stripe says of an event, for all its endpoints together.
 #[derive(Clone, Copy)]
-struct Standing {
+struct EventProgress {
     /// It is in the list of those that are pending or have failed.
     undelivered: bool,
     pending: usize,
 }
 
-impl Standing {
+impl EventProgress {
     /// What follows for one of the `tried` endpoints that it may have gone to.
     fn for_endpoint(self, is_enabled: bool, tried: usize) -> Witness {
         match self {
             // Stripe may count endpoints that are not listed, and then those may be the pending ones.
-            Standing { undelivered: true, pending } if pending.max(1) == tried => Witness::ListedUndelivered,
-            Standing { undelivered: true, .. } => Witness::ListedUndeliveredSomewhere,
+            EventProgress { undelivered: true, pending } if pending.max(1) == tried => Witness::ListedUndelivered,
+            EventProgress { undelivered: true, .. } => Witness::ListedUndeliveredSomewhere,
             // Stripe does not try an endpoint that is off, and then counts nothing as pending.
             _ if !is_enabled => Witness::ListedWhileOff,
-            Standing { pending: 0, .. } => Witness::ListedDelivered,
+            EventProgress { pending: 0, .. } => Witness::ListedDelivered,
             _ => Witness::ListedUnsure,
         }
     }
@@ -227,7 +227,8 @@ struct Events<'a> {
 
 impl Events<'_> {
     fn call(&self, path: &str, account_header: &'static str) -> Call {
-        self.account.into_iter().fold(Call::new("events", path), |call, id| call.header(account_header, id))
+        let call = Call::new("events", path);
+        if let Some(id) = self.account { call.header(account_header, id) } else { call }
     }
 
     async fn snapshots(&self, endpoints: &[&Endpoint], output: &mut Output) -> Result<(), PullError> {
@@ -247,7 +248,7 @@ impl Events<'_> {
             // One that stopped pending between the two lists was delivered meanwhile.
             let undelivered =
                 undelivered.get(&digest(&event.id)).is_some_and(|was_pending| !was_pending || pending > 0);
-            self.snapshot(&event, body.get(), Standing { undelivered, pending }, endpoints, output)
+            self.snapshot(&event, body.get(), EventProgress { undelivered, pending }, endpoints, output)
         })
         .await
     }
@@ -256,11 +257,12 @@ impl Events<'_> {
         &self,
         event: &Event,
         body: &str,
-        standing: Standing,
+        progress: EventProgress,
         endpoints: &[&Endpoint],
         output: &mut Output,
     ) -> Result<(), PullError> {
-        let (at, mut body) = (Time::from_unix(event.created), file::compact(body));
+        let at = Time::from_unix(event.created);
+        let mut body = file::compact(body);
         // A delivery names the connected account, and that is the event's scope.
         if let (Some(account), None) = (self.account, &event.account) {
             body.insert_str(body.len() - 1, &format!(r#","account":{}"#, json!(account)));
@@ -271,7 +273,7 @@ impl Events<'_> {
         for endpoint in takers.iter().filter(|endpoint| endpoint.url().is_some()) {
             // A newer endpoint may have replaced one at the same address.
             let witness = if endpoint.existed_at(at) {
-                standing.for_endpoint(endpoint.status == "enabled", tried)
+                progress.for_endpoint(endpoint.status == "enabled", tried)
             } else {
                 Witness::ListedBeforeWebhook
             };

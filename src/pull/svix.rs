@@ -131,7 +131,8 @@ async fn each<T: DeserializeOwned>(
 }
 
 pub async fn pull(pull: &Pull<'_>, api: &Api<'_>, output: &mut Output) -> Result<(), PullError> {
-    let (root, window) = (format!("/api/v1/app/{}", application(pull)?), pull.window);
+    let root = format!("/api/v1/app/{}", application(pull)?);
+    let window = pull.window;
     let mut endpoints = Vec::new();
     each(api, Call::new("endpoints", format!("{root}/endpoint")), |mut endpoint: Endpoint| {
         endpoint.url = crate::mask::without_password(&endpoint.url).into_owned();
@@ -144,7 +145,8 @@ pub async fn pull(pull: &Pull<'_>, api: &Api<'_>, output: &mut Output) -> Result
     pull.check_retention(90, "Svix keeps payloads", output);
 
     let after = window.since.minus(SECOND);
-    let (mut messages, mut places) = (LineFile::new()?, HashMap::default());
+    let mut messages = LineFile::new()?;
+    let mut places = HashMap::default();
     let listed = Call::new("messages", format!("{root}/msg")).with("with_content", true).with("after", after);
     each(api, listed, |message: Message| {
         if window.holds(message.timestamp) {

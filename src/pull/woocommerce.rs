@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::api::{Access, Api, ApiResponse, Auth, Call, Remedies};
 use super::file::{self, Output, PulledRecord};
-use super::states::{self, History, Subscription};
+use super::states::{self, InferredHistory, Subscription};
 use super::{Pull, PullError, Webhook, WebhookState, Window, oauth, retry};
 use crate::text::{self, list};
 use crate::time::{MINUTE, SECOND, Time};
@@ -34,7 +34,7 @@ const PAGE: usize = 100;
 /// Only under the first two does WooCommerce look at a consumer key. Which works depends on the web server.
 const ROOTS: [&str; 3] = ["/wp-json", "/index.php/wp-json", "/index.php"];
 
-struct Kind {
+struct ResourceKind {
     /// The noun in its topics, such as `order`.
     name: &'static str,
     route: &'static str,
@@ -42,14 +42,14 @@ struct Kind {
     has_date_filter: bool,
 }
 
-const KINDS: [Kind; 4] = [
-    Kind { name: "order", route: "orders", has_trash: true, has_date_filter: true },
-    Kind { name: "product", route: "products", has_trash: true, has_date_filter: true },
-    Kind { name: "coupon", route: "coupons", has_trash: false, has_date_filter: true },
-    Kind { name: "customer", route: "customers", has_trash: false, has_date_filter: false },
+const KINDS: [ResourceKind; 4] = [
+    ResourceKind { name: "order", route: "orders", has_trash: true, has_date_filter: true },
+    ResourceKind { name: "product", route: "products", has_trash: true, has_date_filter: true },
+    ResourceKind { name: "coupon", route: "coupons", has_trash: false, has_date_filter: true },
+    ResourceKind { name: "customer", route: "customers", has_trash: false, has_date_filter: false },
 ];
 
-impl Kind {
+impl ResourceKind {
     fn shows(&self, topic: &str) -> bool {
         match topic.strip_prefix(self.name) {
             Some(".created" | ".updated") => true,
@@ -112,7 +112,7 @@ struct Resource {
 }
 
 impl Resource {
-    fn history(&self, kind: &Kind, window: Window) -> History {
+    fn history(&self, kind: &ResourceKind, window: Window) -> InferredHistory {
         let topic = |event: &str| format!("{}.{event}", kind.name);
         let created = self.date_created_gmt.unwrap_or_default();
         let (mut fired, mut undone) = (Vec::new(), Vec::new());
@@ -124,7 +124,7 @@ impl Resource {
             undone = fired.clone();
             fired.push(topic("deleted"));
         }
-        History { created, modified: self.date_modified_gmt.unwrap_or(created), fired, undone }
+        InferredHistory { created, modified: self.date_modified_gmt.unwrap_or(created), fired, undone }
     }
 }
 
@@ -135,7 +135,8 @@ fn consumer(token: &str) -> Option<(&str, &str)> {
 pub fn access(pull: &Pull) -> Result<Access, PullError> {
     let place = pull.api.or(pull.place).ok_or_else(|| PullError::usage("name the shop: https://shop.example.com"))?;
     let base = super::address(place.split("/wp-json").next().unwrap_or(place))?;
-    let (token, name) = (pull.token()?, &pull.credential.name);
+    let token = pull.token()?;
+    let name = &pull.credential.name;
     if !token.contains(':') {
         return Err(PullError::usage(format!("{name} has no colon in it; {}", REMEDIES.wrong_key)));
     }
@@ -149,14 +150,15 @@ pub fn access(pull: &Pull) -> Result<Access, PullError> {
 }
 
 pub async fn pull(pull: &Pull<'_>, api: &mut Api<'_>, output: &mut Output) -> Result<(), PullError> {
-    let shop = Shop::find(pull, api).await?;
+    let shop = ShopApi::find(pull, api).await?;
     let subscriptions = subscriptions(&shop.webhooks(api, output).await?, pull, output);
     for kind in KINDS.iter().filter(|kind| subscriptions.iter().any(|own| kind.shows(&own.topic))) {
         let mut seen = HashSet::default();
         for call in shop.lists(kind, pull.window) {
-            let mut walk = Walk::default();
+            let mut pager = OffsetPager::default();
             api.pages(call, async |page| {
-                let (bodies, mut ids) = (page.json::<Vec<&RawValue>>()?, Vec::new());
+                let bodies = page.json::<Vec<&RawValue>>()?;
+                let mut ids = Vec::new();
                 for body in bodies {
                     let resource: Resource = page.element(body)?;
                     ids.push(resource.id);
@@ -164,7 +166,7 @@ pub async fn pull(pull: &Pull<'_>, api: &mut Api<'_>, output: &mut Output) -> Re
                         shop.write(kind, &resource, body.get(), &subscriptions, pull.window, output)?;
                     }
                 }
-                Ok(walk.next(&ids, page.number("x-wp-total")).map(|offset| page.call.clone().with("offset", offset)))
+                Ok(pager.next(&ids, page.number("x-wp-total")).map(|offset| page.call.clone().with("offset", offset)))
             })
             .await?;
         }
@@ -187,7 +189,7 @@ fn subscriptions(hooks: &[Hook], pull: &Pull, output: &mut Output) -> Vec<Subscr
     states::choose(best_first.map(Hook::subscription).collect(), pull.topics)
 }
 
-struct Shop {
+struct ShopApi {
     /// As the shop names itself in a delivery, with a last slash.
     source: String,
     root: &'static str,
@@ -195,9 +197,9 @@ struct Shop {
     began: Time,
 }
 
-impl Shop {
+impl ShopApi {
     /// Finds the shop's own address, and the path and the kind of login that its server lets through.
-    async fn find(pull: &Pull<'_>, api: &mut Api<'_>) -> Result<Shop, PullError> {
+    async fn find(pull: &Pull<'_>, api: &mut Api<'_>) -> Result<ShopApi, PullError> {
         let index = Call::new("settings", "/").with("rest_route", "/").with("_fields", "home");
         let named = match api.get(index).await {
             Ok(index) => index.json::<Value>().ok().and_then(|index| Some(index["home"].as_str()?.to_owned())),
@@ -210,7 +212,7 @@ impl Shop {
         // With `--api`, the address that is asked is not the shop's own.
         let given = if pull.api.is_some() { pull.place } else { None };
         let home = named.as_deref().or(given).unwrap_or(api.access.base.as_str()).trim_end_matches('/');
-        let mut shop = Shop { source: format!("{home}/"), root: "", began: Time::now() };
+        let mut shop = ShopApi { source: format!("{home}/"), root: "", began: Time::now() };
         let logins = logins(pull.token()?, api.access.base.scheme(), home);
         let mut refusals = Vec::new();
         'roots: for root in ROOTS {
@@ -218,7 +220,7 @@ impl Shop {
             for login in &logins {
                 api.access.auth = login.clone();
                 match api.get(shop.call("webhooks").with("per_page", 1)).await {
-                    Ok(answer) => return Ok(Shop { began: server_time(&answer), ..shop }),
+                    Ok(answer) => return Ok(ShopApi { began: server_time(&answer), ..shop }),
                     Err(error @ PullError::WrongKey { .. }) => refusals.push(error),
                     Err(
                         error @ (PullError::WebPage { .. } | PullError::Redirect { .. } | PullError::NotFound { .. }),
@@ -244,7 +246,8 @@ impl Shop {
     }
 
     async fn webhooks(&self, api: &Api<'_>, output: &mut Output) -> Result<Vec<Hook>, PullError> {
-        let (mut hooks, mut number) = (Vec::<Hook>::new(), 1);
+        let mut hooks = Vec::<Hook>::new();
+        let mut number = 1;
         api.pages(self.call("webhooks"), async |page| {
             let listed: Vec<Hook> = page.json()?;
             let goes_on = page.number("x-wp-totalpages").map_or(listed.len() == PAGE, |pages| number < pages);
@@ -263,7 +266,7 @@ impl Shop {
     }
 
     /// The lists that together hold every resource that changed.
-    fn lists(&self, kind: &Kind, window: Window) -> Vec<Call> {
+    fn lists(&self, kind: &ResourceKind, window: Window) -> Vec<Call> {
         if !kind.has_date_filter {
             return vec![self.call(kind.route).with("role", "all")];
         }
@@ -284,7 +287,7 @@ impl Shop {
 
     fn write(
         &self,
-        kind: &Kind,
+        kind: &ResourceKind,
         resource: &Resource,
         body: &str,
         subscriptions: &[Subscription],
@@ -337,16 +340,16 @@ fn logins(token: &str, scheme: &str, home: &str) -> Vec<Auth> {
 }
 
 /// Pages by offset through a list in the order of ids, which may lose rows meanwhile. Each page overlaps
-/// the one before; if it does not, rows have moved up past its start, and the walk steps back for them.
+/// the one before; if it does not, rows have moved up past its start, and the pager steps back for them.
 #[derive(Default)]
-struct Walk {
+struct OffsetPager {
     offset: usize,
     /// Every row up to this id has been seen.
     covered: Option<u64>,
     must_overlap: bool,
 }
 
-impl Walk {
+impl OffsetPager {
     /// The offset of the next page, given this page's ids and the length of the list.
     fn next(&mut self, ids: &[u64], total: Option<usize>) -> Option<usize> {
         let overlaps = ids.first().is_some_and(|first| Some(*first) <= self.covered);
@@ -376,10 +379,10 @@ mod tests {
             let mut rows = (0..random.u64(..700)).map(|id| id * 2).collect_vec();
             let (before, hidden) = (rows.clone(), [u64::MAX, 14, 6][random.usize(..3)]);
             let is_readable = |id: &u64| id % hidden != 2;
-            let (mut walk, mut offset, mut seen, mut pages) = (Walk::default(), Some(0), HashSet::default(), 0);
+            let (mut pager, mut offset, mut seen, mut pages) = (OffsetPager::default(), Some(0), HashSet::default(), 0);
             while let Some(start) = offset {
                 let page = rows.iter().copied().skip(start).take(PAGE).filter(is_readable).collect_vec();
-                offset = walk.next(&page, Some(rows.len()));
+                offset = pager.next(&page, Some(rows.len()));
                 seen.extend(page);
                 let lost = if pages < 5 { [0, 2, 40][random.usize(..3)] } else { 0 };
                 rows.retain(|_| random.usize(..100) >= lost);

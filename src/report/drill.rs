@@ -19,7 +19,7 @@ const ROOM_FOR_TOPICS: usize = 59;
 const CELL: usize = "passed".len();
 const FEW: usize = 12;
 
-pub struct Report<'a> {
+pub struct DrillReport<'a> {
     pub drilled: &'a Drilled<'a>,
     pub left_out: &'a [LeftOut],
     pub invocation: &'a Invocation,
@@ -64,7 +64,7 @@ pub fn nothing_to_send(fixtures: &Fixtures) -> String {
     )
 }
 
-impl Report<'_> {
+impl DrillReport<'_> {
     fn number(&self, wanted: &str) -> usize {
         self.drilled.tried.iter().filter(|tried| word(&tried.result) == wanted).count()
     }
@@ -204,7 +204,8 @@ impl Report<'_> {
     }
 
     pub fn page(&self) -> Page {
-        let (mut page, (drilled, idle)) = (Page::default(), self.topics());
+        let (drilled, idle) = self.topics();
+        let mut page = Page::default();
         let widths = drilled.iter().map(|topic| label(topic.fixture.topic()).len().max(CELL) + 2);
         let is_numbered = widths.sum::<usize>() > ROOM_FOR_TOPICS;
         page.table(self.calibration(&drilled, is_numbered));

@@ -59,9 +59,17 @@ pub fn shorten(text: &str, width: usize) -> Cow<'_, str> {
     if text.width() <= width {
         return text;
     }
-    let take = |letters: &mut dyn Iterator<Item = char>, mut room: usize| {
-        letters.take_while(|c| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some()).collect_vec()
-    };
-    let (start, end) = (take(&mut text.chars(), width.saturating_sub(1) / 2), take(&mut text.chars().rev(), width / 2));
+    let start = fitting(text.chars(), width.saturating_sub(1) / 2);
+    let end = fitting(text.chars().rev(), width / 2);
     start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
+}
+
+/// As many of the first letters as fit in `room` columns.
+fn fitting(letters: impl Iterator<Item = char>, room: usize) -> Vec<char> {
+    let mut used = 0;
+    let fits = |letter: &char| {
+        used += letter.width().unwrap_or(0);
+        used <= room
+    };
+    letters.take_while(fits).collect_vec()
 }

@@ -81,23 +81,26 @@ pub fn write_csv(out: &mut dyn Write, evidence: &Evidence, selected: &[usize]) -
 }
 
 /// Writes times for a column: the clock alone, where all are of one day.
-pub(super) struct TimeColumn(Option<String>);
+pub(super) struct TimeColumn {
+    only_day: Option<String>,
+}
 
 impl TimeColumn {
     pub fn new<'a>(deliveries: impl Iterator<Item = &'a Fingerprint>) -> TimeColumn {
         let period = deliveries.filter_map(Fingerprint::at).minmax().into_option();
-        TimeColumn(period.filter(|(first, last)| first.date() == last.date()).map(|(first, _)| first.date()))
+        let only_day = period.filter(|(first, last)| first.date() == last.date()).map(|(first, _)| first.date());
+        TimeColumn { only_day }
     }
 
     pub fn show(&self, d: &Fingerprint) -> Text {
         let show = |at: Time| {
-            if self.0.is_some() { at.clock() } else { format!("{} {}", &at.date()[5..], at.clock()) }
+            if self.only_day.is_some() { at.clock() } else { format!("{} {}", &at.date()[5..], at.clock()) }
         };
         d.at().map(show).unwrap_or_default().into()
     }
 
     pub fn legend(&self) -> String {
-        self.0.as_ref().map_or("Times are UTC.".to_owned(), |day| format!("Times are UTC, on {day}."))
+        self.only_day.as_ref().map_or("Times are UTC.".to_owned(), |day| format!("Times are UTC, on {day}."))
     }
 }
 
@@ -166,7 +169,8 @@ pub fn table(evidence: &Evidence, selected: &[usize]) -> (Table, Vec<String>) {
 }
 
 pub fn page(evidence: &Evidence, selected: &[usize]) -> Page {
-    let (mut page, (table, legend)) = (Page::default(), table(evidence, selected));
+    let (table, legend) = table(evidence, selected);
+    let mut page = Page::default();
     page.table(table);
     page.text(if selected.is_empty() {
         "No deliveries.".to_owned()

@@ -31,10 +31,8 @@ pub fn opening(incident: &Incident, zone: &TimeZone) -> Page {
     facts.extend([("Start", start(incident, zone)), ("End", end(incident, zone)), ("Affected", affected(incident))]);
     let with =
         |wanted: fn(ResourceOutcome) -> bool| incident.affected.iter().filter(|one| wanted(one.outcome)).collect_vec();
-    let (recovered, open) = (
-        with(|outcome| matches!(outcome, ResourceOutcome::Recovered(_))),
-        with(|outcome| outcome == ResourceOutcome::Open),
-    );
+    let recovered = with(|outcome| matches!(outcome, ResourceOutcome::Recovered(_)));
+    let open = with(|outcome| outcome == ResourceOutcome::Open);
     let unknown = with(|outcome| outcome == ResourceOutcome::Unknown);
     let is_complete = !incident.affected.is_empty() && omissions(incident).is_empty() && unknown.is_empty();
     let or = |some: &[&Affected], none: &str| if some.is_empty() { none.to_owned() } else { named(some) + "." };

@@ -109,7 +109,8 @@ pub fn write_json(out: &mut dyn Write, at: Time, route: Label, decision: &Handli
 
 /// The same fields as `name=value`, for a person watching.
 pub fn write_text(out: &mut dyn Write, at: Time, route: Label, decision: &Handling) -> io::Result<()> {
-    let (line, mut text) = (line(at, route, decision), Vec::new());
+    let line = line(at, route, decision);
+    let mut text = Vec::new();
     json::write(&mut text, &line)?;
     write!(out, "{} {} {}", at.clock(), line.decision, line.result)?;
     for field in Document::json(&text).map_err(io::Error::other)?.root().children().skip(3) {

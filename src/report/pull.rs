@@ -18,7 +18,8 @@ pub struct PullReport<'a> {
 
 impl PullReport<'_> {
     pub fn json(&self) -> Value {
-        let (Pulled { contents, sealed, blind_spots }, window) = (self.pulled, self.pull.window);
+        let Pulled { contents, sealed, blind_spots } = self.pulled;
+        let window = self.pull.window;
         let webhooks = contents.webhooks.iter().map(|webhook| {
             json!({ "id": webhook.id, "receiver": Receiver::new(&webhook.url), "state": webhook.state.to_string() })
         });
@@ -38,7 +39,9 @@ impl PullReport<'_> {
     }
 
     pub fn page(&self) -> Page {
-        let (contents, window, mut page) = (&self.pulled.contents, self.pull.window, Page::default());
+        let contents = &self.pulled.contents;
+        let window = self.pull.window;
+        let mut page = Page::default();
         let counts = contents.counts.iter().map(|(noun, number)| count(*number, noun));
         let until = window.until.map(|until| format!(" until {}", until.spoken())).unwrap_or_default();
         page.text(format!(

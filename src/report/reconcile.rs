@@ -36,14 +36,15 @@ pub fn json(all: &[Reconciled]) -> Value {
 }
 
 pub fn page(all: &[Reconciled]) -> Page {
-    let (mut page, mut table) =
-        (Page::default(), Table::new([("", Fit::Whole), ("", Fit::Whole), ("", Fit::Wrap(24))]));
+    let mut page = Page::default();
+    let mut table = Table::new([("", Fit::Whole), ("", Fit::Whole), ("", Fit::Wrap(24))]);
     for one in all {
         let (answer, more) = words(one);
         table.add([answer, &one.operation.key.text, more]);
     }
     page.table(table);
-    let ([done, absent, unknown], asked) = (tally(all), count(all.len(), "uncertain operation"));
+    let [done, absent, unknown] = tally(all);
+    let asked = count(all.len(), "uncertain operation");
     page.text(format!("{asked}: {done} done, {absent} absent, {unknown} still uncertain."));
     page
 }

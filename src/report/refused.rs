@@ -57,7 +57,8 @@ fn advise(refused: &Refused, status: &Status, invocation: &Invocation) -> (Strin
 }
 
 pub fn item(refused: &Refused, status: &Status, invocation: &Invocation) -> Item {
-    let ((sentence, commands), refusals) = (advise(refused, status, invocation), &refused.refusals);
+    let (sentence, commands) = advise(refused, status, invocation);
+    let refusals = &refused.refusals;
     let requests = count(refusals.requests as usize, "request");
     Item {
         label: "REFUSED".to_owned(),
@@ -70,7 +71,8 @@ pub fn item(refused: &Refused, status: &Status, invocation: &Invocation) -> Item
 }
 
 pub fn json(refused: &Refused, status: &Status, invocation: &Invocation) -> Value {
-    let ((sentence, commands), refusals) = (advise(refused, status, invocation), &refused.refusals);
+    let (sentence, commands) = advise(refused, status, invocation);
+    let refusals = &refused.refusals;
     json!({
         "state": "refused", "reason": null, "route": refusals.route, "provider": refusals.provider,
         "requests": refusals.requests, "operations": 0, "resources": [], "since": refusals.first, "until": refusals.last,

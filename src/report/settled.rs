@@ -25,7 +25,7 @@ pub fn page(operations: &[Operation], outlets: &[Outlet], invocation: &Invocatio
         page.text(format!("`hooksleuth ledger list` has the other {}.", count(others.len() - SHOWN, "operation")));
     }
     if !queued.is_empty() {
-        let names = queued.iter().map(|operation| operation.resource.as_ref().unwrap_or(&operation.key.text));
+        let names = queued.iter().map(|operation| steps::name(operation));
         page.item(on_their_way(crate::text::list(itertools::Itertools::unique(names)), outlets, invocation));
     }
     if operations.is_empty() {

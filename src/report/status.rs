@@ -42,14 +42,10 @@ fn reason(pile: Pile) -> Option<Reason> {
     }
 }
 
-fn name(operation: &Operation) -> &str {
-    operation.resource.as_ref().unwrap_or(&operation.key.text)
-}
-
 /// Such as `orders 35, 36 and 40 more`, with as many ids as fit.
 fn title(group: &BacklogGroup, width: usize) -> String {
     let naming = |shown: usize| {
-        let mut names = group.sample[..shown].iter().map(name).unique().map(str::to_owned).collect_vec();
+        let mut names = group.sample[..shown].iter().map(steps::name).unique().map(str::to_owned).collect_vec();
         let unnamed = group.size - shown;
         if unnamed > 0 {
             names.push(format!("{unnamed} more"));
@@ -104,7 +100,8 @@ impl StatusReport<'_> {
 
     /// The `full` most pressing groups come with their advice.
     pub fn page(&self, full: usize) -> Page {
-        let (mut page, groups) = (Page::default(), self.status.groups());
+        let mut page = Page::default();
+        let groups = self.status.groups();
         page.text(self.headline());
         self.status.refused.iter().for_each(|found| page.item(refused::item(found, self.status, self.invocation)));
         let (full, rest) = groups.split_at(full.min(groups.len()));
@@ -152,7 +149,11 @@ impl StatusReport<'_> {
             lines.push(format!("At {}.", target.outlet.name));
         }
         for (operation, detail) in details(group).into_iter().take(2) {
-            lines.push(if group.size == 1 { detail.to_owned() } else { format!("{}: {detail}", name(operation)) });
+            lines.push(if group.size == 1 {
+                detail.to_owned()
+            } else {
+                format!("{}: {detail}", steps::name(operation))
+            });
         }
         lines.push(sentence);
         Item {
@@ -181,7 +182,7 @@ impl StatusReport<'_> {
             let narrowed = if let Pile::Stuck(_, reason) = group.pile { reason } else { None };
             at_target(command).with("--state", word(group.pile)).with_each("--reason", narrowed.map(<&str>::from))
         };
-        let ids = || group.sample.iter().map(name).unique();
+        let ids = || group.sample.iter().map(steps::name).unique();
         let look = |one: &str, many: &str| {
             if group.size == group.sample.len() {
                 (one.to_owned(), at_target("ledger show").with_each("id", ids()))

@@ -5,6 +5,11 @@ use crate::invocation::{Invocation, OptionValue};
 use crate::ledger::LOCAL;
 use crate::workspace::status::Outlet;
 
+/// What a person calls an operation: its resource's id, or else its key.
+pub(super) fn name(operation: &Operation) -> &str {
+    operation.resource.as_ref().unwrap_or(&operation.key.text)
+}
+
 /// Another command on the same ledger, less whatever this one selected.
 pub fn on_ledger(invocation: &Invocation, command: &str) -> Invocation {
     invocation.for_command("status").without("--target").without("--secret").for_command(command)

@@ -104,7 +104,7 @@ pub fn next(Trail { operation, target, .. }: &Trail, by_resource: bool, invocati
         Some(resource) if by_resource => steps::on_ledger(invocation, command).with("id", resource.as_str()),
         _ => steps::about(invocation, command, operation, target),
     });
-    let title = operation.resource.as_ref().unwrap_or(&operation.key.text).to_string();
+    let title = steps::name(operation).to_owned();
     Item {
         label: "NEEDS YOU".to_owned(),
         title,

@@ -38,8 +38,8 @@ fn row(d: &Fingerprint) -> SignatureRow<'_> {
         signature: d.signature.verdict.into(),
         secret: d.signature.secret.as_deref(),
         cause: cause.map(Into::into),
-        diagnosis: cause.map(|cause| cause.explain().0),
-        remedy: cause.map(|cause| cause.explain().1),
+        diagnosis: cause.map(|cause| cause.diagnosis()),
+        remedy: cause.map(|cause| cause.remedy()),
         place: d.place.to_string(),
     }
 }
@@ -84,8 +84,7 @@ pub fn page(deliveries: &[&Fingerprint]) -> Page {
     let causes =
         deliveries.iter().filter_map(|d| Some(((d.signature.verdict, d.signature.cause?), d.n))).into_group_map();
     for ((verdict, cause), numbers) in causes.into_iter().sorted() {
-        let (what, remedy) = cause.explain();
-        let mut lines = vec![format!("{}.", capitalise(what))];
+        let mut lines = vec![format!("{}.", capitalise(cause.diagnosis()))];
         if cause.is_proven() && verdict == Verdict::Invalid {
             lines.push(
                 "With that undone the signature matches. As captured it does not, so it stays invalid.".to_owned(),
@@ -96,7 +95,7 @@ pub fn page(deliveries: &[&Fingerprint]) -> Page {
             title: format!("{} {}", capitalise(&crate::text::plural(numbers.len(), "delivery")), list(numbers)),
             alarming: verdict != Verdict::Valid,
             lines,
-            next: Some(format!("{remedy}.")),
+            next: Some(format!("{}.", cause.remedy())),
             commands: Vec::new(),
         });
     }

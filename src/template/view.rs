@@ -44,6 +44,10 @@ impl<'a> View<'a> {
 }
 
 impl Location {
+    pub fn is_header(&self, name: &str) -> bool {
+        matches!(self, Location::Header(own) if own.eq_ignore_ascii_case(name))
+    }
+
     /// Writes `value` here, leaving every other byte of the request as it is. Says whether it could.
     pub fn write(&self, request: &mut Request, value: &str) -> bool {
         match self {
@@ -82,9 +86,11 @@ fn set_member(body: &[u8], path: &Path, value: &str) -> Option<Vec<u8>> {
         }
         old.range()
     } else {
-        let (mut parent, mut steps) = (document.root(), path.steps());
+        let mut parent = document.root();
+        let mut steps = path.steps();
         while let Some(child) = parent.get(steps.first()?) {
-            (parent, steps) = (child, &steps[1..]);
+            parent = child;
+            steps = &steps[1..];
         }
         if parent.kind() != Kind::Object {
             return None;

@@ -34,11 +34,11 @@ Example:
   hooksleuth ledger list --state uncertain")]
 pub struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: LedgerCommand,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum LedgerCommand {
     List(list::Arguments),
     Show(show::Arguments),
     Retry(retry::Arguments),
@@ -52,25 +52,25 @@ impl Arguments {
     pub fn run(self, session: &Session) -> Result<Exit> {
         let Some(mut ledger) = session.existing_ledger()? else {
             let missing = format!("there is no ledger at {} yet", session.ledger_location()?);
-            if !matches!(self.command, Command::List(_)) {
+            if !matches!(self.command, LedgerCommand::List(_)) {
                 anyhow::bail!(missing);
             }
             say("note", &missing);
             return Ok(Exit::Done);
         };
         settle::after_dead_runs(&mut ledger, &session.providers)?;
-        if matches!(self.command, Command::Retry(_) | Command::Resolve(_) | Command::Reconcile(_)) {
+        if matches!(self.command, LedgerCommand::Retry(_) | LedgerCommand::Resolve(_) | LedgerCommand::Reconcile(_)) {
             ledger.transaction(TransactionMode::Read, Ledger::ensure_in_service)?;
         }
         let mut open = Open { ledger, session };
         match self.command {
-            Command::List(command) => command.run(&mut open),
-            Command::Show(command) => command.run(&mut open),
-            Command::Retry(command) => return command.run(&mut open),
-            Command::Resolve(command) => command.run(&mut open),
-            Command::Reconcile(command) => return command.run(&mut open),
-            Command::Prune(command) => command.run(&mut open),
-            Command::Copy(command) => command.run(&mut open),
+            LedgerCommand::List(command) => command.run(&mut open),
+            LedgerCommand::Show(command) => command.run(&mut open),
+            LedgerCommand::Retry(command) => return command.run(&mut open),
+            LedgerCommand::Resolve(command) => command.run(&mut open),
+            LedgerCommand::Reconcile(command) => return command.run(&mut open),
+            LedgerCommand::Prune(command) => command.run(&mut open),
+            LedgerCommand::Copy(command) => command.run(&mut open),
         }
         .map(|()| Exit::Done)
     }

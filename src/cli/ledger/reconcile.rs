@@ -103,8 +103,8 @@ impl Arguments {
         if session.json {
             return output::print_json(&report::json(&reconciled)).map(|()| Exit::Done);
         }
-        let (mut page, outlets) =
-            (report::page(&reconciled), open.outlets(reconciled.iter().map(|one| &one.operation))?);
+        let mut page = report::page(&reconciled);
+        let outlets = open.outlets(reconciled.iter().map(|one| &one.operation))?;
         if !outlets.is_empty() {
             page.item(settled::on_their_way("what is absent".to_owned(), &outlets, open.session.invocation()));
         }

@@ -10,7 +10,7 @@ use futures_util::{FutureExt, StreamExt};
 use itertools::Itertools;
 use tokio::time::{sleep, sleep_until};
 
-use super::steps::{Play, QUICK, Step, effects_of, skip};
+use super::steps::{Play, QUICK, StepResult, effects_of, skip};
 use crate::delivery::Request;
 use crate::drill::calibration::Profile;
 use crate::drill::downstream::Fault;
@@ -59,7 +59,7 @@ struct Killed {
 }
 
 impl<'a> Play<'a, '_> {
-    fn require_restarts(&self) -> Step {
+    fn require_restarts(&self) -> StepResult {
         if !self.rig.can_restart() {
             return Err(skip("needs --start"));
         }
@@ -69,14 +69,14 @@ impl<'a> Play<'a, '_> {
         Ok(())
     }
 
-    async fn start_again(&mut self) -> Step {
+    async fn start_again(&mut self) -> StepResult {
         self.rig.start().await?;
         let before = self.rig.meter.total;
         self.rig.count_is_lost_on_restart = self.rig.meter.read_afresh().await? < before;
         self.require_restarts()
     }
 
-    pub(super) async fn restart_before_repeat(&mut self) -> Step {
+    pub(super) async fn restart_before_repeat(&mut self) -> StepResult {
         self.require_restarts()?;
         let changes = self.prepare_each(self.group).await?;
         self.deliver_new(&changes, effects_of(self.group)).await?;
@@ -98,7 +98,7 @@ impl<'a> Play<'a, '_> {
         self.group.iter().map(|lead| lead.answer.took).max().unwrap_or_default()
     }
 
-    pub(super) async fn kill_during_work(&mut self) -> Step {
+    pub(super) async fn kill_during_work(&mut self) -> StepResult {
         self.require_restarts()?;
         // Each kill is one chance at a short gap, so a drill that has been quick spends what it saved here.
         // Fewer will do where two more scenarios follow that kill at exactly the worst moments.
@@ -108,9 +108,11 @@ impl<'a> Play<'a, '_> {
         } else {
             (2 + self.group.len(), CHEAP, spare)
         };
-        let (deadline, mut when) = (self.deadline(spare), String::new());
+        let deadline = self.deadline(spare);
+        let mut when = String::new();
         // A busy machine leaves no time to spare and spoils the aim, so kills that are cheap never go by the clock.
-        let (startups_before, mut work) = (self.rig.startups, Duration::ZERO);
+        let startups_before = self.rig.startups;
+        let mut work = Duration::ZERO;
         let mut aims = self.group.iter().map(|profile| Aim { profile, span: profile.took, kills: 0 }).collect_vec();
         for kill in 0..MOST_KILLS * aims.len() {
             // A receiver that works on one change at a time is hit on only one topic, so they take turns at going first.
@@ -127,7 +129,7 @@ impl<'a> Play<'a, '_> {
     }
 
     /// Kills the receiver among changes of topics that are all quick, or all slow. Returns the kill in words.
-    async fn kill_once(&mut self, aims: &mut [&mut Aim<'a, '_>], kill: usize) -> Step<String> {
+    async fn kill_once(&mut self, aims: &mut [&mut Aim<'a, '_>], kill: usize) -> StepResult<String> {
         let is_quick = aims[0].is_quick();
         let per_topic = match aims.len() {
             _ if self.rig.keeps_ids() => 1,
@@ -180,7 +182,8 @@ impl<'a> Play<'a, '_> {
 
     /// Sends each request so that it has its age at the kill. The oldest is first.
     async fn kill_at_ages(&mut self, requests: Vec<Request>, ages: &[Duration]) -> Killed {
-        let (sent, mut open) = (Instant::now(), Vec::new());
+        let sent = Instant::now();
+        let mut open = Vec::new();
         let kill_at = sent + ages[0];
         for (request, age) in requests.into_iter().zip(ages) {
             sleep_until((kill_at - *age).into()).await;
@@ -197,7 +200,8 @@ impl<'a> Play<'a, '_> {
         let answers = self.rig.send_together(requests, self.lead_time()).await;
         let sent = Instant::now();
         let numbered = answers.into_iter().enumerate().map(|(at, answer)| answer.map(move |answer| (at, answer)));
-        let (mut open, mut answered) = (numbered.collect::<FuturesUnordered<_>>(), Vec::new());
+        let mut open = numbered.collect::<FuturesUnordered<_>>();
+        let mut answered = Vec::new();
         if open.len() > 1 {
             // The first answer shows that the receiver is at work on the rest, however busy the machine is. It also
             // shows how long one takes when its connection is open already.
@@ -214,7 +218,7 @@ impl<'a> Play<'a, '_> {
     }
 
     /// Kills the receiver while a downstream call of each topic hangs.
-    pub(super) async fn kill_in_call(&mut self, fault: Fault) -> Step {
+    pub(super) async fn kill_in_call(&mut self, fault: Fault) -> StepResult {
         let calls: Vec<_> = self.group.iter().map(|lead| self.calls_to_fail(lead)).try_collect()?;
         self.require_restarts()?;
         // First calls and last calls get kills of their own, so that one topic's loss cannot hide another's double.
@@ -229,7 +233,7 @@ impl<'a> Play<'a, '_> {
     }
 
     /// One kill. `waiting` has each topic with the number of its calls to spare, and keeps those that were not reached.
-    async fn kill_in_calls(&mut self, fault: Fault, waiting: &mut VecDeque<(&Profile<'a>, u64)>) -> Step {
+    async fn kill_in_calls(&mut self, fault: Fault, waiting: &mut VecDeque<(&Profile<'a>, u64)>) -> StepResult {
         let profiles = waiting.iter().map(|(profile, _)| *profile).collect_vec();
         let when = format!("after a kill in call {}", waiting[0].1 + 1);
         let changes = self.prepare_each(&profiles).await?;
@@ -237,11 +241,11 @@ impl<'a> Play<'a, '_> {
         for change in &changes {
             let (profile, spared) = waiting[0];
             if open.is_empty() {
-                open.push(self.run_into(change, (fault, spared)).await?.boxed());
+                open.push(self.run_into(change, fault, spared).await?.boxed());
             } else {
                 // A receiver that works on one change at a time is stuck in the call that hangs already.
                 let patience = 2 * profile.took + Duration::from_millis(100);
-                let (answer, has_met) = self.try_to_run_into(change, (fault, spared), patience).await?;
+                let (answer, has_met) = self.try_to_run_into(change, fault, spared, patience).await?;
                 open.push(answer.boxed());
                 if !has_met {
                     break;

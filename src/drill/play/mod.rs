@@ -17,7 +17,7 @@ use super::result::{Property, ScenarioResult};
 use super::rig::Rig;
 use super::scenario::Scenario;
 use super::tried::Tried;
-use steps::{EarlyEnd, Play, Step, skip};
+use steps::{EarlyEnd, Play, StepResult, skip};
 
 pub struct Played<'a> {
     pub tried: Tried<'a>,
@@ -63,7 +63,7 @@ pub async fn play<'a>(
 }
 
 impl Play<'_, '_> {
-    async fn run(&mut self) -> Step {
+    async fn run(&mut self) -> StepResult {
         // A change of state can be judged without an effect.
         let needs_effect = !matches!(self.scenario, Scenario::SameRequest | Scenario::ReversedOrder)
             || self.rig.options.state.is_none();

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::steps::{Play, QUICK, Step, effects_of};
+use super::steps::{Play, QUICK, StepResult, effects_of};
 use crate::drill::meter::Wait;
 use crate::drill::mint::MintedChange;
 use crate::drill::rig::RequestKind;
@@ -18,14 +18,15 @@ const CHANGES_IN_ROUND: usize = 3;
 const MOST_ROUNDS: usize = 24;
 
 impl Play<'_, '_> {
-    pub(super) async fn concurrent_copies(&mut self) -> Step {
+    pub(super) async fn concurrent_copies(&mut self) -> StepResult {
         let (group, deadline) = (self.group, self.deadline(SECOND));
         let is_quick = group.iter().all(|lead| lead.took < QUICK);
         let per_topic = if self.rig.keeps_ids() { 1 } else { CHANGES_IN_ROUND };
         let least_rounds = (CHANGES_IN_ROUND / per_topic).max(if is_quick { 2 } else { 1 });
         let profiles = group.iter().flat_map(|lead| repeat_n(*lead, per_topic)).collect_vec();
         let when = format!("from the copies of {}", count(profiles.len(), "change"));
-        let (mut clean, mut changes) = (vec![None; profiles.len()], Vec::new());
+        let mut clean = vec![None; profiles.len()];
+        let mut changes = Vec::new();
         if self.rig.options.state.is_some() {
             let singles = self.prepare_each(group).await?;
             self.deliver_new(&singles, effects_of(group)).await?;
@@ -54,7 +55,7 @@ impl Play<'_, '_> {
     }
 
     /// Lets go of the copies of these changes all at once, and sees that each change is taken in the end.
-    async fn race(&mut self, changes: &[MintedChange<'_>]) -> Step {
+    async fn race(&mut self, changes: &[MintedChange<'_>]) -> StepResult {
         let copies = (self.rig.room / changes.len()).clamp(2, COPIES);
         let mut requests = Vec::new();
         for change in changes {
@@ -63,7 +64,7 @@ impl Play<'_, '_> {
         let mut is_taken = vec![false; changes.len()];
         let answers = self.rig.send_together(requests, self.lead_time()).await;
         for (at, answer) in answers.into_iter().enumerate() {
-            is_taken[at / copies] |= self.hear(answer).await;
+            is_taken[at / copies] |= self.await_answer(answer).await;
         }
         for (change, is_taken) in changes.iter().zip(is_taken) {
             if !is_taken {

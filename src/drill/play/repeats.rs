@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::steps::{EarlyEnd, Play, Step, effects_of, skip};
+use super::steps::{EarlyEnd, Play, StepResult, effects_of, skip};
 use crate::drill::calibration::Profile;
 use crate::drill::meter::Wait;
 use crate::drill::mint::MintedChange;
@@ -22,7 +22,7 @@ impl<'a, 'p> Play<'a, 'p> {
         profiles: &[&'p Profile<'a>],
         firsts: &[MintedChange<'a>],
         repeats: &[MintedChange<'a>],
-    ) -> Step<bool> {
+    ) -> StepResult<bool> {
         self.deliver_new(firsts, effects_of(profiles)).await?;
         let clean = self.states(firsts).await?;
         let mut are_taken = true;
@@ -38,7 +38,7 @@ impl<'a, 'p> Play<'a, 'p> {
     }
 
     /// Whether a fixture that has no effect to count shows in `--state`.
-    async fn moves_state(&mut self, profile: &'p Profile<'a>) -> Step<bool> {
+    async fn moves_state(&mut self, profile: &'p Profile<'a>) -> StepResult<bool> {
         if self.rig.options.state.is_none() || !profile.answer.acknowledged() {
             return Ok(false);
         }
@@ -49,7 +49,7 @@ impl<'a, 'p> Play<'a, 'p> {
     }
 
     /// Each fixture of a topic may take another path through the receiver, so each is tried.
-    pub(super) async fn same_request(&mut self) -> Step {
+    pub(super) async fn same_request(&mut self) -> StepResult {
         let (group, calibration) = (self.group, self.calibration);
         let profiles = group.iter().flat_map(|lead| calibration.of_topic(lead.fixture));
         let mut profiles = profiles.filter(|profile| profile.is_active()).collect_vec();
@@ -74,13 +74,13 @@ impl<'a, 'p> Play<'a, 'p> {
         Ok(())
     }
 
-    pub(super) async fn new_envelope(&mut self) -> Step {
+    pub(super) async fn new_envelope(&mut self) -> StepResult {
         let changes = self.prepare_each(self.group).await?;
         let others = changes.iter().map(MintedChange::in_new_envelope).collect_vec();
         for (change, other) in changes.iter().zip(&others) {
             let options = &self.rig.options;
-            let (first, second) =
-                (options.sign(change, RequestKind::First)?, options.sign(other, RequestKind::Repeat)?);
+            let first = options.sign(change, RequestKind::First)?;
+            let second = options.sign(other, RequestKind::Repeat)?;
             let is_identical = first.headers == second.headers && first.body == second.body;
             if is_identical || !self.mint().are_one_operation([change, other]) {
                 return Err(skip("nothing in this provider's requests shows two envelopes to hold one change"));
@@ -89,7 +89,7 @@ impl<'a, 'p> Play<'a, 'p> {
         self.first_and_repeat(self.group, &changes, &others).await.map(drop)
     }
 
-    pub(super) async fn twin_events(&mut self) -> Step {
+    pub(super) async fn twin_events(&mut self) -> StepResult {
         let calibration = self.calibration;
         if !calibration.fixtures.rules.declares_keys() {
             return Err(skip("needs a declared key; pass --config or --key"));
@@ -97,12 +97,14 @@ impl<'a, 'p> Play<'a, 'p> {
         let keyed =
             calibration.of_topic(self.subject.fixture).filter(|profile| profile.is_active() && key(profile).is_some());
         let keyed = keyed.collect_vec();
-        let twins = keyed.iter().cartesian_product(&calibration.profiles).find(|(own, other)| {
-            key(own) == key(other) && !std::ptr::eq(own.fixture, other.fixture) && own.setup.after.is_none()
-        });
+        let twins = keyed
+            .iter()
+            .cartesian_product(&calibration.profiles)
+            .find(|(own, other)| key(own) == key(other) && own.fixture != other.fixture && own.setup.after.is_none());
         let (first, second) = match (twins, keyed.first()) {
             (Some((own, other)), _) => {
-                (self.subject, self.partner) = (own, Some(other.fixture));
+                self.subject = own;
+                self.partner = Some(other.fixture);
                 self.begin(&[own]).await?;
                 let mut mint = self.mint();
                 (mint.issue(own.fixture, own.setup.fresh), mint.issue(other.fixture, own.setup.fresh))
@@ -120,8 +122,9 @@ impl<'a, 'p> Play<'a, 'p> {
         self.first_and_repeat(&[self.subject], &[first], &[second]).await.map(drop)
     }
 
-    pub(super) async fn bad_signature(&mut self) -> Step {
-        let (changes, mut is_taken) = (self.prepare_each(self.group).await?, false);
+    pub(super) async fn bad_signature(&mut self) -> StepResult {
+        let changes = self.prepare_each(self.group).await?;
+        let mut is_taken = false;
         for change in &changes {
             is_taken |= self.deliver(change, RequestKind::Forged).await?;
         }

@@ -4,22 +4,23 @@ use std::slice::from_ref;
 
 use itertools::Itertools;
 
-use super::pairs::{History, Pair};
+use super::pairs::{FixturePair, MintedPair};
 use super::states::quoted;
-use super::steps::{EarlyEnd, Play, Step, skip};
+use super::steps::{EarlyEnd, Play, StepResult, skip};
 use crate::drill::meter::Wait;
 use crate::drill::result::Property;
 use crate::drill::rig::RequestKind;
-use crate::drill::succession::Order;
+use crate::drill::succession::Precedence;
 use crate::identity::Sameness;
 
 impl<'a, 'p> Play<'a, 'p> {
     /// Makes the result be about this pair.
-    fn turn_to(&mut self, pair: Pair<'a, 'p>) {
-        (self.subject, self.partner) = (pair.newer, Some(pair.older.fixture));
+    fn turn_to(&mut self, pair: FixturePair<'a, 'p>) {
+        self.subject = pair.newer;
+        self.partner = Some(pair.older.fixture);
     }
 
-    async fn begin_history(&mut self, pair: Pair<'a, 'p>) -> Step<History<'a>> {
+    async fn begin_history(&mut self, pair: FixturePair<'a, 'p>) -> StepResult<MintedPair<'a>> {
         self.begin(&[pair.older, pair.newer]).await?;
         let mut history = pair.issue(self.mint());
         history.newer.date_after(&history.older);
@@ -27,19 +28,20 @@ impl<'a, 'p> Play<'a, 'p> {
     }
 
     /// Takes whatever effects come as right. A resource that exists may need fewer than a new one, or more.
-    async fn accept_effects(&mut self) -> Step {
+    async fn accept_effects(&mut self) -> StepResult {
         self.rig.meter.settle().await?;
         self.due = self.rig.meter.total;
         Ok(())
     }
 
     /// Delivers the two in order. Says whether the later one left a trace.
-    async fn in_order(&mut self, pair: Pair<'a, 'p>, history: &History<'_>) -> Step<bool> {
+    async fn in_order(&mut self, pair: FixturePair<'a, 'p>, history: &MintedPair<'_>) -> StepResult<bool> {
         self.deliver_new(from_ref(&history.older), pair.older.effects).await?;
         if self.rig.options.state.is_some() {
             self.accept_effects().await?;
         }
-        let (count, state) = (self.due, self.state(&history.newer).await?);
+        let count = self.due;
+        let state = self.state(&history.newer).await?;
         let repeated_writes = self.rig.repeated_writes();
         self.deliver_until_taken(&history.newer, RequestKind::First, Wait::Usual).await?;
         // The later change may rightly write downstream just what the earlier one did.
@@ -52,32 +54,32 @@ impl<'a, 'p> Play<'a, 'p> {
             || self.state(&history.newer).await? != state)
     }
 
-    fn dropped(&self, pair: Pair) -> EarlyEnd {
+    fn dropped(&self, pair: FixturePair) -> EarlyEnd {
         self.fail(
             Property::Liveness,
             &format!("no effect from the later change, which alone has {}", pair.newer.effects),
         )
     }
 
-    pub(super) async fn later_change(&mut self) -> Step {
+    pub(super) async fn later_change(&mut self) -> StepResult {
         let pairs = self.pairs(|pair| pair.must_have_effect())?;
         // Only two changes on one topic show a receiver that dedupes on the resource and the topic.
-        let on_one_topic = pairs.iter().find(|pair| pair.is_one_topic() && pair.order == Order::Shown);
-        for pair in [&pairs[0]].into_iter().chain(on_one_topic).unique_by(|pair| pair.identity()) {
+        let on_one_topic = pairs.iter().find(|pair| pair.is_one_topic() && pair.order == Precedence::Shown);
+        for pair in [&pairs[0]].into_iter().chain(on_one_topic).unique_by(|pair| pair.fixture_ids()) {
             self.follow_up(*pair).await?;
         }
         Ok(())
     }
 
-    async fn follow_up(&mut self, pair: Pair<'a, 'p>) -> Step {
+    async fn follow_up(&mut self, pair: FixturePair<'a, 'p>) -> StepResult {
         self.turn_to(pair);
         let history = self.begin_history(pair).await?;
         if self.in_order(pair, &history).await? {
             return Ok(());
         }
         // It may be the earlier of the two, and rightly dropped.
-        if pair.order == Order::Unknown && pair.older.is_active() {
-            let swapped = Pair { older: pair.newer, newer: pair.older, ..pair };
+        if pair.order == Precedence::Unknown && pair.older.is_active() {
+            let swapped = FixturePair { older: pair.newer, newer: pair.older, ..pair };
             let history = self.begin_history(swapped).await?;
             if self.in_order(swapped, &history).await? {
                 return Ok(());
@@ -87,7 +89,7 @@ impl<'a, 'p> Play<'a, 'p> {
     }
 
     /// Catches a receiver that remembers only the last change to each resource.
-    pub(super) async fn late_repeat(&mut self) -> Step {
+    pub(super) async fn late_repeat(&mut self) -> StepResult {
         let pair = self.pairs(|pair| pair.must_have_effect())?[0];
         self.turn_to(pair);
         let history = self.begin_history(pair).await?;
@@ -108,7 +110,7 @@ impl<'a, 'p> Play<'a, 'p> {
         self.judge_state(&history.newer, deliver_cleanly).await
     }
 
-    pub(super) async fn shared_delivery_id(&mut self) -> Step {
+    pub(super) async fn shared_delivery_id(&mut self) -> StepResult {
         let d = &self.subject.fixture.fingerprint;
         if d.sameness != Sameness::Snapshot || d.delivery.is_none() {
             return Err(skip("this provider never gives two changes one delivery id"));
@@ -122,7 +124,8 @@ impl<'a, 'p> Play<'a, 'p> {
             self.deliver_until_taken(&changes[1], RequestKind::First, Wait::Usual).await?;
             self.expect(lead.effects, Wait::Usual, "from changes to two resources").await?;
         }
-        let pair = match self.pairs(|pair| pair.must_have_effect() && pair.order == Order::Shown && pair.is_one_topic())
+        let pair = match self
+            .pairs(|pair| pair.must_have_effect() && pair.order == Precedence::Shown && pair.is_one_topic())
         {
             Ok(pairs) => pairs[0],
             Err(_) if !self.rig.keeps_ids() => return Ok(()),
@@ -136,12 +139,13 @@ impl<'a, 'p> Play<'a, 'p> {
         if self.in_order(pair, &history).await? { Ok(()) } else { Err(self.dropped(pair)) }
     }
 
-    pub(super) async fn reversed_order(&mut self) -> Step {
+    pub(super) async fn reversed_order(&mut self) -> StepResult {
         if self.rig.options.state.is_none() {
             let pair = self.pairs(|pair| pair.must_have_effect())?[0];
             return self.reverse(pair).await;
         }
-        let (mut tried, mut skipped) = (Vec::new(), Ok(()));
+        let mut tried = Vec::new();
+        let mut skipped = Ok(());
         for pair in self.pairs_to_reverse()? {
             match self.reverse(pair).await {
                 Ok(()) => tried.push(pair),
@@ -155,7 +159,7 @@ impl<'a, 'p> Play<'a, 'p> {
         Ok(())
     }
 
-    async fn reverse(&mut self, pair: Pair<'a, 'p>) -> Step {
+    async fn reverse(&mut self, pair: FixturePair<'a, 'p>) -> StepResult {
         self.turn_to(pair);
         let history = self.begin_history(pair).await?;
         let mut is_taken = true;
@@ -181,7 +185,8 @@ impl<'a, 'p> Play<'a, 'p> {
         let answers = std::mem::take(&mut self.answers);
         let history = self.begin_history(pair).await?;
         self.in_order(pair, &history).await?;
-        let (most, in_order) = (most.max(self.due - self.baseline), self.state(&history.newer).await?);
+        let most = most.max(self.due - self.baseline);
+        let in_order = self.state(&history.newer).await?;
         if effects > most {
             self.answers = answers;
             return Err(

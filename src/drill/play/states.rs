@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::steps::{EarlyEnd, Play, Step};
+use super::steps::{EarlyEnd, Play, StepResult};
 use crate::drill::calibration::Profile;
 use crate::drill::meter::Wait;
 use crate::drill::mint::{Fresh, MintedChange};
@@ -12,7 +12,7 @@ use crate::drill::scenario::STATE_MOVED;
 use crate::time::SECOND;
 
 /// A resource's state with the fixtures' own ids put back, or `None` if it cannot be asked for.
-pub type State = Option<String>;
+pub type PrintedState = Option<String>;
 
 pub fn quoted(state: &str) -> String {
     let line = state.split_whitespace().join(" ");
@@ -24,12 +24,12 @@ pub fn quoted(state: &str) -> String {
 }
 
 impl<'a, 'p> Play<'a, 'p> {
-    pub(super) async fn state(&self, change: &MintedChange<'_>) -> Step<State> {
+    pub(super) async fn state(&self, change: &MintedChange<'_>) -> StepResult<PrintedState> {
         let Some(resource) = &change.resource else { return Ok(None) };
         Ok(self.rig.state(resource).await?.map(|state| change.without_fresh_ids(&state)))
     }
 
-    pub(super) async fn states(&self, changes: &[MintedChange<'_>]) -> Step<Vec<State>> {
+    pub(super) async fn states(&self, changes: &[MintedChange<'_>]) -> StepResult<Vec<PrintedState>> {
         let mut states = Vec::new();
         for change in changes {
             states.push(self.state(change).await?);
@@ -38,7 +38,7 @@ impl<'a, 'p> Play<'a, 'p> {
     }
 
     /// The state may be written later than the effects that are counted.
-    async fn settled_state(&mut self, change: &MintedChange<'_>) -> Step<String> {
+    async fn settled_state(&mut self, change: &MintedChange<'_>) -> StepResult<String> {
         tokio::time::sleep(self.rig.meter.quiet() + SECOND / 2).await;
         Ok(self.state(change).await?.unwrap_or_default())
     }
@@ -48,13 +48,13 @@ impl<'a, 'p> Play<'a, 'p> {
         &mut self,
         profiles: &[&'p Profile<'a>],
         changes: &[MintedChange<'a>],
-        clean: &[State],
-    ) -> Step {
+        clean: &[PrintedState],
+    ) -> StepResult {
         let states = self.states(changes).await?;
         // Where the resource's id is not fresh, other changes to it move its state too.
         let suspects =
             (0..changes.len()).filter(|&at| states[at] != clean[at] && profiles[at].setup.fresh != Fresh::Event);
-        for at in suspects.unique_by(|&at| std::ptr::from_ref(profiles[at])) {
+        for at in suspects.unique_by(|&at| profiles[at].fixture.id()) {
             let profile = profiles[at];
             let deliver_cleanly = async |play: &mut Self| {
                 let mut changes = play.prepare_each(&[profile]).await?;
@@ -71,8 +71,8 @@ impl<'a, 'p> Play<'a, 'p> {
     pub(super) async fn judge_state(
         &mut self,
         change: &MintedChange<'a>,
-        deliver_cleanly: impl AsyncFn(&mut Self) -> Step<MintedChange<'a>>,
-    ) -> Step {
+        deliver_cleanly: impl AsyncFn(&mut Self) -> StepResult<MintedChange<'a>>,
+    ) -> StepResult {
         let answers = self.answers.clone();
         let mut repeated = self.settled_state(change).await?;
         let first = deliver_cleanly(self).await?;

@@ -32,7 +32,7 @@ impl From<anyhow::Error> for EarlyEnd {
     }
 }
 
-pub type Step<T = ()> = Result<T, EarlyEnd>;
+pub type StepResult<T = ()> = Result<T, EarlyEnd>;
 
 pub fn skip(why: &str) -> EarlyEnd {
     EarlyEnd::Skipped(why.to_owned())
@@ -70,9 +70,20 @@ impl<'a, 'p> Play<'a, 'p> {
         calibration: &'p Calibration<'a>,
         rig: &'p mut Rig,
     ) -> Play<'a, 'p> {
-        let (due, subject) = (rig.meter.total, group[0]);
-        let (answers, gaps, queueing) = (Vec::new(), Vec::new(), Duration::ZERO);
-        Play { scenario, calibration, rig, group, subject, partner: None, baseline: due, due, answers, gaps, queueing }
+        let total = rig.meter.total;
+        Play {
+            scenario,
+            calibration,
+            rig,
+            group,
+            subject: group[0],
+            partner: None,
+            baseline: total,
+            due: total,
+            answers: Vec::new(),
+            gaps: Vec::new(),
+            queueing: Duration::ZERO,
+        }
     }
 
     pub fn mint(&self) -> Mint<'a> {
@@ -80,7 +91,7 @@ impl<'a, 'p> Play<'a, 'p> {
     }
 
     /// Starts the count from zero, and the receiver afresh if there is a `--reset`, for a new change from each profile.
-    pub async fn begin(&mut self, profiles: &[&Profile<'a>]) -> Step {
+    pub async fn begin(&mut self, profiles: &[&Profile<'a>]) -> StepResult {
         if self.rig.keeps_ids() {
             self.rig.meter.read().await?;
             self.check_clean("before the next change was sent")?;
@@ -96,10 +107,10 @@ impl<'a, 'p> Play<'a, 'p> {
     }
 
     /// A new change from each profile, to a resource of its own that is ready for it.
-    pub async fn prepare_each(&mut self, profiles: &[&Profile<'a>]) -> Step<Vec<MintedChange<'a>>> {
+    pub async fn prepare_each(&mut self, profiles: &[&Profile<'a>]) -> StepResult<Vec<MintedChange<'a>>> {
         let all = &self.calibration.profiles;
         let earlier = profiles.iter().filter_map(|profile| profile.after());
-        let earlier = earlier.filter_map(|fixture| all.iter().find(|profile| std::ptr::eq(profile.fixture, fixture)));
+        let earlier = earlier.filter_map(|fixture| all.iter().find(|profile| profile.fixture == fixture));
         self.begin(&earlier.chain(profiles.iter().copied()).collect_vec()).await?;
         let mut changes = Vec::new();
         for Profile { fixture, setup, .. } in profiles {
@@ -120,7 +131,7 @@ impl<'a, 'p> Play<'a, 'p> {
     }
 
     /// A new change from the subject.
-    pub async fn prepare(&mut self) -> Step<MintedChange<'a>> {
+    pub async fn prepare(&mut self) -> StepResult<MintedChange<'a>> {
         Ok(self.prepare_each(&[self.subject]).await?.remove(0))
     }
 
@@ -153,20 +164,25 @@ impl<'a, 'p> Play<'a, 'p> {
         EarlyEnd::Failed(self.failure(broke, seen, self.scenario.fix(broke)))
     }
 
-    pub async fn hear(&mut self, answer: impl Future<Output = TimedAnswer>) -> bool {
+    /// Waits for an answer, and keeps it for the report. Says whether it is an acknowledgement.
+    pub async fn await_answer(&mut self, answer: impl Future<Output = TimedAnswer>) -> bool {
         let answer = answer.await;
         self.answers.push(answer.detail.clone());
         answer.acknowledged()
     }
 
-    pub fn send(&self, change: &MintedChange, kind: RequestKind) -> Step<impl Future<Output = TimedAnswer> + use<>> {
+    pub fn send(
+        &self,
+        change: &MintedChange,
+        kind: RequestKind,
+    ) -> StepResult<impl Future<Output = TimedAnswer> + use<>> {
         Ok(self.rig.send(self.rig.options.sign(change, kind)?))
     }
 
     /// Says whether it was acknowledged.
-    pub async fn deliver(&mut self, change: &MintedChange<'_>, kind: RequestKind) -> Step<bool> {
+    pub async fn deliver(&mut self, change: &MintedChange<'_>, kind: RequestKind) -> StepResult<bool> {
         let answer = self.send(change, kind)?;
-        Ok(self.hear(answer).await)
+        Ok(self.await_answer(answer).await)
     }
 
     /// Repeats a request as a provider would, until it is acknowledged or the patience runs out.
@@ -175,7 +191,7 @@ impl<'a, 'p> Play<'a, 'p> {
         change: &MintedChange<'_>,
         mut kind: RequestKind,
         wait: Wait,
-    ) -> Step<bool> {
+    ) -> StepResult<bool> {
         let started = Instant::now();
         let mut pause = Duration::from_millis(50);
         while !self.deliver(change, kind).await? {
@@ -184,7 +200,8 @@ impl<'a, 'p> Play<'a, 'p> {
                 return Ok(false);
             }
             tokio::time::sleep(pause).await;
-            (kind, pause) = (RequestKind::Repeat, (pause * 2).min(SECOND));
+            kind = RequestKind::Repeat;
+            pause = (pause * 2).min(SECOND);
         }
         Ok(true)
     }
@@ -200,17 +217,17 @@ impl<'a, 'p> Play<'a, 'p> {
         Some((broke, format!("{} {when}, where there should be {due}", count(seen as usize, "effect"))))
     }
 
-    fn check(&self, when: &str) -> Step {
+    fn check(&self, when: &str) -> StepResult {
         self.discrepancy(when).map_or(Ok(()), |(broke, seen)| Err(self.fail(broke, &seen)))
     }
 
-    pub fn check_clean(&self, when: &str) -> Step {
+    pub fn check_clean(&self, when: &str) -> StepResult {
         self.discrepancy(when)
             .map_or(Ok(()), |(broke, seen)| Err(EarlyEnd::Unexpected(self.failure(broke, &seen, UNSTEADY))))
     }
 
     /// Waits for the effects of clean deliveries, which calibration has shown.
-    async fn await_clean(&mut self, effects: u64) -> Step<Movement> {
+    async fn await_clean(&mut self, effects: u64) -> StepResult<Movement> {
         self.due += effects;
         let movement = self.rig.meter.reach(self.due, Wait::Usual).await?;
         self.check_clean("from a clean delivery")?;
@@ -218,7 +235,7 @@ impl<'a, 'p> Play<'a, 'p> {
     }
 
     /// Delivers changes that the receiver has never seen, and waits until they are done.
-    pub async fn deliver_new(&mut self, changes: &[MintedChange<'_>], effects: u64) -> Step {
+    pub async fn deliver_new(&mut self, changes: &[MintedChange<'_>], effects: u64) -> StepResult {
         for change in changes {
             self.deliver_until_taken(change, RequestKind::First, Wait::Usual).await?;
         }
@@ -235,7 +252,7 @@ impl<'a, 'p> Play<'a, 'p> {
     }
 
     /// Waits for so many more effects, and then for any that should not come.
-    pub async fn expect(&mut self, effects: u64, wait: Wait, when: &str) -> Step {
+    pub async fn expect(&mut self, effects: u64, wait: Wait, when: &str) -> StepResult {
         self.due += effects;
         if effects > 0 {
             self.rig.meter.reach(self.due, wait).await?;
@@ -246,7 +263,7 @@ impl<'a, 'p> Play<'a, 'p> {
     }
 
     /// As `expect`, where an extra effect that is still to come may as well show in the next round.
-    pub async fn expect_in_round(&mut self, effects: u64, wait: Wait, when: &str) -> Step {
+    pub async fn expect_in_round(&mut self, effects: u64, wait: Wait, when: &str) -> StepResult {
         if self.rig.keeps_ids() || self.group.iter().any(|lead| lead.setup.after.is_some()) {
             return self.expect(effects, wait, when).await;
         }

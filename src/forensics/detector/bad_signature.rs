@@ -30,11 +30,11 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         return Vec::new();
     }
     let verified = case.evidence.deliveries.iter().filter(|d| d.signature.verdict.matched());
-    let keyed: HashSet<_> = verified.map(Fingerprint::sender).collect();
+    let verified_senders: HashSet<_> = verified.map(Fingerprint::sender).collect();
     let trouble = |d: &Fingerprint| match d.signature.verdict {
         Verdict::Stale => SignatureTrouble::Stale,
         Verdict::Unsigned => SignatureTrouble::Unsigned,
-        _ if keyed.contains(&d.sender()) => SignatureTrouble::Mismatch,
+        _ if verified_senders.contains(&d.sender()) => SignatureTrouble::Mismatch,
         _ => SignatureTrouble::Secret,
     };
     let finding = |((_, trouble), bad): (_, Vec<&Fingerprint>)| {
@@ -74,8 +74,8 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             trouble == SignatureTrouble::Mismatch || !matches!(cause, Cause::Unexplained | Cause::OutsideWindow)
         });
         let finding =
-            told.fold(finding, |finding, (cause, n)| finding.says(format!("Delivery {n}: {}.", cause.explain().0)));
-        let remedy = causes.first().map_or(Cause::Unexplained, |(cause, _)| *cause).explain().1;
+            told.fold(finding, |finding, (cause, n)| finding.says(format!("Delivery {n}: {}.", cause.diagnosis())));
+        let remedy = causes.first().map_or(Cause::Unexplained, |(cause, _)| *cause).remedy();
         finding.next(format!("{remedy}. For each delivery's diagnosis:")).run(case.command("verify"))
     };
     grouped(bad.iter().copied(), |d| (d.provider.name.as_str(), trouble(d))).map(finding).collect()

@@ -49,7 +49,8 @@ impl<'a> Failures<'a> {
             // Switching it on does not reset the count, so each further failure switches it off again.
             if found.latest.len() >= limit {
                 found.failed.push(d);
-                (found.fatal, found.resumed) = (found.fatal.or(Some(d)), None);
+                found.fatal = found.fatal.or(Some(d));
+                found.resumed = None;
             }
         }
         found
@@ -85,9 +86,12 @@ fn disabled<'a>(case: &Case<'a>, entry: &Registration) -> Option<&'a SwitchedOff
 }
 
 fn in_log<'a>(case: &Case<'a>, sender: Sender<'a>) -> Option<Finding> {
-    let (id, failures) = (sender.registration?, Failures::of(case, sender));
-    let (fatal, entry) = (failures.fatal?, case.entry(sender.provider, sender.source, id));
-    let (name, limit) = (fatal.provider.title(), fatal.provider.sending.disables_after?);
+    let id = sender.registration?;
+    let failures = Failures::of(case, sender);
+    let fatal = failures.fatal?;
+    let entry = case.entry(sender.provider, sender.source, id);
+    let name = fatal.provider.title();
+    let limit = fatal.provider.sending.disables_after?;
     let off = entry.and_then(|entry| case.switched_off(entry));
     let is_confirmed = entry.and_then(|entry| disabled(case, entry)).is_some() && failures.resumed.is_none();
     let is_on = failures.resumed.is_some() || entry.is_some_and(|entry| entry.active == Some(true));
@@ -116,7 +120,8 @@ fn in_log<'a>(case: &Case<'a>, sender: Sender<'a>) -> Option<Finding> {
 }
 
 fn in_list<'a>(case: &Case<'a>, entry: &'a Registration, off: &SwitchedOff) -> Option<Finding> {
-    let (provider, receiver) = (case.providers?.find(&entry.provider)?, Receiver::new(&entry.url));
+    let provider = case.providers?.find(&entry.provider)?;
+    let receiver = Receiver::new(&entry.url);
     let replaces = |other: &Registration| {
         other.active == Some(true)
             && (&other.provider, other.shop()) == (&entry.provider, entry.shop())

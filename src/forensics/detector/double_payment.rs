@@ -38,66 +38,67 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         if selected && payments.len() > 1 { Some((order, payments)) } else { None }
     });
     let doubled = doubled.unique_by(|(order, payments)| (*order, payments[0].scope()));
-    let findings = grouped(doubled, |(order, payments)| (payments[0].provider.name.as_str(), meaning(order, payments)))
-        .map(|((_, meaning), orders)| {
-            let (order, payments) = &orders[0];
-            let name = payments[0].provider.title();
-            let all = || orders.iter().flat_map(|(_, payments)| payments.iter().copied());
-            let is_genuine = all().all(|d| d.signature.verdict != Verdict::Invalid);
-            let (confidence, explanation) = match meaning {
-                Meaning::Twice => (
-                    Confidence::proven_if(is_genuine && payments[0].provider.confirms(Assumption::Resource)),
-                    "These are not repeats of one webhook. Deduping on the order would hide the second charge.",
-                ),
-                Meaning::AmountsDiffer => (
-                    Confidence::Likely,
-                    "The amounts differ, so they may be parts of one price; the order's total would settle it.",
-                ),
-                Meaning::PayersDiffer => (
-                    Confidence::Unknown,
-                    "Different people paid, so they may be shares of one price; the order's total would settle it.",
-                ),
-                Meaning::PayersPruned => {
-                    (Confidence::Likely, "The bodies that would show whether one person paid each were pruned.")
-                }
-                Meaning::MayBeSplit => (
-                    Confidence::Unknown,
-                    "This provider lets an order be paid in parts; the order's total would settle it.",
-                ),
-                Meaning::Reversed => (
-                    Confidence::Unknown,
-                    "A refund or a cancellation names the order too, so only one payment may stand.",
-                ),
-                Meaning::DaysApart => (
-                    Confidence::Unknown,
-                    "They are days apart, as renewals and instalments are; the order's terms would settle it.",
-                ),
-            };
-            Finding::new(FindingKind::DoublePayment, confidence, all())
-                .says(format!(
-                    "Order {} has {}: {} (deliveries {}).",
-                    mask::reference(order),
-                    count(payments.len(), "successful payment"),
-                    list(payments.iter().filter_map(|d| d.resource.as_ref())),
-                    list(payments.iter().map(|d| d.n))
-                ))
-                .says_if(
-                    orders.len() > 1,
-                    format!(
-                        "Affected: {} ({}).",
-                        count(orders.len(), "order"),
-                        list(orders.iter().map(|(order, _)| mask::reference(order)))
-                    ),
-                )
-                .says(explanation)
-                .next(match meaning {
-                    Meaning::Twice => {
-                        format!("check the payments in {name}, and refund any that the customer did not mean.")
-                    }
-                    _ => format!("compare the payments in {name} with what the customer owed."),
-                })
-        });
-    findings.collect()
+    grouped(doubled, |(order, payments)| (payments[0].provider.name.as_str(), meaning(order, payments)))
+        .map(|((_, meaning), orders)| finding(meaning, &orders))
+        .collect()
+}
+
+/// `orders` has each order with its payments, which are all through one provider.
+fn finding(meaning: Meaning, orders: &[(&Text, Vec<&Fingerprint>)]) -> Finding {
+    let (order, payments) = &orders[0];
+    let name = payments[0].provider.title();
+    let all = || orders.iter().flat_map(|(_, payments)| payments.iter().copied());
+    let is_genuine = all().all(|d| d.signature.verdict != Verdict::Invalid);
+    let (confidence, explanation) = match meaning {
+        Meaning::Twice => (
+            Confidence::proven_if(is_genuine && payments[0].provider.confirms(Assumption::Resource)),
+            "These are not repeats of one webhook. Deduping on the order would hide the second charge.",
+        ),
+        Meaning::AmountsDiffer => (
+            Confidence::Likely,
+            "The amounts differ, so they may be parts of one price; the order's total would settle it.",
+        ),
+        Meaning::PayersDiffer => (
+            Confidence::Unknown,
+            "Different people paid, so they may be shares of one price; the order's total would settle it.",
+        ),
+        Meaning::PayersPruned => {
+            (Confidence::Likely, "The bodies that would show whether one person paid each were pruned.")
+        }
+        Meaning::MayBeSplit => {
+            (Confidence::Unknown, "This provider lets an order be paid in parts; the order's total would settle it.")
+        }
+        Meaning::Reversed => {
+            (Confidence::Unknown, "A refund or a cancellation names the order too, so only one payment may stand.")
+        }
+        Meaning::DaysApart => (
+            Confidence::Unknown,
+            "They are days apart, as renewals and instalments are; the order's terms would settle it.",
+        ),
+    };
+    Finding::new(FindingKind::DoublePayment, confidence, all())
+        .says(format!(
+            "Order {} has {}: {} (deliveries {}).",
+            mask::reference(order),
+            count(payments.len(), "successful payment"),
+            list(payments.iter().filter_map(|d| d.resource.as_ref())),
+            list(payments.iter().map(|d| d.n))
+        ))
+        .says_if(
+            orders.len() > 1,
+            format!(
+                "Affected: {} ({}).",
+                count(orders.len(), "order"),
+                list(orders.iter().map(|(order, _)| mask::reference(order)))
+            ),
+        )
+        .says(explanation)
+        .next(match meaning {
+            Meaning::Twice => {
+                format!("check the payments in {name}, and refund any that the customer did not mean.")
+            }
+            _ => format!("compare the payments in {name} with what the customer owed."),
+        })
 }
 
 /// What several payments for one order can mean.

@@ -41,7 +41,8 @@ impl Mismatch<'_> {
 }
 
 pub fn detect(case: &Case) -> Vec<Finding> {
-    let (evidence, Some(effects)) = (case.evidence, case.effects) else { return Vec::new() };
+    let Some(effects) = case.effects else { return Vec::new() };
+    let evidence = case.evidence;
     let operations = countable_operations(case);
     let subjects = evidence.subjects(&operations, case.rules);
     let join = Join::new(&subjects, effects);

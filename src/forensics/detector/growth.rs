@@ -12,7 +12,8 @@ pub(super) fn growth(case: &Case, pairs: &[Pair]) -> Option<String> {
     let by_change = pairs.iter().filter_map(change_of).into_group_map().into_values();
     let counts =
         by_change.filter_map(|repeats| Some((*repeats.iter().min()?, repeats.len() + 1))).sorted().collect_vec();
-    let (first, most) = (counts.first()?, counts.iter().rev().max_by_key(|(_, copies)| *copies)?);
+    let first = counts.first()?;
+    let most = counts.iter().rev().max_by_key(|(_, copies)| *copies)?;
     // The evidence may end before all the copies of its last change have come.
     let settled = if counts.last()?.1 < most.1 && counts.len() > 3 { &counts[..counts.len() - 1] } else { &counts[..] };
     if most.1 <= first.1 || !settled.is_sorted_by_key(|(_, copies)| *copies) {

@@ -7,9 +7,8 @@ use crate::forensics::{Case, Confidence, Finding, FindingKind};
 use crate::text::{count, list};
 
 pub fn detect(case: &Case) -> Vec<Finding> {
-    let (evidence, Some(lifecycle)) = (case.evidence, &case.rules.lifecycle) else {
-        return Vec::new();
-    };
+    let Some(lifecycle) = &case.rules.lifecycle else { return Vec::new() };
+    let evidence = case.evidence;
     let mut broken = Vec::new();
     for history in &evidence.histories {
         let mut last = None;

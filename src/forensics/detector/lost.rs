@@ -16,9 +16,9 @@ use crate::provider::{Assumption, Forwarder, Retries};
 use crate::text::{count, list};
 
 const NO_BODIES: &str = "With no bodies here there is nothing to send: add a capture that has them, or compare what changed in that period with what the receiver has, and enter only what it lacks.";
-const ECHOED: &str =
+const TAKEN_LATER: &str =
     "It acknowledged the same body later. If that was a retry, nothing is lost; the sender's log would tell.";
-const UNPLACED: &str =
+const TAKEN_BY_UNKNOWN_HOST: &str =
     "A copy was acknowledged, but its record does not say by which host; a log with whole URLs would tell.";
 
 pub fn detect(case: &Case) -> Vec<Finding> {
@@ -46,14 +46,14 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         }
     }
     lost.sort_by_key(|d| d.n);
-    let echoed = if lost.is_empty() { HashSet::default() } else { echoed(case) };
+    let taken_later = if lost.is_empty() { HashSet::default() } else { taken_later(case) };
     let doubt = |d: &Fingerprint| {
-        let copies = case.index(d).and_then(|at| hostless.get(&evidence.change_of(at)?));
+        let copies = case.change_of(d).and_then(|change| hostless.get(&change));
         let unplaced = copies.into_iter().flatten().any(|receiver| receiver.may_be(&d.receiver));
-        if echoed.contains(&d.n) {
-            Some(ECHOED)
+        if taken_later.contains(&d.n) {
+            Some(TAKEN_LATER)
         } else if unplaced {
-            Some(UNPLACED)
+            Some(TAKEN_BY_UNKNOWN_HOST)
         } else {
             None
         }
@@ -77,13 +77,13 @@ pub fn detect(case: &Case) -> Vec<Finding> {
 }
 
 /// The numbers of deliveries whose bytes their receiver acknowledged later, perhaps in a retry.
-fn echoed(case: &Case) -> HashSet<u32> {
-    let mut echoed = HashSet::default();
+fn taken_later(case: &Case) -> HashSet<u32> {
+    let mut taken_later = HashSet::default();
     for changes in case.evidence.equal_requests() {
         let mut took = HashSet::default();
         for d in changes.iter().rev().flat_map(|change| case.evidence.copies(*change)) {
             if took.contains(&d.receiver) && d.provider.sending.retries != Retries::Never {
-                echoed.insert(d.n);
+                taken_later.insert(d.n);
             }
             if d.answer.acknowledged() {
                 took.insert(&d.receiver);
@@ -94,10 +94,10 @@ fn echoed(case: &Case) -> HashSet<u32> {
     for alikes in case.evidence.look_alikes().filter(|alikes| alikes.doubt == Doubt::Unnamed) {
         let copies = || alikes.changes.iter().flat_map(|change| case.evidence.copies(*change));
         if copies().any(|d| d.answer.acknowledged()) {
-            echoed.extend(copies().map(|d| d.n));
+            taken_later.extend(copies().map(|d| d.n));
         }
     }
-    echoed
+    taken_later
 }
 
 /// The finding for one receiver. `lost` holds the last attempt at each change, and `doubt` says why one may have
@@ -105,34 +105,22 @@ fn echoed(case: &Case) -> HashSet<u32> {
 fn unacknowledged<'a>(case: &Case<'a>, lost: &[&'a Fingerprint], doubt: Option<&str>) -> Finding {
     let (first, provider) = (lost[0], lost[0].provider);
     let (name, sending) = (provider.title(), &provider.sending);
-    let answers = lost
-        .iter()
-        .map(|d| d.answer.to_string())
-        .counts()
-        .into_iter()
-        .sorted_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(&b.0)));
-    let answers =
-        answers.map(
-            |(answer, times)| {
-                if times == 1 || times == lost.len() { answer } else { format!("{answer} ({times} times)") }
-            },
-        );
     let opaque = lost.iter().any(|d| d.sameness == Sameness::Opaque);
-    let another_chance = may_have_got_through(case, lost, opaque);
+    let may_have_arrived = may_have_got_through(case, lost, opaque);
     let may_be_pings =
         !provider.identity.ping.is_empty() && lost.iter().all(|d| d.sameness == Sameness::Opaque && d.lacks_topic());
     // A failed request with no body and no known provider may be a person's or a bot's, as in an access log.
     let confidence = match sending.retries {
         _ if doubt.is_some() => Confidence::Unknown,
         Retries::Unknown if opaque => Confidence::Unknown,
-        Retries::Automatic if another_chance && opaque => Confidence::Unknown,
+        Retries::Automatic if may_have_arrived && opaque => Confidence::Unknown,
         // A ping may be unsigned, and is then refused.
         _ if may_be_pings && lost.len() == 1 && matches!(first.answer.status, Some(400 | 401 | 403)) => {
             Confidence::Unknown
         }
-        _ => Confidence::proven_if(!another_chance && !may_be_pings && lost.iter().any(|d| is_final(case, d))),
+        _ => Confidence::proven_if(!may_have_arrived && !may_be_pings && lost.iter().any(|d| is_final(case, d))),
     };
-    let silent = lost
+    let taken_for_success = lost
         .iter()
         .filter(|d| !sending.failed(&d.answer))
         .filter_map(|d| d.answer.status)
@@ -147,7 +135,7 @@ fn unacknowledged<'a>(case: &Case<'a>, lost: &[&'a Fingerprint], doubt: Option<&
             count(lost.len(), if opaque { "delivery" } else { "change" }),
             when(first, numbers(lost.iter().copied())),
             until(lost.iter().copied()),
-            list(answers)
+            answers(lost)
         ))
         .says(doubt.map(str::to_owned).or_else(|| forwarded(lost)).unwrap_or_else(|| retry_outlook(case, lost)))
         .says_any(redirected(lost))
@@ -156,10 +144,10 @@ fn unacknowledged<'a>(case: &Case<'a>, lost: &[&'a Fingerprint], doubt: Option<&
             "No connection was made, so the requests never left the sender: look at the URL, DNS, TLS and firewalls.",
         )
         .says_if(
-            !silent.is_empty(),
+            !taken_for_success.is_empty(),
             format!(
                 "{name} counts {} as success and follows no redirect, so its own log shows no failure.",
-                list(silent)
+                list(taken_for_success)
             ),
         )
         .says_if(
@@ -167,8 +155,13 @@ fn unacknowledged<'a>(case: &Case<'a>, lost: &[&'a Fingerprint], doubt: Option<&
             "With no body or topic on record, a request may be only a ping; the sender's log would tell.",
         )
         .says_if(maybe_done, "After a server error or a timeout the work may still have been done.")
-        .says_if(another_chance, "Without bodies, the evidence cannot show whether another copy got through.");
+        .says_if(may_have_arrived, "Without bodies, the evidence cannot show whether another copy got through.");
     let finding = warnings(case, lost).into_iter().fold(finding, Finding::says).names_affected(first);
+    advise(case, finding, lost)
+}
+
+/// Adds the next step for changes that a receiver never acknowledged.
+fn advise<'a>(case: &Case<'a>, finding: Finding, lost: &[&'a Fingerprint]) -> Finding {
     if let Some(step) = forwarder_step(case, lost) {
         return finding.next(step);
     }
@@ -177,17 +170,34 @@ fn unacknowledged<'a>(case: &Case<'a>, lost: &[&'a Fingerprint], doubt: Option<&
     }
     let bodiless = case.unsendable(lost);
     let finding = finding.says_if(bodiless > 0, format!("A replay cannot send the {bodiless} with no body on record."));
-    if case.pulled_for(first).next().is_some() {
+    if case.pulled_for(lost[0]).next().is_some() {
         return with_replay(case, finding, lost);
     }
     finding.next(format!("{}, and then see what a replay would send:", mend(lost))).run(case.replay_of(lost))
+}
+
+/// Such as `500 (3 times) and 404`, the commonest first.
+fn answers(lost: &[&Fingerprint]) -> String {
+    let answers = lost
+        .iter()
+        .map(|d| d.answer.to_string())
+        .counts()
+        .into_iter()
+        .sorted_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(&b.0)));
+    let answers =
+        answers.map(
+            |(answer, times)| {
+                if times == 1 || times == lost.len() { answer } else { format!("{answer} ({times} times)") }
+            },
+        );
+    list(answers)
 }
 
 /// Whether an acknowledged request may have made up for these: a retry, or another webhook's copy. Only bodies could
 /// rule that out. `opaque` says that some of `lost` have none.
 fn may_have_got_through(case: &Case, lost: &[&Fingerprint], opaque: bool) -> bool {
     let (first, sending) = (lost[0], &lost[0].provider.sending);
-    let on_route = case.senders_on(route(first)).flat_map(|(_, sent)| sent).map(|at| &case.evidence.deliveries[*at]);
+    let on_route = case.sent_on(route(first));
     let acknowledged = on_route.filter(|d| d.answer.acknowledged() && d.role == Role::Event);
     let names: Option<HashSet<_>> = lost.iter().map(|d| d.resource.as_ref()).collect();
     let may_be_one =
@@ -275,7 +285,7 @@ fn forwarder_of(lost: &[&Fingerprint]) -> Option<&'static Forwarder> {
 /// A receiver that refuses all that a tool forwards most likely checks with the secret of a registered endpoint.
 fn forwarder_step(case: &Case, lost: &[&Fingerprint]) -> Option<String> {
     let forwarder = forwarder_of(lost)?;
-    let sent = case.senders_on(route(lost[0])).flat_map(|(_, sent)| sent).map(|at| &case.evidence.deliveries[*at]);
+    let sent = case.sent_on(route(lost[0]));
     let mut statuses = sent.filter(|d| d.forward().is_some()).filter_map(|d| d.answer.status).peekable();
     Some(if statuses.peek().is_some() && statuses.all(|status| matches!(status, 400 | 401 | 403)) {
         format!(

@@ -71,7 +71,8 @@ fn unordered<'a>(second: &[&'a Fingerprint]) -> Option<Pair<'a>> {
 
 /// Events of which only the id and topic are known, and that reached a receiver together.
 fn without_bodies<'a>(case: &Case<'a>) -> Vec<Pair<'a>> {
-    let (mut last, mut pairs) = (HashMap::<_, &Fingerprint>::default(), Vec::new());
+    let mut last = HashMap::<_, &Fingerprint>::default();
+    let mut pairs = Vec::new();
     let is_bare =
         |d: &&Fingerprint| matches!(d.sameness, Sameness::Event(_)) && d.resource.is_none() && !d.body.is_whole();
     for d in case.evidence.deliveries.iter().filter(is_bare).filter(|d| !d.is_listed()) {

@@ -14,10 +14,11 @@ use crate::text::count;
 pub fn detect(case: &Case) -> Vec<Finding> {
     let evidence = case.evidence;
     let mut pairs: Vec<Pair> = Vec::new();
-    let (mut arrivals, mut newest) = (Vec::new(), BTreeMap::<&Receiver, (usize, &Fingerprint)>::new());
+    let mut arrivals = Vec::new();
+    let mut newest_by_receiver = BTreeMap::<&Receiver, (usize, &Fingerprint)>::new();
     for history in evidence.histories.iter().filter(|history| history.len() > 1) {
         arrivals.clear();
-        newest.clear();
+        newest_by_receiver.clear();
         arrivals
             .extend(history.clone().flat_map(|change| evidence.changes[change].members().map(move |at| (at, change))));
         arrivals.sort_unstable();
@@ -26,17 +27,18 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             if d.modified.is_none() || d.is_listed() || d.answer.failure == Some(Failure::Unreachable) {
                 continue;
             }
-            let seen = newest.entry(&d.receiver).or_insert((change, d));
-            let within_second = || shown_order(d, seen.1).unwrap_or(change.cmp(&seen.0));
-            if d.modified.cmp(&seen.1.modified).then_with(within_second).is_ge() {
+            let seen = newest_by_receiver.entry(&d.receiver).or_insert((change, d));
+            let (newest_change, newest) = *seen;
+            let within_second = || shown_order(d, newest).unwrap_or(change.cmp(&newest_change));
+            if d.modified.cmp(&newest.modified).then_with(within_second).is_ge() {
                 *seen = (change, d);
-            } else if change != seen.0
-                && (d.content != seen.1.content || d.sameness != Sameness::Snapshot)
+            } else if change != newest_change
+                && (d.content != newest.content || d.sameness != Sameness::Snapshot)
                 && case.is_selected(change)
                 // Without times, only the order within one file shows which arrived first.
-                && (d.at().and(seen.1.at()).is_some() || d.place.file == seen.1.place.file)
+                && (d.at().and(newest.at()).is_some() || d.place.file == newest.place.file)
             {
-                pairs.push((seen.1, d));
+                pairs.push((newest, d));
             }
         }
     }

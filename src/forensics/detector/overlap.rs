@@ -9,32 +9,40 @@ use crate::identity::Fingerprint;
 use crate::text::count;
 use crate::time::Time;
 
-/// The period in which the request was surely in flight, however its time was rounded.
-fn surely_in_flight(d: &Fingerprint) -> Option<(Time, Time)> {
+/// The period in which a request was surely in flight, however its time was rounded.
+#[derive(Clone, Copy)]
+struct SurePeriod<'a> {
+    delivery: &'a Fingerprint,
+    start: Time,
+    end: Time,
+}
+
+fn surely_in_flight(d: &Fingerprint) -> Option<SurePeriod<'_>> {
     if d.answer.failure == Some(Failure::Unreachable) {
         return None;
     }
     let (earliest, latest) = d.arrival?.start(&d.answer);
-    Some((latest, earliest.plus(d.answer.duration.unwrap_or_default())))
+    Some(SurePeriod { delivery: d, start: latest, end: earliest.plus(d.answer.duration.unwrap_or_default()) })
 }
 
 pub fn detect(case: &Case) -> Vec<Finding> {
     let mut pairs: Vec<Pair> = Vec::new();
     for change in case.changes().filter(|change| case.evidence.changes[*change].deliveries.len() > 1) {
-        let flights = case.evidence.copies(change).filter_map(|d| Some((&d.receiver, surely_in_flight(d)?, d)));
-        let mut longest: Option<(&Fingerprint, Time, Time)> = None;
-        for (receiver, (start, end), d) in flights.sorted_by_key(|(receiver, flight, d)| (*receiver, flight.0, d.n)) {
-            let open = longest.filter(|(other, ..)| other.receiver == *receiver);
-            let blur = d.arrival.map(|arrival| arrival.resolution.step()).unwrap_or_default();
-            let inside =
-                |(_, from, until): &(_, Time, Time)| start < *until && (*from <= start.minus(blur) || *from < end);
-            if let Some((other, ..)) = open.filter(inside)
-                && other.n != d.n
+        let periods = case.evidence.copies(change).filter_map(surely_in_flight);
+        let mut last_to_end: Option<SurePeriod> = None;
+        for period in periods.sorted_by_key(|period| (&period.delivery.receiver, period.start, period.delivery.n)) {
+            let d = period.delivery;
+            let earlier = last_to_end.filter(|earlier| earlier.delivery.receiver == d.receiver);
+            let rounding = d.arrival.map(|arrival| arrival.resolution.step()).unwrap_or_default();
+            if let Some(earlier) = earlier
+                && period.start < earlier.end
+                && (earlier.start <= period.start.minus(rounding) || earlier.start < period.end)
+                && earlier.delivery.n != d.n
             {
-                pairs.push((other, d));
+                pairs.push((earlier.delivery, d));
             }
-            if open.is_none_or(|(.., until)| end > until) {
-                longest = Some((d, start, end));
+            if earlier.is_none_or(|earlier| period.end > earlier.end) {
+                last_to_end = Some(period);
             }
         }
     }

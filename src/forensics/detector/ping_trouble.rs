@@ -33,19 +33,6 @@ fn of_provider(case: &Case, pings: Vec<&Fingerprint>) -> Vec<Finding> {
             suspected.extend(pings);
         }
     }
-    let about = |confidence, pings: &[&Fingerprint]| {
-        let finding = Finding::new(FindingKind::PingTrouble, confidence, pings.iter().copied());
-        let who = match finding.registrations.len() {
-            0 => provider.title().to_string(),
-            number => format!("{} {}", plural(number, "Webhook"), list(&finding.registrations)),
-        };
-        finding.says(format!(
-            "{} sent {} ({}).",
-            who,
-            count(pings.len(), "ping"),
-            numbers(pings.iter().copied().sorted_by_key(|d| d.n))
-        ))
-    };
     let wanted = provider.sending.pings_until.unwrap_or(200);
     let rule = format!(
         "{} pings again after every delivery until a ping gets exactly {wanted}, so the receiver sees two requests for each change.",
@@ -67,30 +54,47 @@ fn of_provider(case: &Case, pings: Vec<&Fingerprint>) -> Vec<Finding> {
         );
     }
     if !silent.is_empty() {
-        let check = provider.sending.when_silent.as_deref().unwrap_or("check which events it is subscribed to");
-        let answers = list(silent.iter().filter(|d| d.answer.is_known()).map(|d| d.answer.to_string()).unique());
-        let (shown, next) = match silent.iter().filter(|d| d.answer.is_known()).max_by_key(|d| d.n) {
-            Some(last) if last.answer.acknowledged() => (
-                format!(
-                    "The answer was {}, so the URL works; either nothing changed, or nothing was sent.",
-                    last.answer
-                ),
-                format!("if something changed, check that the webhook is active, and {check}."),
-            ),
-            Some(_) => (
-                format!("The result was {answers}, so changes may fail in the same way."),
-                "find out why the receiver did not accept the ping.".to_owned(),
-            ),
-            None => (
-                "Nor does it have an answer, so whether the URL works is not known.".to_owned(),
-                format!("look up the answer. If it was a 2xx and something changed, {check}."),
-            ),
-        };
-        // Every new webhook sends one ping.
-        let confidence =
-            if silent.len() == 1 && !silent[0].answer.is_known() { Confidence::Unknown } else { Confidence::Likely };
-        findings
-            .push(about(confidence, &silent).says(format!("The evidence has no change from it. {shown}")).next(&next));
+        findings.push(only_pings(&silent));
     }
     findings
+}
+
+/// For the pings of webhooks that sent no change.
+fn only_pings(silent: &[&Fingerprint]) -> Finding {
+    let provider = silent[0].provider;
+    let check = provider.sending.when_silent.as_deref().unwrap_or("check which events it is subscribed to");
+    let answers = list(silent.iter().filter(|d| d.answer.is_known()).map(|d| d.answer.to_string()).unique());
+    let (shown, next) = match silent.iter().filter(|d| d.answer.is_known()).max_by_key(|d| d.n) {
+        Some(last) if last.answer.acknowledged() => (
+            format!("The answer was {}, so the URL works; either nothing changed, or nothing was sent.", last.answer),
+            format!("if something changed, check that the webhook is active, and {check}."),
+        ),
+        Some(_) => (
+            format!("The result was {answers}, so changes may fail in the same way."),
+            "find out why the receiver did not accept the ping.".to_owned(),
+        ),
+        None => (
+            "Nor does it have an answer, so whether the URL works is not known.".to_owned(),
+            format!("look up the answer. If it was a 2xx and something changed, {check}."),
+        ),
+    };
+    // Every new webhook sends one ping.
+    let confidence =
+        if silent.len() == 1 && !silent[0].answer.is_known() { Confidence::Unknown } else { Confidence::Likely };
+    about(confidence, silent).says(format!("The evidence has no change from it. {shown}")).next(&next)
+}
+
+/// A finding that says who sent these pings.
+fn about(confidence: Confidence, pings: &[&Fingerprint]) -> Finding {
+    let finding = Finding::new(FindingKind::PingTrouble, confidence, pings.iter().copied());
+    let who = match finding.registrations.len() {
+        0 => pings[0].provider.title().to_string(),
+        number => format!("{} {}", plural(number, "Webhook"), list(&finding.registrations)),
+    };
+    finding.says(format!(
+        "{} sent {} ({}).",
+        who,
+        count(pings.len(), "ping"),
+        numbers(pings.iter().copied().sorted_by_key(|d| d.n))
+    ))
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::growth::growth;
 use super::shared::{both, cite, grouped, route};
-use crate::forensics::relation::failure;
+use crate::forensics::relation::answer_in_words;
 use crate::forensics::{Case, Confidence, Finding, FindingKind, Relation};
 use crate::provider::Retries;
 use crate::text::count;
@@ -32,7 +32,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             _ => format!(
                 "Delivery {} {}, so {name} had no cause to retry, unless that answer never reached it.",
                 earlier.n,
-                failure(earlier)
+                answer_in_words(earlier)
             ),
         };
         Finding::new(FindingKind::Redelivery, confidence, both(&pairs))

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::shared::{both, cite, grouped, route};
-use crate::forensics::relation::failure;
+use crate::forensics::relation::answer_in_words;
 use crate::forensics::{Case, Confidence, Finding, FindingKind, Relation};
 use crate::text::{count, list};
 use crate::time;
@@ -34,7 +34,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         let timeout = if slow > 0 { provider.sending.timeout() } else { None };
         finding
             .says(format!("{} sent a change to {} again {repeats}, first {}.", provider.title(), later.receiver, cite(pairs[0])))
-            .says(format!("Delivery {} {}. The receiver may have done the work both times.", earlier.n, failure(earlier)))
+            .says(format!("Delivery {} {}. The receiver may have done the work both times.", earlier.n, answer_in_words(earlier)))
             .says_if(!reasons.is_empty(), format!("As its reason, {} gives {}.", provider.title(), list(&reasons)))
             .says_any(timeout.map(|timeout| format!("{} stops waiting after about {}; its own delivery log shows whether it did.", provider.title(), time::spoken(timeout))))
             .names_affected(later)

@@ -12,7 +12,8 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     let pairs = case.evidence.deliveries.iter().enumerate().filter_map(|(at, d)| {
         let change = case.evidence.change_of(at)?;
         let first = *first.entry(quick_hash((d.delivery.as_ref()?, &d.registration))).or_insert(at as u32) as usize;
-        let (other, earlier) = (case.evidence.change_of(first)?, &case.evidence.deliveries[first]);
+        let other = case.evidence.change_of(first)?;
+        let earlier = &case.evidence.deliveries[first];
         // Without bodies, different signatures under one secret still show different bodies.
         let differs = (d.sameness != Sameness::Opaque && earlier.sameness != Sameness::Opaque)
             || d.signature.digest.zip(earlier.signature.digest).is_some_and(|(a, b)| a != b);

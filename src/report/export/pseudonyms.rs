@@ -70,24 +70,24 @@ impl Pseudonyms {
             if top.is_full() {
                 *top = BodyPlace::root();
             }
-            let mut walk = Walk { pseudonyms: self, needed, out: Vec::with_capacity(body.len()) };
+            let mut rewriter = BodyRewriter { pseudonyms: self, needed, out: Vec::with_capacity(body.len()) };
             if document.is_form() {
-                return walk.form(root, top);
+                return rewriter.form(root, top);
             }
-            walk.write(root, top);
-            walk.out
+            rewriter.write(root, top);
+            rewriter.out
         })
     }
 }
 
 /// Writes one body again.
-struct Walk<'w> {
+struct BodyRewriter<'w> {
     pseudonyms: &'w Pseudonyms,
     needed: Needed<'w>,
     out: Vec<u8>,
 }
 
-impl Walk<'_> {
+impl BodyRewriter<'_> {
     fn form(&self, root: Value, top: &BodyPlace) -> Vec<u8> {
         let mut form = form_urlencoded::Serializer::new(String::new());
         for value in root.children() {
@@ -110,12 +110,14 @@ impl Walk<'_> {
     }
 
     fn replacement(&self, value: Value, place: &BodyPlace) -> Option<String> {
-        let (pseudonyms, text) = (self.pseudonyms, value.text()?);
+        let pseudonyms = self.pseudonyms;
+        let text = value.text()?;
         if value.kind() == Kind::Bool || place.field.is_plain(&text) {
             return None;
         }
         if self.needed.values.contains(&value.range().start) && !mask::may_name_a_person(&place.path, &text) {
-            return Some(pseudonyms.without_contacts(&text).into_owned()).filter(|hidden| *hidden != text);
+            let hidden = pseudonyms.without_contacts(&text);
+            return if *hidden == *text { None } else { Some(hidden.into_owned()) };
         }
         Some(match value.kind() {
             Kind::Number if text.bytes().all(|b| b.is_ascii_digit()) => pseudonyms.number(text.as_bytes()),

@@ -41,7 +41,10 @@ impl<'a> Redactor<'a> {
         for &at in selected {
             let provider = deliveries[at].provider;
             redactor.needed.entry(&provider.name).or_insert_with(|| body_paths(provider, case));
-            let (Some(original), true) = (redactor.original(at), provider.can_sign()) else { continue };
+            if !provider.can_sign() {
+                continue;
+            }
+            let Some(original) = redactor.original(at) else { continue };
             if !originals.contains(&original) {
                 originals.push(original);
             }
@@ -119,37 +122,35 @@ impl<'a> Redactor<'a> {
         let masked = url[base.len() + 1..].split('&').zip(request.query().split('&'));
         // The message's own parameters are written afresh, and must still be found.
         let is_signature = |name: &str| d.provider.own_query.iter().any(|own| own == name) && name != "data";
-        let query = masked.map(
-            |(masked, original)| {
-                if original.split('=').next().is_some_and(is_signature) { original } else { masked }
-            },
-        );
-        format!("{base}?{}", { query }.join("&"))
+        let mut query =
+            masked.map(
+                |(masked, original)| {
+                    if original.split('=').next().is_some_and(is_signature) { original } else { masked }
+                },
+            );
+        format!("{base}?{}", query.join("&"))
     }
 
     /// Headers that the provider's definition or the rules name stay; all others go.
     fn header(&self, provider: &Provider, name: &str, value: &str) -> Option<String> {
-        let is_named =
-            |location: &Location| matches!(location, Location::Header(own) if own.eq_ignore_ascii_case(name));
+        let is_named = |location: &Location| location.is_header(name);
         let own = provider.locations().chain(provider.signature_locations()).any(is_named);
         let lower = name.to_ascii_lowercase();
         let descriptive = ["-resource", "-event", "-version"].iter().any(|end| lower.ends_with(end))
             && mask::is_plain(&["type"], value);
         if provider.is_credential_header(name) {
-            own.then(|| mask::HIDDEN.to_owned())
+            if own { Some(mask::HIDDEN.to_owned()) } else { None }
         } else if own || descriptive || lower == "content-type" {
             // Stripe may quote the end of the secret.
             let value =
                 value.split(',').filter(|item| !item.starts_with("secret=") && !item.starts_with("payload=")).join(",");
             Some(self.pseudonyms.without_contacts(&value).into_owned())
+        } else if !self.case.rules.locations().any(is_named) {
+            None
+        } else if mask::is_personal(&[name]) {
+            Some(self.pseudonyms.text(value.as_bytes()))
         } else {
-            self.case.rules.locations().any(is_named).then(|| {
-                if mask::is_personal(&[name]) {
-                    self.pseudonyms.text(value.as_bytes())
-                } else {
-                    self.pseudonyms.without_contacts(value).into_owned()
-                }
-            })
+            Some(self.pseudonyms.without_contacts(value).into_owned())
         }
     }
 }

@@ -9,6 +9,7 @@ use jiff::tz::TimeZone;
 use crate::forensics::{Case, Proof, Relation};
 use crate::report::escape::{for_html, shorten};
 
+use crate::receiver::Receiver;
 use crate::time::{self, Time};
 
 pub const WIDTH: f64 = 900.0;
@@ -141,6 +142,27 @@ pub struct Dot {
     pub title: String,
 }
 
+/// Whose deliveries one lane shows.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct LaneSender<'a> {
+    provider: &'a str,
+    /// The registration's id, or else the name of the secret that signed for it.
+    webhook: Option<&'a str>,
+    receiver: &'a Receiver,
+}
+
+impl LaneSender<'_> {
+    fn compare(&self, other: &Self) -> std::cmp::Ordering {
+        let [own, others] = [self, other].map(|sender| sender.webhook.unwrap_or(sender.provider));
+        self.receiver.cmp(other.receiver).then(natord::compare(own, others))
+    }
+
+    fn name(&self) -> String {
+        let from = self.webhook.map_or(self.provider.to_owned(), |id| format!("Webhook {id}"));
+        shorten(&for_html(&format!("{from} → {}", self.receiver)), 110).into_owned()
+    }
+}
+
 impl Lanes {
     /// In order of arrival, not to scale: copies come milliseconds apart, and changes hours.
     pub fn new(copies: &Copies, window: &[usize]) -> Option<Lanes> {
@@ -149,12 +171,11 @@ impl Lanes {
         let deliveries = &case.evidence.deliveries;
         let sender = |at: usize| {
             let d = &deliveries[at];
-            (d.provider.title(), d.registration.as_deref().or(d.signature.secret.as_deref()), &d.receiver)
+            let webhook = d.registration.as_deref().or(d.signature.secret.as_deref());
+            LaneSender { provider: d.provider.title(), webhook, receiver: &d.receiver }
         };
         let senders = window.iter().map(|at| sender(*at)).unique().take(LANES);
-        let senders = senders
-            .sorted_by(|a, b| a.2.cmp(b.2).then(natord::compare(a.1.unwrap_or(a.0), b.1.unwrap_or(b.0))))
-            .collect_vec();
+        let senders = senders.sorted_by(LaneSender::compare).collect_vec();
         let spacing = (WIDTH as usize - 20) / window.len().max(12);
         let spot = |at: usize| {
             Some((
@@ -181,16 +202,9 @@ impl Lanes {
                 ));
             }
         }
-        let name = |(provider, id, receiver): &(&str, Option<&str>, &crate::receiver::Receiver)| {
-            shorten(
-                &for_html(&format!("{} → {receiver}", id.map_or(provider.to_string(), |id| format!("Webhook {id}")))),
-                110,
-            )
-            .into_owned()
-        };
         Some(Lanes {
             height: 8 + 52 * senders.len(),
-            lanes: senders.iter().zip((36..).step_by(52)).map(|(sender, y)| (name(sender), y)).collect(),
+            lanes: senders.iter().zip((36..).step_by(52)).map(|(sender, y)| (sender.name(), y)).collect(),
             classes: dots.iter().map(|dot| dot.class).sorted().dedup().collect(),
             dots,
             links,

@@ -10,11 +10,12 @@ use crate::forensics::detector::shared::both;
 use crate::forensics::outage::QUEUED;
 use crate::forensics::routes::covers;
 use crate::forensics::{Case, Confidence, Proof};
+use crate::provider::Provider;
 use crate::text::{count, list, plural};
 
 pub fn next_step(
     case: &Case,
-    place: &SharedRoute,
+    route: &SharedRoute,
     twins: &Twins,
     confidence: Confidence,
     ids: &[&str],
@@ -25,7 +26,7 @@ pub fn next_step(
     }
     forwarder_advice(twins)
         .or_else(|| installation_advice(twins))
-        .unwrap_or_else(|| removal_advice(case, place, twins, ids, traffic))
+        .unwrap_or_else(|| removal_advice(case, route, twins, ids, traffic))
 }
 
 fn forwarder_advice(twins: &Twins) -> Option<String> {
@@ -47,12 +48,17 @@ fn installation_advice(twins: &Twins) -> Option<String> {
     ))
 }
 
-/// Which to remove, and what removing it would lose.
-fn removal_advice(case: &Case, place: &SharedRoute, twins: &Twins, ids: &[&str], traffic: &Traffic) -> String {
-    let deliveries = &case.evidence.deliveries;
-    let example = traffic.values().find_map(|sent| sent.deliveries.first()).map(|at| &deliveries[*at]);
+/// By a delivery if there is one, since a list only names its provider.
+fn provider_of(case: &Case, route: &SharedRoute, twins: &Twins, traffic: &Traffic) -> Option<&'static Provider> {
+    let example = traffic.values().find_map(|sent| sent.deliveries.first()).map(|at| &case.evidence.deliveries[*at]);
     let provider = example.or(twins.copies.first().map(|pair| pair.0)).map(|d| d.provider);
-    let provider = provider.or_else(|| case.providers?.find(place.provider));
+    provider.or_else(|| case.providers?.find(route.provider))
+}
+
+/// Which to remove, and what removing it would lose.
+fn removal_advice(case: &Case, route: &SharedRoute, twins: &Twins, ids: &[&str], traffic: &Traffic) -> String {
+    let deliveries = &case.evidence.deliveries;
+    let provider = provider_of(case, route, twins, traffic);
     let stop = if provider.is_none_or(|provider| provider.sending.can_pause) { "pause" } else { "delete" };
     let unlisted = provider.and_then(|provider| provider.sending.unlisted.as_ref());
     let unlisted = unlisted.map(|unlisted| format!(" That list leaves out {unlisted}.")).unwrap_or_default();
@@ -60,16 +66,8 @@ fn removal_advice(case: &Case, place: &SharedRoute, twins: &Twins, ids: &[&str],
         .and_then(|provider| provider.sending.settings.as_ref())
         .map(|settings| format!(" in {settings}"))
         .unwrap_or_default();
-    let entry = |id: &str| case.entry(place.provider, place.source, id);
-    let first_copy = twins.copies.iter().map(|pair| pair.0.n).min();
-    let since = first_copy.or(twins.together.map(|seen| seen.pair.0.n)).unwrap_or_default();
-    let since = deliveries.partition_point(|d| d.n < since);
-    let changes = |sent: &TwinTraffic| {
-        let recent = sent.deliveries.iter().filter(|at| **at >= since);
-        recent.filter_map(|at| case.evidence.change_of(*at)).sorted().dedup().collect_vec()
-    };
-    let changes: BTreeMap<_, _> = traffic.iter().map(|(id, sent)| (*id, changes(sent))).collect();
-    let changes_sent = |id: &str| changes[id].len();
+    let entry = |id: &str| case.entry(route.provider, route.source, id);
+    let recent = RecentChanges::of(case, twins, traffic);
     let listed_topics = ids.iter().filter_map(|id| entry(id)).flat_map(|entry| &entry.topics).counts();
     let breadth = |id: &str| {
         let is_covered = |topic: &str| entry(id).is_some_and(|own| own.topics.iter().any(|own| covers(own, topic)));
@@ -82,7 +80,7 @@ fn removal_advice(case: &Case, place: &SharedRoute, twins: &Twins, ids: &[&str],
             entry(id).is_none_or(|entry| entry.active != Some(false)),
             entry(id).is_none_or(|entry| entry.narrowing.is_none()),
             breadth(id),
-            changes_sent(id),
+            recent.by_twin[*id].len(),
         )
     }) else {
         return format!(
@@ -123,12 +121,40 @@ fn removal_advice(case: &Case, place: &SharedRoute, twins: &Twins, ids: &[&str],
         .filter(|topic| !kept.iter().any(|own| covers(own, topic)))
         .unique()
         .collect_vec();
-    let all = changes.values().kmerge().dedup().collect_vec();
+    let loss = if uncovered.is_empty() {
+        loss(case, twins, traffic, &recent, keep)
+    } else {
+        format!("First add {} to webhook {keep}, which does not send that.", list(uncovered))
+    };
+    format!("{stop} {which}{settings}. {loss}")
+}
+
+/// The changes that each twin has carried since they were first seen together.
+struct RecentChanges<'a> {
+    /// The index in the evidence at which that period begins.
+    since: usize,
+    /// By registration id: the indexes of the changes, in order.
+    by_twin: BTreeMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> RecentChanges<'a> {
+    fn of(case: &Case, twins: &Twins, traffic: &Traffic<'a>) -> RecentChanges<'a> {
+        let first_copy = twins.copies.iter().map(|pair| pair.0.n).min();
+        let since = first_copy.or(twins.together.map(|seen| seen.pair.0.n)).unwrap_or_default();
+        let since = case.evidence.deliveries.partition_point(|d| d.n < since);
+        let changes = |sent: &TwinTraffic| {
+            let recent = sent.deliveries.iter().filter(|at| **at >= since);
+            recent.filter_map(|at| case.evidence.change_of(*at)).sorted().dedup().collect_vec()
+        };
+        RecentChanges { since, by_twin: traffic.iter().map(|(id, sent)| (*id, changes(sent))).collect() }
+    }
+}
+
+/// A sentence on what is lost if only `keep` stays, where it sends every topic that the others do.
+fn loss(case: &Case, twins: &Twins, traffic: &Traffic, recent: &RecentChanges, keep: &str) -> String {
+    let all = recent.by_twin.values().kmerge().dedup().collect_vec();
     let countable = all.iter().all(|change| case.evidence.is_countable(**change));
-    let loss = match all.len() - changes_sent(keep) {
-        _ if !uncovered.is_empty() => {
-            format!("First add {} to webhook {keep}, which does not send that.", list(uncovered))
-        }
+    match all.len() - recent.by_twin[keep].len() {
         _ if all.is_empty() => format!("Webhook {keep} covers the same topics."),
         _ if !countable => format!("Webhook {keep} sends the same topic; make sure that the receiver has its secret."),
         0 if twins.copies.iter().any(|(a, b)| a.body.is_whole() && b.body.is_whole() && a.content != b.content) => {
@@ -136,13 +162,12 @@ fn removal_advice(case: &Case, place: &SharedRoute, twins: &Twins, ids: &[&str],
                 "Webhook {keep} carried every change, but their bodies differ: first check that it has what the receiver needs."
             )
         }
-        0 if traffic.values().any(|sent| sent.deliveries.first().is_some_and(|at| *at < since)) => {
+        0 if traffic.values().any(|sent| sent.deliveries.first().is_some_and(|at| *at < recent.since)) => {
             format!("Webhook {keep} carried every change since, so nothing is lost.")
         }
         0 => format!("Webhook {keep} carried every change, so nothing is lost."),
         missed => {
             format!("Webhook {keep} missed {} that the other carried, so check it first.", count(missed, "change"))
         }
-    };
-    format!("{stop} {which}{settings}. {loss}")
+    }
 }

@@ -98,7 +98,7 @@ pub(super) fn candidates<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::forensics::routes::overlap;
+    use crate::forensics::routes::shared_topics;
 
     fn entry(id: usize, source: Option<&str>, topic: &str) -> Registration {
         Registration {
@@ -125,7 +125,11 @@ mod tests {
         {
             let (a, b) = (entry(1, first, mine), entry(2, second, theirs));
             let is_compared = !candidates(&[&a, &b], |_| true).is_empty();
-            assert_eq!(is_compared, !overlap(&a.topics, &b.topics).is_empty(), "{first:?} {mine}, {second:?} {theirs}");
+            assert_eq!(
+                is_compared,
+                !shared_topics(&a.topics, &b.topics).is_empty(),
+                "{first:?} {mine}, {second:?} {theirs}"
+            );
         }
     }
 

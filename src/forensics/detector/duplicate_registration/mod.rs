@@ -13,7 +13,7 @@ use itertools::Itertools;
 
 use super::shared::{Pair, grouped};
 use crate::capture::Registration;
-use crate::forensics::routes::{covers, overlap};
+use crate::forensics::routes::{covers, shared_topics};
 use crate::forensics::{Case, Confidence, Finding, Relation};
 use crate::identity::{Fingerprint, Role, Sameness};
 use crate::receiver::Receiver;
@@ -31,7 +31,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
         twins.together = known.max_by_key(|seen| (seen.took_turns, std::cmp::Reverse(seen.pair.0.n)));
     }
     in_lists(case, &mut found);
-    found.iter().map(|(place, twins)| describe(case, place, twins)).collect()
+    found.iter().map(|(route, twins)| describe(case, route, twins)).collect()
 }
 
 fn by_copies<'a>(case: &Case<'a>) -> TwinSets<'a> {
@@ -68,7 +68,8 @@ fn by_copies<'a>(case: &Case<'a>) -> TwinSets<'a> {
 pub fn named_copies<'a>(case: &Case<'a>) -> Vec<Pair<'a>> {
     /// How many entries of one resource are kept waiting for their copy.
     const WAITING: usize = 64;
-    let (mut waiting, mut copies) = (HashMap::<_, Vec<&Fingerprint>>::default(), Vec::new());
+    let mut waiting = HashMap::<_, Vec<&Fingerprint>>::default();
+    let mut copies = Vec::new();
     let is_named = |d: &&Fingerprint| {
         d.provider.snapshots.is_some() && d.resource.is_some() && d.registration.is_some() && !d.body.is_whole()
     };
@@ -90,13 +91,13 @@ pub fn named_copies<'a>(case: &Case<'a>) -> Vec<Pair<'a>> {
 /// change can be matched, as in a log without bodies.
 fn active_together<'a>(case: &Case<'a>) -> Vec<SideBySide<'a>> {
     #[derive(Default)]
-    struct Turns<'a> {
+    struct Alternation<'a> {
         last: Option<&'a Fingerprint>,
         counts: BTreeMap<&'a str, usize>,
         /// For each two registrations: the first time that one followed the other, and how often.
         turns: BTreeMap<[&'a str; 2], (Pair<'a>, usize)>,
     }
-    let mut streams = HashMap::<_, Turns>::default();
+    let mut streams = HashMap::<_, Alternation>::default();
     for (at, d) in case.evidence.deliveries.iter().enumerate() {
         // Deliveries with event ids are left out: twins would share an event, and be found by their copies.
         let is_usable = !d.is_listed()
@@ -142,11 +143,11 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut TwinSets<'a>) {
         .unique_by(|entry| (&entry.provider, &entry.id, &entry.source, &entry.url));
     // A list's receivers are masked, and those of traffic may be revealed.
     let mut by_receiver =
-        found.places().cloned().into_group_map_by(|place| (place.provider, place.receiver.clone().masked()));
+        found.routes().cloned().into_group_map_by(|route| (route.provider, route.receiver.clone().masked()));
     for ((provider, receiver), entries) in grouped(active, |entry| (entry.provider.as_str(), Receiver::new(&entry.url)))
     {
-        let places = by_receiver.remove(&(provider, receiver.clone())).unwrap_or_default();
-        let mut places = places.into_iter().into_group_map_by(|place| place.source);
+        let routes = by_receiver.remove(&(provider, receiver.clone())).unwrap_or_default();
+        let mut routes = routes.into_iter().into_group_map_by(|route| route.source);
         let selects = |entry: &Registration| {
             case.filter.selects_route(provider, entry.source.as_deref(), Some(&entry.id), &receiver)
         };
@@ -159,28 +160,28 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut TwinSets<'a>) {
             if other_source || !a.shares_scope(b) || a.id == b.id || !(selects(a) || selects(b)) {
                 continue;
             }
-            let (shared, wanted) = (overlap(&a.topics, &b.topics), &case.filter.topics);
+            let (shared, wanted) = (shared_topics(&a.topics, &b.topics), &case.filter.topics);
             let is_wanted = |topic: &&str| {
                 wanted.is_empty() || wanted.iter().any(|wanted| covers(wanted, topic) || covers(topic, wanted))
             };
             if !shared.iter().any(is_wanted) {
                 continue;
             }
-            let place = match a.shop() {
+            let route = match a.shop() {
                 Some(shop) => [None, Some(shop)]
                     .iter()
-                    .filter_map(|source| places.get(source))
+                    .filter_map(|source| routes.get(source))
                     .flatten()
                     .exactly_one()
                     .ok()
                     .cloned(),
-                None => places.values().flatten().exactly_one().ok().cloned(),
+                None => routes.values().flatten().exactly_one().ok().cloned(),
             };
-            let place = place.unwrap_or_else(|| SharedRoute { provider, receiver: receiver.clone(), source: a.shop() });
-            if !found.has(&place) {
-                places.entry(place.source).or_default().push(place.clone());
+            let route = route.unwrap_or_else(|| SharedRoute { provider, receiver: receiver.clone(), source: a.shop() });
+            if !found.has(&route) {
+                routes.entry(route.source).or_default().push(route.clone());
             }
-            let twins = found.twins(place, Some([a.id.as_str(), b.id.as_str()]));
+            let twins = found.twins(route, Some([a.id.as_str(), b.id.as_str()]));
             twins.topics.extend(shared);
             twins.listed = twins.listed.into_iter().chain([listing(a, b)]).min();
         }

@@ -49,7 +49,7 @@ pub struct SharedRoute<'a> {
 #[derive(Default)]
 pub struct TwinSets<'a>(BTreeMap<SharedRoute<'a>, Sets<'a>>);
 
-/// The twins of one place.
+/// The twins of one route.
 #[derive(Default)]
 struct Sets<'a> {
     /// `None` for a set that has joined another.
@@ -69,28 +69,29 @@ impl<'a> Sets<'a> {
         twins.ids.extend(other.ids);
         twins.topics.extend(other.topics);
         twins.copies.extend(other.copies);
-        (twins.proof, twins.together, twins.listed) =
-            (twins.proof.or(other.proof), twins.together.or(other.together), twins.listed.or(other.listed));
+        twins.proof = twins.proof.or(other.proof);
+        twins.together = twins.together.or(other.together);
+        twins.listed = twins.listed.or(other.listed);
         kept
     }
 }
 
 impl<'a> TwinSets<'a> {
-    pub fn places(&self) -> impl Iterator<Item = &SharedRoute<'a>> {
+    pub fn routes(&self) -> impl Iterator<Item = &SharedRoute<'a>> {
         self.0.keys()
     }
 
-    pub fn has(&self, place: &SharedRoute<'a>) -> bool {
-        self.0.contains_key(place)
+    pub fn has(&self, route: &SharedRoute<'a>) -> bool {
+        self.0.contains_key(route)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&SharedRoute<'a>, &Twins<'a>)> {
-        self.0.iter().flat_map(|(place, sets)| sets.all.iter().flatten().map(move |twins| (place, twins)))
+        self.0.iter().flat_map(|(route, sets)| sets.all.iter().flatten().map(move |twins| (route, twins)))
     }
 
     /// Makes two registrations twins, and returns their set. If each was in a set already, those are joined.
-    pub fn twins(&mut self, place: SharedRoute<'a>, ids: Option<[&'a str; 2]>) -> &mut Twins<'a> {
-        let sets = self.0.entry(place).or_default();
+    pub fn twins(&mut self, route: SharedRoute<'a>, ids: Option<[&'a str; 2]>) -> &mut Twins<'a> {
+        let sets = self.0.entry(route).or_default();
         let keys = ids.map_or([None; 2], |ids| ids.map(Some));
         let at = match keys.map(|key| sets.of.get(&key).copied()) {
             [Some(a), Some(b)] if a != b => sets.join(a, b),

@@ -11,21 +11,21 @@ use bytes::Bytes;
 use hyper::body::{Body, Frame, SizeHint};
 use tokio::sync::oneshot;
 
-pub struct Held {
+pub struct HeldBody {
     unsent: Bytes,
     /// Dropped once only the last byte is left.
     writing: Option<oneshot::Sender<()>>,
     release: oneshot::Receiver<()>,
 }
 
-impl Held {
+impl HeldBody {
     /// The last byte goes out when the sender of `release` is dropped.
-    pub fn new(body: Bytes, writing: oneshot::Sender<()>, release: oneshot::Receiver<()>) -> Held {
-        Held { unsent: body, writing: Some(writing), release }
+    pub fn new(body: Bytes, writing: oneshot::Sender<()>, release: oneshot::Receiver<()>) -> HeldBody {
+        HeldBody { unsent: body, writing: Some(writing), release }
     }
 }
 
-impl Body for Held {
+impl Body for HeldBody {
     type Data = Bytes;
     type Error = Infallible;
 
