@@ -8,7 +8,7 @@ use crate::decision::{Obstacle, Operation, Reason};
 use crate::delivery::{Request, Witness};
 use crate::identity::Fingerprint;
 use crate::mask;
-use crate::provider::{Stamp, Verdict};
+use crate::provider::{Cause, Stamp, Verdict};
 use crate::template::View;
 use crate::time::Time;
 
@@ -50,7 +50,9 @@ pub fn prepare(mut request: Request, outgoing: Outgoing, trust: Trust) -> Result
         }
         let named = || keys.secrets.iter().find(|secret| Some(&*secret.name) == d.signature.secret.as_deref());
         matched = check.secret.map(|index| &keys.secrets[index]).or_else(named);
-        is_rotated = may_be_rotated && verdict.matched() && check.verdict == Verdict::Invalid;
+        // This check is of the plain body, so it fails for a signature of the compressed one too.
+        let is_plainly_signed = verdict.matched() && d.signature.cause != Some(Cause::Compressed);
+        is_rotated = may_be_rotated && is_plainly_signed && check.verdict == Verdict::Invalid;
     }
     let elements = || operations.iter().map(|operation| operation.delivery.element).collect_vec();
     let is_new_batch = d.element > 0 && provider.narrow(&mut request, &elements());

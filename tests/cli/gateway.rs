@@ -101,6 +101,21 @@ fn what_is_queued_when_its_secret_is_rotated_goes_with_the_new_one() {
 }
 
 #[test]
+fn a_signature_of_the_compressed_body_is_forwarded_with_that_body() {
+    let (sandbox, receiver, sent) = (Sandbox::new(), Receiver::accepting(), github("d1", "1", 1.0));
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    std::io::Write::write_all(&mut gzip, sent.body.as_ref()).unwrap();
+    let body = gzip.finish().unwrap();
+    let signature = format!("sha256={}", hex::encode(hmac(SECRET, &body)));
+    let sent = sent.header("X-Hub-Signature-256", &signature).header("Content-Encoding", "gzip");
+    let listener = Listener::forwarding(&sandbox, &receiver);
+    assert_eq!(wire::post(listener.port, "/hooks", &sent.headers, &body), Some(200));
+    wait_until_settled(&sandbox);
+    let got = receiver.got().remove(0);
+    assert_eq!((got.header("x-hub-signature-256"), &got.body), (Some(&*signature), &body));
+}
+
+#[test]
 fn a_new_key_ends_the_retries() {
     let (sandbox, receiver) = (Sandbox::new(), Receiver::new(|_, _| Reply::Status(500)));
     sandbox.write("gateway.toml", route("/hooks", "stripe", &receiver.url, ""));

@@ -86,9 +86,13 @@ fn read(input: &mut dyn Read, sink: &mut Sink, parse: Parse) -> io::Result<()> {
             chunks.expect_entries();
         }
         let job = move |log: &mut Log, chunk: &mut ParsedChunk| parse(&piece, first, log, chunk);
-        waiting.replace(job).into_iter().for_each(|job| chunks.read(sink, job));
+        if let Some(earlier) = waiting.replace(job) {
+            chunks.read(sink, earlier);
+        }
     });
-    waiting.into_iter().for_each(|job| chunks.read(sink, job));
+    if let Some(last) = waiting {
+        chunks.read(sink, last);
+    }
     chunks.finish(sink);
     read
 }
