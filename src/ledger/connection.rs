@@ -8,7 +8,6 @@ use foldhash::HashMap;
 
 use super::database::{Database, DatabaseFault, TransactionMode, cells, damaged};
 use super::location::LedgerLocation;
-use super::origins::Origins;
 use super::{postgres, sqlite};
 use crate::decision::RunId;
 use crate::spool::{Cache, RequestSpool};
@@ -42,7 +41,8 @@ pub(super) struct KnownRows {
     pub blocks: Cache,
     /// For each block that was stored from the borrowed spool, its number there.
     pub spooled_blocks: HashMap<i64, i64>,
-    pub origins: Origins,
+    /// The number of each origin that this process has stored, by its encoded cells.
+    pub origins: HashMap<Vec<u8>, i64>,
 }
 
 /// As of the transaction that is under way, or the last one.

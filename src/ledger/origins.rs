@@ -4,7 +4,6 @@
 //! about who sent what would read a row for every delivery.
 
 use anyhow::Result;
-use foldhash::HashMap;
 
 use super::Ledger;
 use super::database::cells;
@@ -14,14 +13,10 @@ use crate::identity::Fingerprint;
 /// A listener forgets its origins when it has so many, and writes them again as they come.
 const REMEMBERED: usize = 10_000;
 
-/// The number of each origin that this process has stored, by its encoded cells.
-#[derive(Default)]
-pub struct Origins(HashMap<Vec<u8>, i64>);
-
 impl Ledger {
     /// The origin of each delivery. Those that are new are stored, with numbers from `next` on.
     pub(super) fn store_origins(&mut self, deliveries: &[&Fingerprint], mut next: i64) -> Result<Vec<i64>> {
-        let Origins(known) = &mut self.known.origins;
+        let known = &mut self.known.origins;
         if known.len() > REMEMBERED {
             known.clear();
         }
