@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use super::finding::Citation;
 use super::relation::{self, Relation};
 use super::{Finding, Followed};
 use crate::capture::{Registration, SwitchedOff};
@@ -114,19 +115,13 @@ impl<'a> Case<'a> {
     /// The deliveries that a finding cites, each with its index.
     pub(super) fn cited(&self, finding: &Finding) -> impl Iterator<Item = (usize, &'a Fingerprint)> + Clone {
         let deliveries = &self.evidence.deliveries;
-        let found = finding.deliveries.iter().filter_map(|n| deliveries.binary_search_by_key(n, |d| d.n).ok());
+        let found = finding.cited.iter().filter_map(|cited| cited.find(deliveries));
         found.map(|at| (at, &deliveries[at]))
     }
 
     /// A delivery's index in the evidence.
     pub fn index(&self, d: &Fingerprint) -> Option<usize> {
-        let deliveries = &self.evidence.deliveries;
-        // Delivery n is at index n - 1, unless batches were split up or only a part of a ledger was read.
-        let at = (d.n as usize).wrapping_sub(1);
-        if deliveries.get(at).is_some_and(|other| (other.n, other.element) == (d.n, d.element)) {
-            return Some(at);
-        }
-        deliveries.binary_search_by_key(&(d.n, d.element), |other| (other.n, other.element)).ok()
+        Citation::of(d).find(&self.evidence.deliveries)
     }
 
     /// The index of the change that a delivery carries, if it carries one.

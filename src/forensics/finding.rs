@@ -106,8 +106,31 @@ pub struct Finding {
     pub resources: Vec<Text>,
     /// The resources in words, if no one noun fits them all.
     pub(super) several_kinds: Option<String>,
-    /// The numbers of the deliveries that show it.
-    pub deliveries: Vec<u32>,
+    /// What shows it, in order.
+    pub(super) cited: Vec<Citation>,
+}
+
+/// A delivery, or one element of a batch. The number alone is shared by all of a batch's elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Citation {
+    n: u32,
+    element: u32,
+}
+
+impl Citation {
+    pub fn of(d: &Fingerprint) -> Citation {
+        Citation { n: d.n, element: d.element }
+    }
+
+    /// Its index among deliveries that are in order.
+    pub fn find(self, deliveries: &[Fingerprint]) -> Option<usize> {
+        // Delivery n is at index n - 1, unless batches were split up or only a part of a ledger was read.
+        let at = (self.n as usize).wrapping_sub(1);
+        if deliveries.get(at).map(Citation::of) == Some(self) {
+            return Some(at);
+        }
+        deliveries.binary_search_by_key(&self, Citation::of).ok()
+    }
 }
 
 impl Finding {
@@ -121,8 +144,7 @@ impl Finding {
 
     /// The part of [`Finding::new`] that need not be compiled again for each caller.
     fn citing(kind: FindingKind, confidence: Confidence, mut cited: Vec<&Fingerprint>) -> Finding {
-        cited.sort_by_cached_key(|d| (d.n, d.element));
-        let deliveries = cited.iter().map(|d| d.n).dedup().collect();
+        cited.sort_by_cached_key(|d| Citation::of(d));
         let distinct = |pick: fn(&Fingerprint) -> Option<&str>| {
             let mut seen = foldhash::HashSet::default();
             cited.iter().filter_map(|d| pick(d)).dedup().filter(|id| seen.insert(*id)).map(Text::from).collect_vec()
@@ -139,8 +161,13 @@ impl Finding {
             registrations,
             resources: distinct(|d| d.resource.as_deref()),
             several_kinds: if is_one_kind { None } else { Some(by_kind(cited.iter().copied())) },
-            deliveries,
+            cited: cited.iter().map(|d| Citation::of(d)).dedup().collect(),
         }
+    }
+
+    /// The numbers of the deliveries that show it.
+    pub fn deliveries(&self) -> impl Iterator<Item = u32> {
+        self.cited.iter().map(|cited| cited.n).dedup()
     }
 
     pub fn says(mut self, sentence: impl Into<String>) -> Finding {

@@ -39,6 +39,9 @@ pub enum Proof {
 }
 
 impl Relation {
+    /// How [`Relation::First`] is described.
+    pub const NEW_CHANGE: &str = "a new change";
+
     pub fn earlier(self) -> Option<usize> {
         match self {
             Relation::NotAChange | Relation::First => None,
@@ -57,7 +60,7 @@ impl Relation {
 
     pub fn describe(self, evidence: &Evidence) -> String {
         let Some(earlier) = self.earlier().map(|at| &evidence.deliveries[at]) else {
-            return if self == Relation::First { "a new change" } else { "not a change" }.to_owned();
+            return if self == Relation::First { Relation::NEW_CHANGE } else { "not a change" }.to_owned();
         };
         let n = earlier.n;
         match self {

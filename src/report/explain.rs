@@ -37,7 +37,7 @@ pub(super) fn findings_json(findings: &[Finding]) -> Value {
             "command": finding.command,
             "registrations": finding.registrations,
             "resources": finding.resources,
-            "deliveries": finding.deliveries,
+            "deliveries": finding.deliveries().collect::<Vec<_>>(),
         })
     };
     findings.iter().map(one).collect()

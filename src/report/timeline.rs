@@ -97,7 +97,7 @@ pub fn table(moments: &[Moment]) -> (Table, String) {
             Some(fields) if fields.is_empty() => {
                 format!("{relation}, with the content of the one before")
             }
-            Some(fields) if relation == "a new change" => format!("changed {fields}"),
+            Some(fields) if relation == Relation::NEW_CHANGE => format!("changed {fields}"),
             Some(fields) => format!("{relation}; changed {fields}"),
             None => relation.clone(),
         };

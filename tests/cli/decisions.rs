@@ -8,7 +8,7 @@ use crate::support::deliveries::{orders, plain, save};
 use crate::support::*;
 
 /// A batch from SendGrid with these events, each of a message of its own.
-fn batch(at: f64, events: &[u32]) -> Delivery {
+pub fn batch(at: f64, events: &[u32]) -> Delivery {
     let event = |n| json!({ "sg_event_id": format!("e{n}"), "sg_message_id": format!("m{n}"), "event": "delivered" });
     plain(at, &[("Content-Type", "application/json")], Value::from_iter(events.iter().map(event)).to_string())
 }

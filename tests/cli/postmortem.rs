@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::decisions::batch;
 use crate::listen::{Listener, wait_until_settled};
 use crate::on_both;
 use crate::support::deliveries::orders;
@@ -190,4 +191,17 @@ fn healthy_evidence_has_no_incident() {
     sandbox.capture("a.jsonl", &orders(3));
     assert!(!markdown(&sandbox, "a.jsonl").stdout.contains("Incident"));
     assert!(outcomes(&sandbox, "a.jsonl").is_empty());
+}
+
+#[test]
+fn each_element_of_a_lost_batch_is_open_until_it_has_been_sent() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.capture("a", [&batch(0.0, &[1, 2, 3]).to(&receiver.url).answered(404)]);
+    assert_eq!(outcomes(&sandbox, "a"), ["m1 open", "m2 open", "m3 open"]);
+    let replay = format!("replay a --trust-unverified --to {}", receiver.url);
+    sandbox.run(&format!("{replay} --resource m3"));
+    assert_eq!(outcomes(&sandbox, ""), ["m1 open", "m2 open", "m3 recovered"]);
+    sandbox.expect(3, "explain --fail-on lost").says("made up for 1 of them");
+    sandbox.expect(0, &replay);
+    sandbox.expect(0, "explain --fail-on lost");
 }

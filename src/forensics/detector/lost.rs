@@ -8,6 +8,7 @@ use super::recovery::{UNJOINED, with_replay};
 use super::shared::{grouped, numbers, opening, route, until, when};
 use crate::delivery::{Failure, Witness};
 use crate::forensics::advice::narrowed;
+use crate::forensics::finding::Citation;
 use crate::forensics::redirect::Redirect;
 use crate::forensics::{Case, Confidence, Finding, FindingKind};
 use crate::identity::{Doubt, Filter, Fingerprint, Role, Sameness, Sender};
@@ -50,7 +51,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     let doubt = |d: &Fingerprint| {
         let copies = case.change_of(d).and_then(|change| hostless.get(&change));
         let unplaced = copies.into_iter().flatten().any(|receiver| receiver.may_be(&d.receiver));
-        if taken_later.contains(&d.n) {
+        if taken_later.contains(&Citation::of(d)) {
             Some(TAKEN_LATER)
         } else if unplaced {
             Some(TAKEN_BY_UNKNOWN_HOST)
@@ -76,14 +77,14 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     findings
 }
 
-/// The numbers of deliveries whose bytes their receiver acknowledged later, perhaps in a retry.
-fn taken_later(case: &Case) -> HashSet<u32> {
+/// The deliveries whose bytes their receiver acknowledged later, perhaps in a retry.
+fn taken_later(case: &Case) -> HashSet<Citation> {
     let mut taken_later = HashSet::default();
     for changes in case.evidence.equal_requests() {
         let mut took = HashSet::default();
         for d in changes.iter().rev().flat_map(|change| case.evidence.copies(*change)) {
             if took.contains(&d.receiver) && d.provider.sending.retries != Retries::Never {
-                taken_later.insert(d.n);
+                taken_later.insert(Citation::of(d));
             }
             if d.answer.acknowledged() {
                 took.insert(&d.receiver);
@@ -94,7 +95,7 @@ fn taken_later(case: &Case) -> HashSet<u32> {
     for alikes in case.evidence.look_alikes().filter(|alikes| alikes.doubt == Doubt::Unnamed) {
         let copies = || alikes.changes.iter().flat_map(|change| case.evidence.copies(*change));
         if copies().any(|d| d.answer.acknowledged()) {
-            taken_later.extend(copies().map(|d| d.n));
+            taken_later.extend(copies().map(Citation::of));
         }
     }
     taken_later

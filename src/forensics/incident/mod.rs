@@ -63,7 +63,7 @@ pub(super) fn after_replays(case: &Case, finding: Finding) -> Option<Finding> {
     let (Some(followed), FindingKind::Lost) = (case.followed, finding.kind) else { return Some(finding) };
     match affected::recovered(case, &finding, &followed.handovers) {
         0 => Some(finding),
-        all if all == finding.deliveries.len() => None,
+        all if all == finding.cited.len() => None,
         some => Some(finding.says(format!("The ledger shows that a replay has since made up for {some} of them."))),
     }
 }

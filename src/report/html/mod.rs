@@ -36,9 +36,9 @@ pub fn render(
     let verdict = postmortem.verdict;
     let selected = case.deliveries().map(|(at, _)| at).collect_vec();
     // Only some deliveries are shown: those from just before the first that the worst finding cites.
-    let focus = verdict.findings.first().and_then(|finding| finding.deliveries.first());
+    let focus = verdict.findings.first().and_then(|finding| finding.deliveries().next());
     let start =
-        focus.map_or(0, |n| selected.partition_point(|at| case.evidence.deliveries[*at].n < *n).saturating_sub(10));
+        focus.map_or(0, |n| selected.partition_point(|at| case.evidence.deliveries[*at].n < n).saturating_sub(10));
     let window = |length: usize| {
         let start = start.min(selected.len().saturating_sub(length));
         &selected[start..selected.len().min(start + length)]

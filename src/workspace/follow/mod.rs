@@ -9,12 +9,12 @@ use anyhow::Result;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use crate::decision::{Operation, TargetId};
+use crate::decision::{DeliveryId, Operation, TargetId};
 use crate::delivery::Text;
 use crate::forensics::{Followed, FollowedTarget, Handover};
 use crate::identity::{Evidence, Filter, Fingerprint, Sameness};
 use crate::invocation::Invocation;
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, id_of};
 use crate::provider::Providers;
 use crate::shared_text::SharedText;
 use crate::time::Time;
@@ -87,9 +87,8 @@ impl Follower<'_> {
             let has_operations = self.filter.resources.is_empty() && !ledger.targets()?.is_empty();
             return Ok(Followed { has_operations, ..Followed::default() });
         }
-        let rows = self.evidence.deliveries.iter().enumerate().filter_map(|(at, d)| Some((d.row?, at)));
-        let places: HashMap<i64, usize> = rows.collect();
-        let traced = self.trace(ledger, offers, |d| places.get(&d.row?).copied())?;
+        let places: HashMap<DeliveryId, usize> = self.evidence.deliveries.iter().map(id_of).zip(0..).collect();
+        let traced = self.trace(ledger, offers, |d| places.get(&id_of(d)).copied())?;
         Ok(findings::of(traced, self.evidence, self.invocation))
     }
 

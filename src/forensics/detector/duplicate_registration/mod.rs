@@ -26,9 +26,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     let (mut found, together) = case.side_by_side(|| by_copies(case), || active_together(case));
     named_copies(case).into_iter().for_each(|pair| found.of_pair(pair).copies.push(pair));
     for seen in together {
-        let twins = found.of_pair(seen.pair);
-        let known = twins.together.into_iter().chain([seen]);
-        twins.together = known.max_by_key(|seen| (seen.took_turns, std::cmp::Reverse(seen.pair.0.n)));
+        found.of_pair(seen.pair).add_together(Some(seen));
     }
     in_lists(case, &mut found);
     found.iter().map(|(route, twins)| describe(case, route, twins)).collect()
@@ -58,7 +56,7 @@ fn by_copies<'a>(case: &Case<'a>) -> TwinSets<'a> {
         for (earlier, later, proof) in copies {
             let twins = found.of_pair((earlier, later));
             twins.copies.push((earlier, later));
-            twins.proof = twins.proof.into_iter().chain([proof]).min();
+            twins.add_proof(Some(proof));
         }
     }
     found
@@ -183,7 +181,7 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut TwinSets<'a>) {
             }
             let twins = found.twins(route, Some([a.id.as_str(), b.id.as_str()]));
             twins.topics.extend(shared);
-            twins.listed = twins.listed.into_iter().chain([listing(a, b)]).min();
+            twins.add_listing(Some(listing(a, b)));
         }
     }
 }

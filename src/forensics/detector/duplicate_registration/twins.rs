@@ -1,5 +1,6 @@
 //! Sets of registrations that duplicate each other, built up a pair at a time.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
@@ -20,6 +21,22 @@ pub struct Twins<'a> {
     pub proof: Option<Proof>,
     pub together: Option<SideBySide<'a>>,
     pub listed: Option<ListedTwins>,
+}
+
+/// Of each kind of sign, the strongest is kept.
+impl<'a> Twins<'a> {
+    pub fn add_proof(&mut self, proof: Option<Proof>) {
+        self.proof = self.proof.into_iter().chain(proof).min();
+    }
+
+    pub fn add_together(&mut self, seen: Option<SideBySide<'a>>) {
+        let all = self.together.into_iter().chain(seen);
+        self.together = all.max_by_key(|seen| (seen.took_turns, Reverse(seen.pair.0.n)));
+    }
+
+    pub fn add_listing(&mut self, listed: Option<ListedTwins>) {
+        self.listed = self.listed.into_iter().chain(listed).min();
+    }
 }
 
 /// Deliveries of two registrations within a minute of each other.
@@ -69,9 +86,9 @@ impl<'a> Sets<'a> {
         twins.ids.extend(other.ids);
         twins.topics.extend(other.topics);
         twins.copies.extend(other.copies);
-        twins.proof = twins.proof.or(other.proof);
-        twins.together = twins.together.or(other.together);
-        twins.listed = twins.listed.or(other.listed);
+        twins.add_proof(other.proof);
+        twins.add_together(other.together);
+        twins.add_listing(other.listed);
         kept
     }
 }
