@@ -13,7 +13,7 @@ use super::fail_on::FailOn;
 use super::output::{self, OutputFormat};
 use super::session::Session;
 use crate::forensics::{CaseVerdict, Followed, Handover, Incident};
-use crate::identity::{self, Details, Diagnose, Evidence};
+use crate::identity::{self, Details, Diagnose, Evidence, Fingerprint};
 use crate::ledger::{Ledger, TransactionMode};
 use crate::report::explain::{Postmortem, WithTimeline};
 use crate::report::{self, Page, timeline};
@@ -187,7 +187,10 @@ fn recall_payers(evidence: &mut Evidence, bodies: &mut dyn Bodies) -> Result<()>
 fn trails_of(loaded: &LoadedInputs, store: &mut Store) -> Result<Vec<Trail>> {
     let (session, filter) = (&loaded.session, &loaded.filter);
     let read = |ledger: &mut Ledger| {
-        let mut stored = ledger.deliveries_about(&session.providers, &filter.resources)?;
+        let stored = ledger.deliveries_about(&session.providers, &filter.resources)?;
+        let mut stored = stored.into_iter().flat_map(Fingerprint::into_elements).collect_vec();
+        // A batch also holds the changes of other resources.
+        stored.retain(|d| d.element == 0 || filter.selects_resource(d));
         let scopes =
             loaded.selected().into_iter().map(|at| loaded.evidence.deliveries[at].scope()).unique().collect_vec();
         stored.retain(|d| scopes.contains(&d.scope()));

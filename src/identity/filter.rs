@@ -36,12 +36,16 @@ impl Filter {
     }
 
     pub fn selects(&self, d: &Fingerprint) -> bool {
-        admits(&self.resources, d.resource.as_deref(), |wanted, id| mask::is_shown_as(id, wanted))
+        self.selects_resource(d)
             && admits(&self.topics, d.topic.as_deref(), |wanted, topic| glob(wanted.as_bytes(), topic.as_bytes()))
             && self.selects_route(&d.provider.name, d.source.as_deref(), d.registration.as_deref(), &d.receiver)
             && self.since.is_none_or(|since| d.at().is_some_and(|at| at >= since))
             && self.until.is_none_or(|until| d.at().is_some_and(|at| at <= until))
             && self.takes.selects(d)
+    }
+
+    pub fn selects_resource(&self, d: &Fingerprint) -> bool {
+        admits(&self.resources, d.resource.as_deref(), |wanted, id| mask::is_shown_as(id, wanted))
     }
 
     pub fn selects_route(

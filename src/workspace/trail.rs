@@ -63,15 +63,16 @@ pub fn of_operations(ledger: &mut Ledger, providers: &Providers, operations: &[O
     Ok(trails)
 }
 
-/// The trails of the operations that stand for these deliveries at any target, for a report that shows the
-/// deliveries itself.
+/// The trails of the operations that stand for these stored deliveries, or elements of batches, at any target. They
+/// are for a report that shows the deliveries itself.
 pub fn of_deliveries(ledger: &mut Ledger, providers: &Providers, deliveries: &[Fingerprint]) -> Result<Vec<Trail>> {
-    let rows: foldhash::HashSet<i64> = deliveries.iter().filter_map(|d| d.row).collect();
+    let ids: foldhash::HashSet<_> = deliveries.iter().map(id_of).collect();
+    let rows = ids.iter().map(|id| id.row).unique().collect_vec();
     let (mut targets, mut trails) = (Vec::new(), Vec::new());
     ledger.each_fact(rows.iter().copied(), |entry| targets.push(entry.target))?;
     for target in targets.into_iter().sorted_unstable().dedup() {
         let review = decided(ledger, providers, target, rows.iter().copied())?;
-        let given = review.evidence.deliveries.iter().positions(|d| rows.contains(&id_of(d).row));
+        let given = review.evidence.deliveries.iter().positions(|d| ids.contains(&id_of(d)));
         let found = given.filter_map(|at| review.conclusions.stands_for[review.change_of(at)?].operation());
         trails.extend(with_steps(ledger, &review, &found.sorted_unstable().dedup().collect_vec())?);
     }

@@ -204,4 +204,6 @@ fn each_element_of_a_lost_batch_is_open_until_it_has_been_sent() {
     sandbox.expect(3, "explain --fail-on lost").says("made up for 1 of them");
     sandbox.expect(0, &replay);
     sandbox.expect(0, "explain --fail-on lost");
+    let timeline = sandbox.expect(0, "explain --resource m2").stdout;
+    assert_eq!(["m1:e1", "m2:e2", "m3:e3"].map(|key| timeline.contains(key)), [false, true, false], "{timeline}");
 }
