@@ -42,7 +42,7 @@ pub trait Bodies {
 /// A request in a block. Postcard writes fields by position, and ledgers since format 1 hold these, so
 /// neither they nor their order may change without a new format.
 #[derive(Serialize, Deserialize)]
-struct Record<'a> {
+struct SpooledRequest<'a> {
     method: &'a str,
     url: &'a str,
     /// Names and values, run together.
@@ -63,10 +63,10 @@ fn as_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Erro
     serializer.serialize_bytes(bytes)
 }
 
-impl Record<'_> {
-    fn of(request: &Request) -> Record<'_> {
+impl SpooledRequest<'_> {
+    fn of(request: &Request) -> SpooledRequest<'_> {
         let (headers, lengths) = request.headers.packed();
-        Record {
+        SpooledRequest {
             method: &request.method,
             url: &request.url,
             headers,
@@ -106,7 +106,7 @@ impl Packer {
         self.bytes.reserve(USUAL_BYTES.saturating_sub(start));
         self.bytes.extend([0; 4]);
         if let Some(request) = request {
-            postcard::to_io(&Record::of(request), &mut self.bytes).expect("writing to memory cannot fail");
+            postcard::to_io(&SpooledRequest::of(request), &mut self.bytes).expect("writing to memory cannot fail");
         }
         let length = (self.bytes.len() - start - 4) as u32;
         self.bytes[start..start + 4].copy_from_slice(&length.to_le_bytes());
@@ -157,7 +157,7 @@ impl Block {
         let record = self.records.get(index as usize).and_then(|range| self.bytes.get(range.clone()));
         match record.ok_or(io::ErrorKind::InvalidData)? {
             [] => Ok(None),
-            record => postcard::from_bytes::<Record>(record).map_err(io::Error::other)?.request().map(Some),
+            record => postcard::from_bytes::<SpooledRequest>(record).map_err(io::Error::other)?.request().map(Some),
         }
     }
 }

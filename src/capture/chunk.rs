@@ -201,7 +201,7 @@ impl<'o> ParsedChunk<'o> {
     }
 }
 
-pub type Job = Box<dyn FnOnce(&mut ParsedChunk) + Send>;
+pub type ParseJob = Box<dyn FnOnce(&mut ParsedChunk) + Send>;
 
 /// Takes a file's chunks, which may be parsed on any thread.
 pub struct Sink<'s> {
@@ -212,7 +212,7 @@ pub struct Sink<'s> {
     /// Asked for by name, and not merely found in a folder.
     pub named: bool,
     pub usage: &'s Usage,
-    pub emit: &'s mut dyn FnMut(Job),
+    pub emit: &'s mut dyn FnMut(ParseJob),
 }
 
 impl<'s> Sink<'s> {

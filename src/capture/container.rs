@@ -7,17 +7,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use itertools::Itertools;
 
 use super::limits::MAX_ZIP_ENTRIES;
-use super::walk::{self, File, Input};
+use super::walk::{self, EvidenceFile, Input};
 
 const MAX_LAYERS: usize = 3;
 /// A file may inflate to this many times its size, or to `ALWAYS_ALLOWED`, whichever is more.
 const MAX_RATIO: u64 = 400;
 const ALWAYS_ALLOWED: u64 = 512 << 20;
 
-pub type Stream<'a> = io::Result<&'a mut dyn Read>;
+pub type OpenedInput<'a> = io::Result<&'a mut dyn Read>;
 
 /// Calls `each` once for a plain file, and once for each entry of a zip. `total` counts the bytes read from all files.
-pub fn open(file: &File, total: &AtomicU64, each: &mut dyn FnMut(Input, Stream)) {
+pub fn open(file: &EvidenceFile, total: &AtomicU64, each: &mut dyn FnMut(Input, OpenedInput)) {
     let raw: io::Result<Box<dyn Read>> = match &file.path {
         Some(path) => std::fs::File::open(path).map(|file| Box::new(file) as _),
         None => Ok(Box::new(io::stdin().lock())),
@@ -37,7 +37,7 @@ fn unpack(
     stream: &mut dyn Read,
     layer: usize,
     budget: &Budget,
-    each: &mut dyn FnMut(Input, Stream),
+    each: &mut dyn FnMut(Input, OpenedInput),
 ) -> io::Result<()> {
     let mut magic = Vec::new();
     stream.take(4).read_to_end(&mut magic)?;

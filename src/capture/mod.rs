@@ -47,7 +47,7 @@ pub use record::shape::is_placeholder_of;
 pub use senders::{Mention, Senders};
 
 use crate::delivery::{Delivery, Place, Spot, Witness};
-use chunk::{Job, ParsedChunk, Sink};
+use chunk::{ParseJob, ParsedChunk, Sink};
 use gather::{DigestedChunk, gather};
 use limits::{Limited, Usage};
 use walk::Input;
@@ -68,7 +68,7 @@ struct Task {
     bytes: u64,
     /// How many records of its file could not be read.
     unreadable: Arc<AtomicUsize>,
-    job: Job,
+    job: ParseJob,
 }
 
 /// `digest` gets each chunk with its number in the order written, from 0. The error is for

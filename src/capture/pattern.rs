@@ -59,14 +59,14 @@ impl Pattern {
 }
 
 #[derive(Deserialize)]
-struct File {
-    request: Vec<Entry>,
-    prefix: Vec<Entry>,
+struct PatternFile {
+    request: Vec<PatternText>,
+    prefix: Vec<PatternText>,
 }
 
 /// Its name and example are for the reader, and for the test below.
 #[derive(Deserialize)]
-struct Entry {
+struct PatternText {
     #[serde(default)]
     words: Vec<String>,
     pattern: String,
@@ -78,7 +78,7 @@ struct Entry {
 
 const TESTED: &str = "a test uses every pattern";
 
-static FILE: LazyLock<File> = LazyLock::new(|| toml::from_str(include_str!("patterns.toml")).expect(TESTED));
+static FILE: LazyLock<PatternFile> = LazyLock::new(|| toml::from_str(include_str!("patterns.toml")).expect(TESTED));
 
 fn with_methods(pattern: &str) -> String {
     pattern.replace("METHOD", &METHODS.join("|"))
@@ -119,12 +119,12 @@ mod tests {
 
     #[test]
     fn each_example_fits_its_own_pattern_first() {
-        for Entry { pattern, example, .. } in &FILE.request {
+        for PatternText { pattern, example, .. } in &FILE.request {
             let found = request_line(example.as_bytes()).expect(example);
             assert_eq!(found.pattern, with_methods(pattern), "{example}");
             assert!(!found.fields.is_empty(), "{example}");
         }
-        for Entry { example, .. } in &FILE.prefix {
+        for PatternText { example, .. } in &FILE.prefix {
             assert_eq!(prefix(format!("{example}{{").as_bytes()), Some(example.len()), "{example}");
         }
     }

@@ -4,7 +4,7 @@
 pub const MAX_WORDS: usize = 10_000;
 
 #[derive(Default)]
-pub struct Command {
+pub struct ShellCommand {
     pub words: Vec<Vec<u8>>,
     /// A shell would have replaced part of it, so its words are not what was sent.
     pub expands: bool,
@@ -12,8 +12,8 @@ pub struct Command {
 }
 
 /// The first command. `None` if the text ends inside it.
-pub fn command(text: &[u8], last: bool) -> Option<Command> {
-    let mut command = Command::default();
+pub fn command(text: &[u8], last: bool) -> Option<ShellCommand> {
+    let mut command = ShellCommand::default();
     let mut word: Option<Vec<u8>> = None;
     let mut rest = text;
     loop {
@@ -46,7 +46,7 @@ pub fn command(text: &[u8], last: bool) -> Option<Command> {
         };
     }
     command.words.extend(word);
-    Some(Command { length: text.len() - rest.len(), ..command })
+    Some(ShellCommand { length: text.len() - rest.len(), ..command })
 }
 
 fn expands(text: &[u8]) -> bool {

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use super::chunk::Problem;
 use crate::delivery::{Place, Spot};
 
-pub struct File {
+pub struct EvidenceFile {
     /// `None` for standard input.
     pub path: Option<PathBuf>,
     pub size: u64,
@@ -91,12 +91,12 @@ pub fn reading_order(a: &str, b: &str) -> Ordering {
     natord::compare(a_log, b_log).then(first.cmp(&second)).then(a.cmp(b))
 }
 
-pub fn files(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<File> {
+pub fn files(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<EvidenceFile> {
     let mut files = Vec::new();
     for path in paths {
         if path.as_os_str() == "-" {
             let input = Input { name: "standard input".into(), real: "-.log".into(), named: true };
-            files.push(File { path: None, size: u64::MAX, input });
+            files.push(EvidenceFile { path: None, size: u64::MAX, input });
             continue;
         }
         let walk = WalkDir::new(path)
@@ -114,7 +114,7 @@ pub fn files(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<File> {
                     let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
                     let size = entry.metadata().ok().filter(|m| m.is_file()).map_or(u64::MAX, |m| m.len());
                     let input = Input { name: path.to_string_lossy().into(), real, named };
-                    files.push(File { path: Some(path.to_owned()), size, input });
+                    files.push(EvidenceFile { path: Some(path.to_owned()), size, input });
                 }
                 Err(error) => problems.push(Problem {
                     place: Place { file: error.path().unwrap_or(path).to_string_lossy().into(), spot: Spot::Whole },

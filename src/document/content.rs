@@ -26,15 +26,15 @@ pub struct Difference {
 
 /// What is left of a volatile path, part of the way down a document.
 #[derive(Clone, Copy)]
-struct Rule<'v> {
+struct RemainingPath<'v> {
     steps: &'v [CompactString],
     ignore: bool,
 }
 
 impl Volatile {
-    fn rules(&self) -> Vec<Rule<'_>> {
-        let ignored = self.ignore.iter().map(|path| Rule { steps: path.steps(), ignore: true });
-        let unordered = self.unordered.iter().map(|path| Rule { steps: path.steps(), ignore: false });
+    fn rules(&self) -> Vec<RemainingPath<'_>> {
+        let ignored = self.ignore.iter().map(|path| RemainingPath { steps: path.steps(), ignore: true });
+        let unordered = self.unordered.iter().map(|path| RemainingPath { steps: path.steps(), ignore: false });
         ignored.chain(unordered).collect()
     }
 
@@ -52,24 +52,24 @@ impl Volatile {
 }
 
 #[inline]
-fn descend<'v>(rules: &[Rule<'v>], key: &[u8]) -> Vec<Rule<'v>> {
+fn descend<'v>(rules: &[RemainingPath<'v>], key: &[u8]) -> Vec<RemainingPath<'v>> {
     let mut inner = Vec::new();
     for rule in rules {
         if let Some((step, steps)) = rule.steps.split_first()
             && glob(step.as_bytes(), key)
         {
-            inner.push(Rule { steps, ..*rule });
+            inner.push(RemainingPath { steps, ..*rule });
         }
     }
     inner
 }
 
-fn ends_here(rules: &[Rule], ignore: bool) -> bool {
+fn ends_here(rules: &[RemainingPath], ignore: bool) -> bool {
     rules.iter().any(|rule| rule.steps.is_empty() && rule.ignore == ignore)
 }
 
 #[inline(always)]
-fn hash(value: Value, rules: &[Rule], seed: u64) -> u64 {
+fn hash(value: Value, rules: &[RemainingPath], seed: u64) -> u64 {
     let seed = seed.wrapping_add(value.kind() as u64);
     match value.kind() {
         Kind::Array | Kind::Object => xxh3_64_with_seed(&sum_of_members(value, rules).to_le_bytes(), seed),
@@ -78,7 +78,7 @@ fn hash(value: Value, rules: &[Rule], seed: u64) -> u64 {
     }
 }
 
-fn sum_of_members(value: Value, rules: &[Rule]) -> u64 {
+fn sum_of_members(value: Value, rules: &[RemainingPath]) -> u64 {
     let ordered = value.kind() == Kind::Array && !ends_here(rules, false);
     let (mut sum, mut inner) = (0u64, Vec::new());
     for (position, child) in value.children().enumerate() {
@@ -107,7 +107,7 @@ fn plain_number(mut text: &[u8]) -> &[u8] {
 
 fn compare(
     pair: [Option<Value>; 2],
-    rules: &[Rule],
+    rules: &[RemainingPath],
     mut volatile: bool,
     path: &mut Vec<String>,
     found: &mut Vec<Difference>,

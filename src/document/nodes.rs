@@ -17,12 +17,12 @@ pub enum Kind {
 
 /// Offsets into the source; past its end they continue into the decoded text.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Span(pub u32, pub u32);
+pub(super) struct ByteRange(pub u32, pub u32);
 
 pub(super) struct Node {
-    pub key: Span,
-    pub text: Span,
-    pub raw: Span,
+    pub key: ByteRange,
+    pub text: ByteRange,
+    pub raw: ByteRange,
     /// The first node that is not inside this one.
     pub next: u32,
     pub kind: Kind,
@@ -43,7 +43,7 @@ impl<'a> Document<'a> {
     /// The same, where some may be null.
     pub fn from_cells<K: AsRef<[u8]>, V: AsRef<[u8]>>(pairs: impl IntoIterator<Item = (K, Option<V>)>) -> Document<'a> {
         let mut document = Document { source: &[], decoded: Vec::new(), nodes: Vec::new() };
-        let none = Span::default();
+        let none = ByteRange::default();
         document.nodes.push(Node { key: none, text: none, raw: none, next: 0, kind: Kind::Object });
         for (key, value) in pairs {
             let (kind, text) = value.as_ref().map_or((Kind::Null, &[][..]), |text| (Kind::String, text.as_ref()));
@@ -63,16 +63,16 @@ impl<'a> Document<'a> {
         self.source.is_empty()
     }
 
-    pub(super) fn keep(&mut self, text: &[u8]) -> Span {
+    pub(super) fn keep(&mut self, text: &[u8]) -> ByteRange {
         let start = self.source.len() + self.decoded.len();
         // Decoded text is never longer than its source, so this allocates once.
         self.decoded.reserve(self.source.len().saturating_sub(self.decoded.len()));
         self.decoded.extend_from_slice(text);
-        Span(start as u32, (start + text.len()) as u32)
+        ByteRange(start as u32, (start + text.len()) as u32)
     }
 
     #[inline]
-    fn slice(&self, Span(start, end): Span) -> &[u8] {
+    fn slice(&self, ByteRange(start, end): ByteRange) -> &[u8] {
         let (start, end) = (start as usize, end as usize);
         match start.checked_sub(self.source.len()) {
             None => &self.source[start..end],
@@ -110,7 +110,7 @@ impl<'d> Value<'d> {
     /// Most keys are told apart by their length, which is at hand.
     #[inline]
     fn has_key(self, key: &str) -> bool {
-        let Span(start, end) = self.node().key;
+        let ByteRange(start, end) = self.node().key;
         (end - start) as usize == key.len() && self.key() == key.as_bytes()
     }
 
@@ -131,7 +131,7 @@ impl<'d> Value<'d> {
 
     /// Where [`Value::raw`] lies in a JSON source.
     pub fn range(self) -> Range<usize> {
-        let Span(start, end) = self.node().raw;
+        let ByteRange(start, end) = self.node().raw;
         start as usize..end as usize
     }
 

@@ -3,7 +3,7 @@
 use jiter::{Jiter, JiterError, Peek};
 use serde::Deserialize;
 
-use super::nodes::{Document, Kind, Node, Span};
+use super::nodes::{ByteRange, Document, Kind, Node};
 
 pub const MAX_NESTING: usize = 200;
 /// A value takes 32 bytes here, however few it takes in the text.
@@ -33,13 +33,13 @@ impl<'a> Document<'a> {
         let mut document = Document { source, decoded: Vec::new(), nodes };
         let mut jiter = Jiter::new(source);
         let peek = jiter.peek()?;
-        document.value(&mut jiter, peek, Span::default(), 0)?;
+        document.value(&mut jiter, peek, ByteRange::default(), 0)?;
         jiter.finish()?;
         Ok(document)
     }
 
     #[inline(always)]
-    fn value(&mut self, jiter: &mut Jiter<'a>, peek: Peek, key: Span, depth: usize) -> Result<(), ParseError> {
+    fn value(&mut self, jiter: &mut Jiter<'a>, peek: Peek, key: ByteRange, depth: usize) -> Result<(), ParseError> {
         let (index, start) = (self.nodes.len(), jiter.current_index() as u32);
         if index >= MAX_VALUES {
             return Err(ParseError::TooWide);
@@ -54,7 +54,7 @@ impl<'a> Document<'a> {
                 let kind = if peek == Peek::Object { Kind::Object } else { Kind::Array };
                 self.nodes.push(Node { key, text: key, raw: key, next: 0, kind });
                 self.members(jiter, kind, depth + 1)?;
-                let raw = Span(start, jiter.current_index() as u32);
+                let raw = ByteRange(start, jiter.current_index() as u32);
                 self.nodes[index] = Node { key, text: raw, raw, next: self.nodes.len() as u32, kind };
                 return Ok(());
             }
@@ -62,7 +62,7 @@ impl<'a> Document<'a> {
             Peek::True | Peek::False => jiter.known_bool(peek).map(|_| Kind::Bool)?,
             _ => jiter.known_number_bytes(peek).map(|_| Kind::Number)?,
         };
-        let raw = Span(start, jiter.current_index() as u32);
+        let raw = ByteRange(start, jiter.current_index() as u32);
         self.nodes.push(Node { key, text: text.unwrap_or(raw), raw, next: index as u32 + 1, kind });
         Ok(())
     }
@@ -74,7 +74,7 @@ impl<'a> Document<'a> {
         if kind == Kind::Array {
             let mut element = jiter.known_array()?;
             while let Some(peek) = element {
-                self.value(jiter, peek, Span::default(), depth)?;
+                self.value(jiter, peek, ByteRange::default(), depth)?;
                 element = jiter.array_step()?;
             }
         } else {
@@ -89,7 +89,7 @@ impl<'a> Document<'a> {
     }
 
     #[inline(always)]
-    fn string(&mut self, jiter: &mut Jiter<'a>) -> Result<Span, ParseError> {
+    fn string(&mut self, jiter: &mut Jiter<'a>) -> Result<ByteRange, ParseError> {
         match jiter.known_str() {
             Ok(text) => Ok(self.locate(text.as_bytes())),
             Err(_) => self.binary_string(jiter),
@@ -98,7 +98,7 @@ impl<'a> Document<'a> {
 
     /// nginx writes a binary body into its JSON log as it is.
     #[cold]
-    fn binary_string(&mut self, jiter: &mut Jiter<'a>) -> Result<Span, ParseError> {
+    fn binary_string(&mut self, jiter: &mut Jiter<'a>) -> Result<ByteRange, ParseError> {
         let start = jiter.current_index();
         jiter.known_bytes()?;
         let mut quoted = serde_json::Deserializer::from_slice(jiter.slice_to_current(start));
@@ -108,8 +108,8 @@ impl<'a> Document<'a> {
 
     /// Text without escapes is a slice of the source, and needs no copy.
     #[inline]
-    fn locate(&mut self, text: &[u8]) -> Span {
+    fn locate(&mut self, text: &[u8]) -> ByteRange {
         let start = text.as_ptr().addr().wrapping_sub(self.source.as_ptr().addr());
-        if start < self.source.len() { Span(start as u32, (start + text.len()) as u32) } else { self.keep(text) }
+        if start < self.source.len() { ByteRange(start as u32, (start + text.len()) as u32) } else { self.keep(text) }
     }
 }

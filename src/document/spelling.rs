@@ -17,29 +17,29 @@ pub enum Respelling {
 
 /// The pieces of a body as they are written. Each list is sorted, so that key order does not show in it.
 #[derive(Default)]
-struct Tokens<'a> {
+struct WrittenPieces<'a> {
     texts: Vec<&'a [u8]>,
     spaces: Vec<&'a [u8]>,
     /// Numbers, and the words `true`, `false` and `null`.
     bare: Vec<&'a [u8]>,
 }
 
-impl<'a> Tokens<'a> {
-    fn of(body: &'a [u8], document: &Document) -> Tokens<'a> {
-        let mut tokens = if document.is_form() { Tokens::of_form(body) } else { Tokens::of_json(body) };
+impl<'a> WrittenPieces<'a> {
+    fn of(body: &'a [u8], document: &Document) -> WrittenPieces<'a> {
+        let mut tokens = if document.is_form() { WrittenPieces::of_form(body) } else { WrittenPieces::of_json(body) };
         for list in [&mut tokens.texts, &mut tokens.spaces, &mut tokens.bare] {
             list.sort_unstable();
         }
         tokens
     }
 
-    fn of_form(body: &'a [u8]) -> Tokens<'a> {
-        Tokens { texts: body.split(|b| *b == b'&').collect(), ..Tokens::default() }
+    fn of_form(body: &'a [u8]) -> WrittenPieces<'a> {
+        WrittenPieces { texts: body.split(|b| *b == b'&').collect(), ..WrittenPieces::default() }
     }
 
-    fn of_json(mut rest: &'a [u8]) -> Tokens<'a> {
+    fn of_json(mut rest: &'a [u8]) -> WrittenPieces<'a> {
         let is_bare = |b: &u8| b.is_ascii_alphanumeric() || b"+-.".contains(b);
-        let mut tokens = Tokens::default();
+        let mut tokens = WrittenPieces::default();
         while let Some(first) = rest.first() {
             let (list, length) = if *first == b'"' {
                 (&mut tokens.texts, string_length(rest))
@@ -74,7 +74,7 @@ pub fn respellings(a: &[u8], b: &[u8]) -> Option<Vec<Respelling>> {
     if first.is_form() != second.is_form() || !say_the_same(first.root(), second.root(), &mut reordered) {
         return None;
     }
-    let (mine, theirs) = (Tokens::of(a, &first), Tokens::of(b, &second));
+    let (mine, theirs) = (WrittenPieces::of(a, &first), WrittenPieces::of(b, &second));
     let (escaped, renumbered) = (mine.texts != theirs.texts, mine.bare != theirs.bare);
     // With nothing else to tell them apart, the same spaces stand in other places.
     let respaced = mine.spaces != theirs.spaces || (a != b && !reordered && !escaped && !renumbered);

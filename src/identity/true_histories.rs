@@ -24,7 +24,7 @@ struct Shop {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Request {
+struct SentRequest {
     webhook: u8,
     sent: u64,
     modified: u64,
@@ -34,8 +34,8 @@ struct Request {
 }
 
 #[derive(Clone)]
-struct Arrived {
-    request: Request,
+struct ArrivedRequest {
+    request: SentRequest,
     at: u64,
     fingerprint: Fingerprint,
 }
@@ -44,9 +44,9 @@ fn time(milliseconds: u64) -> Time {
     Time::parse("2026-03-14T10:00:00Z").unwrap().plus(Duration::from_millis(milliseconds))
 }
 
-fn arrive(fingerprinter: &mut Fingerprinter, request: Request, at: u64) -> Arrived {
+fn arrive(fingerprinter: &mut Fingerprinter, request: SentRequest, at: u64) -> ArrivedRequest {
     let mut delivery = Delivery { arrival: Some(Arrival::exactly(time(at))), ..Delivery::default() };
-    let Request { webhook, sent, modified, status, .. } = request;
+    let SentRequest { webhook, sent, modified, status, .. } = request;
     let headers = &mut delivery.request.headers;
     headers.push("X-WC-Webhook-Source", "https://shop.example.com/");
     headers.push("X-WC-Webhook-Topic", "order.updated");
@@ -55,7 +55,7 @@ fn arrive(fingerprinter: &mut Fingerprinter, request: Request, at: u64) -> Arriv
     delivery.request.fidelity = Fidelity::Exact;
     let modified = format!("2026-03-14T10:00:{:02}", modified / 1000);
     delivery.request.body = format!(r#"{{"id":1,"status":"s{status}","date_modified_gmt":"{modified}"}}"#).into();
-    Arrived { request, at, fingerprint: fingerprinter.take(&mut delivery) }
+    ArrivedRequest { request, at, fingerprint: fingerprinter.take(&mut delivery) }
 }
 
 /// Every sequence of three statuses, but for the names of those.
@@ -68,20 +68,20 @@ fn sequences() -> impl Iterator<Item = Vec<u8>> {
     })
 }
 
-fn requests(shop: Shop, statuses: &[u8]) -> Vec<Request> {
+fn requests(shop: Shop, statuses: &[u8]) -> Vec<SentRequest> {
     let mut requests = Vec::new();
     for (save, &status) in statuses.iter().enumerate() {
         let (now, change) = (save as u64 * shop.pace, statuses[..=save].iter().dedup().count() - 1);
         let modified = if shop.clock_moves { now } else { 0 };
         let copies = [(1, now)].into_iter().chain(shop.lag.map(|lag| (2, now + lag)));
-        requests.extend(copies.map(|(webhook, sent)| Request { webhook, sent, modified, status, change }));
+        requests.extend(copies.map(|(webhook, sent)| SentRequest { webhook, sent, modified, status, change }));
     }
     requests.sort_by_key(|request| request.sent);
     requests
 }
 
 /// Pairs of a file's deliveries that the product takes to be surely of two changes.
-fn told_apart(file: &[Arrived]) -> Vec<[usize; 2]> {
+fn told_apart(file: &[ArrivedRequest]) -> Vec<[usize; 2]> {
     let fingerprints = file.iter().map(|arrived| arrived.fingerprint.clone()).collect();
     let evidence = Evidence::new(merge(Vec::new(), vec![fingerprints], Time::default()));
     let look_alikes = evidence.look_alikes().collect_vec();
@@ -94,7 +94,7 @@ fn told_apart(file: &[Arrived]) -> Vec<[usize; 2]> {
     (0..file.len()).array_combinations().filter(are_apart).collect()
 }
 
-fn check(shop: Shop, file: &[Arrived], is_whole: bool) {
+fn check(shop: Shop, file: &[ArrivedRequest], is_whole: bool) {
     let shown = || file.iter().map(|arrived| format!("{}: {:?}", arrived.at, arrived.request)).join("\n");
     let apart = told_apart(file);
     for &[a, b] in &apart {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::message::{Arrived, Handling, Log};
+use super::message::{Arrived, Handling, HandlingLog};
 use super::rest::Rest;
 use super::settings::ForwardTarget;
 use super::store::Stored;
@@ -22,7 +22,7 @@ pub struct TargetForwarder {
     pub forward: Option<&'static ForwardTarget>,
     pub engine: Engine<'static>,
     label: &'static str,
-    log: Log,
+    log: HandlingLog,
     /// The target as the ledger knew it after so many writes by other processes.
     profile: Option<(TargetProfile, u64)>,
     /// [`Ledger::foreign_writes`] at the last search.
@@ -40,7 +40,7 @@ impl TargetForwarder {
         target: TargetId,
         forward: &'static ForwardTarget,
         engine: Engine<'static>,
-        log: Log,
+        log: HandlingLog,
     ) -> TargetForwarder {
         let (profile, searched, search_rest, page_end, failure_rest, was_down) = Default::default();
         let (label, forward) = (forward.label.as_str(), Some(forward));

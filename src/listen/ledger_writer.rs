@@ -11,7 +11,7 @@ use tokio::sync::{oneshot, watch};
 
 use super::forwarder::{TargetForwarder, take_up};
 use super::health::{Health, QueueHealth};
-use super::message::{Arrived, Handling, Log, Message};
+use super::message::{Arrived, Handling, HandlingLog, Message};
 use super::refusals::{NO_ROUTE, RefusalCounter};
 use super::rest::Rest;
 use super::settings::Settings;
@@ -38,7 +38,7 @@ pub trait Configuration {
 pub struct Links {
     pub runtime: Handle,
     pub sender: Sender<Message>,
-    pub log: Log,
+    pub log: HandlingLog,
     pub publisher: watch::Sender<&'static Settings>,
 }
 

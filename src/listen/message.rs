@@ -55,10 +55,10 @@ impl Reception {
 }
 
 /// The label of the route that a decision is about, if it is about one.
-pub type Label = Option<&'static str>;
+pub type RouteLabel = Option<&'static str>;
 
 /// Called on any thread. It must not block.
-pub type Log = Arc<dyn Fn(Label, Handling) + Send + Sync>;
+pub type HandlingLog = Arc<dyn Fn(RouteLabel, Handling) + Send + Sync>;
 
 pub struct Arrived {
     /// Those by which it was verified. A reload may have replaced them since.

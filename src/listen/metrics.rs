@@ -8,7 +8,7 @@ use prometheus_client::registry::Registry;
 use strum::IntoEnumIterator;
 
 use super::health::{Health, HealthProblem, QueueHealth};
-use super::message::{Handling, Label};
+use super::message::{Handling, RouteLabel};
 use super::refusals::NO_ROUTE;
 
 pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -23,7 +23,7 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    pub fn count(&self, route: Label, decision: &Handling) {
+    pub fn count(&self, route: RouteLabel, decision: &Handling) {
         let (family, result) = match decision {
             Handling::Refused { .. } => {
                 self.refused.inc();

@@ -25,7 +25,7 @@ use anyhow::Result;
 use tokio::sync::{oneshot, watch};
 
 pub use ledger_writer::Configuration;
-pub use message::{Handling, Label, Log};
+pub use message::{Handling, HandlingLog, RouteLabel};
 pub use settings::{ForwardTarget, HEALTH_PATH, METRICS_PATH, Route, Settings, is_same_path};
 
 use crate::ledger::{Ledger, TransactionMode};
@@ -35,7 +35,7 @@ use ledger_writer::{LedgerWriter, Links};
 use message::Message;
 use metrics::Metrics;
 use refusals::RefusalCounter;
-use server::Server;
+use server::HttpServer;
 
 /// How long a database may be silent, beyond any wait for a lock, before it counts as lost.
 const LONGEST_SILENCE: Duration = Duration::from_secs(15);
@@ -47,7 +47,7 @@ pub fn serve(
     patience: Duration,
     settings: &'static Settings,
     configuration: &mut dyn Configuration,
-    log: Log,
+    log: HandlingLog,
 ) -> Result<()> {
     // One core is left to the ledger writer.
     let workers = std::thread::available_parallelism().map_or(1, |cores| cores.get().saturating_sub(1).clamp(1, 8));
@@ -65,7 +65,7 @@ pub fn serve(
     let refusals = ledger.transaction(TransactionMode::Read, |ledger| RefusalCounter::resume(ledger, settings))?;
     let (metrics, refusals) = (Arc::new(Metrics::default()), Arc::new(refusals));
     let counter = metrics.clone();
-    let log: Log = Arc::new(move |label, decision| {
+    let log: HandlingLog = Arc::new(move |label, decision| {
         counter.count(label, &decision);
         log(label, decision);
     });
@@ -73,7 +73,7 @@ pub fn serve(
     let links = Links { runtime: runtime.handle().clone(), sender: sender.clone(), log: log.clone(), publisher };
     let writer = LedgerWriter::start(ledger, patience + LONGEST_SILENCE, configuration, links, refusals.clone())?;
     reconciler::start(writer.location(), patience, current.clone(), &log);
-    runtime.spawn(Server::new(current, sender, log, metrics, refusals).serve(listener, stopped));
+    runtime.spawn(HttpServer::new(current, sender, log, metrics, refusals).serve(listener, stopped));
     writer.work(&inbox)
 }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use foldhash::HashMap;
 use tokio::sync::watch;
 
-use super::message::{Handling, Log};
+use super::message::{Handling, HandlingLog};
 use super::settings::{ForwardTarget, Settings};
 use crate::decision::{Operation, OperationId, State};
 use crate::ledger::{Ledger, LedgerLocation, TransactionMode};
@@ -27,7 +27,12 @@ struct Reconciler {
     asked: HashMap<OperationId, (Instant, Duration)>,
 }
 
-pub fn start(location: LedgerLocation, patience: Duration, settings: watch::Receiver<&'static Settings>, log: &Log) {
+pub fn start(
+    location: LedgerLocation,
+    patience: Duration,
+    settings: watch::Receiver<&'static Settings>,
+    log: &HandlingLog,
+) {
     // The log ends when the listener lets go of it, whatever this thread is doing.
     let log = Arc::downgrade(log);
     let mut reconciler = Reconciler { location, patience, ledger: None, asked: HashMap::default() };

@@ -17,7 +17,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot, watch};
 use tokio::time::timeout;
 
 use super::health::Health;
-use super::message::{Arrived, Handling, Log, Message};
+use super::message::{Arrived, Handling, HandlingLog, Message};
 use super::metrics::{self, Metrics};
 use super::refusals::{NO_ROUTE, RefusalCounter};
 use super::seats::{Seat, Seats, Stage};
@@ -42,10 +42,10 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(20);
 const STORE_TIMEOUT: Duration = Duration::from_secs(8);
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub struct Server {
+pub struct HttpServer {
     settings: watch::Receiver<&'static Settings>,
     writer: mpsc::Sender<Message>,
-    log: Log,
+    log: HandlingLog,
     metrics: Arc<Metrics>,
     refusals: Arc<RefusalCounter>,
     seats: Seats,
@@ -74,17 +74,17 @@ fn respond(status: StatusCode, content_type: &'static str, body: impl Into<Bytes
     response
 }
 
-impl Server {
+impl HttpServer {
     pub fn new(
         settings: watch::Receiver<&'static Settings>,
         writer: mpsc::Sender<Message>,
-        log: Log,
+        log: HandlingLog,
         metrics: Arc<Metrics>,
         refusals: Arc<RefusalCounter>,
-    ) -> Arc<Server> {
+    ) -> Arc<HttpServer> {
         let (seats, memory) = (Seats::default(), Semaphore::new(MEMORY).into());
         let place = Place { file: "listen".into(), spot: Spot::Whole };
-        Server { settings, writer, log, metrics, refusals, seats, memory, place }.into()
+        HttpServer { settings, writer, log, metrics, refusals, seats, memory, place }.into()
     }
 
     pub async fn serve(self: Arc<Self>, listener: TcpListener, mut stopped: oneshot::Receiver<()>) {

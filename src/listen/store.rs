@@ -3,7 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::message::{Arrived, Handling, Label, Reception};
+use super::message::{Arrived, Handling, Reception, RouteLabel};
 use super::settings::ForwardTarget;
 use crate::decision::{Lane, Operation, StandsFor};
 use crate::identity::{self, Fingerprint};
@@ -16,7 +16,7 @@ const BLOCK_BYTES: usize = 1 << 20;
 /// What is to be done once the transaction is on disk.
 #[derive(Default)]
 pub struct Stored {
-    pub decisions: Vec<(Label, Handling)>,
+    pub decisions: Vec<(RouteLabel, Handling)>,
     /// The lanes of waiting operations that their provider has sent again.
     pub resent: Vec<Lane>,
 }
@@ -100,6 +100,6 @@ impl Stored {
     }
 }
 
-fn label(of_one_route: &[Arrived]) -> Label {
+fn label(of_one_route: &[Arrived]) -> RouteLabel {
     of_one_route.first().map(|arrived| arrived.route.label.as_str())
 }

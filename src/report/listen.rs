@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::json;
 
 use crate::document::Document;
-use crate::listen::{Handling, Label};
+use crate::listen::{Handling, RouteLabel};
 use crate::mask;
 use crate::replay::Notice;
 use crate::time::Time;
@@ -18,7 +18,7 @@ struct LogLine<'a> {
     decision: &'static str,
     result: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    route: Label,
+    route: RouteLabel,
     #[serde(skip_serializing_if = "Option::is_none")]
     provider: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -45,7 +45,7 @@ struct LogLine<'a> {
     fields: Vec<String>,
 }
 
-fn line(at: Time, route: Label, decision: &Handling) -> LogLine<'_> {
+fn line(at: Time, route: RouteLabel, decision: &Handling) -> LogLine<'_> {
     let blank = LogLine { at, route, ..LogLine::default() };
     match decision {
         // What an unverified request says of itself is anyone's text.
@@ -103,12 +103,12 @@ fn line(at: Time, route: Label, decision: &Handling) -> LogLine<'_> {
     }
 }
 
-pub fn write_json(out: &mut dyn Write, at: Time, route: Label, decision: &Handling) -> io::Result<()> {
+pub fn write_json(out: &mut dyn Write, at: Time, route: RouteLabel, decision: &Handling) -> io::Result<()> {
     json::write_line(out, &line(at, route, decision))
 }
 
 /// The same fields as `name=value`, for a person watching.
-pub fn write_text(out: &mut dyn Write, at: Time, route: Label, decision: &Handling) -> io::Result<()> {
+pub fn write_text(out: &mut dyn Write, at: Time, route: RouteLabel, decision: &Handling) -> io::Result<()> {
     let line = line(at, route, decision);
     let mut text = Vec::new();
     json::write(&mut text, &line)?;

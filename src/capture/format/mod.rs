@@ -17,7 +17,7 @@ mod woocommerce_log;
 use std::io::{self, Cursor, Read};
 
 use super::chunk::Sink;
-use super::container::Stream;
+use super::container::OpenedInput;
 use super::copied::{self, LineFeeds};
 use super::frame::{self, Reader};
 use super::limits::Exceeded;
@@ -58,7 +58,7 @@ const FORMATS: [(Recognise, LineEnds); 15] = [
     (lines::recognise_text, LineEnds::Any),
 ];
 
-pub fn read(stream: Stream, sink: &mut Sink) {
+pub fn read(stream: OpenedInput, sink: &mut Sink) {
     // An empty chunk, so that even an empty file is accounted for.
     sink.submit(|_| ());
     if let Err(error) = stream.and_then(|stream| dispatch(stream, sink)) {

@@ -25,9 +25,9 @@ const WRITE_VERSION: usize = 18;
 const APPLICATION_ID: std::ops::Range<usize> = 68..72;
 const SAMPLE_ROWS: usize = 40;
 
-type Row = Vec<Option<Vec<u8>>>;
+type SqliteRow = Vec<Option<Vec<u8>>>;
 
-struct Table {
+struct SqliteTable {
     name: String,
     columns: Vec<Vec<u8>>,
 }
@@ -89,7 +89,7 @@ fn read(path: &Path, uses_wal: bool, sink: &mut Sink) -> rusqlite::Result<()> {
     if !is_chosen {
         wanted = names.iter().collect();
     }
-    let mut tables: Vec<Table> =
+    let mut tables: Vec<SqliteTable> =
         wanted.iter().filter_map(|name| fitting(&database, name, sink.options).transpose()).try_collect()?;
     match tables.len() {
         0 if sink.options.effects => sink.stray(Spot::Whole, remedy::EFFECT_COLUMNS),
@@ -110,7 +110,7 @@ fn read(path: &Path, uses_wal: bool, sink: &mut Sink) -> rusqlite::Result<()> {
 }
 
 /// Calls `each` with the rows of a table for as long as it returns true, and gives the names of the columns.
-fn scan(database: &Connection, table: &str, mut each: impl FnMut(Row) -> bool) -> rusqlite::Result<Vec<Vec<u8>>> {
+fn scan(database: &Connection, table: &str, mut each: impl FnMut(SqliteRow) -> bool) -> rusqlite::Result<Vec<Vec<u8>>> {
     let mut statement = database.prepare(&format!("SELECT * FROM \"{}\"", table.replace('"', "\"\"")))?;
     let columns = statement.column_names().map(Vec::from).collect_vec();
     let mut rows = statement.query([])?;
@@ -130,12 +130,12 @@ fn scan(database: &Connection, table: &str, mut each: impl FnMut(Row) -> bool) -
     Ok(columns)
 }
 
-fn document(columns: &[Vec<u8>], row: &Row) -> Document<'static> {
+fn document(columns: &[Vec<u8>], row: &SqliteRow) -> Document<'static> {
     Document::from_cells(columns.iter().zip(row).map(|(name, cell)| (name, cell.as_deref().map(Cow::from))))
 }
 
 /// The table, if its first rows are records.
-fn fitting(database: &Connection, name: &str, options: &Options) -> rusqlite::Result<Option<Table>> {
+fn fitting(database: &Connection, name: &str, options: &Options) -> rusqlite::Result<Option<SqliteTable>> {
     let mut rows = Vec::new();
     let mut columns = scan(database, name, |row| {
         rows.push(row);
@@ -153,12 +153,12 @@ fn fitting(database: &Connection, name: &str, options: &Options) -> rusqlite::Re
     };
     let fits = trial.found.recognised() > trial.found.deliveries.iter().filter(|delivery| is_prose(delivery)).count();
     let is_chosen = options.tables.iter().any(|wanted| wanted.eq_ignore_ascii_case(name));
-    Ok((fits || (is_chosen && trial.found.recognised() > 0)).then(|| Table { name: name.to_owned(), columns }))
+    Ok((fits || (is_chosen && trial.found.recognised() > 0)).then(|| SqliteTable { name: name.to_owned(), columns }))
 }
 
-fn read_table(database: &Connection, table: Table, sink: &mut Sink) -> rusqlite::Result<()> {
+fn read_table(database: &Connection, table: SqliteTable, sink: &mut Sink) -> rusqlite::Result<()> {
     let (mut chunks, mut first) = (Chunks::in_order(), 1u32);
-    let mut send = |rows: Vec<Row>| {
+    let mut send = |rows: Vec<SqliteRow>| {
         let (columns, numbers) = (table.columns.clone(), first..first.saturating_add(rows.len() as u32));
         first = numbers.end;
         chunks.read(sink, move |log, chunk| {
@@ -170,7 +170,7 @@ fn read_table(database: &Connection, table: Table, sink: &mut Sink) -> rusqlite:
     };
     let (mut rows, mut size) = (Vec::new(), 0);
     scan(database, &table.name, |row| {
-        size += row.iter().map(|cell| cell.as_ref().map_or(0, Vec::len) + size_of::<Row>()).sum::<usize>();
+        size += row.iter().map(|cell| cell.as_ref().map_or(0, Vec::len) + size_of::<SqliteRow>()).sum::<usize>();
         rows.push(row);
         if size < CHUNK {
             return true;

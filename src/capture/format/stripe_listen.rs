@@ -42,14 +42,14 @@ pub fn recognise(head: &[u8], _: &Options) -> Option<Reader> {
     }))
 }
 
-struct Event {
+struct ForwardedEvent {
     spot: Spot,
     delivery: Delivery,
     /// An answer that names no event may still be its own.
     is_waiting: bool,
 }
 
-struct Reply {
+struct AnswerLine {
     spot: Spot,
     arrival: Arrival,
     answer: Answer,
@@ -58,10 +58,10 @@ struct Reply {
 
 #[derive(Default)]
 struct Transcript {
-    recent: VecDeque<Event>,
+    recent: VecDeque<ForwardedEvent>,
     /// Errors, and the answers of older versions, name no event. Events are sent side by side, so these
     /// are kept until there is one for each event that waits.
-    unnamed: Vec<Reply>,
+    unnamed: Vec<AnswerLine>,
 }
 
 fn forwarded(id: Option<&str>, forward: Forward) -> Delivery {
@@ -74,8 +74,8 @@ fn forwarded(id: Option<&str>, forward: Forward) -> Delivery {
     Delivery { stated: Some(stated.into()), witness: Witness::Sender, ..Delivery::default() }
 }
 
-impl Event {
-    fn take(&mut self, reply: Reply) {
+impl ForwardedEvent {
+    fn take(&mut self, reply: AnswerLine) {
         self.delivery.arrival = self.delivery.arrival.or(Some(reply.arrival));
         (self.delivery.answer, self.delivery.request.url, self.is_waiting) = (reply.answer, reply.url, false);
     }
@@ -102,7 +102,7 @@ impl Transcript {
             Ok((at, resolution)) => Arrival { at, resolution, at_end: false },
             Err(error) => return chunk.problem(spot, error),
         };
-        let is_overdue = |event: &Event| {
+        let is_overdue = |event: &ForwardedEvent| {
             event.is_waiting && event.delivery.arrival.is_some_and(|own| own.at.distance(arrival.at) > ANSWERED_WITHIN)
         };
         if self.recent.iter().any(is_overdue) {
@@ -114,17 +114,17 @@ impl Transcript {
                 let id = id.trim_matches(['[', ']']);
                 let mut delivery = Delivery { arrival: Some(arrival), ..forwarded(Some(id), Forward::First) };
                 delivery.stated.get_or_insert_default().topic = Some((*topic).into());
-                self.push(Event { spot, delivery, is_waiting: true }, chunk);
+                self.push(ForwardedEvent { spot, delivery, is_waiting: true }, chunk);
             }
             ["<--", status, _, url, id @ ..] => {
                 let answer = Answer { status: status.trim_matches(['[', ']']).parse().ok(), ..Answer::default() };
                 let id = id.first().map(|id| id.trim_matches(['[', ']']));
-                self.answer(id, Reply { spot, arrival, answer, url: (*url).to_owned() }, chunk);
+                self.answer(id, AnswerLine { spot, arrival, answer, url: (*url).to_owned() }, chunk);
             }
             ["-->" | "<--", ..] => chunk.problem(spot, "the line is cut off; remove it"),
             _ if self.waiting() > 0 => {
                 let answer = Answer { failure: Some(Failure::from_message(&line)), ..Answer::default() };
-                self.answer(None, Reply { spot, arrival, answer, url: String::new() }, chunk);
+                self.answer(None, AnswerLine { spot, arrival, answer, url: String::new() }, chunk);
             }
             _ => {}
         }
@@ -139,7 +139,7 @@ impl Transcript {
             Some(id) if !is_chatter => {
                 let mut delivery = forwarded(Some(&id), Forward::First);
                 (delivery.request.body, delivery.request.fidelity) = (line.to_vec().into(), Fidelity::Rewritten);
-                self.push(Event { spot, delivery, is_waiting: true }, chunk);
+                self.push(ForwardedEvent { spot, delivery, is_waiting: true }, chunk);
             }
             None if whole.is_none() && !is_chatter && line.starts_with(b"{\"") => {
                 chunk.problem(spot, "the line is not a whole Stripe event; remove it");
@@ -152,7 +152,7 @@ impl Transcript {
         self.recent.iter().filter(|event| event.is_waiting).count()
     }
 
-    fn push(&mut self, event: Event, chunk: &mut ParsedChunk) {
+    fn push(&mut self, event: ForwardedEvent, chunk: &mut ParsedChunk) {
         self.recent.push_back(event);
         if self.recent.len() > MAX_RECENT {
             if self.recent[0].is_waiting {
@@ -163,13 +163,14 @@ impl Transcript {
         }
     }
 
-    fn answer(&mut self, id: Option<&str>, reply: Reply, chunk: &mut ParsedChunk) {
+    fn answer(&mut self, id: Option<&str>, reply: AnswerLine, chunk: &mut ParsedChunk) {
         if id.is_none() && self.waiting() > 0 {
             self.unnamed.push(reply);
         } else if let Some(event) = id.and_then(|id| self.recent.iter_mut().rfind(|event| event.awaits(id))) {
             event.take(reply);
         } else {
-            let mut event = Event { spot: reply.spot, delivery: forwarded(id, Forward::Extra), is_waiting: false };
+            let mut event =
+                ForwardedEvent { spot: reply.spot, delivery: forwarded(id, Forward::Extra), is_waiting: false };
             event.take(reply);
             self.push(event, chunk);
         }

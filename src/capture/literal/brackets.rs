@@ -5,7 +5,7 @@ use super::cursor::{Broken, Cursor, Read};
 use super::go;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Dialect {
+enum Syntax {
     Usual,
     /// PHP's `var_export`, whose strings hold line ends as they are.
     Export,
@@ -14,10 +14,10 @@ enum Dialect {
 }
 
 pub fn read(cursor: &mut Cursor) -> Read {
-    value(cursor, Dialect::Usual, false)
+    value(cursor, Syntax::Usual, false)
 }
 
-fn value(cursor: &mut Cursor, dialect: Dialect, has_key: bool) -> Read {
+fn value(cursor: &mut Cursor, syntax: Syntax, has_key: bool) -> Read {
     cursor.skip_space();
     let _ = cursor.eat("[Object: null prototype] ") || cursor.eat("(object) ") || cursor.eat("%");
     if ["[Object]", "[Array]"].iter().any(|mark| cursor.eat(mark)) {
@@ -26,7 +26,7 @@ fn value(cursor: &mut Cursor, dialect: Dialect, has_key: bool) -> Read {
     }
     match cursor.rest() {
         [b'\'' | b'"' | b'`', ..] | [b'b' | b'u', b'\'' | b'"', ..] => {
-            let text = joined_string(cursor, dialect)?;
+            let text = joined_string(cursor, syntax)?;
             // Rails hides the parameters that it takes for secrets.
             cursor.abridged |= text == b"[FILTERED]";
             cursor.string(&text);
@@ -37,32 +37,32 @@ fn value(cursor: &mut Cursor, dialect: Dialect, has_key: bool) -> Read {
             cursor.left_out();
             cursor.expect("]")
         }
-        [b'{', ..] => members(cursor, "}", dialect, false),
-        [b'[', ..] => members(cursor, "]", dialect, false),
-        [b'(', ..] => members(cursor, ")", dialect, false),
+        [b'{', ..] => members(cursor, "}", syntax, false),
+        [b'[', ..] => members(cursor, "]", syntax, false),
+        [b'(', ..] => members(cursor, ")", syntax, false),
         [b'<', ..] | [b'#', b'<', ..] => cursor.deeper(inspected),
-        _ => word(cursor, dialect, has_key),
+        _ => word(cursor, syntax, has_key),
     }
 }
 
 /// With `is_call`, a single argument stands for the whole, as in `Decimal('1.5')`.
-fn members(cursor: &mut Cursor, closing: &str, dialect: Dialect, is_call: bool) -> Read {
+fn members(cursor: &mut Cursor, closing: &str, syntax: Syntax, is_call: bool) -> Read {
     cursor.at += 1;
     let mut only_value = None;
-    cursor.container(closing == "}" && dialect != Dialect::Dump, |cursor, members| {
+    cursor.container(closing == "}" && syntax != Syntax::Dump, |cursor, members| {
         loop {
             skip_filler(cursor);
             if cursor.eat(closing) {
                 only_value = members.only_value();
                 return Ok(());
             }
-            let key = key(cursor, dialect);
+            let key = key(cursor, syntax);
             if key.is_none() && closing == "}" {
                 return Err(Broken);
             }
-            cursor.member(members, key.as_deref(), |cursor| value(cursor, dialect, key.is_some()))?;
+            cursor.member(members, key.as_deref(), |cursor| value(cursor, syntax, key.is_some()))?;
             let was_left_out = skip_filler(cursor);
-            let goes_on = cursor.eat(",") || was_left_out || dialect == Dialect::Dump;
+            let goes_on = cursor.eat(",") || was_left_out || syntax == Syntax::Dump;
             if !goes_on && !cursor.rest().starts_with(closing.as_bytes()) {
                 return Err(Broken);
             }
@@ -93,12 +93,12 @@ fn skip_filler(cursor: &mut Cursor) -> bool {
 }
 
 /// A member's name with the sign that follows it. Without one, the cursor stays.
-fn key(cursor: &mut Cursor, dialect: Dialect) -> Option<Vec<u8>> {
+fn key(cursor: &mut Cursor, syntax: Syntax) -> Option<Vec<u8>> {
     let start = cursor.at;
-    let bracketed = (dialect == Dialect::Dump || cursor.rest().starts_with(b"[Symbol(")) && cursor.eat("[");
+    let bracketed = (syntax == Syntax::Dump || cursor.rest().starts_with(b"[Symbol(")) && cursor.eat("[");
     let is_quoted = matches!(cursor.rest(), [b'\'' | b'"', ..]);
     let name = if is_quoted {
-        quoted(cursor, dialect).ok()
+        quoted(cursor, syntax).ok()
     } else {
         cursor.eat(":");
         let name = cursor.take_while(|byte| byte.is_ascii_alphanumeric() || b"_-$.".contains(&byte));
@@ -120,11 +120,11 @@ fn key(cursor: &mut Cursor, dialect: Dialect) -> Option<Vec<u8>> {
 }
 
 /// A long string is broken into several: by Node with a `+` after each, and by Python's `pprint` with nothing.
-fn joined_string(cursor: &mut Cursor, dialect: Dialect) -> Result<Vec<u8>, Broken> {
-    let mut text = quoted(cursor, dialect)?;
+fn joined_string(cursor: &mut Cursor, syntax: Syntax) -> Result<Vec<u8>, Broken> {
+    let mut text = quoted(cursor, syntax)?;
     while cursor.eat(" +") || is_continued(cursor.rest()) {
         cursor.skip_space();
-        text.extend(quoted(cursor, dialect)?);
+        text.extend(quoted(cursor, syntax)?);
     }
     Ok(text)
 }
@@ -136,12 +136,12 @@ fn is_continued(rest: &[u8]) -> bool {
         && matches!(rest.trim_ascii_start(), [b'\'' | b'"', ..] | [b'b', b'\'' | b'"', ..])
 }
 
-fn quoted(cursor: &mut Cursor, dialect: Dialect) -> Result<Vec<u8>, Broken> {
+fn quoted(cursor: &mut Cursor, syntax: Syntax) -> Result<Vec<u8>, Broken> {
     let is_bytes = cursor.eat("b");
     cursor.eat("u");
     let Some(&quote @ (b'\'' | b'"' | b'`')) = cursor.rest().first() else { return Err(Broken) };
     cursor.at += 1;
-    let (mut text, is_literal) = (Vec::new(), dialect == Dialect::Export);
+    let (mut text, is_literal) = (Vec::new(), syntax == Syntax::Export);
     loop {
         text.extend(cursor.take_while(|byte| byte != quote && byte != b'\\' && (byte != b'\n' || is_literal)));
         match *cursor.rest() {
@@ -221,7 +221,7 @@ fn inspected(cursor: &mut Cursor) -> Read {
 }
 
 /// A constant, a number, a symbol, or the name before a container.
-fn word(cursor: &mut Cursor, dialect: Dialect, has_key: bool) -> Read {
+fn word(cursor: &mut Cursor, syntax: Syntax, has_key: bool) -> Read {
     if cursor.eat("map[") {
         return go::map(cursor);
     }
@@ -231,25 +231,25 @@ fn word(cursor: &mut Cursor, dialect: Dialect, has_key: bool) -> Read {
     if name.is_empty() {
         return Err(Broken);
     }
-    if dialect == Dialect::Dump && name == b"string" {
+    if syntax == Syntax::Dump && name == b"string" {
         return counted_string(cursor);
     }
     let is_dumped = name == b"object" || (name == b"array" && matches!(cursor.rest(), [b'(', b'0'..=b'9', ..]));
     if is_dumped && cursor.rest().starts_with(b"(") {
         cursor.take_while(|byte| byte != b'{' && byte != b'\n');
-        return if cursor.rest().starts_with(b"{") { members(cursor, "}", Dialect::Dump, false) } else { Err(Broken) };
+        return if cursor.rest().starts_with(b"{") { members(cursor, "}", Syntax::Dump, false) } else { Err(Broken) };
     }
     if matches!(cursor.rest(), [b' ', b'{', ..]) || (name == b"array" && cursor.rest().starts_with(b" (")) {
         cursor.at += 1;
     }
     match cursor.rest() {
-        [b'(', ..] if name == b"array" => return members(cursor, ")", Dialect::Export, false),
-        [b'(', ..] => return members(cursor, ")", Dialect::Usual, true),
-        [b'{', ..] => return members(cursor, "}", Dialect::Usual, false),
+        [b'(', ..] if name == b"array" => return members(cursor, ")", Syntax::Export, false),
+        [b'(', ..] => return members(cursor, ")", Syntax::Usual, true),
+        [b'{', ..] => return members(cursor, "}", Syntax::Usual, false),
         _ => {}
     }
     // Java prints a map's texts without quotes.
-    if has_key && dialect == Dialect::Usual && cursor.text[..start].ends_with(b"=") {
+    if has_key && syntax == Syntax::Usual && cursor.text[..start].ends_with(b"=") {
         cursor.take_while(|byte| !b",}])\n".contains(&byte));
     }
     match cursor.text[start..cursor.at].trim_ascii_end() {

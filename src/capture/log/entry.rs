@@ -2,7 +2,7 @@
 //! in a body is ever taken for a line of the log.
 
 use super::indented::{self, Indented};
-use super::label::{self, Label};
+use super::label::{self, ValueLabel};
 use super::logfmt;
 use super::passed_over::quoted_entry;
 use super::reader::{EntryReader, line_end};
@@ -148,7 +148,7 @@ impl EntryReader<'_, '_> {
         let found = given.or_else(|| pattern::request_line(spaced).filter(|found| found.start <= own));
         let may_tell = found.is_some() || pairs.is_some() || opening.is_some() || body_start.is_some();
         let mention = if may_tell { None } else { options.senders.mention(line) };
-        let awaited = self.memory.label == Some(Label::Body) || document::is_form(line);
+        let awaited = self.memory.label == Some(ValueLabel::Body) || document::is_form(line);
         if !may_tell && mention.is_none() && !(awaited && self.log.awaiting_body().is_some()) {
             self.chatter(line, context.spot);
             return whole_line;
@@ -186,7 +186,7 @@ impl EntryReader<'_, '_> {
     fn chatter(&mut self, line: &[u8], spot: Spot) {
         self.memory.stamp_lasts = self.memory.stamp_lasts.saturating_sub(1);
         self.memory.label = label::alone(line);
-        self.memory.in_answer |= self.memory.label == Some(Label::Outgoing);
+        self.memory.in_answer |= self.memory.label == Some(ValueLabel::Outgoing);
         if line.first().is_some_and(u8::is_ascii_digit) && text::contains(line, "] \"POST /") {
             self.chunk.stray(spot, "the request line is cut off or fits no known layout; mend it, or give --pattern");
         } else {

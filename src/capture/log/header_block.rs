@@ -1,6 +1,6 @@
 //! Headers that a log shows apart from the rest of their request.
 
-use super::label::Label;
+use super::label::ValueLabel;
 use super::reader::EntryReader;
 use crate::capture::record::part::{Context, Wording};
 use crate::capture::record::{content, logged};
@@ -32,12 +32,12 @@ impl EntryReader<'_, '_> {
     }
 
     /// Says whether they are a request's.
-    pub fn headers(&mut self, headers: Headers, label: Option<Label>, context: Context) -> bool {
+    pub fn headers(&mut self, headers: Headers, label: Option<ValueLabel>, context: Context) -> bool {
         let is_recognised = self.chunk.options.senders.recognise(&headers);
         let has = |names: &[&str]| names.iter().any(|name| headers.get(name).is_some());
         let are_of_an_answer =
             has(&["server", "date", "x-powered-by", "etag", "set-cookie"]) && !has(&["user-agent", "host"]);
-        if label == Some(Label::Outgoing) || (!is_recognised && (are_of_an_answer || self.memory.in_answer)) {
+        if label == Some(ValueLabel::Outgoing) || (!is_recognised && (are_of_an_answer || self.memory.in_answer)) {
             self.memory.in_answer = true;
             return false;
         }

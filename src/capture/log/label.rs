@@ -9,7 +9,7 @@ use crate::capture::record::part::Tag;
 use crate::delivery::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Label {
+pub enum ValueLabel {
     Headers,
     Body,
     /// An answer, or something that the application itself sent.
@@ -20,10 +20,10 @@ const HEADERS: &str = r"(?i)headers?";
 const BODY: &str = r"(?i)(?:body|payload|parameters|params|post data)(?: received| \([^()]{0,30}\))?";
 
 /// The label that `words` end in.
-pub fn of(words: &[u8]) -> Option<Label> {
-    static LABELS: LazyLock<[(Regex, Label); 3]> = LazyLock::new(|| {
+pub fn of(words: &[u8]) -> Option<ValueLabel> {
+    static LABELS: LazyLock<[(Regex, ValueLabel); 3]> = LazyLock::new(|| {
         let outgoing = r"(?i)\b(?:response|reply|sending|sent|outgoing|forwarding)(?:[ _][a-z]+){0,2}";
-        [(outgoing, Label::Outgoing), (HEADERS, Label::Headers), (BODY, Label::Body)]
+        [(outgoing, ValueLabel::Outgoing), (HEADERS, ValueLabel::Headers), (BODY, ValueLabel::Body)]
             .map(|(words, label)| (compile(&format!(r"{words}(?:\W*|: \[?[A-Za-z:<#( ]{{0,40}}\]? ?)$")), label))
     });
     let near = &words[words.len().saturating_sub(80)..];
@@ -37,7 +37,7 @@ pub fn body_start(line: &[u8]) -> Option<usize> {
 }
 
 /// Whether the line is a label with its value still to come.
-pub fn alone(line: &[u8]) -> Option<Label> {
+pub fn alone(line: &[u8]) -> Option<ValueLabel> {
     let end = line.iter().rposition(u8::is_ascii_alphabetic)?;
     let ending = line.get(end.checked_sub(2)?..=end)?.to_ascii_lowercase();
     if !matches!(&ending[..], b"ers" | b"ody" | b"oad" | b"nse") {

@@ -25,14 +25,14 @@ use itertools::Either;
 
 use super::chunk::{Found, ParsedChunk, Sink};
 use super::record::chatter;
-use super::record::part::{Context, Framing, LogReader, Part, Progress};
+use super::record::part::{Context, Framing, LogReader, Part, ToldSoFar};
 use super::{copied, frame, pattern, stamp};
 use crate::delivery::{Fidelity, Request, Spot};
 use draft::RequestDraft;
 use join::Joiner;
 use order::Trend;
 use quotes::Quotes;
-use stream::Stream;
+use stream::TextStream;
 
 /// How many envelopes and prefixes may be around a text.
 const MAX_DEPTH: usize = 8;
@@ -40,7 +40,7 @@ const MAX_DEPTH: usize = 8;
 #[derive(Default)]
 pub struct Log {
     /// By depth. One is taken out while it is read.
-    streams: [Option<Box<Stream>>; MAX_DEPTH],
+    streams: [Option<Box<TextStream>>; MAX_DEPTH],
     joiner: Joiner,
     quotes: Quotes,
     parts: u64,
@@ -213,7 +213,7 @@ impl LogReader for Log {
         self.take(RequestDraft::new(part, event), chunk);
     }
 
-    fn note_entry(&mut self, text: &[u8], spot: Spot, before: Progress, chunk: &mut ParsedChunk) {
+    fn note_entry(&mut self, text: &[u8], spot: Spot, before: ToldSoFar, chunk: &mut ParsedChunk) {
         // Among a log's text, a finished record may be forged like any entry.
         self.take_records(before.deliveries, chunk);
         if self.parts > before.parts {
@@ -250,11 +250,11 @@ impl LogReader for Log {
 /// How many chunks of a newest-first file are kept in memory, to be read from the last.
 const MAX_HELD: usize = 512;
 
-type Job = Box<dyn Fn(&mut Log, &mut ParsedChunk) + Send>;
+type LogJob = Box<dyn Fn(&mut Log, &mut ParsedChunk) + Send>;
 
 /// A chunk that another thread has read as if nothing came before it.
 pub struct ReadAhead {
-    job: Job,
+    job: LogJob,
     log: Log,
     found: Found,
 }
@@ -267,7 +267,7 @@ pub enum Chunks {
     /// Each by itself on any thread, since the file has shown that it is no log.
     Apart,
     /// From the last, since the file has its latest entry first.
-    Reversed(Vec<Job>),
+    Reversed(Vec<LogJob>),
 }
 
 impl Chunks {
@@ -357,7 +357,7 @@ fn take_turns(log: &mut Log, ahead: &mut VecDeque<mpsc::Receiver<ReadAhead>>, mo
 }
 
 /// Says whether any request was joined from several entries.
-fn read_reversed(jobs: Vec<Job>, sink: &mut Sink) -> bool {
+fn read_reversed(jobs: Vec<LogJob>, sink: &mut Sink) -> bool {
     let mut log = Log { is_reversed: true, ..Log::default() };
     for job in jobs.into_iter().rev() {
         let mut chunk = sink.new_chunk();

@@ -33,7 +33,7 @@ struct Quoted {
 }
 
 /// An entry that told of a request, and that a later body may quote.
-struct Entry {
+struct QuotableEntry {
     text: Vec<u8>,
     spot: Spot,
     /// How many parts and bodies came before it.
@@ -44,7 +44,7 @@ struct Entry {
 #[derive(Default)]
 pub struct Quotes {
     recent: VecDeque<Quoted>,
-    entries: VecDeque<Entry>,
+    entries: VecDeque<QuotableEntry>,
     bodies: u64,
 }
 
@@ -90,20 +90,20 @@ impl Quotes {
         let mut quoted = Quoted { body_number: self.bodies, ..Quoted::default() };
         quoted.collect(Document::body(body)?.root());
         let longest = quoted.lines.iter().map(Vec::len).max()?;
-        let is_quoted = |Entry { text, .. }: &Entry| {
+        let is_quoted = |QuotableEntry { text, .. }: &QuotableEntry| {
             let line = text[..line_end(text, 0)].trim_ascii_end();
             line.len() <= longest + OWN_WORDS
                 && quoted_entry(text, line, options, |line, part| quoted.holds(line, part)).is_some()
         };
         let first = self.entries.iter().position(is_quoted);
         self.recent.push_back(quoted);
-        let Entry { spot, parts, .. } = self.entries[first?];
+        let QuotableEntry { spot, parts, .. } = self.entries[first?];
         // The text may have started before the oldest entry that is remembered.
         Some((spot, if parts == self.entries[0].parts { 0 } else { parts }))
     }
 
     pub fn note_entry(&mut self, text: &[u8], spot: Spot, parts: u64) {
-        self.entries.push_back(Entry { text: text.to_vec(), spot, parts, bodies: self.bodies });
+        self.entries.push_back(QuotableEntry { text: text.to_vec(), spot, parts, bodies: self.bodies });
         self.forget();
     }
 
@@ -111,7 +111,7 @@ impl Quotes {
     pub fn append(&mut self, later: Quotes, parts: u64) {
         let bodies = self.bodies;
         self.recent.extend(later.recent.into_iter().map(|q| Quoted { body_number: bodies + q.body_number, ..q }));
-        self.entries.extend(later.entries.into_iter().map(|e| Entry {
+        self.entries.extend(later.entries.into_iter().map(|e| QuotableEntry {
             parts: parts + e.parts,
             bodies: bodies + e.bodies,
             ..e

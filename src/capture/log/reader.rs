@@ -1,15 +1,15 @@
 //! What the readers of each kind of entry share.
 
-use super::label::Label;
+use super::label::ValueLabel;
 use crate::capture::chunk::ParsedChunk;
 use crate::capture::copied;
 use crate::capture::record::logged;
-use crate::capture::record::part::{Context, Framing, LogReader, Progress, Wording};
+use crate::capture::record::part::{Context, Framing, LogReader, ToldSoFar, Wording};
 use crate::delivery::{Fidelity, Headers, Spot};
 
 /// How a log has written the bodies whose length is known.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Bodies {
+pub enum BodyStyle {
     #[default]
     Unknown,
     AsSent,
@@ -28,7 +28,7 @@ pub struct Memory {
     pub is_timed: bool,
     /// Some line has had a collector's prefix.
     pub has_prefixes: bool,
-    pub bodies: Bodies,
+    pub bodies: BodyStyle,
     /// The first JSON body whose request showed all its headers and no length, and how many parts came before it.
     pub first_unsized: Option<(Spot, u64)>,
     /// A gap has said that the rest of the text may be a sender's body.
@@ -36,7 +36,7 @@ pub struct Memory {
     /// An error has said so, and the rest is not read.
     pub is_abandoned: bool,
     /// A label on a line of its own.
-    pub label: Option<Label>,
+    pub label: Option<ValueLabel>,
     /// Lines of `Name: value`, with the place of the first.
     pub block: Option<(Headers, Spot)>,
     /// Those lines as written.
@@ -61,7 +61,7 @@ pub struct EntryReader<'r, 'o> {
     pub framing: Framing,
     /// No more text will come.
     pub is_last: bool,
-    pub entry_start: Progress,
+    pub entry_start: ToldSoFar,
 }
 
 pub fn line_end(text: &[u8], from: usize) -> usize {
@@ -77,7 +77,7 @@ impl Memory {
 
 impl EntryReader<'_, '_> {
     pub fn start_entry(&mut self) {
-        self.entry_start = Progress { parts: self.log.parts(), deliveries: self.chunk.found.deliveries.len() };
+        self.entry_start = ToldSoFar { parts: self.log.parts(), deliveries: self.chunk.found.deliveries.len() };
     }
 
     /// Says that `text` is where all that was told since the entry's start stood.

@@ -20,7 +20,7 @@ const LEEWAY: i64 = 5_000;
 const REACH: usize = 256;
 
 /// A request that nothing but its time ties to a payload.
-struct Span {
+struct RequestSpan {
     /// Of its answer, in the order written.
     order: u64,
     start: Time,
@@ -35,7 +35,7 @@ struct Span {
 }
 
 #[derive(Default)]
-pub struct Spans(Vec<Span>);
+pub struct Spans(Vec<RequestSpan>);
 
 /// Whole seconds cannot tell requests that follow each other from those that overlap.
 pub fn fine_time(draft: &RequestDraft) -> Option<Time> {
@@ -54,7 +54,7 @@ impl Spans {
     pub fn note(&mut self, line: &RequestDraft, sole: Option<u64>) {
         let Some(start) = start(line) else { return };
         let in_turn_with = sole.filter(|payload| self.0.last().is_none_or(|last| last.order < *payload));
-        self.0.push(Span {
+        self.0.push(RequestSpan {
             order: line.order,
             start,
             in_turn_with,
@@ -73,7 +73,7 @@ impl Spans {
         for draft in drafts.iter_mut().rev().filter(|draft| draft.is_loose) {
             let (own, after) = (draft.delivery().answer, self.0.partition_point(|span| span.order < draft.order));
             let own_event = draft.event.as_ref().filter(|_| !draft.borrowed.event);
-            let may_own = |span: &&mut Span| {
+            let may_own = |span: &&mut RequestSpan| {
                 let leeway = if span.in_turn_with.is_some_and(|own| own != draft.order) { LEEWAY } else { 0 };
                 Some(Time(span.start.0 + leeway)) <= draft.time()
                     && draft.path().is_none_or(|path| span.path.as_deref() == Some(path))

@@ -6,7 +6,7 @@ use super::reader::{EntryReader, Memory};
 use crate::capture::chunk::ParsedChunk;
 use crate::capture::copied;
 use crate::capture::frame::{self, MAX_RECORD, Step};
-use crate::capture::record::part::{Context, Framing, LogReader, Progress, Tag};
+use crate::capture::record::part::{Context, Framing, LogReader, Tag, ToldSoFar};
 use crate::delivery::{Spot, Text};
 
 /// Where a piece starts, and what its envelope said.
@@ -19,7 +19,7 @@ struct Mark {
 }
 
 #[derive(Default)]
-pub struct Stream {
+pub struct TextStream {
     buffer: Vec<u8>,
     marks: VecDeque<Mark>,
     /// An unfinished entry is tried again only when it has doubled, so that a long one is not read over and over.
@@ -27,7 +27,7 @@ pub struct Stream {
     pub memory: Memory,
 }
 
-impl Stream {
+impl TextStream {
     pub fn is_unfinished(&self) -> bool {
         !self.buffer.is_empty()
     }
@@ -68,7 +68,7 @@ impl Stream {
             chunk,
             framing,
             is_last: gives_up,
-            entry_start: Progress::default(),
+            entry_start: ToldSoFar::default(),
         };
         reader.start_entry();
         let mut done = 0;

@@ -1,8 +1,8 @@
 //! Finds the end of a body that a log holds without quotes. The sender chose its text, so what looks like
 //! the log's next entry may be part of it.
 
-use super::label::{self, Label};
-use super::reader::{Bodies, EntryReader, line_end};
+use super::label::{self, ValueLabel};
+use super::reader::{BodyStyle, EntryReader, line_end};
 use crate::capture::frame::Step;
 use crate::capture::literal::{self, Literal, Wholeness};
 use crate::capture::record::part::{Context, Framing};
@@ -41,7 +41,7 @@ impl EntryReader<'_, '_> {
         let label = if start == 0 { self.memory.label } else { label::of(&text[..start]) };
         let first_end = line_end(text, start);
         let first = text[start..first_end].trim_ascii();
-        if label == Some(Label::Outgoing) || self.memory.in_answer || first.is_empty() {
+        if label == Some(ValueLabel::Outgoing) || self.memory.in_answer || first.is_empty() {
             return None;
         }
         let awaiting = self.log.awaiting_body();
@@ -60,7 +60,7 @@ impl EntryReader<'_, '_> {
         let is_form = document::is_form(first) && !first.contains(&b' ');
         let is_literal = opening.is_some_and(|opening| !is_form && opening < start + 48);
         let is_quoted = !is_literal && unquoted(first).is_some();
-        if (is_literal || is_form) && self.framing != Framing::Message && self.memory.bodies != Bodies::Reprinted {
+        if (is_literal || is_form) && self.framing != Framing::Message && self.memory.bodies != BodyStyle::Reprinted {
             if is_chunked {
                 self.doubt_what_follows(context.spot);
             } else if lacks_length && shows_host {
@@ -72,10 +72,12 @@ impl EntryReader<'_, '_> {
             Some(end) if !is_literal || self.outlasts_its_literal(&text[start..end], context.spot) => end,
             None if is_literal && length.is_some() => {
                 let logged = || literal::parse(&text[opening.unwrap_or(start)..]);
-                if self.memory.bodies == Bodies::AsSent && length.is_some_and(|length| leaves_room(&logged(), length)) {
+                if self.memory.bodies == BodyStyle::AsSent
+                    && length.is_some_and(|length| leaves_room(&logged(), length))
+                {
                     self.doubt_what_follows(context.spot);
                 }
-                self.memory.bodies = Bodies::Reprinted;
+                self.memory.bodies = BodyStyle::Reprinted;
                 return None;
             }
             _ if is_literal => return None,
@@ -106,16 +108,16 @@ impl EntryReader<'_, '_> {
     /// said to be, and ends where a line does. That may be chance, if the log prints bodies shorter than they came.
     fn outlasts_its_literal(&mut self, declared: &[u8], spot: Spot) -> bool {
         let literal = literal::parse(declared);
-        if self.memory.bodies == Bodies::Reprinted {
+        if self.memory.bodies == BodyStyle::Reprinted {
             return false;
         }
         if literal.state != Wholeness::Broken && declared[literal.length..].trim_ascii().is_empty() {
-            self.memory.bodies = Bodies::AsSent;
+            self.memory.bodies = BodyStyle::AsSent;
             self.doubt_the_unsized();
             return false;
         }
         let is_json = *literal.json == declared[..literal.length];
-        if self.memory.bodies == Bodies::Unknown && (!is_json || !leaves_room(&literal, declared.len())) {
+        if self.memory.bodies == BodyStyle::Unknown && (!is_json || !leaves_room(&literal, declared.len())) {
             return false;
         }
         let place = self.chunk.place(spot);
@@ -128,7 +130,7 @@ impl EntryReader<'_, '_> {
 
     /// A body with no length is suspect once others have shown that the log prints bodies as they came.
     fn doubt_the_unsized(&mut self) {
-        if let (Bodies::AsSent, Some((spot, parts))) = (self.memory.bodies, self.memory.first_unsized) {
+        if let (BodyStyle::AsSent, Some((spot, parts))) = (self.memory.bodies, self.memory.first_unsized) {
             self.log.doubt_from(parts);
             self.doubt_what_follows(spot);
         }

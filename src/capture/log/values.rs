@@ -1,6 +1,6 @@
 //! The literals in an entry, each of which may be headers, a body, or a whole record.
 
-use super::label::{self, Label};
+use super::label::{self, ValueLabel};
 use super::reader::{EntryReader, line_end};
 use crate::capture::body;
 use crate::capture::frame::Step;
@@ -48,7 +48,7 @@ impl EntryReader<'_, '_> {
         let (mut told, mut is_outgoing) = (false, false);
         for (words, written, literal) in &found {
             let label = label::of(words).or(self.memory.label.take());
-            is_outgoing |= label == Some(Label::Outgoing);
+            is_outgoing |= label == Some(ValueLabel::Outgoing);
             told |= self.value(written, literal, label, context);
         }
         self.memory.has_requests |= told;
@@ -65,8 +65,8 @@ impl EntryReader<'_, '_> {
     }
 
     /// Says whether it told of a request.
-    fn value(&mut self, written: &[u8], literal: &Literal, label: Option<Label>, context: Context) -> bool {
-        if label == Some(Label::Outgoing) {
+    fn value(&mut self, written: &[u8], literal: &Literal, label: Option<ValueLabel>, context: Context) -> bool {
+        if label == Some(ValueLabel::Outgoing) {
             return false;
         }
         let document = Document::json(&literal.json).ok();
@@ -77,7 +77,7 @@ impl EntryReader<'_, '_> {
         let follows_headers = awaiting.is_some_and(|request| !request.headers.is_empty());
         let is_alone = context.words.trim_ascii().is_empty();
         let is_next_record = root.is_some_and(|root| chatter::is_log_line(root) || root.get("headers").is_some());
-        let is_awaited = (label == Some(Label::Body) && awaiting.is_some())
+        let is_awaited = (label == Some(ValueLabel::Body) && awaiting.is_some())
             || (label.is_none() && follows_headers && is_alone && !is_next_record && self.memory.has_requests);
         // A line that starts in the middle of a record.
         let is_fragment =
@@ -102,7 +102,7 @@ impl EntryReader<'_, '_> {
             && !is_next_record
             && root.kind() == Kind::Object
             && awaiting.is_some_and(|request| self.claims(request, literal, context));
-        let are_headers = label == Some(Label::Headers) || (!is_awaited && content::are_only_headers(root));
+        let are_headers = label == Some(ValueLabel::Headers) || (!is_awaited && content::are_only_headers(root));
         if are_headers
             && root.get("headers").is_none()
             && let Ok(headers) = headers::read(root)
@@ -114,7 +114,7 @@ impl EntryReader<'_, '_> {
             return true;
         }
         // What follows "Body:" is the sender's, however much it looks like a record.
-        let is_senders = label == Some(Label::Body) && context.words.trim_ascii_end().ends_with(b":");
+        let is_senders = label == Some(ValueLabel::Body) && context.words.trim_ascii_end().ends_with(b":");
         let mut walk = Walk::new(self.chunk, self.log, context);
         if *literal.json != *written {
             walk.fidelity = fidelity;
@@ -122,7 +122,7 @@ impl EntryReader<'_, '_> {
         if !is_senders && (if is_alone { walk.entry(root) } else { walk.logged(root) }) {
             return true;
         }
-        let is_body = (label == Some(Label::Body) && !self.memory.in_answer)
+        let is_body = (label == Some(ValueLabel::Body) && !self.memory.in_answer)
             || logged::passes_for_payload(root, context, self.chunk);
         if is_body {
             self.body(&literal.json, fidelity, context);
@@ -147,7 +147,7 @@ impl EntryReader<'_, '_> {
             || ["eaders\"", "eaders'", "eaders=", "\"POST\"", "[TRUNCATED]"]
                 .iter()
                 .any(|sign| text::contains(written, sign))
-            || label::of(context.words) == Some(Label::Headers)
+            || label::of(context.words) == Some(ValueLabel::Headers)
             || senders.mention(written).is_some()
             || partial.is_some_and(|partial| {
                 senders.of_payload(partial).is_some()

@@ -47,7 +47,7 @@ const PENDING: &str = "pending queued enqueued new received processing inprogres
 const MAX_NOTICES: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Outcome {
+enum WorkStatus {
     Done,
     Failed,
     Pending,
@@ -57,8 +57,8 @@ fn is_in(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|known| known == word)
 }
 
-fn of_word(word: &str) -> Option<Outcome> {
-    let lists = [(DONE, Outcome::Done), (FAILED, Outcome::Failed), (PENDING, Outcome::Pending)];
+fn of_word(word: &str) -> Option<WorkStatus> {
+    let lists = [(DONE, WorkStatus::Done), (FAILED, WorkStatus::Failed), (PENDING, WorkStatus::Pending)];
     lists.into_iter().find(|(list, _)| is_in(list, word)).map(|(_, outcome)| outcome)
 }
 
@@ -85,7 +85,7 @@ fn tells_of_an_error(cell: Value) -> bool {
 }
 
 fn says_failed(cell: Value) -> bool {
-    cell.bytes().len() < 20 && of_word(&field::normal(cell.bytes())) == Some(Outcome::Failed)
+    cell.bytes().len() < 20 && of_word(&field::normal(cell.bytes())) == Some(WorkStatus::Failed)
 }
 
 /// The cells of a row that speak of its outcome. An empty one speaks too.
@@ -143,8 +143,8 @@ impl<'d> Cells<'d> {
         cells
     }
 
-    fn not_done(&self) -> Outcome {
-        if self.error.is_some() { Outcome::Failed } else { Outcome::Pending }
+    fn not_done(&self) -> WorkStatus {
+        if self.error.is_some() { WorkStatus::Failed } else { WorkStatus::Pending }
     }
 }
 
@@ -160,8 +160,8 @@ pub fn apply(row: Value, record: &Record, answer: &mut Answer, chunk: &mut Parse
         (Some(outcome), ..) => outcome,
         (_, Some(cell), _) => match of_word(&field::normal(cell.bytes())) {
             // Part of the work was done, so a person must look.
-            Some(Outcome::Done) if has_failed_step => Outcome::Pending,
-            _ if has_failed_step => Outcome::Failed,
+            Some(WorkStatus::Done) if has_failed_step => WorkStatus::Pending,
+            _ if has_failed_step => WorkStatus::Failed,
             Some(outcome) => outcome,
             None if answer.status.is_some() => {
                 if answer.acknowledged() && chunk.found.notices.len() < MAX_NOTICES {
@@ -174,10 +174,10 @@ pub fn apply(row: Value, record: &Record, answer: &mut Answer, chunk: &mut Parse
         (.., Some(cell)) if !is_filled(cell) || cell.bytes().eq_ignore_ascii_case(b"n") => cells.not_done(),
         (.., Some(cell)) if cells.flag.is_some() && !is_yes(cell) => return Err(not_understood(cell)),
         // Some programs set the time whenever they have tried, and others keep the error of an earlier try.
-        (.., Some(_)) if cells.flag.is_none() && cells.error.is_some() => Outcome::Pending,
-        (.., Some(_)) => Outcome::Done,
+        (.., Some(_)) if cells.flag.is_none() && cells.error.is_some() => WorkStatus::Pending,
+        (.., Some(_)) => WorkStatus::Done,
         // Beside a column of statuses, an error is the reason why there was none.
-        _ if cells.error.is_some() && record.origin == Origin::Table && !cells.has_http_status => Outcome::Failed,
+        _ if cells.error.is_some() && record.origin == Origin::Table && !cells.has_http_status => WorkStatus::Failed,
         // The work failed after the answer. In a record of a request, `error` is the sender's word and not the work's.
         _ if answer.acknowledged()
             && answer.failure.is_none()
@@ -185,7 +185,7 @@ pub fn apply(row: Value, record: &Record, answer: &mut Answer, chunk: &mut Parse
         {
             // The last error may be that of an earlier try.
             let is_last = cells.error.is_some_and(|error| field::normal(error.key()).starts_with("last"));
-            if is_last { Outcome::Pending } else { Outcome::Failed }
+            if is_last { WorkStatus::Pending } else { WorkStatus::Failed }
         }
         _ => {
             match cells.zero {
@@ -203,10 +203,10 @@ pub fn apply(row: Value, record: &Record, answer: &mut Answer, chunk: &mut Parse
     let timed_out = cells.error.map(|error| Failure::from_message(&String::from_utf8_lossy(error.bytes())));
     (answer.status, answer.failure) = match outcome {
         _ if answer.status.is_some() && !answer.acknowledged() => return Ok(()),
-        Outcome::Done => (answer.status.or(Some(200)), None),
-        Outcome::Failed if timed_out == Some(Failure::Timeout) => (None, timed_out),
-        Outcome::Failed => (None, Some(Failure::Unprocessed)),
-        Outcome::Pending => (None, Some(Failure::Pending)),
+        WorkStatus::Done => (answer.status.or(Some(200)), None),
+        WorkStatus::Failed if timed_out == Some(Failure::Timeout) => (None, timed_out),
+        WorkStatus::Failed => (None, Some(Failure::Unprocessed)),
+        WorkStatus::Pending => (None, Some(Failure::Pending)),
     };
     Ok(())
 }
@@ -245,14 +245,14 @@ fn not_understood(cell: Value) -> String {
 }
 
 /// A word that is neither named nor known is held as pending, unless the row has an error.
-fn by_rules(row: Value, cells: &Cells, chunk: &mut ParsedChunk) -> Option<Outcome> {
+fn by_rules(row: Value, cells: &Cells, chunk: &mut ParsedChunk) -> Option<WorkStatus> {
     let mut other = None;
     for DoneWhen { column, value, found, .. } in &chunk.options.done_when {
         let Some(cell) = field::column(row, column) else { continue };
         found.store(true, Ordering::Relaxed);
         let text = if cell.kind() == Kind::Null { &[][..] } else { cell.bytes().trim_ascii() };
         if (value == "*" && is_filled(cell)) || text.eq_ignore_ascii_case(value.as_bytes()) {
-            return Some(Outcome::Done);
+            return Some(WorkStatus::Done);
         }
         other = Some(cell);
     }

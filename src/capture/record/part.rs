@@ -105,7 +105,7 @@ pub enum Framing {
 
 /// How much the entries so far have told.
 #[derive(Clone, Copy, Default)]
-pub struct Progress {
+pub struct ToldSoFar {
     pub parts: u64,
     /// In the chunk.
     pub deliveries: usize,
@@ -122,7 +122,7 @@ pub trait LogReader {
         false
     }
     /// Takes the text of the entry just read.
-    fn note_entry(&mut self, _text: &[u8], _spot: Spot, _before: Progress, _chunk: &mut ParsedChunk) {}
+    fn note_entry(&mut self, _text: &[u8], _spot: Spot, _before: ToldSoFar, _chunk: &mut ParsedChunk) {}
     /// How many parts it has been given.
     fn parts(&self) -> u64 {
         0

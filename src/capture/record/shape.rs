@@ -43,10 +43,10 @@ pub struct Shape {
 
 static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
     #[derive(Deserialize)]
-    struct File {
+    struct ShapeFile {
         shape: Vec<Shape>,
     }
-    toml::from_str::<File>(include_str!("shapes.toml")).expect("the tests read every shape").shape
+    toml::from_str::<ShapeFile>(include_str!("shapes.toml")).expect("the tests read every shape").shape
 });
 
 /// Whether this is what a provider's API gives in place of a body that it no longer has.

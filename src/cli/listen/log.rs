@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use crate::listen::{Handling, Label, Log};
+use crate::listen::{Handling, HandlingLog, RouteLabel};
 use crate::report;
 use crate::time::Time;
 
 /// Writes on a thread of its own, so that a reader who stalls costs log lines and not deliveries.
 /// The receiver is closed once everything is written.
-pub fn to_stdout(as_json: bool) -> (Log, mpsc::Receiver<()>) {
-    let (sender, lines) = mpsc::sync_channel::<(Time, Label, Handling)>(16_384);
+pub fn to_stdout(as_json: bool) -> (HandlingLog, mpsc::Receiver<()>) {
+    let (sender, lines) = mpsc::sync_channel::<(Time, RouteLabel, Handling)>(16_384);
     let (done, written) = mpsc::channel();
     let dropped = Arc::new(AtomicUsize::new(0));
     let missed = dropped.clone();

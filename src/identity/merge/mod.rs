@@ -31,7 +31,7 @@ struct Pool {
     records: Vec<Fingerprint>,
     /// An index from each [`PairingPass::key`] to the records that have it, as linked lists: the newest link of each.
     chains: HashMap<u64, u32>,
-    links: Vec<Link>,
+    links: Vec<IndexLink>,
     /// The records that were added or changed since the index was last brought up to date.
     unindexed: Vec<usize>,
     /// The latest time so far, after which a capture with no times is placed.
@@ -39,7 +39,7 @@ struct Pool {
 }
 
 #[derive(Clone, Copy)]
-struct Link {
+struct IndexLink {
     record: u32,
     /// The index in `links` of the one before it with the same key.
     previous: Option<u32>,
@@ -98,7 +98,7 @@ impl Pool {
         for at in self.unindexed.drain(..) {
             for key in PairingPass::ALL.iter().filter_map(|pass| pass.key(&self.records[at])) {
                 let previous = self.chains.insert(key, self.links.len() as u32);
-                self.links.push(Link { record: at as u32, previous });
+                self.links.push(IndexLink { record: at as u32, previous });
             }
         }
         let mut round = Round::new(&self.records, capture, self.offset(capture));
