@@ -78,13 +78,7 @@ pub fn gather<T>(
         all.pages.append(&mut found.pages);
     }
     if !skipped.is_empty() {
-        let files = text::count(skipped.len(), "file");
-        let names = if options.names_skipped {
-            format!(": {}", skipped.join(", "))
-        } else {
-            "; --verbose names them".to_owned()
-        };
-        all.notices.push(format!("skipped {files} with no evidence{names}"));
+        all.notices.push(skipped_notice(&skipped, options));
     }
     for problem in empty {
         // A log that was just rotated is empty, and spoils nothing beside others.
@@ -94,14 +88,29 @@ pub fn gather<T>(
             all.notices.push(problem.to_string());
         }
     }
-    all.gaps = all.gaps.into_iter().unique().collect();
-    if all.gaps.len() > GAPS_SHOWN + 1 {
-        let more = all.gaps.drain(GAPS_SHOWN..).count();
-        all.gaps.push(format!("The evidence has {more} more such gaps."));
-    }
+    all.gaps = shortened(all.gaps);
     all.gaps.extend(pages::missing(&all.pages));
     all.notices = all.notices.into_iter().unique().collect();
     Captured { chunks: digests, found: all }
+}
+
+fn skipped_notice(skipped: &[Arc<str>], options: &Options) -> String {
+    let files = text::count(skipped.len(), "file");
+    if options.names_skipped {
+        format!("skipped {files} with no evidence: {}", skipped.join(", "))
+    } else {
+        format!("skipped {files} with no evidence; --verbose names them")
+    }
+}
+
+/// Each gap once, and only a count of those past the first few.
+fn shortened(gaps: Vec<String>) -> Vec<String> {
+    let mut gaps = gaps.into_iter().unique().collect_vec();
+    if gaps.len() > GAPS_SHOWN + 1 {
+        let more = gaps.drain(GAPS_SHOWN..).count();
+        gaps.push(format!("The evidence has {more} more such gaps."));
+    }
+    gaps
 }
 
 /// What a file with no record held instead, if anything.

@@ -50,7 +50,7 @@ use crate::delivery::{Delivery, Place, Spot, Witness};
 use chunk::{ParseJob, ParsedChunk, Sink};
 use gather::{DigestedChunk, gather};
 use limits::{Limited, Usage};
-use walk::Input;
+use walk::{EvidenceFile, Input};
 
 /// What the caller made of a chunk, and how many of its deliveries it keeps in memory.
 #[derive(Default)]
@@ -79,73 +79,30 @@ pub fn read<T: Send>(
     digest: impl Fn(usize, Vec<Delivery>) -> Digested<T> + Sync,
 ) -> Result<Captured<T>, Problem> {
     let parsed = Mutex::new(Vec::new());
-    let (running, usage) = (AtomicUsize::new(0), Usage::default());
+    let usage = Usage::default();
     let run = |Task { input, order, file, unreadable, job, .. }| {
         let mut chunk = ParsedChunk::new(options, &file);
         job(&mut chunk);
         chunk.finish();
         let deliveries = std::mem::take(&mut chunk.found.deliveries);
         let reported = deliveries.iter().filter(|delivery| delivery.witness != Witness::Receiver).count();
-        let (deliveries, Digested { value: digested, kept }) = (deliveries.len(), digest(order, deliveries));
+        let count = deliveries.len();
+        let Digested { value: digested, kept } = digest(order, deliveries);
         usage.requests.fetch_add(kept as u64, Ordering::Relaxed);
         usage.records.fetch_add((kept + chunk.records()) as u64, Ordering::Relaxed);
         let failed = chunk.found.problems.iter().filter(|problem| problem.request.is_none()).count();
         unreadable.fetch_add(failed, Ordering::Relaxed);
-        let done = DigestedChunk { input, order, deliveries, reported, digested, found: chunk.found };
+        let done = DigestedChunk { input, order, deliveries: count, reported, digested, found: chunk.found };
         parsed.lock().unwrap_or_else(PoisonError::into_inner).push(done);
     };
     let (mut inputs, mut problems) = (Vec::<Input>::new(), Vec::new());
     let files = walk::files(paths, &mut problems);
-    let mut produce = |spawn: &mut dyn FnMut(Task)| {
-        let (mut order, mut emitted) = (0, 0);
-        for file in &files {
-            container::open(file, &usage.packed_bytes, &mut |input, stream| {
-                if usage.check().is_err() {
-                    return;
-                }
-                let unreadable = Arc::new(AtomicUsize::new(0));
-                let mut emit = |job| {
-                    let read = usage.bytes.load(Ordering::Relaxed);
-                    let bytes = read - std::mem::replace(&mut emitted, read);
-                    let (file, unreadable) = (input.name.clone(), unreadable.clone());
-                    spawn(Task { input: inputs.len(), order, file, bytes, unreadable, job });
-                    order += 1;
-                };
-                let sink = &mut Sink {
-                    options,
-                    file: &input.name,
-                    path: &input.real,
-                    named: input.named,
-                    usage: &usage,
-                    emit: &mut emit,
-                };
-                match stream {
-                    Ok(inner) => format::read(Ok(&mut Limited { inner, usage: &usage, unreadable: &unreadable }), sink),
-                    Err(error) => format::read(Err(error), sink),
-                }
-                inputs.push(input);
-            });
-        }
-    };
+    let mut produce = |spawn: &mut dyn FnMut(Task)| inputs = cut_into_tasks(&files, options, &usage, spawn);
     // Starting the pool takes longer than reading a small file.
     if files.iter().map(|file| file.size).fold(0, u64::saturating_add) < 2 * frame::CHUNK as u64 {
         produce(&mut |task| run(task));
     } else {
-        let (run, running, backlog) = (&run, &running, 4 * rayon::current_num_threads());
-        rayon::in_place_scope(|scope| {
-            produce(&mut |task| {
-                // With the pool behind, the reader helps instead of reading further ahead. It also takes
-                // each very long record itself, so that only one is in memory at a time.
-                if running.load(Ordering::Relaxed) >= backlog || task.bytes > frame::LARGEST_READ as u64 {
-                    return run(task);
-                }
-                running.fetch_add(1, Ordering::Relaxed);
-                scope.spawn(move |_| {
-                    run(task);
-                    running.fetch_sub(1, Ordering::Relaxed);
-                });
-            });
-        });
+        run_in_pool(produce, &run);
     }
     if let (Err(exceeded), Some(last)) = (usage.check(), inputs.last()) {
         let place = Place { file: last.name.clone(), spot: Spot::Whole };
@@ -154,4 +111,53 @@ pub fn read<T: Send>(
     let mut parsed = parsed.into_inner().unwrap_or_else(PoisonError::into_inner);
     parsed.sort_unstable_by_key(|chunk| chunk.order);
     Ok(gather(&inputs, parsed, problems, options))
+}
+
+/// Reads the files in order, and gives `spawn` a task for each chunk. Returns the inputs that the tasks refer to.
+fn cut_into_tasks(files: &[EvidenceFile], options: &Options, usage: &Usage, spawn: &mut dyn FnMut(Task)) -> Vec<Input> {
+    let mut inputs = Vec::new();
+    let (mut order, mut emitted) = (0, 0);
+    for file in files {
+        container::open(file, &usage.packed_bytes, &mut |input, stream| {
+            if usage.check().is_err() {
+                return;
+            }
+            let unreadable = Arc::new(AtomicUsize::new(0));
+            let mut emit = |job| {
+                let read = usage.bytes.load(Ordering::Relaxed);
+                let bytes = read - std::mem::replace(&mut emitted, read);
+                let (file, unreadable) = (input.name.clone(), unreadable.clone());
+                spawn(Task { input: inputs.len(), order, file, bytes, unreadable, job });
+                order += 1;
+            };
+            let sink =
+                &mut Sink { options, file: &input.name, path: &input.real, named: input.named, usage, emit: &mut emit };
+            match stream {
+                Ok(inner) => format::read(Ok(&mut Limited { inner, usage, unreadable: &unreadable }), sink),
+                Err(error) => format::read(Err(error), sink),
+            }
+            inputs.push(input);
+        });
+    }
+    inputs
+}
+
+/// Runs the tasks that `produce` makes on this thread.
+fn run_in_pool(produce: impl FnOnce(&mut dyn FnMut(Task)), run: &(impl Fn(Task) + Sync)) {
+    let running = &AtomicUsize::new(0);
+    let backlog = 4 * rayon::current_num_threads();
+    rayon::in_place_scope(|scope| {
+        produce(&mut |task| {
+            // With the pool behind, the reader helps instead of reading further ahead. It also takes
+            // each very long record itself, so that only one is in memory at a time.
+            if running.load(Ordering::Relaxed) >= backlog || task.bytes > frame::LARGEST_READ as u64 {
+                return run(task);
+            }
+            running.fetch_add(1, Ordering::Relaxed);
+            scope.spawn(move |_| {
+                run(task);
+                running.fetch_sub(1, Ordering::Relaxed);
+            });
+        });
+    });
 }

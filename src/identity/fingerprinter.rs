@@ -28,7 +28,8 @@ pub enum Diagnose {
 }
 
 impl Diagnose {
-    /// A diagnosis takes thirty times as long as a check.
+    /// How many of a sender's signatures are diagnosed before giving up. A diagnosis takes thirty times as long as a
+    /// check.
     fn patience(self) -> u8 {
         match self {
             Diagnose::Never => 0,
@@ -75,27 +76,36 @@ pub struct Fingerprinter<'a> {
     pub diagnose: Diagnose,
     pub reads_details: bool,
     pub hash_body: fn(&[u8]) -> BodyHash,
+    /// By the hash of a sender: the index of the secret that last matched.
     last_secret: HashMap<u64, usize>,
+    /// By the hash of a sender: how much of [`Diagnose::patience`] it has used up.
     diagnosed: HashMap<u64, u8>,
-    last_receiver: (String, Receiver, Option<SharedText>),
+    last_receiver: LastReceiver,
+}
+
+/// The receiver of the latest request, since the next mostly has the same URL.
+#[derive(Clone, Default)]
+struct LastReceiver {
+    url: String,
+    receiver: Receiver,
+    /// The address as the request wrote it, if the receiver writes it otherwise.
+    spelling: Option<SharedText>,
 }
 
 impl<'a> Fingerprinter<'a> {
     pub fn new(providers: &'a Providers, keys: &'a Keys, rules: &'a Rules) -> Fingerprinter<'a> {
-        let (last_secret, diagnosed, last_receiver) = Default::default();
-        let (fallback, reveal, diagnose, hash_body) = (None, false, Diagnose::Never, BodyHash::sha256);
         Fingerprinter {
             providers,
             keys,
             rules,
-            fallback,
-            reveal,
-            diagnose,
+            fallback: None,
+            reveal: false,
+            diagnose: Diagnose::Never,
             reads_details: false,
-            hash_body,
-            last_secret,
-            diagnosed,
-            last_receiver,
+            hash_body: BodyHash::sha256,
+            last_secret: HashMap::default(),
+            diagnosed: HashMap::default(),
+            last_receiver: LastReceiver::default(),
         }
     }
 
@@ -141,7 +151,7 @@ impl<'a> Fingerprinter<'a> {
 
         let receiver = self.receiver(provider, request);
         let mut fingerprint = identify(provider, view, delivery, receiver, payload.content(provider));
-        fingerprint.url = self.last_receiver.2.clone();
+        fingerprint.url = self.last_receiver.spelling.clone();
         fingerprint.elements = elements(provider, view, delivery);
         if self.reads_details {
             fingerprint.details = Details::read(&fingerprint, view, delivery);
@@ -203,13 +213,13 @@ impl<'a> Fingerprinter<'a> {
     }
 
     fn receiver(&mut self, provider: &Provider, request: &Request) -> Receiver {
-        if self.last_receiver.0 != request.url {
+        if self.last_receiver.url != request.url {
             let url = address(provider, request);
             let receiver = if self.reveal { Receiver::revealed(&url) } else { Receiver::new(&url) };
             let spelling = (url != receiver.url()).then(|| url.as_str().into());
-            self.last_receiver = (request.url.clone(), receiver, spelling);
+            self.last_receiver = LastReceiver { url: request.url.clone(), receiver, spelling };
         }
-        self.last_receiver.1.clone()
+        self.last_receiver.receiver.clone()
     }
 
     /// The verdict, and the signed bytes if the evidence rewrote them and a repair finds them.
@@ -244,7 +254,9 @@ impl<'a> Fingerprinter<'a> {
             }
             _ => {}
         }
-        self.last_secret.extend(check.secret.map(|index| (sender, index)));
+        if let Some(index) = check.secret {
+            self.last_secret.insert(sender, index);
+        }
         (check, None)
     }
 }
@@ -288,25 +300,15 @@ fn identify(
     let (ids, request) = (&provider.identity, &delivery.request);
     let stated = |pick: fn(&Stated) -> &Option<Text>| pick(delivery.stated.as_deref()?).clone();
     let items = provider.items(view).into_iter().map(|item| View { item: Some(item), ..view }).collect_vec();
-    // A batch goes by the same element in whatever order its elements come.
+    // A batch is named after one element: the least, so that their order does not matter.
     let lead =
         items.iter().copied().min_by_key(|item| (read(ids.resource_in(*item).id, *item), read(&ids.event, *item)));
     let view = lead.unwrap_or(view);
-    let any = |conditions: &[Condition]| conditions.iter().any(|when| when.holds(|location| view.get(location)));
 
     let has_event = ids.event_when.holds(|location| view.get(location));
     let event = if has_event { read(&ids.event, view) } else { None };
     let event = event.or_else(|| stated(|stated| &stated.event));
-    let change = match &ids.change {
-        _ if items.len() > 1 => {
-            let each = items.iter().map(|item| read(ids.change.as_ref().unwrap_or(&ids.event), *item));
-            each.collect::<Option<Vec<_>>>().map(|ids| ids.into_iter().sorted().dedup().join("\n").into())
-        }
-        // The change's id is in the body. Where a log kept no body, the event id that it states stands in.
-        Some(change) if ids.change_spans_topics => read(change, view).or_else(|| event.clone()),
-        Some(change) => read(change, view),
-        None => event.clone(),
-    };
+    let change = change_id(provider, view, &items, event.as_ref());
     let fields = ids.resource_in(view);
     let resource = read(fields.id, view);
     let hash = |text: Text| xxh3_64(text.as_bytes());
@@ -316,30 +318,12 @@ fn identify(
         None if provider.snapshots.is_some() && resource.is_some() => Sameness::Snapshot,
         None => Sameness::Request(read(&ids.repeat, view).map(hash)),
     };
-    let role = if any(&ids.ping) {
-        Role::Ping
-    } else if any(&ids.unsent) && !delivery.answer.acknowledged() && !receiver.is_known() {
-        Role::Unsent
-    } else if resource.is_none() && any(&ids.api_error) {
-        Role::ApiError
-    } else if provider.identity.topic.0.is_empty()
-        && request.body.is_empty()
-        && !matches!(request.method.as_str(), "POST" | "PUT" | "PATCH")
-    {
-        Role::Other
-    } else {
-        Role::Event
-    };
-    let paid =
-        provider.payments.iter().find(|rule| rule.when.holds(|location| view.get(location)) && !any(&rule.unless));
-    let payment =
-        paid.and_then(|rule| Some(Payment { order: read(&rule.order, view)?, amount: read(&rule.amount, view) }));
     Fingerprint {
         n: 0,
         provider,
-        role,
+        role: role(provider, view, delivery, &receiver, resource.is_some()),
         source: read(&ids.source, view).map(SharedText::from),
-        test: any(&ids.test),
+        test: any_holds(&ids.test, view),
         registration: read(&ids.registration, view)
             .or_else(|| stated(|stated| &stated.registration))
             .map(SharedText::from),
@@ -358,7 +342,7 @@ fn identify(
         signature: Signature::default(),
         marked_retry: read(&ids.attempt, view).is_some_and(|count| count != "0"),
         retry_reason: read(&ids.retry_reason, view).map(Box::new),
-        payment: payment.map(Box::new),
+        payment: payment(provider, view).map(Box::new),
         details: None,
         elements: Box::default(),
         element: 0,
@@ -374,6 +358,49 @@ fn identify(
         given: None,
         improved: false,
     }
+}
+
+/// The id that all deliveries of one change share, if the provider has one. For a batch it is that of all its `items`.
+fn change_id(provider: &Provider, view: View, items: &[View], event: Option<&Text>) -> Option<Text> {
+    let ids = &provider.identity;
+    match &ids.change {
+        _ if items.len() > 1 => {
+            let each = items.iter().map(|item| read(ids.change.as_ref().unwrap_or(&ids.event), *item));
+            each.collect::<Option<Vec<_>>>().map(|ids| ids.into_iter().sorted().dedup().join("\n").into())
+        }
+        // The change's id is in the body. Where a log kept no body, the event id that it states stands in.
+        Some(change) if ids.change_spans_topics => read(change, view).or_else(|| event.cloned()),
+        Some(change) => read(change, view),
+        None => event.cloned(),
+    }
+}
+
+fn role(provider: &Provider, view: View, delivery: &Delivery, receiver: &Receiver, has_resource: bool) -> Role {
+    let (ids, request) = (&provider.identity, &delivery.request);
+    if any_holds(&ids.ping, view) {
+        Role::Ping
+    } else if any_holds(&ids.unsent, view) && !delivery.answer.acknowledged() && !receiver.is_known() {
+        Role::Unsent
+    } else if !has_resource && any_holds(&ids.api_error, view) {
+        Role::ApiError
+    } else if ids.topic.0.is_empty()
+        && request.body.is_empty()
+        && !matches!(request.method.as_str(), "POST" | "PUT" | "PATCH")
+    {
+        Role::Other
+    } else {
+        Role::Event
+    }
+}
+
+fn payment(provider: &Provider, view: View) -> Option<Payment> {
+    let mut rules = provider.payments.iter();
+    let rule = rules.find(|rule| rule.when.holds(|location| view.get(location)) && !any_holds(&rule.unless, view))?;
+    Some(Payment { order: read(&rule.order, view)?, amount: read(&rule.amount, view) })
+}
+
+fn any_holds(conditions: &[Condition], view: View) -> bool {
+    conditions.iter().any(|when| when.holds(|location| view.get(location)))
 }
 
 /// A request's URL, less the parameters that its provider adds to each.

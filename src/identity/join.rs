@@ -180,13 +180,17 @@ impl<'e> Join<'e> {
         for of_resource in by_resource.into_values() {
             join.join_resource(subjects, of_resource);
         }
-        // A row whose status may mean done or not done is no effect, but leaves its subject unclear.
-        for (effects, unclear) in join.effects.iter_mut().zip(&mut join.unclear) {
+        join.drop_undecided_rows();
+        join
+    }
+
+    /// A row whose status may mean done or not done is no effect, but leaves its subject unclear.
+    fn drop_undecided_rows(&mut self) {
+        for (effects, unclear) in self.effects.iter_mut().zip(&mut self.unclear) {
             let rows = effects.len();
             effects.retain(|effect| effect.done.is_some());
             *unclear |= effects.is_empty() && rows > 0;
         }
-        join
     }
 
     fn mark_undone(&mut self, owners: &[usize], row: &'e Effect) {

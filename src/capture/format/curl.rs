@@ -24,18 +24,21 @@ pub fn recognise(head: &[u8], _: &Options) -> Option<Reader> {
 
 fn step(text: &[u8], last: bool, spot: Spot, outcomes: &mut Outcomes) -> Step {
     let Some(command) = shell::command(text, last) else {
-        if last {
-            outcomes.push((spot, Err("a quote is never closed; copy the command again".into())));
+        if !last {
+            return Step::More;
         }
-        return if last { Step::Took(text.len()) } else { Step::More };
+        outcomes.push((spot, Err("a quote is never closed; copy the command again".into())));
+        return Step::Took(text.len());
     };
     let too_long = command.words.len() > shell::MAX_WORDS;
     let mut words = command.words.into_iter().skip_while(|word| word == b"$");
     if words.next().is_some_and(|program| program == b"curl") {
-        let outcome = match command.expands {
-            _ if too_long => Err(format!("the command passes the limit of {} words; remove it", shell::MAX_WORDS)),
-            true => Err("the command uses a shell variable or substitution; write its value in single quotes".into()),
-            false => request(words).map(|request| Delivery { request, ..Delivery::default() }),
+        let outcome = if too_long {
+            Err(format!("the command passes the limit of {} words; remove it", shell::MAX_WORDS))
+        } else if command.expands {
+            Err("the command uses a shell variable or substitution; write its value in single quotes".into())
+        } else {
+            request(words).map(|request| Delivery { request, ..Delivery::default() })
         };
         outcomes.push((spot, outcome));
     }
@@ -90,6 +93,11 @@ fn request(mut words: impl Iterator<Item = Vec<u8>>) -> Result<Request, String> 
             _ => {}
         }
     }
+    complete(request, &data)
+}
+
+/// Fills in what curl would: the scheme, the method, and one body from all the `data` options.
+fn complete(mut request: Request, data: &[Vec<u8>]) -> Result<Request, String> {
     if request.url.is_empty() {
         return Err("the command has no URL; copy it again".into());
     }

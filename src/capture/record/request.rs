@@ -24,7 +24,7 @@ pub fn build(record: &Record, time: Option<&[u8]>, spot: Spot, chunk: &mut Parse
         Err(cause) => {
             chunk.problem(spot, cause);
             let names_provider = record.provider.is_some() || record.get(Field::Provider).is_some();
-            if let (Ok(request), false) = (request(record), names_provider) {
+            if !names_provider && let Ok(request) = request(record) {
                 chunk.concerns(request);
             }
             None
@@ -75,12 +75,6 @@ pub fn arrival(record: &Record, outer: Option<&[u8]>, options: &Options) -> Resu
 }
 
 pub fn request(record: &Record) -> Result<Request, String> {
-    let base64 = |text: &[u8]| {
-        let unwrapped = || text.iter().copied().filter(|b| !b.is_ascii_whitespace()).collect_vec();
-        text::from_base64(text)
-            .or_else(|| text::from_base64(&unwrapped()))
-            .ok_or("the body is not valid base64; export the record again")
-    };
     let raw = record.bytes(Field::RawBase64).map(base64).transpose()?;
     if let Some(request) = raw.as_deref().and_then(http::request) {
         return Ok(request);
@@ -90,6 +84,30 @@ pub fn request(record: &Record) -> Result<Request, String> {
         headers.push(name, &String::from_utf8_lossy(value.bytes()));
     }
     let partial_headers = record.get(Field::Headers).is_none() || headers.is_empty();
+    let (body, fidelity) = body_of(record, raw, &headers, partial_headers)?;
+
+    let line = record.text(Field::RequestLine).unwrap_or_default();
+    let mut line = line.split(' ');
+    let (line_method, line_target) = (line.next().unwrap_or_default(), line.next().unwrap_or_default());
+    let mut method = Text::from(record.text(Field::Method).unwrap_or(line_method.into()));
+    method.make_ascii_uppercase();
+    let mut target =
+        if line_target.is_empty() { record.text(Field::Url).unwrap_or_default() } else { line_target.into() };
+    if let Some(query) = record.get(Field::Query).map(query).filter(|query| !query.is_empty() && !target.contains('?'))
+    {
+        target = format!("{target}?{query}").into();
+    }
+    let url = absolute_url(&target, record.text(Field::Host).as_deref(), &headers);
+    Ok(Request { method, url, headers, partial_headers, body: body.into(), fidelity, compressed: None })
+}
+
+/// `raw` is the record's raw bytes, where they are not a whole HTTP request.
+fn body_of(
+    record: &Record,
+    raw: Option<Vec<u8>>,
+    headers: &Headers,
+    partial_headers: bool,
+) -> Result<(Vec<u8>, Fidelity), String> {
     let flagged = matches!(record.bytes(Field::IsBase64), Some(b"true" | b"1" | b"t"));
     let encoded = record.get(Field::BodyBase64).or(if flagged { record.get(Field::Body) } else { None });
     // Elastic's schema wraps the text, and Node writes a Buffer as a list of bytes.
@@ -104,7 +122,7 @@ pub fn request(record: &Record) -> Result<Request, String> {
     let (mut body, mut fidelity) = match (raw.or(buffer), encoded, written) {
         (Some(body), ..) => (body, Fidelity::Exact),
         (_, Some(encoded), _) => (base64(encoded.bytes())?, Fidelity::Exact),
-        (.., Some(parsed)) if parsed.is_container() => (rebuild(parsed, &headers), Fidelity::Rewritten),
+        (.., Some(parsed)) if parsed.is_container() => (rebuild(parsed, headers), Fidelity::Rewritten),
         (.., Some(body))
             if matches!(body.bytes(), b"[FILTERED]" | b"[REDACTED]" | b"[Redacted]" | b"[object Object]") =>
         {
@@ -131,20 +149,14 @@ pub fn request(record: &Record) -> Result<Request, String> {
         fidelity = Fidelity::Rewritten;
     }
     fidelity = fidelity.max(record.text(Field::BodyState).and_then(|state| state.parse().ok()).unwrap_or(fidelity));
+    Ok((body, fidelity))
+}
 
-    let line = record.text(Field::RequestLine).unwrap_or_default();
-    let mut line = line.split(' ');
-    let (line_method, line_target) = (line.next().unwrap_or_default(), line.next().unwrap_or_default());
-    let mut method = Text::from(record.text(Field::Method).unwrap_or(line_method.into()));
-    method.make_ascii_uppercase();
-    let mut target =
-        if line_target.is_empty() { record.text(Field::Url).unwrap_or_default() } else { line_target.into() };
-    if let Some(query) = record.get(Field::Query).map(query).filter(|query| !query.is_empty() && !target.contains('?'))
-    {
-        target = format!("{target}?{query}").into();
-    }
-    let url = absolute_url(&target, record.text(Field::Host).as_deref(), &headers);
-    Ok(Request { method, url, headers, partial_headers, body: body.into(), fidelity, compressed: None })
+fn base64(text: &[u8]) -> Result<Vec<u8>, &'static str> {
+    let unwrapped = || text.iter().copied().filter(|b| !b.is_ascii_whitespace()).collect_vec();
+    text::from_base64(text)
+        .or_else(|| text::from_base64(&unwrapped()))
+        .ok_or("the body is not valid base64; export the record again")
 }
 
 /// The JSON of a body that was stored as some language prints it.

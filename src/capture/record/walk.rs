@@ -197,14 +197,15 @@ impl<'w, 'o> Walk<'w, 'o> {
     fn queued(&mut self, envelope: &Envelope, message: Value, mut headers: Headers) {
         let (spot, options) = (self.context.spot, self.chunk.options);
         let decoded = if envelope.base64 { text::from_base64(message.bytes()) } else { None };
-        let body = decoded.unwrap_or_else(|| match message.is_container() {
-            true => logged::unindented(message),
-            false => message.bytes().to_vec(),
+        let body = decoded.unwrap_or_else(|| {
+            if message.is_container() { logged::unindented(message) } else { message.bytes().to_vec() }
         });
         if !options.senders.recognise(&headers) {
             headers = Headers::default();
         }
-        if let (Ok(document), true) = (Document::json(&body), headers.is_empty()) {
+        if headers.is_empty()
+            && let Ok(document) = Document::json(&body)
+        {
             let root = document.root();
             let wraps = envelope::find(root).is_some() || Record::generic(root, Origin::Json, options).has_headers();
             if wraps
@@ -280,6 +281,12 @@ impl<'w, 'o> Walk<'w, 'o> {
             }
             None => {}
         }
+        self.unshaped_record(value, origin, is_logged)
+    }
+
+    /// A record of no known shape, whose fields are told by their names. Says whether anything was made of it.
+    fn unshaped_record(&mut self, value: Value, origin: Origin, is_logged: bool) -> bool {
+        let (spot, options) = (self.context.spot, self.chunk.options);
         let mut record = Record::generic(value, origin, options);
         if !record.has_headers() && dump_in(value) {
             match request::arrival(&record, None, options) {

@@ -7,19 +7,51 @@ use crate::provider::{Names, Verdict};
 /// Leaves `kept` with the facts of both.
 pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
     let before = kept.clone();
-    // Lower is better. The better record is the base, and the other fills its gaps.
-    let quality = |record: &Fingerprint| {
-        let Names { source, registration, delivery, event, topic } = record.names();
-        let gaps = [source, registration, delivery, event, topic].iter().filter(|id| id.is_none()).count();
-        let unsealed = record.signature.verdict != Verdict::Sealed;
-        (record.body, unsealed, record.witness == Witness::EventList, gaps, record.slot.is_none())
-    };
-
+    // The better record is the base, and the other fills its gaps.
     let other_is_better = quality(other) < quality(&before);
     let rest = if other_is_better { &before } else { other };
     if other_is_better {
         *kept = Fingerprint { row: before.row, order: before.order, ambiguous: before.ambiguous, ..other.clone() };
     }
+    fill_gaps(kept, rest);
+    // Lower is better: a time of arrival before an event's own time, then the finer, then a start before an end.
+    let timing = |record: &&Fingerprint| {
+        (
+            record.witness == Witness::EventList,
+            record.arrival.map_or(u8::MAX, |a| a.resolution as u8 * 2 + u8::from(a.at_end)),
+        )
+    };
+    let timed = std::cmp::min_by_key(&before, other, timing);
+    kept.arrival = timed.arrival;
+    kept.order = kept.at().filter(|at| Some(*at) != before.at()).unwrap_or(before.order);
+    kept.answer = combine(timed.answer, if std::ptr::eq(timed, other) { before.answer } else { other.answer });
+    kept.witness = match (before.witness, other.witness) {
+        (Witness::Listener, _) | (_, Witness::Listener) => Witness::Listener,
+        (a, b) => a.min(b),
+    };
+    kept.given = before.given;
+    kept.improved = before.improved;
+    // A ruling is not stored with the delivery, so a change in it alone is no improvement.
+    let ruling = kept.ruling.take();
+    kept.improved |= *kept != Fingerprint { ruling: None, ..before.clone() };
+    kept.details = Details::of_both(&before, other);
+    let other_ruling_holds =
+        quality(other) <= quality(kept) || (kept.body_hash == other.body_hash && kept.topic == other.topic);
+    kept.ruling = if ruling.is_none() && other_ruling_holds { other.ruling.clone() } else { ruling };
+    let given = before.given.into_iter().chain(other.given).min();
+    kept.given = if given == Some(Verdict::Sealed) { Some(kept.signature.verdict) } else { given };
+}
+
+/// Lower is better.
+fn quality(record: &Fingerprint) -> impl Ord + use<> {
+    let Names { source, registration, delivery, event, topic } = record.names();
+    let gaps = [source, registration, delivery, event, topic].iter().filter(|id| id.is_none()).count();
+    let unsealed = record.signature.verdict != Verdict::Sealed;
+    (record.body, unsealed, record.witness == Witness::EventList, gaps, record.slot.is_none())
+}
+
+/// Takes from the worse record, `rest`, what it alone knows or knows better.
+fn fill_gaps(kept: &mut Fingerprint, rest: &Fingerprint) {
     // An event list shows neither the arrival nor the answer, so the place to cite is the one that does.
     if kept.witness == Witness::EventList && rest.witness != Witness::EventList {
         kept.place = rest.place.clone();
@@ -58,32 +90,6 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
     if rest.receiver.is_known() && (!kept.receiver.is_known() || reach(rest) > reach(kept)) {
         (kept.receiver, kept.url) = (rest.receiver.clone(), rest.url.clone());
     }
-    // Lower is better: a time of arrival before an event's own time, then the finer, then a start before an end.
-    let timing = |record: &&Fingerprint| {
-        (
-            record.witness == Witness::EventList,
-            record.arrival.map_or(u8::MAX, |a| a.resolution as u8 * 2 + u8::from(a.at_end)),
-        )
-    };
-    let timed = std::cmp::min_by_key(&before, other, timing);
-    kept.arrival = timed.arrival;
-    kept.order = kept.at().filter(|at| Some(*at) != before.at()).unwrap_or(before.order);
-    kept.answer = combine(timed.answer, if std::ptr::eq(timed, other) { before.answer } else { other.answer });
-    kept.witness = match (before.witness, other.witness) {
-        (Witness::Listener, _) | (_, Witness::Listener) => Witness::Listener,
-        (a, b) => a.min(b),
-    };
-    kept.given = before.given;
-    kept.improved = before.improved;
-    // A ruling is not stored with the delivery, so a change in it alone is no improvement.
-    let ruling = kept.ruling.take();
-    kept.improved |= *kept != Fingerprint { ruling: None, ..before.clone() };
-    kept.details = Details::of_both(&before, other);
-    let other_ruling_holds =
-        quality(other) <= quality(kept) || (kept.body_hash == other.body_hash && kept.topic == other.topic);
-    kept.ruling = if ruling.is_none() && other_ruling_holds { other.ruling.clone() } else { ruling };
-    let given = before.given.into_iter().chain(other.given).min();
-    kept.given = if given == Some(Verdict::Sealed) { Some(kept.signature.verdict) } else { given };
 }
 
 /// One answer from two records of it. If either shows a success, the receiver took the request, and an error in the
