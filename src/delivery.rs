@@ -127,7 +127,7 @@ impl Headers {
             start = middle + value_length as usize;
             let found = name_length as usize == name.len()
                 && self.text.as_bytes().get(at..middle)?.eq_ignore_ascii_case(name.as_bytes());
-            found.then(|| self.text.get(middle..start))?
+            if found { self.text.get(middle..start) } else { None }
         })
     }
 
@@ -138,9 +138,8 @@ impl Headers {
     /// Replaces every header of this name with one, in the place of the first.
     pub fn set(&mut self, name: &str, value: &str) {
         let mut value = Some(value);
-        let replaced = self.iter().filter_map(|(other, old)| match other.eq_ignore_ascii_case(name) {
-            true => Some((other, value.take()?)),
-            false => Some((other, old)),
+        let replaced = self.iter().filter_map(|(other, old)| {
+            if other.eq_ignore_ascii_case(name) { Some((other, value.take()?)) } else { Some((other, old)) }
         });
         *self = replaced.collect();
         if let Some(value) = value {

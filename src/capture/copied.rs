@@ -51,7 +51,8 @@ fn push_with_spaces(line: &[u8], out: &mut Vec<u8>) {
         match (*byte, open_quote) {
             // A stray quote in the words before it must not turn the strings of the JSON inside out.
             (b'{', _) if !in_json && after.trim_ascii_start().starts_with(b"\"") => {
-                (open_quote, in_json) = (None, true)
+                open_quote = None;
+                in_json = true;
             }
             (b'\\', Some(_)) => length = rest.len().min(2),
             (b'"', None) => open_quote = Some(b'"'),

@@ -76,7 +76,8 @@ pub fn each_piece(
             None if buffer.len() >= MAX_RECORD => {
                 sink.problem(Spot::Line(line), too_long());
                 line = line.saturating_add(newlines(&buffer));
-                (buffer, skipping) = (Vec::new(), true);
+                buffer = Vec::new();
+                skipping = true;
             }
             None => {}
         }

@@ -16,7 +16,11 @@ pub fn start_line(text: &[u8]) -> Option<Start<'_>> {
     let mut words = text[..end].trim_ascii_end().splitn(3, |b| *b == b' ').map(str::from_utf8);
     match (words.next()?.ok()?, words.next()?.ok()?, words.next()) {
         (method, target, Some(Ok("HTTP/1.1" | "HTTP/1.0" | "HTTP/2" | "HTTP/2.0"))) => {
-            METHODS.contains(&method).then_some(Start::Request { method, target })
+            if METHODS.contains(&method) {
+                Some(Start::Request { method, target })
+            } else {
+                None
+            }
         }
         (version, status, _) if version.starts_with("HTTP/") => Some(Start::Response { status: status.parse().ok()? }),
         _ => None,

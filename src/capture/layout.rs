@@ -58,7 +58,11 @@ fn directive(text: &str) -> (String, Escape) {
             ('\'' | '"', None) => quote = Some(letter),
             (_, None) => bare.push(letter),
             (_, Some(open)) if letter == open => quote = None,
-            ('\\', _) => layout.extend(letters.next().map(|next| if next == 't' { '\t' } else { next })),
+            ('\\', _) => match letters.next() {
+                Some('t') => layout.push('\t'),
+                Some(next) => layout.push(next),
+                None => {}
+            },
             _ => layout.push(letter),
         }
     }

@@ -26,7 +26,9 @@ pub fn command(text: &[u8], last: bool) -> Option<ShellCommand> {
             }
             [b'\\', b'\r', b'\n', after @ ..] | [b'\\', b'\n' | b'\r', after @ ..] => after,
             [b' ' | b'\t', after @ ..] => {
-                command.words.extend(word.take());
+                if let Some(word) = word.take() {
+                    command.words.push(word);
+                }
                 command.words.truncate(MAX_WORDS + 1);
                 after
             }
@@ -45,7 +47,9 @@ pub fn command(text: &[u8], last: bool) -> Option<ShellCommand> {
             }
         };
     }
-    command.words.extend(word);
+    if let Some(word) = word {
+        command.words.push(word);
+    }
     Some(ShellCommand { length: text.len() - rest.len(), ..command })
 }
 
@@ -73,11 +77,12 @@ pub fn ansi_c<'a>(mut rest: &'a [u8], close: Option<u8>, word: &mut Vec<u8>) -> 
     let number = |text: &'a [u8], radix: u32, most: usize| {
         let digits = text.iter().take(most).map_while(|b| char::from(*b).to_digit(radix));
         let (value, length) = digits.fold((0, 0), |(value, length), digit| (value * radix + digit, length + 1));
-        (length > 0).then(|| (value, &text[length..]))
+        if length > 0 { Some((value, &text[length..])) } else { None }
     };
     loop {
         let (byte, after) = match rest {
-            [] => return close.is_none().then_some(rest),
+            [] if close.is_none() => return Some(rest),
+            [] => return None,
             [byte, after @ ..] if Some(*byte) == close => return Some(after),
             [b'\\', letter @ (b'u' | b'U'), digits @ ..] => {
                 match number(digits, 16, if *letter == b'u' { 4 } else { 8 }) {

@@ -76,11 +76,11 @@ impl Rotated<'_> {
             let (date, hash) = rest.strip_suffix(".log")?.split_at_checked(10)?;
             let age = Reverse(age.trim_start_matches('.').parse().ok());
             let original = after.is_empty() && hash.bytes().skip(1).all(|b| b.is_ascii_hexdigit());
-            return original.then_some(Rotated { log: WOOCOMMERCE, date, age });
+            return if original { Some(Rotated { log: WOOCOMMERCE, date, age }) } else { None };
         }
         let aged = || after.strip_prefix('.')?.split_once('.')?.0.parse().ok();
         let age = age.or_else(aged);
-        (after.is_empty() || age.is_some()).then_some(Rotated { log: stem, date: "", age: Reverse(age) })
+        if after.is_empty() || age.is_some() { Some(Rotated { log: stem, date: "", age: Reverse(age) }) } else { None }
     }
 }
 

@@ -131,7 +131,9 @@ impl<'a> UnsureKeys<'a> {
                     has_pruned = true;
                     unsure.scopes_with_pruned.insert(&change.scope);
                 }
-                if let (true, Some(key)) = (change.lacks_source, change.declared_key()) {
+                if change.lacks_source
+                    && let Some(key) = change.declared_key()
+                {
                     unsure.sourceless.insert((change.scope.without_source(), key));
                 }
             }

@@ -112,9 +112,13 @@ impl Steps<'_> {
                 newer: &newer,
             };
             let operation = assessment.standing().map(|standing| self.operation(&assessment, standing, &used));
-            conclusions.doubled.extend(doubled(&assessment));
+            if let Some(doubled) = doubled(&assessment) {
+                conclusions.doubled.push(doubled);
+            }
             newer.pass(&self.group.changes[at], &self.records[at], operation.as_ref().map(|found| &found.standing));
-            found.extend(operation.map(|operation| (at, operation)));
+            if let Some(operation) = operation {
+                found.push((at, operation));
+            }
         }
         for (at, operation) in found.into_iter().rev() {
             conclusions.sends.push(at);
@@ -160,7 +164,7 @@ fn key(assessment: &Assessment, standing: &Standing, used: &HashSet<&str>) -> Ke
         };
     }
     let has_own_key = !matches!(standing.reason, Some(Reason::Folded | Reason::Lifecycle));
-    if let (Some(text), true) = (change.declared_key(), has_own_key) {
+    if has_own_key && let Some(text) = change.declared_key() {
         return new(text.clone(), true);
     }
     if let Some(attempt) = record.last_attempt.filter(|attempt| !attempt.key.declared) {

@@ -98,7 +98,8 @@ impl<'a> ChangeRecord<'a> {
                 let forced = release.is_some() || self.arrived.is_some();
                 let attempt = Attempt { id: fact.id, delivery: fact.delivery, key, forced };
                 self.taken.push(attempt);
-                (self.last_attempt, self.declined) = (Some(attempt), None);
+                self.last_attempt = Some(attempt);
+                self.declined = None;
             }
             Event::Result(outcome, _) if outcome.certainty().is_none() => self.forget_attempt(fact),
             Event::Result(..) | Event::RunDied => self.settled = Some(fact.id),

@@ -96,10 +96,7 @@ impl Style {
                 out.extend_from_slice(&[b'\\', letter]);
             } else if coded {
                 for unit in c.encode_utf16(&mut [0; 2]) {
-                    let _ = match self.upper_hex {
-                        true => write!(out, "\\u{unit:04X}"),
-                        false => write!(out, "\\u{unit:04x}"),
-                    };
+                    let _ = if self.upper_hex { write!(out, "\\u{unit:04X}") } else { write!(out, "\\u{unit:04x}") };
                 }
             } else if c.is_ascii() {
                 out.push(c as u8);

@@ -137,7 +137,7 @@ impl<'d> Value<'d> {
 
     /// The bytes of a string, number or boolean.
     pub fn scalar(self) -> Option<&'d [u8]> {
-        matches!(self.kind(), Kind::String | Kind::Number | Kind::Bool).then(|| self.bytes())
+        if matches!(self.kind(), Kind::String | Kind::Number | Kind::Bool) { Some(self.bytes()) } else { None }
     }
 
     pub fn text(self) -> Option<Cow<'d, str>> {
@@ -147,7 +147,10 @@ impl<'d> Value<'d> {
     pub fn children(self) -> impl Iterator<Item = Value<'d>> + Clone {
         let (mut index, end) = (self.index + 1, self.node().next);
         std::iter::from_fn(move || {
-            let child = (index < end).then_some(Value { document: self.document, index })?;
+            if index >= end {
+                return None;
+            }
+            let child = Value { document: self.document, index };
             index = child.node().next;
             Some(child)
         })

@@ -262,7 +262,7 @@ impl Fingerprint {
     /// Its content, where only that tells it from the other changes that share its event id.
     pub fn telling_content(&self) -> Option<u64> {
         let is_shared = self.provider.identity.event_spans_resources && matches!(self.sameness, Sameness::Event(_));
-        (is_shared && self.resource.is_none()).then_some(self.content)
+        if is_shared && self.resource.is_none() { Some(self.content) } else { None }
     }
 
     /// A fingerprint for each change that it carries: itself, or each element of a batch.

@@ -156,8 +156,9 @@ impl<'a> Fingerprinter<'a> {
         if self.reads_details {
             fingerprint.details = Details::read(&fingerprint, view, delivery);
         }
-        let hash = || *body.hash.get_or_init(|| (self.hash_body)(body.bytes));
-        fingerprint.body_hash = (request.fidelity != Fidelity::Absent).then(hash);
+        if request.fidelity != Fidelity::Absent {
+            fingerprint.body_hash = Some(*body.hash.get_or_init(|| (self.hash_body)(body.bytes)));
+        }
         let (mut check, repaired) = self.check(outer, &fingerprint);
         if stated.is_some_and(|stated| stated.sealed) && !check.verdict.matched() {
             (check.verdict, check.cause) = (Verdict::Sealed, None);
@@ -216,7 +217,7 @@ impl<'a> Fingerprinter<'a> {
         if self.last_receiver.url != request.url {
             let url = address(provider, request);
             let receiver = if self.reveal { Receiver::revealed(&url) } else { Receiver::new(&url) };
-            let spelling = (url != receiver.url()).then(|| url.as_str().into());
+            let spelling = if url != receiver.url() { Some(url.as_str().into()) } else { None };
             self.last_receiver = LastReceiver { url: request.url.clone(), receiver, spelling };
         }
         self.last_receiver.receiver.clone()

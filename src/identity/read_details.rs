@@ -17,7 +17,8 @@ impl Details {
     pub(super) fn read(d: &Fingerprint, view: View, delivery: &Delivery) -> Option<Box<Details>> {
         let mut details = Details::of_payload(d, view);
         if let Some(stated) = &delivery.stated {
-            (details.redirect, details.forward) = (stated.redirect.clone(), stated.forward);
+            details.redirect = stated.redirect.clone();
+            details.forward = stated.forward;
         }
         if details == Details::default() { None } else { Some(details.into()) }
     }

@@ -107,7 +107,9 @@ impl Intake {
             unused.push(format!("Not all of {} could be read", crate::text::list(files)));
         }
         unused.extend(self.gaps.iter().map(|gap| gap.trim_end_matches('.').to_owned()));
-        unused.extend(self.unused_queue());
+        if let Some(queue) = self.unused_queue() {
+            unused.push(queue);
+        }
         unused
     }
 }

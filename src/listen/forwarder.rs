@@ -64,7 +64,8 @@ impl TargetForwarder {
     }
 
     pub fn reconfigure(&mut self, forward: Option<&'static ForwardTarget>) {
-        (self.forward, self.profile) = (forward, None);
+        self.forward = forward;
+        self.profile = None;
         self.search_again();
         match forward {
             Some(forward) => {

@@ -115,7 +115,8 @@ impl<'l> LedgerWriter<'l> {
                 self.forwarders.push(TargetForwarder::new(target, forward, engine, self.links.log.clone()));
             }
         }
-        (self.settings, self.health_rest) = (settings, Rest::default());
+        self.settings = settings;
+        self.health_rest = Rest::default();
         self.links.publisher.send_replace(settings);
         self.configuration.applied(&stranded);
         Ok(())
@@ -196,7 +197,9 @@ impl<'l> LedgerWriter<'l> {
         let mut turned = Vec::new();
         for (_, arrivals) in arrivals.into_iter().into_group_map_by(|arrived| std::ptr::from_ref(arrived.route)) {
             let forwarder = arrivals[0].route.forward.and_then(|forward| self.forwarder(self.targets[forward]));
-            turned.extend(forwarder);
+            if let Some(forwarder) = forwarder {
+                turned.push(forwarder);
+            }
             outcome = outcome.and(self.store(arrivals, forwarder));
         }
         for (_, forwarder) in self.forwarders.iter_mut().enumerate().filter(|(at, _)| !turned.contains(at)) {
@@ -286,6 +289,7 @@ fn reroute(arrived: &mut Arrived, settings: &'static Settings) -> bool {
         return true;
     }
     let Some(route) = settings.route(arrived.route.path.as_deref().unwrap_or_default()) else { return false };
-    (arrived.route, arrived.fingerprint.ruling) = (route, None);
+    arrived.route = route;
+    arrived.fingerprint.ruling = None;
     route.senders.contains(&arrived.fingerprint.provider)
 }

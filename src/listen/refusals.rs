@@ -58,7 +58,8 @@ impl RefusalCounter {
             if !is_removed && !has_ended {
                 let tally = RouteRefusals::find_or_add(&mut tallies, &hour.route, &hour.provider, hour.last);
                 tally.in_a_row = tally.in_a_row.saturating_add(hour.requests);
-                (tally.unsaved.last, tally.has_unknown_senders) = (tally.unsaved.last.max(hour.last), route.is_some());
+                tally.unsaved.last = tally.unsaved.last.max(hour.last);
+                tally.has_unknown_senders = route.is_some();
             }
         }
         Ok(RefusalCounter(Mutex::new(tallies)))
@@ -76,10 +77,13 @@ impl RefusalCounter {
         if unsaved.requests == 0 {
             unsaved.first = now;
         }
-        (unsaved.requests, unsaved.last) = (unsaved.requests.saturating_add(1), now);
+        unsaved.requests = unsaved.requests.saturating_add(1);
+        unsaved.last = now;
         *in_a_row = in_a_row.saturating_add(1);
-        if senders.len() < MOST_SENDERS {
-            senders.extend(request.map(sender));
+        if senders.len() < MOST_SENDERS
+            && let Some(request) = request
+        {
+            senders.insert(sender(request));
         }
     }
 
@@ -92,7 +96,9 @@ impl RefusalCounter {
             let may_be_another =
                 tally.has_unknown_senders && names_a_sender(d.provider, d.source.as_deref(), d.registration.as_deref());
             if (tally.senders.is_empty() && !may_be_another) || tally.unsaved.last.plus(QUIET) < now {
-                (tally.in_a_row, tally.senders, tally.has_unknown_senders) = Default::default();
+                tally.in_a_row = 0;
+                tally.senders = Default::default();
+                tally.has_unknown_senders = false;
             }
         }
     }
@@ -113,7 +119,8 @@ impl RefusalCounter {
     pub fn mark_saved(&self, saved: &[ledger::Refusals]) {
         for tally in self.tallies().iter_mut() {
             if let Some(saved) = saved.iter().find(|saved| tally.is_for(&saved.route, &saved.provider)) {
-                (tally.unsaved.requests, tally.unsaved.first) = (tally.unsaved.requests - saved.requests, saved.last);
+                tally.unsaved.requests -= saved.requests;
+                tally.unsaved.first = saved.last;
             }
         }
     }

@@ -65,7 +65,9 @@ fn respond(status: StatusCode, content_type: &'static str, body: impl Into<Bytes
     *response.status_mut() = status;
     let headers = response.headers_mut();
     // A definition's own type may be no valid header.
-    headers.extend(HeaderValue::from_str(content_type).map(|value| (CONTENT_TYPE, value)));
+    if let Ok(value) = HeaderValue::from_str(content_type) {
+        headers.insert(CONTENT_TYPE, value);
+    }
     // The answer to a challenge repeats the sender's text.
     headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     if status == StatusCode::SERVICE_UNAVAILABLE {

@@ -134,7 +134,8 @@ impl Circuit {
     }
 
     fn resume(&mut self) {
-        (self.phase, self.narrowed) = (Phase::Resuming, Some(1));
+        self.phase = Phase::Resuming;
+        self.narrowed = Some(1);
     }
 
     fn doubled(&self, first: Duration) -> Duration {

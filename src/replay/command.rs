@@ -86,7 +86,9 @@ impl Shell {
     }
 
     pub async fn kill(child: &mut Child) {
-        child.id().into_iter().for_each(kill_group);
+        if let Some(group) = child.id() {
+            kill_group(group);
+        }
         let _ = child.kill().await;
     }
 

@@ -179,7 +179,7 @@ impl Endpoint {
         let outcome = if external_id.is_some() { Outcome::Succeeded } else { outcome };
         let may_go_again = outcome < Outcome::Accepted && outcome != Outcome::Terminal;
         let retry_after = if may_go_again { retry_after } else { None };
-        let refusal = (outcome < Outcome::Accepted).then(|| readable(response.headers(), &body));
+        let refusal = if outcome < Outcome::Accepted { Some(readable(response.headers(), &body)) } else { None };
         let attempt = AttemptResult::new(outcome, format!("HTTP {status}"));
         (AttemptResult { status: Some(status), external_id, retry_after, ..attempt }, refusal)
     }

@@ -65,7 +65,7 @@ impl Pace {
         if self.failures >= PATIENCE {
             return Some(Stop::TargetDown);
         }
-        self.limits.is_too_long(self.paused_until, now).then_some(Stop::Paused(self.paused_until))
+        if self.limits.is_too_long(self.paused_until, now) { Some(Stop::Paused(self.paused_until)) } else { None }
     }
 
     /// How many may be in flight. After a failure, no more than could fail before the run stops.

@@ -97,7 +97,9 @@ impl Queue {
     pub fn land(&mut self, lane: Lane) {
         if let Some(&QueueState::Taken(next)) = self.places.get(&lane) {
             self.leave(lane);
-            next.into_iter().for_each(|next| self.make_ready(lane, next));
+            if let Some(next) = next {
+                self.make_ready(lane, next);
+            }
         }
     }
 

@@ -66,13 +66,17 @@ impl Watched {
         drop(lock);
         let child = spawned?;
         let watched = Watched(child.id());
-        watchdog.groups.extend(watched.0);
+        if let Some(group) = watched.0 {
+            watchdog.groups.push(group);
+        }
         watchdog.tell();
         Ok((child, watched))
     }
 
     pub fn kill(&self) {
-        self.0.into_iter().for_each(kill_group);
+        if let Some(group) = self.0 {
+            kill_group(group);
+        }
     }
 }
 

@@ -94,7 +94,9 @@ fn own_attempts(review: &Review, d: &Fingerprint) -> Vec<AttemptSpan> {
             Event::Attempt(..) => began = Some(fact.at),
             Event::Result(outcome, _) if outcome.certainty().is_none() => {}
             Event::Result(..) | Event::RunDied => {
-                spans.extend(began.map(|began| AttemptSpan { began, ended: fact.at }))
+                if let Some(began) = began {
+                    spans.push(AttemptSpan { began, ended: fact.at });
+                }
             }
             Event::Resolve(Resolution::Absent, _) => spans.clear(),
             _ => {}

@@ -56,7 +56,11 @@ impl Dialect {
             if !sample.first().is_some_and(|row| queue::is_row(row.root())) {
                 guess::name_columns(&mut dialect.columns, &sample, options);
             }
-            (dialect.columns.len() > 1 || (header.is_some() && delimiter == b'|')).then_some((dialect, rows))
+            if dialect.columns.len() > 1 || (header.is_some() && delimiter == b'|') {
+                Some((dialect, rows))
+            } else {
+                None
+            }
         })
     }
 
@@ -103,7 +107,7 @@ fn header_row(rows: &[ByteRecord], options: &Options) -> Option<usize> {
         let names = row.iter().map(<[u8]>::trim_ascii).filter(|cell| !cell.is_empty()).collect_vec();
         let known = names.iter().filter(|name| field::is_known_name(name, &options.mappings)).count();
         let fits = names.iter().all(|name| is_name(name)) && (known > 1 || names.len() * 2 > width);
-        (fits && (known > 0 || names.len() > 1)).then_some(((known, names.len()), std::cmp::Reverse(at)))
+        if fits && (known > 0 || names.len() > 1) { Some(((known, names.len()), std::cmp::Reverse(at))) } else { None }
     });
     scored.max().map(|(_, at)| at.0)
 }

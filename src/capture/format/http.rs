@@ -15,12 +15,14 @@ pub fn recognise(head: &[u8], _: &Options) -> Option<Reader> {
 
 fn step(text: &[u8], last: bool, spot: Spot, outcomes: &mut Outcomes) -> Step {
     // Editors drop the blank line that ends the last answer's headers.
-    let mended = |cause| match text.starts_with(b"HTTP/") && last {
-        true => match message(&[text.trim_ascii_end(), b"\r\n\r\n"].concat(), true) {
+    let mended = |cause| {
+        if !last || !text.starts_with(b"HTTP/") {
+            return Err(cause);
+        }
+        match message(&[text.trim_ascii_end(), b"\r\n\r\n"].concat(), true) {
             Ok(Some((response, status, length))) if length >= text.len() => Ok(Some((response, status, text.len()))),
             _ => Err(cause),
-        },
-        false => Err(cause),
+        }
     };
     match message(text, last).or_else(mended) {
         Ok(None) => Step::More,

@@ -37,7 +37,7 @@ pub fn recognise_json(head: &[u8], options: &Options) -> Option<Reader> {
     if options.effects || (!is_log && (is_native || lines.clone().all(is_json))) {
         return Some(reader(records));
     }
-    first.starts_with(b"{").then(|| reader(entries))
+    if first.starts_with(b"{") { Some(reader(entries)) } else { None }
 }
 
 /// Text in whose first lines there are requests. It might otherwise pass for a table without a header.
@@ -52,7 +52,7 @@ pub fn recognise_requests(head: &[u8], options: &Options) -> Option<Reader> {
     let (mut trial, mut log) = (ParsedChunk::new(options, ""), Log::default());
     entries(&head[..head.len().min(frame::CHUNK)], 1, &mut log, &mut trial);
     log.finish(&mut trial);
-    (!trial.found.deliveries.is_empty()).then_some(reader)
+    if !trial.found.deliveries.is_empty() { Some(reader) } else { None }
 }
 
 pub fn recognise_text(head: &[u8], options: &Options) -> Option<Reader> {

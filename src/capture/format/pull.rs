@@ -72,7 +72,9 @@ fn copy_and_check(input: &mut dyn Read) -> io::Result<(File, Integrity)> {
         if !line.trim_ascii().is_empty() {
             integrity = match (integrity, Ending::parse(&line)) {
                 (Integrity::CutShort, None) => {
-                    seal.iter_mut().for_each(|seal| seal.add(&line));
+                    if let Some(seal) = &mut seal {
+                        seal.add(&line);
+                    }
                     Integrity::CutShort
                 }
                 (Integrity::CutShort, Some(Ending { seal: None })) => Integrity::NeverSealed,

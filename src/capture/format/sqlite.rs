@@ -153,7 +153,8 @@ fn fitting(database: &Connection, name: &str, options: &Options) -> rusqlite::Re
     };
     let fits = trial.found.recognised() > trial.found.deliveries.iter().filter(|delivery| is_prose(delivery)).count();
     let is_chosen = options.tables.iter().any(|wanted| wanted.eq_ignore_ascii_case(name));
-    Ok((fits || (is_chosen && trial.found.recognised() > 0)).then(|| SqliteTable { name: name.to_owned(), columns }))
+    let is_evidence = fits || (is_chosen && trial.found.recognised() > 0);
+    Ok(if is_evidence { Some(SqliteTable { name: name.to_owned(), columns }) } else { None })
 }
 
 fn read_table(database: &Connection, table: SqliteTable, sink: &mut Sink) -> rusqlite::Result<()> {

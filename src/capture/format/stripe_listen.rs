@@ -77,7 +77,9 @@ fn forwarded(id: Option<&str>, forward: Forward) -> Delivery {
 impl ForwardedEvent {
     fn take(&mut self, reply: AnswerLine) {
         self.delivery.arrival = self.delivery.arrival.or(Some(reply.arrival));
-        (self.delivery.answer, self.delivery.request.url, self.is_waiting) = (reply.answer, reply.url, false);
+        self.delivery.answer = reply.answer;
+        self.delivery.request.url = reply.url;
+        self.is_waiting = false;
     }
 
     fn awaits(&self, id: &str) -> bool {

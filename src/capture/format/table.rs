@@ -75,7 +75,7 @@ impl RowLimit<'_> {
             return Some(frame::too_long());
         }
         // The commas of a body in a quoted cell are counted too.
-        (self.delimiters > MAX_COLUMNS + MAX_VALUES).then(too_many_columns)
+        if self.delimiters > MAX_COLUMNS + MAX_VALUES { Some(too_many_columns()) } else { None }
     }
 }
 
@@ -100,7 +100,10 @@ fn read(input: &mut dyn Read, sink: &mut Sink, dialect: Arc<Dialect>) -> io::Res
         let limit = reader.get_mut();
         (limit.bytes, limit.delimiters) = (0, 0);
         let more = reader.read_byte_record(&mut row);
-        let passed = reader.get_ref().passed().or_else(|| (row.len() > MAX_COLUMNS).then(too_many_columns));
+        let mut passed = reader.get_ref().passed();
+        if passed.is_none() && row.len() > MAX_COLUMNS {
+            passed = Some(too_many_columns());
+        }
         let going_on = matches!(more, Ok(true)) && passed.is_none();
         if going_on && skip > 0 {
             skip -= 1;

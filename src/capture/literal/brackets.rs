@@ -68,7 +68,7 @@ fn members(cursor: &mut Cursor, closing: &str, syntax: Syntax, is_call: bool) ->
             }
         }
     })?;
-    if let (Some(opening), true) = (only_value, is_call) {
+    if is_call && let Some(opening) = only_value {
         cursor.out[opening] = b' ';
         cursor.out.pop();
     }
@@ -85,7 +85,8 @@ fn skip_filler(cursor: &mut Cursor) -> bool {
         } else if cursor.eat("...") || cursor.eat("…") {
             cursor.take_while(|byte| byte.is_ascii_alphanumeric() || b" .".contains(&byte));
             cursor.eat(",");
-            (cursor.abridged, dots) = (true, true);
+            cursor.abridged = true;
+            dots = true;
         } else {
             return dots;
         }
@@ -102,7 +103,7 @@ fn key(cursor: &mut Cursor, syntax: Syntax) -> Option<Vec<u8>> {
     } else {
         cursor.eat(":");
         let name = cursor.take_while(|byte| byte.is_ascii_alphanumeric() || b"_-$.".contains(&byte));
-        (!name.is_empty()).then(|| name.to_vec())
+        if !name.is_empty() { Some(name.to_vec()) } else { None }
     };
     if bracketed {
         cursor.take_while(|byte| byte != b']' && byte != b'\n');

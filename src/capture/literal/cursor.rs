@@ -112,7 +112,8 @@ impl<'t> Cursor<'t> {
         let start = self.out.len();
         let result = value(self);
         if result.is_ok() || matches!(self.out.get(start), Some(b'{' | b'[')) {
-            (of.count, of.sound) = (of.count + 1, self.out.len());
+            of.count += 1;
+            of.sound = self.out.len();
         }
         result
     }
@@ -121,6 +122,6 @@ impl<'t> Cursor<'t> {
 impl Members {
     /// Where the container starts in the output, if it holds one value and no key.
     pub fn only_value(&self) -> Option<usize> {
-        (self.count == 1 && !self.is_map).then_some(self.opening)
+        if self.count == 1 && !self.is_map { Some(self.opening) } else { None }
     }
 }

@@ -17,7 +17,7 @@ pub fn map(cursor: &mut Cursor) -> Read {
 
 fn key(text: &[u8]) -> Option<&[u8]> {
     let length = text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(byte)).count();
-    (length > 0 && text.get(length) == Some(&b':')).then(|| &text[..length])
+    if length > 0 && text.get(length) == Some(&b':') { Some(&text[..length]) } else { None }
 }
 
 /// In a list nothing parts one text from the next, so they stay one. That is right for headers.

@@ -64,7 +64,7 @@ pub fn whole(text: &[u8]) -> Option<Literal<'_>> {
     let opening = start(first_line)?;
     let is_name = text[..opening].iter().all(|b| b.is_ascii_alphanumeric() || b"_(<#:% ".contains(b));
     let literal = parse(text);
-    (is_name && literal.state != Wholeness::Broken && literal.length == text.len()).then_some(literal)
+    if is_name && literal.state != Wholeness::Broken && literal.length == text.len() { Some(literal) } else { None }
 }
 
 #[cfg(test)]

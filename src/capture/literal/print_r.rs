@@ -18,7 +18,7 @@ fn heading(text: &[u8]) -> Option<usize> {
         _ => return None,
     };
     let after = &text[length..text.len().min(length + 4 * LONGEST_NAME)];
-    matches!(after.trim_ascii_start(), [] | [b'(', ..]).then_some(length)
+    if matches!(after.trim_ascii_start(), [] | [b'(', ..]) { Some(length) } else { None }
 }
 
 pub fn read(cursor: &mut Cursor) -> Read {

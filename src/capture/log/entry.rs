@@ -102,7 +102,8 @@ impl EntryReader<'_, '_> {
         if !walk.logged(document.root()) {
             self.chunk.found.log_lines += 1;
         }
-        (self.memory.stamp_lasts, self.memory.label) = (0, None);
+        self.memory.stamp_lasts = 0;
+        self.memory.label = None;
         Some(Step::Took(length))
     }
 
@@ -110,8 +111,10 @@ impl EntryReader<'_, '_> {
         if stamp::shows(prefix) {
             self.memory.stamp.clear();
             self.memory.stamp.extend(prefix.iter().take(stamp::REACH));
-            (self.memory.stamp_lasts, self.memory.is_timed) = (TIME_LASTS, true);
-            (self.memory.label, self.memory.in_answer) = (None, false);
+            self.memory.stamp_lasts = TIME_LASTS;
+            self.memory.is_timed = true;
+            self.memory.label = None;
+            self.memory.in_answer = false;
         }
     }
 
@@ -210,7 +213,9 @@ impl EntryReader<'_, '_> {
         let is_own = !stamp::shows(context.words) && matched.windows(4).any(|word| word == b" at ");
         let time = if is_own { Some(&matched[matched.len().saturating_sub(32)..]) } else { context.time };
         let Some(mut delivery) = request::build(&record, time, context.spot, self.chunk) else { return };
-        delivery.arrival.iter_mut().for_each(|arrival| arrival.at_end |= is_answer);
+        if let Some(arrival) = &mut delivery.arrival {
+            arrival.at_end |= is_answer;
+        }
         // A line in quotes is a server's, which shows much that the sender wrote.
         let senders = &*self.chunk.options.senders;
         if let (Some(status), None, "POST" | "") = (delivery.answer.status, &delivery.stated, &*delivery.request.method)
@@ -228,7 +233,8 @@ impl EntryReader<'_, '_> {
         }
         self.memory.in_answer =
             is_answer && !is_request && self.log.awaiting_body().is_none() && self.memory.has_requests;
-        (self.memory.label, self.memory.has_requests) = (None, true);
+        self.memory.label = None;
+        self.memory.has_requests = true;
         let stands_alone = is_request || is_given || delivery.stated.is_some();
         let part = Part::new(delivery, stands_alone, context);
         self.log.part(Part { wording: Wording::of(found.pattern.as_bytes()), ..part }, self.chunk);

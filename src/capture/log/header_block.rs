@@ -44,7 +44,8 @@ impl EntryReader<'_, '_> {
         if !is_recognised && !content::are_telling(&headers) {
             return false;
         }
-        (self.memory.in_answer, self.memory.has_requests) = (false, true);
+        self.memory.in_answer = false;
+        self.memory.has_requests = true;
         self.memory.wording_of_headers = Wording::of(context.words);
         let partial_headers = !has(&["user-agent"]);
         let request = Request { headers, partial_headers, ..Request::default() };

@@ -52,5 +52,5 @@ pub fn read(text: &[u8], line: &[u8], is_last: bool) -> Option<Indented> {
         return Some(Indented::Unfinished);
     }
     json.push(b'}');
-    has_request.then_some(Indented::Record { json, length: at })
+    if has_request { Some(Indented::Record { json, length: at }) } else { None }
 }

@@ -76,7 +76,7 @@ pub fn header(line: &[u8], in_block: bool) -> Option<(&str, &str)> {
     let fits = name.contains('-')
         || is(&["host", "accept", "connection", "authorization"])
         || (in_block && !is(&["body", "payload", "headers", "method", "url", "path", "status", "response", "info"]));
-    (fits && (name.contains('-') || !value.trim_ascii_start().starts_with('{'))).then_some((name, value))
+    if fits && (name.contains('-') || !value.trim_ascii_start().starts_with('{')) { Some((name, value)) } else { None }
 }
 
 /// A header that has a log line to itself, and where in the line it starts.

@@ -72,7 +72,7 @@ impl Spans {
         let (mut stretches, mut is_in_stretch) = (Vec::new(), false);
         for draft in drafts.iter_mut().rev().filter(|draft| draft.is_loose) {
             let (own, after) = (draft.delivery().answer, self.0.partition_point(|span| span.order < draft.order));
-            let own_event = draft.event.as_ref().filter(|_| !draft.borrowed.event);
+            let own_event = if draft.borrowed.event { None } else { draft.event.as_ref() };
             let may_own = |span: &&mut RequestSpan| {
                 let leeway = if span.in_turn_with.is_some_and(|own| own != draft.order) { LEEWAY } else { 0 };
                 Some(Time(span.start.0 + leeway)) <= draft.time()

@@ -178,7 +178,8 @@ impl Turns {
         }
         let (line, signs) = (claimed.map(|claimed| claimed.line), &mut self.signs);
         if signs.payloads == 0 {
-            (signs.first_payload, signs.leading_answer) = (Some(payload.part.spot), line.clone());
+            signs.first_payload = Some(payload.part.spot);
+            signs.leading_answer = line.clone();
         } else if line.is_none() {
             signs.unpreceded += 1;
         }

@@ -87,7 +87,8 @@ pub fn name_columns(columns: &mut [Vec<u8>], sample: &[Document], options: &Opti
             records.iter().any(|record| record.get(*field).is_some() || (*field == Field::Body && record.has_body()));
         let mut candidates = guesses.iter().positions(|guess| *guess == Some(*field));
         // Of two columns that could be the body, neither is taken: --map must say.
-        if let (Some(first), false) = (candidates.next(), claimed)
+        if !claimed
+            && let Some(first) = candidates.next()
             && (*field == Field::Time || candidates.next().is_none())
         {
             columns[first] = <&str>::from(field).into();

@@ -209,10 +209,16 @@ pub fn line<'d>(
     let in_words = || noted::event_in(wording(line, context), &**senders).is_some();
     let names_an_event = || event_of(line, chunk).is_some() || in_words();
     if !record.has_body() && record.get(Field::Status).is_none() {
-        for details in details(line).filter(|_| names_an_event()) {
+        for details in details(line) {
+            if !names_an_event() {
+                break;
+            }
+
             let inner = Record::generic(details, record.origin, chunk.options);
             for field in [Field::Status, Field::Url] {
-                inner.get(field).into_iter().for_each(|value| record.offer(field, u8::MAX, value));
+                if let Some(value) = inner.get(field) {
+                    record.offer(field, u8::MAX, value);
+                }
             }
         }
     }

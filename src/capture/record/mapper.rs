@@ -95,7 +95,9 @@ impl<'d> Record<'d> {
                     (Field::Headers, Field::ResponseHeaders),
                     (Field::DurationMs, Field::DurationMs),
                 ] {
-                    response.get(from).into_iter().for_each(|value| self.offer(to, 1, value));
+                    if let Some(value) = response.get(from) {
+                        self.offer(to, 1, value);
+                    }
                 }
             } else if depth < 3
                 && self.get(Field::Headers).is_none()
@@ -244,10 +246,14 @@ fn header_name(name: &str, standard_webhooks: bool) -> Option<String> {
         return Some("user-agent".to_owned());
     }
     if let Some(header) = OWN_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix)) {
-        return (header != "version").then(|| header.to_owned());
+        return if header != "version" { Some(header.to_owned()) } else { None };
     }
     // By itself, a column called webhook_id is more likely the application's own.
     let standard =
         standard_webhooks && ["webhook-id", "webhook-timestamp", "webhook-signature"].contains(&name.as_str());
-    (standard || WHOLE.contains(&name.as_str()) || STARTS.iter().any(|start| name.starts_with(start))).then_some(name)
+    if standard || WHOLE.contains(&name.as_str()) || STARTS.iter().any(|start| name.starts_with(start)) {
+        Some(name)
+    } else {
+        None
+    }
 }

@@ -98,7 +98,8 @@ pub fn weigh(part: &mut Part, written: Written, event: &Mention, words: &[u8], s
         _ => {
             (part.delivery.answer, part.delivery.request.method) = Default::default();
             if found.into_iter().any(is_failure) {
-                (part.is_error, part.says_arrived) = (true, false);
+                part.is_error = true;
+                part.says_arrived = false;
             }
         }
     }

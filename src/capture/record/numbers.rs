@@ -34,7 +34,7 @@ pub fn status(text: &[u8]) -> Option<u16> {
         return None;
     }
     let code = number(word)?;
-    ((100.0..600.0).contains(&code) && code.fract() == 0.0).then_some(code as u16)
+    if (100.0..600.0).contains(&code) && code.fract() == 0.0 { Some(code as u16) } else { None }
 }
 
 /// The ways that programs write "nothing".

@@ -53,7 +53,7 @@ fn delivery(record: &Record, time: Option<&[u8]>, place: Place, options: &Option
         arrival: arrival(record, time, options).map_err(|error| error.to_string())?,
         answer,
         witness: witness.unwrap_or_default(),
-        stated: says_something.then(|| stated.into()),
+        stated: if says_something { Some(stated.into()) } else { None },
         place,
     })
 }

@@ -245,7 +245,9 @@ pub fn resolve(
     for (draft, (rules, gives_rules)) in drafts.iter().zip(rules) {
         let options = &draft.options;
         let mut policy = options.sending.policy(draft.resolved, session);
-        (policy.limits.persistent, policy.lifecycle, policy.trust.tokens) = (true, rules.lifecycle.as_ref(), tokens);
+        policy.limits.persistent = true;
+        policy.lifecycle = rules.lifecycle.as_ref();
+        policy.trust.tokens = tokens;
         let mut trust = policy.trust;
         trust.keys = keys(draft.secrets.clone());
 

@@ -68,7 +68,8 @@ fn fill_gaps(kept: &mut Fingerprint, rest: &Fingerprint) {
         }
     }
     if kept.delivery.is_none() && rest.delivery.is_some() {
-        (kept.delivery, kept.ruling) = (rest.delivery.clone(), None);
+        kept.delivery = rest.delivery.clone();
+        kept.ruling = None;
     }
     // A log entry with no body may have learnt its resource from a queue or a pulled state.
     if kept.is_opaque() && !rest.body.is_whole() && rest.resource.is_some() {

@@ -52,7 +52,8 @@ pub fn settle(known: &mut [Fingerprint], capture: &mut [Fingerprint], partners: 
                 Some(Some(&place)) if place >= done => {
                     merged.extend(old[done..place].iter().map(|at| Side::Known(*at)).chain(waiting.drain(..)));
                     merged.push(Side::Known(old[place]));
-                    (done, anchor) = (place + 1, Some(at));
+                    done = place + 1;
+                    anchor = Some(at);
                 }
                 // One log has A, B and another of the same kind has B, A. That is three requests, so the pairing of
                 // this A is undone.
@@ -60,7 +61,8 @@ pub fn settle(known: &mut [Fingerprint], capture: &mut [Fingerprint], partners: 
                     if known[old[place]].witness == capture[at].witness
                         && anchor.is_some_and(|anchor| is_in_turn(&capture[anchor], &capture[at])) =>
                 {
-                    (partners[at], capture[at].ambiguous) = (None, true);
+                    partners[at] = None;
+                    capture[at].ambiguous = true;
                     waiting.push(Side::New(at));
                 }
                 Some(_) => {}

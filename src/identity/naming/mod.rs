@@ -52,7 +52,9 @@ impl Clues {
         let body = Document::body(&request.body);
         let view = View::new(request, body.as_ref());
         let created = d.provider.snapshots.as_ref().and_then(|rule| rule.created.render(|location| view.get(location)));
-        self.created.extend(created.and_then(|text| Some((d.content, Time::parse(&text)?))));
+        if let Some(created) = created.and_then(|text| Time::parse(&text)) {
+            self.created.insert(d.content, created);
+        }
         for secret in &keys.secrets {
             let mut signed = request.clone();
             if d.provider.sign(&mut signed, Stamp { secret, params: &keys.params, at: Time::default() }).is_ok()
@@ -91,7 +93,8 @@ impl Clues {
         for (at, row) in &pairs {
             let d = &mut deliveries[*at];
             if d.is_opaque() && d.resource.is_none() && row.resource.is_some() {
-                (d.resource, d.improved) = (row.resource.clone(), d.row.is_some());
+                d.resource = row.resource.clone();
+                d.improved = d.row.is_some();
             }
         }
         pairs.len()

@@ -88,7 +88,9 @@ impl Engine<'_> {
             return Ok(!is_alive);
         }
         let wait = self.wait_of(&operation, now);
-        if let (Some(wait), true) = (wait, self.reach.has_yielded(lane)) {
+        if let Some(wait) = wait
+            && self.reach.has_yielded(lane)
+        {
             if wait.yields {
                 self.reach.step_over(&operation);
             } else {
@@ -169,7 +171,7 @@ impl Engine<'_> {
                 if stored > Time::now() { self.clock.adopt(stored, self.policy.limits.longest_wait()) } else { now };
             self.waits.begin(operation, until, false)
         });
-        (wait.until > now && !is_hastened).then_some(wait)
+        if wait.until > now && !is_hastened { Some(wait) } else { None }
     }
 
     /// Whether an operation has to wait, or to be left for another run.

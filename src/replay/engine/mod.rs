@@ -136,7 +136,9 @@ impl<'a> Engine<'a> {
 
     /// What is in flight finishes as it began.
     pub fn reconfigure(&mut self, policy: Policy<'a>) {
-        (self.policy, self.pace.limits, self.interrupted) = (policy, policy.limits, false);
+        self.policy = policy;
+        self.pace.limits = policy.limits;
+        self.interrupted = false;
     }
 
     pub fn receive(&mut self, report: TaskReport) {

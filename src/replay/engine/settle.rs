@@ -111,7 +111,10 @@ impl Engine<'_> {
     /// An operation that the target refuses, or that alone keeps failing, must not hold up its resource for
     /// days. The later ones go ahead only just after it has failed, or one could overtake it as an outage ends.
     fn start_waiting(&mut self, operation: &Operation, wait: Option<Duration>, is_refused: bool) {
-        let (Some(wait), true) = (wait, operation.standing.queued) else { return self.waits.end(operation) };
+        let wait = match wait {
+            Some(wait) if operation.standing.queued => wait,
+            _ => return self.waits.end(operation),
+        };
         let fails_alone = operation.standing.attempts >= FAILING && self.waits.is_singled_out(operation);
         let yields = self.policy.limits.persistent && (is_refused || fails_alone);
         self.waits.begin(operation, self.clock.now().plus(wait), yields);
@@ -131,10 +134,14 @@ impl Engine<'_> {
         };
         if !may_repeat || limits.persistent {
             self.budgets.remove(&operation.delivery);
-            return may_repeat.then(|| pace::backoff(operation.standing.attempts + 1, fastrand::f64()));
+            return if may_repeat {
+                Some(pace::backoff(operation.standing.attempts + 1, fastrand::f64()))
+            } else {
+                None
+            };
         }
         let left = self.budgets.entry(operation.delivery).or_insert(limits.max_attempts);
         *left = left.saturating_sub(1);
-        (*left > 0).then(|| pace::backoff(limits.max_attempts - *left, fastrand::f64()))
+        if *left > 0 { Some(pace::backoff(limits.max_attempts - *left, fastrand::f64())) } else { None }
     }
 }

@@ -132,7 +132,8 @@ impl Plan {
 impl Replay<'_> {
     pub(super) fn plan(&self, ledger: &mut Ledger, selection: Selection, storing: Storing) -> Result<Plan> {
         ledger.ensure_in_service()?;
-        let mut profile = ledger.profile(self.policy.target.given(self.gives_rules.then_some(self.rules)))?;
+        let rules = if self.gives_rules { Some(self.rules) } else { None };
+        let mut profile = ledger.profile(self.policy.target.given(rules))?;
         profile.applies_captured_answers = self.policy.applies_captured_answers;
         let (is_resumed, first_new) = (matches!(selection, Selection::Resume), ledger.next_delivery_row()?);
         let mut settled = Vec::new();

@@ -116,9 +116,9 @@ impl Replay<'_> {
             });
             if !unused.is_empty() {
                 let mut review = self.policy.review(ledger, plan.review.profile.id, &unused)?;
-                unused
-                    .iter()
-                    .for_each(|operation| review.record(operation.delivery, Event::Withdraw, None, Time::now()));
+                for operation in &unused {
+                    review.record(operation.delivery, Event::Withdraw, None, Time::now());
+                }
                 review.save(ledger)?;
             }
             summary.refresh(&open, ledger.operations(open.iter().copied())?);
@@ -137,6 +137,7 @@ fn apply_locally(ledger: &Ledger, plan: &mut Plan, summary: &mut Summary) {
     }
     let applied: foldhash::HashSet<_> = waiting.iter().map(|operation| operation.id).collect();
     for operation in &plan.review.decide().operations {
-        summary.note(operation.clone(), applied.contains(&operation.id).then_some(Outcome::Accepted));
+        let outcome = if applied.contains(&operation.id) { Some(Outcome::Accepted) } else { None };
+        summary.note(operation.clone(), outcome);
     }
 }

@@ -209,7 +209,7 @@ impl Joiner {
             if oldest.is_near(new, limit) && !is_full {
                 break;
             }
-            self.closed.extend(self.open.pop_front());
+            self.closed.push(self.open.pop_front().expect("it was just looked at"));
         }
     }
 
