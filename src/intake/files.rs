@@ -63,26 +63,26 @@ impl Intake {
                 clues.add_state(d, &delivery.request, fingerprinter.keys);
             }
             let spooled = chunk.spool_requests(keep, &spool);
-            let SiftedChunk { fingerprints, claims, other, .. } = chunk;
+            let SiftedChunk { fingerprints, appearances, other, .. } = chunk;
             ordered.lock().unwrap_or_else(PoisonError::into_inner).add(number, fingerprints, other);
-            Digested { kept: claims.len(), value: spooled.map(|()| (claims, clues)) }
+            Digested { kept: appearances.len(), value: spooled.map(|()| (appearances, clues)) }
         })?;
-        let (mut lengths, mut claims) = (Vec::new(), Vec::new());
+        let (mut lengths, mut appearances) = (Vec::new(), Vec::new());
         let mut clues = Clues::default();
         clues.queue = captured.found.queue;
         for (capture, chunk) in captured.chunks {
             let (chunk, states) = chunk.context("cannot write a temporary file; free some space, or set TMPDIR")?;
             clues.extend(states);
             lengths.push((capture, chunk.len()));
-            claims.extend(chunk.into_iter().map(|claim| (capture, claim)));
+            appearances.extend(chunk.into_iter().map(|appearance| (capture, appearance)));
         }
-        claims.sort_by_key(|(capture, _)| *capture);
-        let claims = claims.into_iter().map(|(_, claim)| claim).collect_vec();
+        appearances.sort_by_key(|(capture, _)| *capture);
+        let appearances = appearances.into_iter().map(|(_, appearance)| appearance).collect_vec();
         let mut ordered = ordered.into_inner().unwrap_or_else(PoisonError::into_inner);
         let (mut other, problems) = (std::mem::take(&mut ordered.other), &mut captured.found.problems);
         other.log_lines += captured.found.log_lines;
         let mut captures = ordered.into_captures(lengths);
-        sift::files(&mut captures, &claims, problems, fingerprinter.clone(), selected, &mut other);
+        sift::files(&mut captures, &appearances, problems, fingerprinter.clone(), selected, &mut other);
         let mut intake = Intake {
             captures,
             spool,
@@ -146,25 +146,25 @@ impl OrderedChunks {
 struct SiftedChunk {
     deliveries: Vec<Delivery>,
     fingerprints: Vec<Fingerprint>,
-    claims: Vec<Appearance>,
+    appearances: Vec<Appearance>,
     other: OtherTraffic,
 }
 
 impl SiftedChunk {
     fn take(mut deliveries: Vec<Delivery>, mut fingerprinter: Fingerprinter, selected: &[Receiver]) -> SiftedChunk {
         let (mut fingerprints, mut other) = (fingerprinter.take_all(&mut deliveries), OtherTraffic::default());
-        let mut claims = Vec::with_capacity(deliveries.len());
+        let mut appearances = Vec::with_capacity(deliveries.len());
         for (d, delivery) in fingerprints.iter().zip(&deliveries) {
-            let claim = Appearance::of(d, &delivery.request, fingerprinter.recognises(d, delivery), selected);
-            if claim == Appearance::Other {
+            let appearance = Appearance::of(d, &delivery.request, fingerprinter.recognises(d, delivery), selected);
+            if appearance == Appearance::Other {
                 other.add(d.receiver.path(), 1);
             }
-            claims.push(claim);
+            appearances.push(appearance);
         }
-        drop_others(&mut deliveries, &claims);
-        drop_others(&mut fingerprints, &claims);
-        claims.retain(|claim| *claim != Appearance::Other);
-        SiftedChunk { deliveries, fingerprints, claims, other }
+        drop_others(&mut deliveries, &appearances);
+        drop_others(&mut fingerprints, &appearances);
+        appearances.retain(|appearance| *appearance != Appearance::Other);
+        SiftedChunk { deliveries, fingerprints, appearances, other }
     }
 
     /// A ledger stores whole blocks. So requests that may yet prove to be other traffic get a block for
@@ -184,9 +184,9 @@ impl SiftedChunk {
                 }
             };
             if wanted || unsettled {
-                let claim = self.claims[at];
-                let path = if claim == Appearance::Post { d.receiver.path() } else { "" };
-                groups.entry((claim, path)).or_default().push(at);
+                let appearance = self.appearances[at];
+                let path = if appearance == Appearance::Post { d.receiver.path() } else { "" };
+                groups.entry((appearance, path)).or_default().push(at);
             }
         }
         let groups = groups.into_values().sorted_unstable().collect_vec();
@@ -202,7 +202,7 @@ impl SiftedChunk {
     }
 }
 
-fn drop_others<T>(records: &mut Vec<T>, claims: &[Appearance]) {
-    let mut claims = claims.iter();
-    records.retain(|_| claims.next() != Some(&Appearance::Other));
+fn drop_others<T>(records: &mut Vec<T>, appearances: &[Appearance]) {
+    let mut appearances = appearances.iter();
+    records.retain(|_| appearances.next() != Some(&Appearance::Other));
 }

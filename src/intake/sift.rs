@@ -14,10 +14,10 @@ use crate::ledger::Ledger;
 use crate::receiver::Receiver;
 use crate::spool::Bodies;
 
-/// `claims` has one for each record, in order. A problem with a request of other traffic goes too.
+/// `appearances` has one for each record, in order. A problem with a request of other traffic goes too.
 pub fn files(
     captures: &mut [Vec<Fingerprint>],
-    claims: &[Appearance],
+    appearances: &[Appearance],
     problems: &mut Vec<Problem>,
     mut fingerprinter: Fingerprinter,
     selected: &[Receiver],
@@ -26,39 +26,41 @@ pub fn files(
     let unread = problems.iter_mut().map(|problem| {
         let mut delivery = Delivery { request: *problem.request.take()?, ..Delivery::default() };
         let d = fingerprinter.take(&mut delivery);
-        let claim = Appearance::of(&d, &delivery.request, fingerprinter.recognises(&d, &delivery), selected);
-        Some((d.receiver, claim))
+        let appearance = Appearance::of(&d, &delivery.request, fingerprinter.recognises(&d, &delivery), selected);
+        Some((d.receiver, appearance))
     });
     let unread = unread.collect_vec();
-    if claims.iter().all(|claim| *claim == Appearance::Delivery) && unread.iter().all(Option::is_none) {
+    if appearances.iter().all(|appearance| *appearance == Appearance::Delivery) && unread.iter().all(Option::is_none) {
         return;
     }
     let (mut paths, mut logs) = (Paths::default(), HashSet::<Arc<str>>::default());
     other.paths().for_each(|path| paths.note(path, Appearance::Other));
-    unread.iter().flatten().for_each(|(receiver, claim)| paths.note(receiver.path(), *claim));
-    for (d, claim) in captures.iter().flatten().zip(claims) {
-        paths.note(d.receiver.path(), *claim);
+    unread.iter().flatten().for_each(|(receiver, appearance)| paths.note(receiver.path(), *appearance));
+    for (d, appearance) in captures.iter().flatten().zip(appearances) {
+        paths.note(d.receiver.path(), *appearance);
         if d.receiver.is_known() && !logs.contains(&d.place.file) {
             logs.insert(d.place.file.clone());
         }
     }
-    let mut claims = claims.iter().copied();
+    let mut appearances = appearances.iter().copied();
     for capture in captures {
-        capture.retain(|d| match claims.next().unwrap_or(Appearance::Delivery) {
+        capture.retain(|d| match appearances.next().unwrap_or(Appearance::Delivery) {
             Appearance::Payload if logs.contains(&d.place.file) => {
                 other.log_lines += 1;
                 false
             }
-            claim => keeps(&d.receiver, claim, &paths, other),
+            appearance => keeps(&d.receiver, appearance, &paths, other),
         });
     }
     let mut unread = unread.into_iter();
-    problems.retain(|_| unread.next().flatten().is_none_or(|(receiver, claim)| keeps(&receiver, claim, &paths, other)));
+    problems.retain(|_| {
+        unread.next().flatten().is_none_or(|(receiver, appearance)| keeps(&receiver, appearance, &paths, other))
+    });
 }
 
 /// Counts the request if it is left out.
-fn keeps(receiver: &Receiver, claim: Appearance, paths: &Paths, other: &mut OtherTraffic) -> bool {
-    let kept = match claim {
+fn keeps(receiver: &Receiver, appearance: Appearance, paths: &Paths, other: &mut OtherTraffic) -> bool {
+    let kept = match appearance {
         Appearance::Delivery | Appearance::Payload => true,
         Appearance::Post => paths.takes_deliveries(receiver.path()),
         Appearance::Other => false,
@@ -69,8 +71,8 @@ fn keeps(receiver: &Receiver, claim: Appearance, paths: &Paths, other: &mut Othe
     kept
 }
 
-/// A ledger may hold other traffic from before that was left out. It also pools many imports, so each
-/// file is judged by itself: what was a delivery when it was imported stays one.
+/// Leaves out the other traffic that an older version stored. A ledger pools many imports, so each file is
+/// also judged by itself: what was a delivery when it was imported stays one.
 pub fn stored(deliveries: &mut Vec<Fingerprint>, ledger: &mut Ledger, selected: &[Receiver]) -> Result<OtherTraffic> {
     let mut other = OtherTraffic::default();
     let mut log_lines = HashSet::default();
@@ -97,14 +99,14 @@ pub fn stored(deliveries: &mut Vec<Fingerprint>, ledger: &mut Ledger, selected: 
     };
     let (mut everywhere, mut captures) = (Paths::default(), HashMap::<_, Paths>::default());
     for d in deliveries.iter() {
-        let (path, claim) = (d.receiver.path(), Appearance::of_stored(d, selected));
-        everywhere.note(path, claim);
-        captures.entry(capture_of(d)).or_default().note(path, claim);
+        let (path, appearance) = (d.receiver.path(), Appearance::of_stored(d, selected));
+        everywhere.note(path, appearance);
+        captures.entry(capture_of(d)).or_default().note(path, appearance);
     }
     deliveries.retain(|d| {
-        let claim = Appearance::of_stored(d, selected);
-        (claim == Appearance::Post && captures[&capture_of(d)].takes_deliveries(d.receiver.path()))
-            || keeps(&d.receiver, claim, &everywhere, &mut other)
+        let appearance = Appearance::of_stored(d, selected);
+        (appearance == Appearance::Post && captures[&capture_of(d)].takes_deliveries(d.receiver.path()))
+            || keeps(&d.receiver, appearance, &everywhere, &mut other)
     });
     Ok(other)
 }

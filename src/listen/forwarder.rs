@@ -16,6 +16,13 @@ use crate::time::SECOND;
 /// How many resources wait in memory. A longer queue is read from the ledger, a page at a time.
 const PAGE: usize = 50_000;
 
+/// The target as the ledger last had it.
+struct CachedProfile {
+    profile: TargetProfile,
+    /// [`Ledger::foreign_writes`] when it was read.
+    foreign_writes: u64,
+}
+
 pub struct TargetForwarder {
     pub target: TargetId,
     /// `None` once a reload has removed its routes, and only what is in flight is left.
@@ -23,8 +30,7 @@ pub struct TargetForwarder {
     pub engine: Engine<'static>,
     label: &'static str,
     log: HandlingLog,
-    /// The target as the ledger knew it after so many writes by other processes.
-    profile: Option<(TargetProfile, u64)>,
+    profile: Option<CachedProfile>,
     /// [`Ledger::foreign_writes`] at the last search.
     searched: Option<u64>,
     search_rest: Rest,
@@ -42,20 +48,18 @@ impl TargetForwarder {
         engine: Engine<'static>,
         log: HandlingLog,
     ) -> TargetForwarder {
-        let (profile, searched, search_rest, page_end, failure_rest, was_down) = Default::default();
-        let (label, forward) = (forward.label.as_str(), Some(forward));
         TargetForwarder {
             target,
-            forward,
+            forward: Some(forward),
             engine,
-            label,
+            label: &forward.label,
             log,
-            profile,
-            searched,
-            search_rest,
-            page_end,
-            failure_rest,
-            was_down,
+            profile: None,
+            searched: None,
+            search_rest: Rest::default(),
+            page_end: OperationId::default(),
+            failure_rest: Rest::default(),
+            was_down: false,
         }
     }
 
@@ -78,7 +82,8 @@ impl TargetForwarder {
 
     /// For when operations have changed behind the engine's back, and not by another process.
     pub fn search_again(&mut self) {
-        (self.searched, self.search_rest) = Default::default();
+        self.searched = None;
+        self.search_rest = Rest::default();
     }
 
     pub fn is_idle(&self) -> bool {
@@ -175,13 +180,14 @@ impl TargetForwarder {
 fn current_profile<'p>(
     ledger: &mut Ledger,
     forward: &ForwardTarget,
-    known: &'p mut Option<(TargetProfile, u64)>,
+    known: &'p mut Option<CachedProfile>,
 ) -> Result<&'p TargetProfile> {
-    if known.as_ref().is_none_or(|(_, writes)| *writes != ledger.foreign_writes()) {
+    if known.as_ref().is_none_or(|known| known.foreign_writes != ledger.foreign_writes()) {
         take_up(ledger, forward)?;
-        *known = Some((ledger.profile(forward.policy.target.given(None))?, ledger.foreign_writes()));
+        let profile = ledger.profile(forward.policy.target.given(None))?;
+        *known = Some(CachedProfile { profile, foreign_writes: ledger.foreign_writes() });
     }
-    Ok(&known.as_ref().expect("it was just read").0)
+    Ok(&known.as_ref().expect("it was just read").profile)
 }
 
 /// Gives the target this listener's rules, and decides by them what earlier runs left open.

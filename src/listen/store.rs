@@ -23,6 +23,7 @@ pub struct Stored {
 
 /// The fingerprints, and the bytes of each block that they point to.
 fn pack(arrivals: &[Arrived]) -> (Vec<Fingerprint>, impl FnMut(i64) -> Result<Vec<u8>>) {
+    // Blocks that are not yet in the ledger are numbered -1, -2 and so on, so `!block` is the index of one.
     let mut blocks: Vec<Packer> = Vec::new();
     let mut room = 0usize;
     let pack = |arrived: &Arrived| {

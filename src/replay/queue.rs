@@ -1,4 +1,4 @@
-//! The resources that have something to send. The ledger alone knows what that is.
+//! The lanes that have something to send, in the order to look at them. The ledger alone knows what each holds.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use crate::decision::{Lane, Operation};
 use crate::time::Time;
 
+/// What each attempt adds to a rank. It is more than any operation's id.
 const TRIED: i64 = 1 << 48;
 
 /// The least tried go first, so that a few which always fail cannot stop every run; then the oldest.
@@ -64,7 +65,7 @@ impl Queue {
         }
     }
 
-    /// The lane must then be given to `leave`, `defer` or `fly`.
+    /// The lane must then be given to `leave`, `defer` or `start_flight`.
     pub fn take(&mut self, now: Time) -> Option<(i64, Lane)> {
         while let Some(Reverse((at, rank, lane))) = self.waiting.peek().copied().filter(|entry| entry.0.0 <= now) {
             self.waiting.pop();
@@ -90,11 +91,12 @@ impl Queue {
         self.waiting.push(Reverse((until, rank, lane)));
     }
 
-    pub fn fly(&mut self, lane: Lane, next: Option<i64>) {
+    /// `next` is the rank of the lane's next operation, which is ready once this flight ends.
+    pub fn start_flight(&mut self, lane: Lane, next: Option<i64>) {
         self.places.insert(lane, QueueState::Taken(next));
     }
 
-    pub fn land(&mut self, lane: Lane) {
+    pub fn end_flight(&mut self, lane: Lane) {
         if let Some(&QueueState::Taken(next)) = self.places.get(&lane) {
             self.leave(lane);
             if let Some(next) = next {
@@ -118,6 +120,6 @@ impl Queue {
 
     /// When there is next something to take.
     pub fn due(&self) -> Option<Time> {
-        self.ready.peek().map(|_| Time::default()).or(self.waiting.peek().map(|Reverse((at, ..))| *at))
+        if self.ready.is_empty() { self.waiting.peek().map(|Reverse((at, ..))| *at) } else { Some(Time::default()) }
     }
 }

@@ -213,7 +213,6 @@ pub fn line<'d>(
             if !names_an_event() {
                 break;
             }
-
             let inner = Record::generic(details, record.origin, chunk.options);
             for field in [Field::Status, Field::Url] {
                 if let Some(value) = inner.get(field) {

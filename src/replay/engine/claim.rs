@@ -21,7 +21,9 @@ impl Engine<'_> {
             return Ok(());
         }
         self.apply_pause(ledger)?;
-        let (now, mut round) = (self.clock.now(), Vec::<(i64, Lane)>::new());
+        let now = self.clock.now();
+        // The lanes whose heads are read together, each with its rank.
+        let mut round = Vec::new();
         while self.pace.opens_at() <= now && self.pace.stop(now).is_none() {
             let room = self.pace.width().saturating_sub(self.in_flight() + work.claimed.len()).min(self.pace.at_once());
             while round.len() < room
@@ -35,8 +37,8 @@ impl Engine<'_> {
             }
             let turns = self.queue_heads(ledger, round.iter().map(|(_, lane)| *lane))?;
             for ((rank, lane), turn) in std::mem::take(&mut round).into_iter().zip(turns) {
-                let again = match turn {
-                    Turn::Next(head) => self.take_turn(ledger, *head, now, work)?,
+                let has_new_head = match turn {
+                    Turn::Next(head) => self.claim_head(ledger, *head, now, work)?,
                     Turn::Passed => true,
                     Turn::Empty if self.reach.rewind(lane) => true,
                     Turn::Busy => {
@@ -49,7 +51,7 @@ impl Engine<'_> {
                         false
                     }
                 };
-                if again {
+                if has_new_head {
                     round.push((rank, lane));
                 }
             }
@@ -75,7 +77,7 @@ impl Engine<'_> {
 
     /// Claims the head of a lane, or puts it off. Says whether it left the queue instead, so that the lane
     /// has a new head.
-    fn take_turn(&mut self, ledger: &mut Ledger, head: QueueHead, now: Time, work: &mut Work) -> Result<bool> {
+    fn claim_head(&mut self, ledger: &mut Ledger, head: QueueHead, now: Time, work: &mut Work) -> Result<bool> {
         let QueueHead { mut operation, delivery, next } = head;
         let (lane, release) = (operation.lane, operation.standing.release);
         if let Some(other) = release.and_then(|release| release.run).filter(|run| *run != work.run) {
@@ -136,7 +138,7 @@ impl Engine<'_> {
         if self.reach.has_yielded(lane) {
             work.unsettled.extend(operations.iter().cloned());
         }
-        self.queue.fly(lane, next.map(|next| next.0));
+        self.queue.start_flight(lane, next.map(|next| next.0));
         self.pace.start(now);
         let (run, rewrites, was_released) = (work.run, ledger.rewrites(), release.is_some());
         let claim = Claim { provider: delivery.provider, operations, run, rewrites, was_released };
@@ -157,8 +159,12 @@ impl Engine<'_> {
         let mut batch: Operations = ledger.batch_of(&head)?.into();
         // An element that the target may have had is sent with the same others as before, so that the
         // request has the same Idempotency-Key.
-        let company = |operation: &Operation| operation.standing.taken.map(|_| operation.standing.attempts);
-        batch.retain(|other| is_ours(other) && other.lane == head.lane && company(other) == company(&head));
+        let attempts_if_taken = |Operation { standing, .. }: &Operation| {
+            if standing.taken.is_some() { Some(standing.attempts) } else { None }
+        };
+        batch.retain(|other| {
+            is_ours(other) && other.lane == head.lane && attempts_if_taken(other) == attempts_if_taken(&head)
+        });
         Ok(batch)
     }
 
@@ -179,7 +185,7 @@ impl Engine<'_> {
         let (lane, limits) = (operation.lane, self.policy.limits);
         let too_long = wait.filter(|until| limits.is_too_long(*until, now));
         if self.budgets.get(&operation.delivery) == Some(&0) || too_long.is_some() {
-            self.paused_until = self.paused_until.max(too_long);
+            self.abandoned_until = self.abandoned_until.max(too_long);
             self.abandoned.insert(lane);
             self.queue.leave(lane);
             return true;

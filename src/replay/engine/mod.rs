@@ -76,7 +76,8 @@ pub struct Engine<'a> {
     budgets: HashMap<DeliveryId, u32>,
     /// Lanes that this run has given up on.
     abandoned: HashSet<Lane>,
-    paused_until: Option<Time>,
+    /// The latest end of a wait that was too long for this run, so that its lane was given up on.
+    abandoned_until: Option<Time>,
     interrupted: bool,
 }
 
@@ -109,7 +110,7 @@ impl<'a> Engine<'a> {
             results: Vec::new(),
             budgets: HashMap::default(),
             abandoned: HashSet::default(),
-            paused_until: None,
+            abandoned_until: None,
             interrupted: false,
         }
     }
@@ -204,7 +205,7 @@ impl<'a> Engine<'a> {
         if self.interrupted {
             return Some(Stop::Interrupted);
         }
-        let waiting = if self.queue.due().is_none() { self.paused_until } else { None };
+        let waiting = if self.queue.due().is_none() { self.abandoned_until } else { None };
         self.pace.stop(self.clock.now()).or(waiting.map(Stop::Paused))
     }
 
@@ -265,8 +266,8 @@ impl<'a> Engine<'a> {
         admit: impl FnOnce(&mut Ledger) -> Result<Vec<Operation>>,
     ) -> Result<Vec<Notice>> {
         self.probe_if_due();
-        let (notices, claimed, taken, unsettled) = Default::default();
-        let mut work = Work { run: ledger.own_run(), notices, claimed, taken, unsettled };
+        let run = ledger.own_run();
+        let mut work = Work { run, notices: Vec::new(), claimed: Vec::new(), taken: Vec::new(), unsettled: Vec::new() };
         let results = std::mem::take(&mut self.results);
         let done = ledger.transaction(access, |ledger| {
             ledger.start_run()?;

@@ -23,10 +23,11 @@ impl Engine<'_> {
         let rewritten = results.iter().filter(is_rewritten).flat_map(|finished| &finished.claim.operations);
         let ids = rewritten.map(|operation| operation.id).collect_vec();
         let current = ledger.operations(ids.into_iter())?.into_iter().map(|operation| (operation.id, operation));
-        let (mut current, rewrites) = (current.collect::<HashMap<_, _>>(), ledger.rewrites());
+        let mut current: HashMap<_, _> = current.collect();
+        let rewrites = ledger.rewrites();
         for finished in results {
             let lane = finished.claim.operations[0].lane;
-            self.queue.land(lane);
+            self.queue.end_flight(lane);
             // It overtook failing operations of its lane, and those still have to be retried.
             if self.reach.has_yielded(lane) {
                 self.queue.add(lane, rank(&finished.claim.operations[0]));
@@ -94,9 +95,9 @@ impl Engine<'_> {
         // Deciding a resource again is costly, and mostly changes nothing: the rest of a queue was decided
         // as though its head would succeed. A failure matters if the rest was decided while this attempt was
         // in flight, or if a release is involved. So does any result out of the queue's order.
-        let has_failed = !operation.state().is_done();
+        let is_unfinished = !operation.state().is_done();
         let is_out_of_turn = self.reach.has_passed(operation.lane) || operation.delivery.element > 0;
-        if (has_failed && (was_awaited || finished.claim.was_released || is_retried))
+        if (is_unfinished && (was_awaited || finished.claim.was_released || is_retried))
             || is_out_of_turn
             || self.policy.asks_system_of_record()
         {
@@ -134,11 +135,8 @@ impl Engine<'_> {
         };
         if !may_repeat || limits.persistent {
             self.budgets.remove(&operation.delivery);
-            return if may_repeat {
-                Some(pace::backoff(operation.standing.attempts + 1, fastrand::f64()))
-            } else {
-                None
-            };
+            let attempt = operation.standing.attempts + 1;
+            return if may_repeat { Some(pace::backoff(attempt, fastrand::f64())) } else { None };
         }
         let left = self.budgets.entry(operation.delivery).or_insert(limits.max_attempts);
         *left = left.saturating_sub(1);

@@ -41,7 +41,7 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
         };
         table.outlasts(at, at) || (explained.contains(&review.group.changes[change].lane) && table.end() >= Some(at))
     };
-    let mut words = Vec::<(DeliveryId, Listed)>::new();
+    let mut listings = Vec::<(DeliveryId, Listed)>::new();
     for (at, found) in found.iter().enumerate() {
         let standing = planned[at].map(|operation| &conclusions.operations[operation].standing);
         let is_settled = |state: State, reason| state == State::Succeeded && reason != Some(Reason::Effects);
@@ -58,7 +58,7 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
         let cause = if timed { found.changes.iter().rposition(|change| precedes(*change)).unwrap_or(0) } else { 0 };
         for (place, &change) in found.changes.iter().enumerate() {
             let earlier = evidence.copies(change).find_map(|d| Some((id_of(d), review.facts.listed(id_of(d))?)));
-            let word = match (effect, earlier.map(|(_, listed)| listed)) {
+            let listing = match (effect, earlier.map(|(_, listed)| listed)) {
                 (Some(effect), _) if place == cause => Listed::Found(effect.external_id.clone()),
                 // Under other keys, its row turns out to be another change's.
                 (_, Some(Listed::Found(Some(id)))) if credited.contains(id) => Listed::Unclear,
@@ -71,13 +71,15 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
                 (None, None) if join.can_name(&subjects[at]) && lifts_hold(review, table, change) => Listed::Missing,
                 _ => continue,
             };
-            if earlier.is_none_or(|(_, listed)| *listed != word) {
-                words.push((earlier.map_or(id_of(evidence.first(change)), |(delivery, _)| delivery), word));
+            if earlier.is_none_or(|(_, listed)| *listed != listing) {
+                listings.push((earlier.map_or(id_of(evidence.first(change)), |(delivery, _)| delivery), listing));
             }
         }
     }
     let is_joined = join.is_joined();
-    words.into_iter().for_each(|(delivery, word)| review.record(delivery, Event::Effect(word), None, Time::now()));
+    for (delivery, listing) in listings {
+        review.record(delivery, Event::Effect(listing), None, Time::now());
+    }
     is_joined
 }
 

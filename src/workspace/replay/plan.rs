@@ -135,7 +135,8 @@ impl Replay<'_> {
         let rules = if self.gives_rules { Some(self.rules) } else { None };
         let mut profile = ledger.profile(self.policy.target.given(rules))?;
         profile.applies_captured_answers = self.policy.applies_captured_answers;
-        let (is_resumed, first_new) = (matches!(selection, Selection::Resume), ledger.next_delivery_row()?);
+        let is_resumed = matches!(selection, Selection::Resume);
+        let first_new = ledger.next_delivery_row()?;
         let mut settled = Vec::new();
         if is_resumed {
             settled = ledger.find_operations(Some(profile.id), &self.filter.resources, |_| true)?;
