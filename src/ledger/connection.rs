@@ -51,8 +51,8 @@ pub(super) struct Progress {
     /// The number of the last fact.
     pub facts: i64,
     revision: Revision,
-    /// The ledger was copied to another, whose address it keeps as that of target 0.
-    pub is_retired: bool,
+    /// It was copied to another ledger, or is being copied from one. That one's address is kept under an id below 1.
+    pub is_out_of_service: bool,
 }
 
 /// Changes with every transaction that writes.
@@ -125,10 +125,11 @@ impl Ledger {
     }
 
     fn begin(&mut self, access: TransactionMode) -> Result<()> {
-        let sql = "SELECT facts, revision, (SELECT count(*) FROM addresses WHERE target = 0) FROM progress";
+        let sql = "SELECT facts, revision, (SELECT count(*) FROM addresses WHERE target < 1) FROM progress";
         let mut progress = None;
         self.database.begin(access, sql, &mut |row| {
-            progress = Some(Progress { facts: row.next()?, revision: Revision(row.next()?), is_retired: row.next()? });
+            let (facts, revision) = (row.next()?, Revision(row.next()?));
+            progress = Some(Progress { facts, revision, is_out_of_service: row.next()? });
             Ok(())
         })?;
         let progress = progress.ok_or_else(damaged)?;

@@ -1,6 +1,11 @@
 //! Copies a whole ledger into an empty one, in either database.
+//!
+//! No commit spans two databases, and neither would learn what the other sends. So the copy is out of service until
+//! its source has been retired. Wherever the work is cut off, at most one of them can send, and running it again ends it.
 
-use anyhow::{Result, bail};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
 
 use super::database::{cells, damaged};
 use super::schema::TABLES;
@@ -8,65 +13,122 @@ use super::{Ledger, LedgerLocation, TransactionMode};
 use crate::decision::TargetId;
 use crate::delivery::Text;
 
-/// No target has this id. Its one address is where the ledger was copied to.
+/// No target has these ids. The one address of the first is where the ledger was copied to. That of the second is
+/// where it is being copied from.
 const SUCCESSOR: TargetId = TargetId(0);
+const PREDECESSOR: TargetId = TargetId(-1);
+
+pub struct Copied {
+    pub deliveries: usize,
+    pub operations: usize,
+}
 
 impl Ledger {
-    /// Returns the numbers of deliveries and of operations copied. This ledger is retired, since neither
-    /// would learn what the other sends.
-    pub fn copy_to(&mut self, other: &mut Ledger) -> Result<(usize, usize)> {
-        // Checked before any lock is taken, since the two may be one ledger under two names.
-        other.transaction(TransactionMode::Read, Ledger::ensure_empty)?;
+    /// `patience` is how long to wait for the other ledger's lock.
+    pub fn copy_to(&mut self, location: &LedgerLocation, patience: Duration) -> Result<Copied> {
+        let (own_name, other_name) = (name(&self.location)?, name(location)?);
         self.transaction(TransactionMode::Plan, |from| {
+            if from.address_of(SUCCESSOR)?.as_ref() == Some(&other_name) {
+                return Ok(());
+            }
             from.ensure_in_service()?;
             from.recover()?;
+            // This comes first, so that no copy is begun of a ledger that cannot be written.
+            from.set_address(SUCCESSOR, Some(&other_name))?;
             if from.database.has_runs()? {
                 bail!(
                     "a run is sending from {}; stop it or let it finish, so that no result is left behind",
                     from.location
                 );
             }
-            other.transaction(TransactionMode::Plan, |to| {
-                to.ensure_empty()?;
-                for table in TABLES {
-                    from.database.query(&format!("SELECT * FROM {table}"), &[], &mut |row| {
-                        let cells = row.0.as_slice();
-                        to.database.insert(table, cells.len(), cells)
-                    })?;
-                }
-                let successor = match &to.location {
-                    LedgerLocation::File(path) => std::path::absolute(path)?.display().to_string(),
-                    location => location.to_string(),
-                };
-                from.database.run("INSERT INTO addresses VALUES (?1, ?2)", &cells![SUCCESSOR, successor.as_str()])?;
-                to.progress.facts = from.progress.facts;
-                let mut count = |table| {
-                    let rows: Option<u64> = from.database.one(&format!("SELECT count(*) FROM {table}"), &[])?;
-                    anyhow::Ok(rows.unwrap_or_default() as usize)
-                };
-                Ok((count("deliveries")?, count("conclusions")?))
-            })
+            // As text, the other ledger's fault is not taken for this one's.
+            let filled = Ledger::open(location, patience).and_then(|mut to| to.fill_from(from, &own_name));
+            filled.map_err(|error| anyhow!("{error:#}"))
+        })?;
+        let finish = |to: &mut Ledger| {
+            if to.address_of(PREDECESSOR)?.as_ref() != Some(&own_name) {
+                bail!("{} is retired, and its copy to {location} was finished before", self.location);
+            }
+            to.set_address(PREDECESSOR, None)?;
+            Ok(Copied { deliveries: to.count("deliveries")?, operations: to.count("conclusions")? })
+        };
+        let to = Ledger::open_existing(location, patience)?;
+        let mut to = to.with_context(|| format!("{own_name} is retired, and its copy {location} is gone"))?;
+        to.transaction(TransactionMode::Plan, finish)
+    }
+
+    fn fill_from(&mut self, from: &mut Ledger, from_name: &Text) -> Result<()> {
+        // Checked before any lock is taken, since the two may be one ledger under two names.
+        self.transaction(TransactionMode::Read, |to| to.ensure_fillable(from_name))?;
+        // Committed by itself, so that a copy that fails does not pass for a ledger that has sent nothing.
+        self.transaction(TransactionMode::Plan, |to| {
+            to.ensure_fillable(from_name)?;
+            to.set_address(PREDECESSOR, Some(from_name))
+        })?;
+        self.transaction(TransactionMode::Plan, |to| {
+            to.ensure_fillable(from_name)?;
+            for table in TABLES {
+                to.database.run(&format!("DELETE FROM {table}"), &[])?;
+                from.database.query(&format!("SELECT * FROM {table}"), &[], &mut |row| {
+                    let cells = row.0.as_slice();
+                    to.database.insert(table, cells.len(), cells)
+                })?;
+            }
+            to.progress.facts = from.progress.facts;
+            to.set_address(SUCCESSOR, None)?;
+            to.set_address(PREDECESSOR, Some(from_name))
         })
     }
 
-    /// Fails for a ledger that a copy has retired. It may still be read and pruned.
+    /// Fails for a ledger that a copy has retired, or has not finished. It may still be read and pruned.
     pub fn ensure_in_service(&mut self) -> Result<()> {
-        if !self.progress.is_retired {
+        if !self.progress.is_out_of_service {
             return Ok(());
         }
-        let successor = self.database.one("SELECT receiver FROM addresses WHERE target = ?1", &cells![SUCCESSOR])?;
-        let successor: Text = successor.ok_or_else(damaged)?;
+        let location = self.location.clone();
+        if let Some(source) = self.address_of(PREDECESSOR)? {
+            bail!("the ledger {location} is an unfinished copy of {source}; run that `ledger copy` again");
+        }
+        let successor = self.address_of(SUCCESSOR)?.ok_or_else(damaged)?;
         bail!(
-            "the ledger {} was copied to {successor}, and is retired so that nothing is sent from both; \
-             name that one with --ledger or HOOKSLEUTH_LEDGER",
-            self.location
+            "the ledger {location} was copied to {successor}, and is retired so that nothing is sent from both; \
+             name that one with --ledger or HOOKSLEUTH_LEDGER"
         )
     }
 
-    fn ensure_empty(&mut self) -> Result<()> {
-        if self.database.next_id("deliveries")? > 1 || self.database.next_id("targets")? > 1 {
+    /// It must be empty, or hold only an earlier try at the same copy.
+    fn ensure_fillable(&mut self, from_name: &Text) -> Result<()> {
+        if self.address_of(PREDECESSOR)?.as_ref() == Some(from_name) {
+            return Ok(());
+        }
+        if self.next_delivery_row()? > 1 || self.count("targets")? + self.count("registrations")? > 0 {
             bail!("{} is already in use, and two histories cannot be merged; copy to an empty ledger", self.location);
         }
         self.ensure_in_service()
     }
+
+    fn address_of(&mut self, id: TargetId) -> Result<Option<Text>> {
+        self.database.one("SELECT receiver FROM addresses WHERE target = ?1", &cells![id])
+    }
+
+    fn set_address(&mut self, id: TargetId, address: Option<&Text>) -> Result<()> {
+        self.database.run("DELETE FROM addresses WHERE target = ?1", &cells![id])?;
+        match address {
+            Some(address) => self.database.run("INSERT INTO addresses VALUES (?1, ?2)", &cells![id, address.as_str()]),
+            None => Ok(()),
+        }
+    }
+
+    fn count(&mut self, table: &str) -> Result<usize> {
+        let rows: Option<u64> = self.database.one(&format!("SELECT count(*) FROM {table}"), &[])?;
+        Ok(rows.unwrap_or_default() as usize)
+    }
+}
+
+/// What one ledger calls another, from whatever folder it is opened later.
+fn name(location: &LedgerLocation) -> Result<Text> {
+    Ok(match location {
+        LedgerLocation::File(path) => std::path::absolute(path)?.display().to_string().into(),
+        location => location.to_string().into(),
+    })
 }

@@ -40,6 +40,7 @@ pub use arrivals::Admitted;
 pub use backlog::Pile;
 pub use command_lock::CommandLock;
 pub use connection::{Ledger, Revision};
+pub use copy::Copied;
 pub use database::TransactionMode;
 pub use keys::id_of;
 pub use location::LedgerLocation;

@@ -90,6 +90,30 @@ on_both! {
         assert_eq!(receiver.orders(), ["1 processing", "2 processing", "3 processing", "1 processing"]);
     }
 
+    fn a_copy_that_is_cut_off_leaves_one_ledger_at_most_that_sends(sandbox) {
+        let receiver = with_uncertain(&sandbox);
+        let replay = |ledger: &str| format!("replay a.jsonl {ledger} --to {}", receiver.url);
+        sandbox.write("none.jsonl", orders(1)[0].native().to_string());
+        sandbox.expect(0, "import none.jsonl --resource none --ledger copy.db");
+        let copy = rusqlite::Connection::open(sandbox.path("copy.db")).unwrap();
+        let cut_off = |event: &str| {
+            let trigger = format!("CREATE TRIGGER cut BEFORE {event} BEGIN SELECT RAISE(ABORT, 'cut off'); END");
+            copy.execute_batch(&trigger).unwrap();
+            sandbox.expect(1, "ledger copy --to copy.db").says("copy.db: cut off");
+            copy.execute_batch("DROP TRIGGER cut").unwrap();
+            sandbox.expect(1, &replay("--ledger copy.db")).says("unfinished copy");
+        };
+        cut_off("INSERT ON conclusions");
+        sandbox.expect(5, &replay(""));
+        // Only the last step takes the mark off a copy that has its rows.
+        cut_off("DELETE ON addresses WHEN old.target = -1 AND EXISTS (SELECT * FROM facts)");
+        sandbox.expect(1, &replay("")).says("retired");
+        sandbox.expect(0, "ledger copy --to copy.db").says("3 operations");
+        sandbox.expect(1, "ledger copy --to copy.db").says("finished before");
+        sandbox.expect(5, &replay("--ledger copy.db"));
+        assert_eq!(receiver.count(), 3);
+    }
+
     fn a_copy_is_whole_both_ways_and_resends_nothing(sandbox) {
         let receiver = with_uncertain(&sandbox);
         let whole = |ledger: &str| ["ledger list", "ledger show ship:2", "export --reveal"].map(|command| sandbox.expect(0, &format!("{command} {ledger} --json")).stdout);

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::Open;
 use crate::cli::output::{self, say};
-use crate::ledger::{Ledger, LedgerLocation};
+use crate::ledger::{Copied, LedgerLocation};
 use crate::text::count;
 
 /// Copy the whole ledger, with its states and history, to an empty one, and retire this one
@@ -25,8 +25,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, open: &mut Open) -> Result<()> {
         let location = LedgerLocation::from(self.to);
-        let (deliveries, operations) =
-            open.ledger.copy_to(&mut Ledger::open(&location, open.session.lock_timeout())?)?;
+        let Copied { deliveries, operations } = open.ledger.copy_to(&location, open.session.lock_timeout())?;
         say(
             "note",
             &format!("{} is retired: it can be read, but stores and sends nothing more", open.ledger.location()),
