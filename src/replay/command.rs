@@ -1,13 +1,14 @@
 //! Runs the user's command through the shell. Payload text goes in only by stdin and variables.
 
 use std::fs::File;
+use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncReadExt;
 use tokio::process::{Child, Command};
 
 use super::outcome::{self, AttemptResult};
@@ -18,6 +19,11 @@ use crate::delivery::Text;
 use crate::identity::Fingerprint;
 use crate::ledger::CommandLock;
 use crate::time;
+
+/// Ctrl-C can reach a new shell in the moment before it has a process group of its own. The shell prints an empty line
+/// before the command, so one that a signal ends with no output has surely done nothing.
+const SAY_BEGUN: &str = if cfg!(unix) { "echo; " } else { "" };
+const BEGUN: &[u8] = if cfg!(unix) { b"\n" } else { b"" };
 
 pub type Variables = Vec<(&'static str, String)>;
 
@@ -30,7 +36,7 @@ pub struct Shell {
 }
 
 pub enum Ended {
-    NotStarted(std::io::Error),
+    NotStarted(io::Error),
     TimedOut,
     /// The code is `None` after a signal.
     Exited {
@@ -61,6 +67,17 @@ pub fn variables(operations: &[Operation], d: &Fingerprint) -> Variables {
     ]
 }
 
+/// A command's input. From a pipe, a command that outlived this process would read half a body, or none, as the whole.
+fn nameless_file(bytes: &[u8]) -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    let mut file = File::from(rustix::fs::memfd_create("body", rustix::fs::MemfdFlags::CLOEXEC)?);
+    #[cfg(not(target_os = "linux"))]
+    let mut file = tempfile::tempfile()?;
+    file.write_all(bytes)?;
+    file.rewind()?;
+    Ok(file)
+}
+
 fn first_line(output: &str) -> &str {
     output.lines().next().unwrap_or_default().trim()
 }
@@ -73,12 +90,16 @@ fn could_be_id(line: &str) -> bool {
 impl Shell {
     /// In a process group of its own: Ctrl-C lets it finish, and [`Shell::kill`] gets its children.
     pub fn prepare(&self) -> Command {
+        self.running(&self.command)
+    }
+
+    fn running(&self, script: &str) -> Command {
         let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
         #[cfg(unix)]
-        command.arg("-c").arg(&*self.command).process_group(0);
+        command.arg("-c").arg(script).process_group(0);
         // cmd does not undo the quoting that other programs expect. With /S it drops the outer quotes only.
         #[cfg(windows)]
-        command.raw_arg(format!("/S /C \"{}\"", self.command));
+        command.raw_arg(format!("/S /C \"{script}\""));
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }
@@ -93,20 +114,21 @@ impl Shell {
     }
 
     async fn run(&self, variables: &Variables, input: Bytes, lock: Option<File>) -> Ended {
-        let mut command = self.prepare();
-        command.envs(variables.iter().map(|(name, value)| (name, value))).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let (mut child, group) = match Watched::spawn(&mut command, lock) {
+        let spawn = |input: File| {
+            let mut command = self.running(&format!("{SAY_BEGUN}{}", self.command));
+            command.envs(variables.iter().map(|(name, value)| (name, value))).stdin(input).stdout(Stdio::piped());
+            Watched::spawn(&mut command, lock)
+        };
+        let (mut child, group) = match nameless_file(&input).and_then(spawn) {
             Ok(spawned) => spawned,
             Err(error) => return Ended::NotStarted(error),
         };
-        let (mut stdin, mut stdout) =
-            (child.stdin.take().expect("it is piped"), child.stdout.take().expect("it is piped"));
-        // A command need not read its input.
-        let feeding = tokio::spawn(async move { stdin.write_all(&input).await });
+        let mut stdout = child.stdout.take().expect("it is piped");
+        let mut is_read_to_its_end = false;
         let mut output = Vec::new();
         let exit = {
             let mut reading = std::pin::pin!(async {
-                let _ = (&mut stdout).take(4096).read_to_end(&mut output).await;
+                is_read_to_its_end = (&mut stdout).take(4096).read_to_end(&mut output).await.is_ok();
                 let _ = tokio::io::copy(&mut stdout, &mut tokio::io::sink()).await;
             });
             let finished = async {
@@ -121,7 +143,6 @@ impl Shell {
             };
             tokio::time::timeout(self.timeout, finished).await
         };
-        feeding.abort();
         let Ok(exit) = exit else {
             Shell::kill(&mut child).await;
             return Ended::TimedOut;
@@ -131,7 +152,11 @@ impl Shell {
             // What it left running could still do the work, after the attempt was recorded as failed.
             group.kill();
         }
-        Ended::Exited { code, output: String::from_utf8_lossy(&output).into_owned() }
+        if code.is_none() && output.is_empty() && is_read_to_its_end {
+            return Ended::NotStarted(io::Error::other("a signal ended it first"));
+        }
+        let own_output = output.strip_prefix(BEGUN).unwrap_or(&output);
+        Ended::Exited { code, output: String::from_utf8_lossy(own_output).into_owned() }
     }
 
     /// The first line of its output, if it succeeds.
