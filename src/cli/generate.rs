@@ -37,8 +37,13 @@ pub struct Man {
 
 impl Man {
     pub fn run(self, command: Command) -> Result<Exit> {
-        let written =
-            std::fs::create_dir_all(&self.folder).and_then(|()| clap_mangen::generate_to(command, &self.folder));
+        let written = std::fs::create_dir_all(&self.folder)
+            .and_then(|()| clap_mangen::generate_to(with_every_option(command), &self.folder));
         written.with_context(|| format!("cannot write in {}", self.folder.display())).map(|()| Exit::Done)
     }
+}
+
+/// clap_mangen gives no text to an option that `-h` leaves out.
+fn with_every_option(command: Command) -> Command {
+    command.mut_args(|argument| argument.hide_short_help(false)).mut_subcommands(with_every_option)
 }

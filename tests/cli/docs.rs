@@ -89,6 +89,7 @@ fn the_docs_name_every_finding_provider_reason_and_scenario() {
 fn every_command_has_an_example_and_a_manual_page() {
     let sandbox = Sandbox::new();
     sandbox.expect(0, "man pages");
+    assert!(sandbox.read("pages/hooksleuth-replay.1").contains("How often one operation is tried in this run"));
     let cli = hooksleuth::cli::Cli::command();
     cli.clone().debug_assert();
     let nested = cli.get_subcommands().flat_map(|parent| {
