@@ -22,7 +22,7 @@ use crate::decision::{Reason, State};
 use crate::identity::Filter;
 use crate::intake::Keep;
 use crate::ledger::{LOCAL, Ledger, LedgerLocation, TransactionMode};
-use crate::replay::Notice;
+use crate::replay::{Delay, Notice};
 use crate::report::replay::ReplayReport;
 use crate::report::{Terminal, plan};
 use crate::spool::RequestSpool;
@@ -155,7 +155,7 @@ impl Arguments {
             resend: &self.resend,
             reasons: &self.reasons,
             unpause: self.unpause,
-            interrupted,
+            explain_delay,
             sender: super::sender::of(session, false),
         };
 
@@ -320,15 +320,16 @@ fn throwaway() -> Result<Ledger> {
     Ledger::open(&LedgerLocation::Throwaway, Duration::ZERO)
 }
 
-fn interrupted(in_flight: usize) {
-    if in_flight > 0 {
-        say(
-            "note",
-            &format!(
-                "waiting for {} in flight; a second Ctrl-C leaves the result uncertain",
-                count(in_flight, "attempt")
-            ),
-        );
+fn explain_delay(delay: Delay) {
+    match delay {
+        Delay::Interrupted { in_flight: 0 } => {}
+        Delay::Interrupted { in_flight } => {
+            let attempts = count(in_flight, "attempt");
+            say("note", &format!("waiting for {attempts} in flight; a second Ctrl-C leaves the result uncertain"));
+        }
+        Delay::OtherRun => {
+            say("note", "waiting for another run that is sending for the same resources; Ctrl-C leaves the rest queued")
+        }
     }
 }
 

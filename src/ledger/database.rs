@@ -13,7 +13,7 @@ use crate::time::Time;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TransactionMode {
     Read,
-    /// Claims and results, in many small commits. Like every write, it waits for the one before.
+    /// Arrivals, claims and results, in many small commits. Like every write, it waits for the one before.
     Work,
     Plan,
     /// A plan that adds a great many rows.

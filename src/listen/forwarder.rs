@@ -121,9 +121,7 @@ impl TargetForwarder {
             }
             _ => Ok(Vec::new()),
         };
-        let access = if arrivals.is_empty() { TransactionMode::Work } else { TransactionMode::Plan };
-        let notices =
-            self.engine.turn(ledger, access, admit).inspect_err(|_| self.failure_rest.after(SECOND, || ()))?;
+        let notices = self.engine.turn(ledger, admit).inspect_err(|_| self.failure_rest.after(SECOND, || ()))?;
         self.engine.is_full |= self.engine.ready_lanes() > PAGE;
         stored.resent.into_iter().for_each(|lane| self.engine.hasten(lane));
         stored.decisions.into_iter().for_each(|(label, decision)| (self.log)(label, decision));

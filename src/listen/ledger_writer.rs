@@ -214,7 +214,7 @@ impl<'l> LedgerWriter<'l> {
             Some(forwarder) => self.forwarders[forwarder].turn(self.ledger, &arrivals)?,
             None => {
                 let stored =
-                    self.ledger.transaction(TransactionMode::Plan, |ledger| Stored::capture(ledger, &arrivals))?;
+                    self.ledger.transaction(TransactionMode::Work, |ledger| Stored::capture(ledger, &arrivals))?;
                 stored.decisions.into_iter().for_each(|(label, decision)| (self.links.log)(label, decision));
             }
         }

@@ -30,7 +30,7 @@ pub use outgoing::address;
 pub use pace::{Limits, Stop};
 pub use planned::{Planned, PlannedQueues};
 pub use policy::Policy;
-pub use run::Run;
+pub use run::{Delay, Run};
 pub use signals::Signals;
 pub use target::{Destination, Target};
 pub use trust::Trust;

@@ -7,18 +7,28 @@ use anyhow::Result;
 
 use super::{Engine, Notice, PlannedQueues, Policy, Signals, Stop, TaskReport};
 use crate::decision::{Operation, TargetId};
-use crate::ledger::{Ledger, Reach, TransactionMode};
+use crate::ledger::{Ledger, Reach};
 
 /// How often the claims of other runs are checked for ones whose run has died.
 const RECOVERY: Duration = Duration::from_millis(250);
+/// How long a run waits for another before it says so.
+const SILENT_WAIT: Duration = Duration::from_secs(3);
 
 pub struct Run<'a> {
     pub policy: Policy<'a>,
     pub target: TargetId,
     pub reach: Reach,
     pub planned: PlannedQueues<'a>,
-    /// Hears of the first Ctrl-C, with how many attempts are in flight.
-    pub interrupted: fn(usize),
+    pub explain_delay: fn(Delay),
+}
+
+/// Why a run goes on although it sends nothing.
+pub enum Delay {
+    /// After the first Ctrl-C.
+    Interrupted {
+        in_flight: usize,
+    },
+    OtherRun,
 }
 
 enum Wakeup {
@@ -45,6 +55,8 @@ impl Run<'_> {
         operations.for_each(|operation| engine.enqueue(operation));
 
         let (mut failure, mut checked) = (None, Instant::now());
+        // `None` once the wait for another run has been explained.
+        let mut last_busy = Some(Instant::now());
         loop {
             // After a failure, one last try at recording is made when nothing is left in flight.
             if failure.is_none() || engine.in_flight() == 0 {
@@ -57,6 +69,11 @@ impl Run<'_> {
                     Err(_) => {}
                 }
             }
+            if engine.in_flight() > 0 || !engine.awaits_other_run {
+                last_busy = last_busy.and(Some(Instant::now()));
+            } else if last_busy.take_if(|since| since.elapsed() > SILENT_WAIT).is_some() {
+                (self.explain_delay)(Delay::OtherRun);
+            }
             let wait = match engine.due_in() {
                 Some(wait) => wait,
                 None if engine.in_flight() == 0 => break,
@@ -66,7 +83,7 @@ impl Run<'_> {
                 match message {
                     Wakeup::Report(report) => engine.receive(report),
                     Wakeup::Interrupt => {
-                        (self.interrupted)(engine.in_flight());
+                        (self.explain_delay)(Delay::Interrupted { in_flight: engine.in_flight() });
                         engine.interrupt();
                     }
                 }
@@ -93,7 +110,7 @@ fn turn(ledger: &mut Ledger, engine: &mut Engine, checked: &mut Instant) -> Resu
                 recovered = ledger.recover_if_needed()?;
                 *checked = Instant::now();
             }
-            let mut notices = engine.turn(ledger, TransactionMode::Work, |_| Ok(Vec::new()))?;
+            let mut notices = engine.turn(ledger, |_| Ok(Vec::new()))?;
             notices.extend(recovered.into_iter().map(|operation| Notice { operation, attempt: None }));
             Ok(notices)
         });

@@ -92,6 +92,12 @@ impl ReplayReport<'_> {
         if self.is_plan && !summary.operations.is_empty() {
             plan::add_to(&mut page, summary, listed);
         }
+        if self.is_plan && summary.repeated > 0 {
+            page.text(format!(
+                "The target may already have done the work of {} to send.",
+                count(summary.repeated, "operation")
+            ));
+        }
         summary.groups().iter().for_each(|group| page.item(self.item(group)));
         summary.bodiless.iter().for_each(|entries| page.item(self.bodiless(entries)));
         self.refusals().into_iter().chain(self.folds()).for_each(|item| page.item(item));
@@ -113,7 +119,7 @@ impl ReplayReport<'_> {
             SummaryLine::Refused if self.summary.bodiless.is_empty() => ("refused", "for their signature"),
             SummaryLine::Refused => ("refused", "for their signature, or for having no body"),
             SummaryLine::Held => ("held", "not sent, until a person decides"),
-            SummaryLine::Ignored => ("ignored", "not sent, by your rules"),
+            SummaryLine::Ignored => ("ignored", "not sent, by your rules or your decision"),
             SummaryLine::Failed => ("failed", "the target did not take them"),
             SummaryLine::Uncertain => ("uncertain", "the target may or may not have done the work"),
             SummaryLine::Unsent => ("unsent", "still waiting"),

@@ -112,8 +112,13 @@ pub fn retry(
 ) -> Result<Vec<Operation>> {
     settle_each(ledger, providers, operations, |_, review, operations| {
         let (mut released, now) = (Vec::new(), Time::now());
+        let attempts: HashMap<_, _> = operations.iter().map(|chosen| (chosen.id, chosen.standing.attempts)).collect();
         for at in places(review, operations) {
             let operation = review.conclusions.operations[at].clone();
+            // Another run has tried it since it was chosen, perhaps while a person was being asked.
+            if attempts.get(&operation.id).is_some_and(|before| *before != operation.standing.attempts) {
+                continue;
+            }
             let Some(group) = asked.group(&operation) else { continue };
             let note = format!("ledger retry --state {group}");
             review.record(operation.delivery, Event::Release(leave_for(&operation, None)), Some(note.into()), now);

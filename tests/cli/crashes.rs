@@ -168,3 +168,42 @@ fn a_locked_ledger_sends_nothing() {
     sandbox.expect(0, &replay);
     assert_eq!(receiver.count(), 2);
 }
+
+const TO_A_COMMAND: &str = "replay a --secret env:SECRET --target wms --yes --exec";
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_command_that_outlives_its_run_has_the_whole_body() {
+    let (sandbox, mut body) = (Sandbox::new(), order(1, "processing", 0.0));
+    body["note"] = "long ".repeat(100_000).into();
+    let delivery = woo(1, 0.0, body);
+    sandbox.capture("a", [&delivery]);
+    sandbox.write("work", "kill -9 $1; cat > part; mv part got");
+    sandbox.run(&format!("{TO_A_COMMAND} 'exec 3<&0; setsid sh work $PPID <&3 2> /dev/null & wait'"));
+    wait_until("the command has read it", || sandbox.path("got").exists());
+    assert!(sandbox.read("got") == delivery.body);
+}
+
+#[test]
+fn only_a_shell_that_a_signal_ends_before_its_command_has_done_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a", &orders(1));
+    sandbox.write("bin/sh", "#!/bin/sh\ncase $2 in *ship*) kill -9 $$;; esac\nexec /bin/sh \"$@\"");
+    let early = format!("chmod +x bin/sh; PATH=$PWD/bin:$PATH hooksleuth {TO_A_COMMAND} ./ship --max-attempts 1");
+    assert_eq!(sandbox.shell(&early).output().unwrap().status.code(), Some(4));
+    assert_eq!(sandbox.states(), ["retryable_failed"]);
+    sandbox.expect(5, &format!("{TO_A_COMMAND} 'kill -9 $$'"));
+    assert_eq!(sandbox.states(), ["uncertain"]);
+}
+
+#[test]
+fn a_run_that_waits_for_another_says_so() {
+    let (sandbox, (receiver, barrier)) = (Sandbox::new(), holding_receiver());
+    sandbox.capture("a", &orders(1));
+    let first = sandbox.spawn(&format!("replay a --to {}", receiver.url));
+    barrier.wait();
+    let second = sandbox.spawn(&format!("replay a --to {} 2> notes", receiver.url));
+    wait_until("it says why it waits", || sandbox.read("notes").contains("waiting for another run"));
+    barrier.wait();
+    assert_eq!((first.wait().code, second.wait().code, receiver.count()), (0, 0, 1));
+}

@@ -43,6 +43,7 @@ mod payers;
 mod postgres;
 mod postmortem;
 mod privacy;
+mod prompts;
 mod providers;
 mod pull;
 mod redefined;

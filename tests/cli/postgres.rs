@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use rustix::process::Signal;
+
 use crate::crashes::{assert_once_or_uncertain, holding_receiver};
 use crate::listen::{Listener, wait_until_settled};
 use crate::support::deliveries::orders;
@@ -124,6 +126,7 @@ fn settings_mean_what_they_mean_to_psql() {
         (0, "localhost?sslmode=require&gssencmode=disable&sslsni=0"),
         (1, "localhost?target_session_attrs=standby"),
         (1, "localhost?gssencmode=require"),
+        (1, "localhost?gssencmode=requier"),
     ] {
         sandbox.expect(code, &format!("ledger list --ledger \"postgres://{settings}\""));
     }
@@ -143,4 +146,31 @@ fn a_pooler_is_refused_in_transaction_mode_and_works_in_session_mode() {
     assert_eq!(receiver.count(), 0);
     sandbox.expect(0, &through("SESSION_POOLER_PORT"));
     assert_eq!(receiver.count(), 2);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; see .ci/with-postgres"]
+fn a_listener_that_stalls_in_a_transaction_does_not_keep_others_out() {
+    let (sandbox, deliveries) = (Sandbox::on(Database::create()), orders(2));
+    let url = &sandbox.variables["HOOKSLEUTH_LEDGER"];
+    let mut listener = Listener::start(&sandbox, "--secret env:SECRET --lock-timeout 60s");
+    let sessions = |condition: &str| {
+        query(url, &format!("SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND {condition}"))
+    };
+    let port = listener.port;
+    std::thread::scope(|scope| {
+        let hold = "DO $$ BEGIN PERFORM pg_advisory_xact_lock(1212896076, 1), pg_sleep(60);
+            EXCEPTION WHEN query_canceled THEN END $$";
+        scope.spawn(|| query(url, hold));
+        wait_until("the lock is held", || !sessions("wait_event = 'PgSleep'").is_empty());
+        scope.spawn(|| deliveries[0].post(port));
+        wait_until("the listener waits for it", || !sessions("wait_event = 'advisory'").is_empty());
+        listener.process.signal(Signal::STOP);
+        query(url, &format!("SELECT pg_cancel_backend({})", sessions("wait_event = 'PgSleep'")[0]));
+        wait_until("the listener has it", || !sessions("state = 'idle in transaction'").is_empty());
+        sandbox.capture("a", &deliveries[1..]);
+        sandbox.expect(0, "import a --lock-timeout 40s").says("1 new");
+        listener.process.signal(Signal::CONT);
+    });
+    wait_until("it takes requests again", || deliveries[0].post(port) == Some(200));
 }

@@ -27,6 +27,13 @@ use unsent::{Unsent, Write};
 
 /// The advisory lock that a transaction which writes holds.
 const PLAN_LOCK: &str = "1212896076, 1";
+/// A writer whose connection has stalled keeps all others out, until the server ends its session for idling so long.
+/// A large plan is worked out between its statements.
+const IDLE: &str = "idle_in_transaction_session_timeout";
+const IDLE_IN_A_TURN: &str = "15s";
+const IDLE_IN_A_PLAN: &str = "10min";
+/// Apart from the wait for the lock.
+const LONGEST_TURN: Duration = Duration::from_secs(60);
 /// Statements sent without waiting for the ones before.
 const PIPELINE: usize = 256;
 /// The most sets of parameters that one query is given.
@@ -204,7 +211,7 @@ async fn session(settings: &ConnectionSettings, patience: Duration) -> Result<(C
     // The keepalives let the server notice a machine that vanished, and free its run's lock. Plans are held to
     // index lookups, since they are kept, and one that suits a new ledger would scan a large one.
     let setup = format!(
-        "SET search_path = hooksleuth; SET lock_timeout = {}; SET idle_in_transaction_session_timeout = 0;
+        "SET search_path = hooksleuth; SET lock_timeout = {}; SET {IDLE} = '{IDLE_IN_A_TURN}';
          SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
          SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
          SET jit = off;
@@ -235,10 +242,19 @@ fn fault(error: tokio_postgres::Error) -> anyhow::Error {
 impl Database for Postgres {
     fn begin(&mut self, access: TransactionMode, sql: &str, each: EachRow) -> Result<()> {
         let (statement, is_read) = (self.statement(sql)?, access == TransactionMode::Read);
-        let begin = if is_read {
-            "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY".to_owned()
-        } else {
-            format!("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_backend_pid(), pg_advisory_xact_lock({PLAN_LOCK})")
+        let write = |idle: &str| {
+            format!(
+                "BEGIN ISOLATION LEVEL READ COMMITTED; {idle} SELECT pg_backend_pid(), pg_advisory_xact_lock({PLAN_LOCK})"
+            )
+        };
+        let begin = match access {
+            TransactionMode::Read => format!("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL {IDLE} = 0"),
+            TransactionMode::Plan | TransactionMode::Load => write(&format!("SET LOCAL {IDLE} = '{IDLE_IN_A_PLAN}';")),
+            TransactionMode::Work => {
+                // From its first turn on, a run has claims that others may be waiting for.
+                self.longest_answer = self.longest_answer.min(self.patience.saturating_add(LONGEST_TURN));
+                write("")
+            }
         };
         // They are sent in this order, and the server runs the query only once it has the lock.
         let both = self.wait(future::join(self.client.simple_query(&begin), self.client.query(&statement, &[])));

@@ -92,8 +92,8 @@ fn translate(keywords: &mut Keywords) -> Result<()> {
     }
     // This says how a terminal spells text. The ledger's is always UTF-8.
     keywords.remove("client_encoding");
-    if keywords.remove("gssencmode").is_some_and(|mode| mode == "require") {
-        bail!("gssencmode=require is not supported; encrypt with sslmode=verify-full");
+    if let Some(mode) = keywords.remove("gssencmode").filter(|mode| mode != "disable" && mode != "prefer") {
+        bail!("gssencmode={mode} is not supported; encrypt with sslmode=verify-full");
     }
     if let Some(wanted) = keywords.get_mut("target_session_attrs") {
         match wanted.as_str() {

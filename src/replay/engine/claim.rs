@@ -37,6 +37,7 @@ impl Engine<'_> {
             }
             let turns = self.queue_heads(ledger, round.iter().map(|(_, lane)| *lane))?;
             for ((rank, lane), turn) in std::mem::take(&mut round).into_iter().zip(turns) {
+                self.awaits_other_run = matches!(turn, Turn::Busy);
                 let has_new_head = match turn {
                     Turn::Next(head) => self.claim_head(ledger, *head, now, work)?,
                     Turn::Passed => true,
@@ -83,6 +84,7 @@ impl Engine<'_> {
         if let Some(other) = release.and_then(|release| release.run).filter(|run| *run != work.run) {
             let is_alive = ledger.dead_runs([other].into_iter())?.is_empty();
             if is_alive {
+                self.awaits_other_run = true;
                 self.queue.defer(lane, rank(&operation), now.plus(POLL));
             } else {
                 work.unsettled.push(operation);

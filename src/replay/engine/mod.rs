@@ -79,6 +79,8 @@ pub struct Engine<'a> {
     /// The latest end of a wait that was too long for this run, so that its lane was given up on.
     abandoned_until: Option<Time>,
     interrupted: bool,
+    /// The last lane that was looked at is one that another run is sending for.
+    pub awaits_other_run: bool,
 }
 
 impl<'a> Engine<'a> {
@@ -112,6 +114,7 @@ impl<'a> Engine<'a> {
             abandoned: HashSet::default(),
             abandoned_until: None,
             interrupted: false,
+            awaits_other_run: false,
         }
     }
 
@@ -262,14 +265,13 @@ impl<'a> Engine<'a> {
     pub fn turn(
         &mut self,
         ledger: &mut Ledger,
-        access: TransactionMode,
         admit: impl FnOnce(&mut Ledger) -> Result<Vec<Operation>>,
     ) -> Result<Vec<Notice>> {
         self.probe_if_due();
         let run = ledger.own_run();
         let mut work = Work { run, notices: Vec::new(), claimed: Vec::new(), taken: Vec::new(), unsettled: Vec::new() };
         let results = std::mem::take(&mut self.results);
-        let done = ledger.transaction(access, |ledger| {
+        let done = ledger.transaction(TransactionMode::Work, |ledger| {
             ledger.start_run()?;
             self.settle(ledger, &results, &mut work)?;
             for operation in admit(ledger)?.iter().filter(|operation| operation.standing.is_waiting()) {

@@ -3,7 +3,7 @@
 use crate::decision::Reason;
 use crate::identity::{Effects, Filter, Rules};
 use crate::ledger::SendingRun;
-use crate::replay::Policy;
+use crate::replay::{Delay, Policy};
 use crate::workspace::release::Resend;
 
 pub struct Replay<'a> {
@@ -19,7 +19,6 @@ pub struct Replay<'a> {
     pub reasons: &'a [Reason],
     /// Forget a Retry-After that an earlier run got.
     pub unpause: bool,
-    /// Hears of the first Ctrl-C, with how many attempts are in flight.
-    pub interrupted: fn(usize),
+    pub explain_delay: fn(Delay),
     pub sender: SendingRun,
 }

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::{Replay, Resend, bodiless, effects};
-use crate::decision::{DeliveryId, Event, Obstacle, Offer, Operation, Reason};
+use crate::decision::{DeliveryId, Event, Obstacle, Offer, Operation, Reason, Standing};
 use crate::delivery::Witness;
 use crate::identity::{self, Filter, Fingerprint, Role};
 use crate::intake;
@@ -76,7 +76,11 @@ pub struct Plan {
     /// On a resume, the target's other operations, which need no deciding.
     pub(super) settled: Vec<Operation>,
     pub(super) is_resumed: bool,
+    pub(super) released: Released,
 }
+
+/// The operations that a plan releases, by their delivery, each as it stood before.
+pub(super) type Released = HashMap<DeliveryId, Standing>;
 
 impl Plan {
     pub(super) fn operations(&self) -> impl Iterator<Item = &Operation> {
@@ -130,7 +134,14 @@ impl Plan {
 }
 
 impl Replay<'_> {
-    pub(super) fn plan(&self, ledger: &mut Ledger, selection: Selection, storing: Storing) -> Result<Plan> {
+    /// `shown` is what an earlier plan for this run released, if one was shown.
+    pub(super) fn plan(
+        &self,
+        ledger: &mut Ledger,
+        selection: Selection,
+        storing: Storing,
+        shown: Option<&Released>,
+    ) -> Result<Plan> {
         ledger.ensure_in_service()?;
         let rules = if self.gives_rules { Some(self.rules) } else { None };
         let mut profile = ledger.profile(self.policy.target.given(rules))?;
@@ -164,7 +175,8 @@ impl Replay<'_> {
         } else {
             self.offer(ledger, &mut review)?;
         }
-        let mut plan = Plan { review, revision: ledger.revision(), unstored, members: Vec::new(), settled, is_resumed };
+        let (revision, members, released) = (ledger.revision(), Vec::new(), Released::default());
+        let mut plan = Plan { review, revision, unstored, members, settled, is_resumed, released };
         plan.decide(self.filter);
         if let Some(table) = self.effects {
             let table = &table.with_provider_ids(&plan.review.evidence.deliveries, ledger)?;
@@ -175,7 +187,7 @@ impl Replay<'_> {
             effects::settle_absent(ledger, &mut plan.review, &plan.members, table)?;
             plan.decide(self.filter);
         }
-        self.release(&mut plan, ledger.own_run());
+        self.release(&mut plan, ledger.own_run(), shown);
         plan.decide(self.filter);
         let mut checked = HashSet::default();
         while self.turn_away(ledger, &mut plan, &mut checked)? {

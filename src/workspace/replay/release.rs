@@ -1,17 +1,20 @@
 //! What a run sends once more, by a person's word.
 
+use super::plan::Released;
 use super::{Plan, Replay};
 use crate::decision::{Event, Release, RunId, State};
 use crate::time::Time;
 use crate::workspace::release::{Asked, leave_for};
 
 impl Replay<'_> {
-    pub(super) fn release(&self, plan: &mut Plan, run: RunId) {
+    pub(super) fn release(&self, plan: &mut Plan, run: RunId, shown: Option<&Released>) {
         let (now, asked) = (Time::now(), Asked { states: self.resend, reasons: self.reasons });
         for member in plan.members.clone() {
             let operation = &plan.review.conclusions.operations[member];
             let standing = &operation.standing;
-            if standing.queued {
+            // A yes to a plan is for what it listed. Another run may have sent this since, or made it uncertain.
+            let is_approved = shown.is_none_or(|shown| shown.get(&operation.delivery) == Some(standing));
+            if standing.queued || !is_approved {
                 continue;
             }
             let leave = leave_for(operation, Some(run));
@@ -24,6 +27,7 @@ impl Replay<'_> {
                 None => continue,
             };
             let release = Release { deduped, ..leave };
+            plan.released.insert(operation.delivery, standing.clone());
             plan.review.record(operation.delivery, Event::Release(release), Some(note.into()), now);
         }
     }

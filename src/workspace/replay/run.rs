@@ -22,7 +22,7 @@ impl Replay<'_> {
     /// The summary has the resource's status for the first `listed` operations.
     pub fn rehearse(&self, ledger: &mut Ledger, selection: Selection, listed: usize) -> Result<Rehearsal> {
         ledger.transaction(TransactionMode::Read, |ledger| {
-            let plan = self.plan(ledger, selection, Storing::Later)?;
+            let plan = self.plan(ledger, selection, Storing::Later, None)?;
             let mut summary = Summary::new(ledger, &plan, self)?;
             summary.read_statuses(ledger, &plan, listed)?;
             let paused = if self.unpause { None } else { ledger.paused_until(plan.review.profile.id)? };
@@ -66,7 +66,8 @@ impl Replay<'_> {
             if queued == queued_in_ledger && !policy.runs_commands() {
                 planned = PlannedQueues::new(plan.queued_with_deliveries(), ledger.rewrites());
             }
-            let run = Run { policy, target, reach: plan.reach(self.filter), planned, interrupted: self.interrupted };
+            let run =
+                Run { policy, target, reach: plan.reach(self.filter), planned, explain_delay: self.explain_delay };
             summary.stop = run.send(ledger, plan.queued(), &mut |notices| {
                 progress(queued, &notices);
                 for Notice { operation, attempt } in notices {
@@ -87,11 +88,14 @@ impl Replay<'_> {
         selection: Selection,
         rehearsed: Option<Rehearsal>,
     ) -> Result<(Plan, Summary)> {
-        let current = rehearsed.filter(|rehearsed| rehearsed.plan.revision == ledger.revision());
-        let Some(Rehearsal { mut plan, mut summary }) = current else {
-            let plan = self.plan(ledger, selection, Storing::Now)?;
-            let summary = Summary::new(ledger, &plan, self)?;
-            return Ok((plan, summary));
+        let Rehearsal { mut plan, mut summary } = match rehearsed {
+            Some(current) if current.plan.revision == ledger.revision() => current,
+            outdated => {
+                let shown = outdated.map(|outdated| outdated.plan.released);
+                let plan = self.plan(ledger, selection, Storing::Now, shown.as_ref())?;
+                let summary = Summary::new(ledger, &plan, self)?;
+                return Ok((plan, summary));
+            }
         };
         selection.discard();
         ledger.store_spooled(&mut plan.unstored)?;

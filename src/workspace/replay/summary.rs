@@ -134,6 +134,8 @@ pub struct Summary {
     pub bodiless: Vec<Bodiless>,
     /// How many changes go now that earlier rules had folded into another.
     pub unfolded: usize,
+    /// How many operations a person has released although the target may have had them.
+    pub repeated: usize,
     pub doubled: Vec<Doubled>,
     pub folded_changes: usize,
     pub folds: Vec<Fold>,
@@ -153,6 +155,7 @@ impl Summary {
             attempted: HashSet::with_capacity(plan.members.len()),
             sent: HashSet::with_capacity(plan.members.len()),
             unfolded: plan.queued().filter(|operation| review.is_unfolded(operation)).count(),
+            repeated: plan.queued().filter(|operation| may_be_a_repeat(operation)).count(),
             doubled: review.conclusions.doubled.clone(),
             resumed: plan.is_resumed,
             ..Summary::default()
@@ -386,6 +389,10 @@ impl Summary {
     pub fn found_nothing(&self) -> bool {
         !self.resumed && self.operations.is_empty() && !self.outcomes.contains(&DeliveryOutcome::AlreadyTaken)
     }
+}
+
+fn may_be_a_repeat(operation: &Operation) -> bool {
+    operation.standing.taken.is_some() && operation.standing.release.is_some_and(|release| !release.deduped)
 }
 
 fn status_in(d: &Fingerprint, request: &Request) -> Option<Text> {
