@@ -16,7 +16,7 @@ use crate::forensics::Case;
 use crate::identity::{self, Diagnose, Evidence, Filter, Fingerprint, Fingerprinter, KeyTemplate};
 use crate::intake::{Intake, Keep};
 use crate::ledger::Ledger;
-use crate::workspace::evidence::{LedgerReading, LoadedEvidence, Store};
+use crate::workspace::evidence::{LedgerReading, LoadedEvidence, Store, Wanted};
 
 #[derive(Args)]
 pub struct EvidenceOptions {
@@ -42,6 +42,8 @@ pub enum Needs {
     Identities,
     Fingerprints,
     SelectedBodies,
+    /// As `SelectedBodies`, for findings, which can rest on deliveries of resources that are not selected.
+    Findings,
     AllBodies,
 }
 
@@ -121,13 +123,19 @@ impl EvidenceOptions {
         fingerprinter.reads_details = needs != Needs::Fingerprints;
         let (loaded, exit) = if self.paths.is_empty() && self.payloads.is_none() {
             let mut ledger = session.required_ledger()?;
-            let stored = read_ledger(&mut ledger, &filter.resources, &filter, &session, &fingerprinter)?;
+            let wanted = match needs {
+                // Any change may share a key with a selected one.
+                Needs::Findings if session.rules.spans_resources() => Wanted::All,
+                Needs::Findings => Wanted::BearingOn(&filter.resources),
+                _ => Wanted::About(&filter.resources),
+            };
+            let stored = read_ledger(&mut ledger, wanted, &filter, &session, &fingerprinter)?;
             (LoadedEvidence::from_ledger(ledger, stored, &session.rules)?, Exit::Done)
         } else {
             let about = Filter { resources: filter.resources.clone(), ..Filter::default() };
             let keep = match needs {
                 Needs::Identities | Needs::Fingerprints => Keep::Nothing,
-                Needs::SelectedBodies => Keep::Selected(&about),
+                Needs::SelectedBodies | Needs::Findings => Keep::Selected(&about),
                 Needs::AllBodies => Keep::All,
             };
             if needs == Needs::Identities && session.rules.is_empty() {
@@ -161,16 +169,16 @@ impl EvidenceOptions {
     }
 }
 
-/// The ledger's deliveries: those of these resources, or with none named, all.
+/// Reads the ledger's deliveries, and says what other traffic was left out.
 pub fn read_ledger(
     ledger: &mut Ledger,
-    resources: &[String],
+    wanted: Wanted,
     filter: &Filter,
     session: &Session,
     fingerprinter: &Fingerprinter,
 ) -> Result<Vec<Fingerprint>> {
     let reader = LedgerReading { providers: &session.providers, fingerprinter, tokens: &session.tokens, filter };
-    let (deliveries, other) = reader.read(ledger, resources)?;
+    let (deliveries, other) = reader.read(ledger, wanted)?;
     report_other(&other);
     Ok(deliveries)
 }

@@ -51,8 +51,7 @@ impl Arguments {
     pub fn run(mut self, mut session: Session) -> Result<Exit> {
         let (format, reveal) = (self.format.or_json(&session), session.reveal);
         let has_timeline = !self.input.filters.resource.is_empty();
-        let needs =
-            if has_timeline || format == OutputFormat::Html { Needs::SelectedBodies } else { Needs::Identities };
+        let needs = if has_timeline || format == OutputFormat::Html { Needs::Findings } else { Needs::Identities };
         let effects = self.effects_as_of.read(self.effects.as_deref(), &self.input.reading)?;
         self.effects_as_of.pin(effects.as_ref(), &mut session);
         // Whether a table joins shows only against every resource, so the whole ledger is read.

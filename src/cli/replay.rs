@@ -28,6 +28,7 @@ use crate::report::{Terminal, plan};
 use crate::spool::RequestSpool;
 use crate::text::count;
 use crate::time;
+use crate::workspace::evidence::Wanted;
 use crate::workspace::replay::{Audience, Replay, Resend, Selection, Summary};
 
 /// Apply each operation once: to the ledger alone, to a URL, or to a command
@@ -196,8 +197,8 @@ impl Arguments {
             Some(ledger) if self.from_ledger => {
                 // Keys that span resources, and the check that a table of effects joins, need every resource.
                 let needs_all = session.rules.spans_resources() || self.effects.is_some();
-                let resources = if needs_all { &[][..] } else { &filter.resources };
-                let mut deliveries = read_ledger(ledger, resources, filter, session, &session.fingerprinter())?;
+                let wanted = if needs_all { Wanted::All } else { Wanted::About(&filter.resources) };
+                let mut deliveries = read_ledger(ledger, wanted, filter, session, &session.fingerprinter())?;
                 deliveries.iter_mut().for_each(|d| d.given = Some(d.signature.verdict));
                 Ok(without_files(Selection::Stored(deliveries)))
             }

@@ -1,7 +1,9 @@
 //! A delivery's identities, body hash and signature verdict: all that is kept of it in memory.
 
+use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash};
 
+use itertools::Either;
 use sha2::{Digest, Sha256};
 use smallvec::SmallVec;
 use strum::{EnumString, IntoStaticStr};
@@ -289,6 +291,20 @@ impl Fingerprint {
             ..self.clone()
         };
         elements.into_iter().zip(1u32..).map(one).collect()
+    }
+
+    /// As [`Fingerprint::into_elements`], copying nothing unless it is a batch.
+    pub fn each_element(&self) -> impl Iterator<Item = Cow<'_, Fingerprint>> {
+        if self.elements.is_empty() {
+            return Either::Left(std::iter::once(Cow::Borrowed(self)));
+        }
+        Either::Right(Box::new(self.clone().into_elements().into_iter().map(Cow::Owned)))
+    }
+
+    /// The orders that it, or any of its elements, has a payment for.
+    pub fn paid_orders(&self) -> impl Iterator<Item = &Text> {
+        let payments = self.payment.iter().chain(self.elements.iter().filter_map(|element| element.payment.as_ref()));
+        payments.map(|payment| &payment.order)
     }
 
     /// Its request, which for an element of a batch is left with that element alone.

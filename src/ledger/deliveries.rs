@@ -124,6 +124,9 @@ impl Ledger {
             }
             written.push(&*d);
         }
+        if first_row == 1 && !written.is_empty() {
+            self.begin_hashes()?;
+        }
         self.add_deliveries(&written, first_origin)?;
         Ok(Added { deliveries: (next_row - first_row) as usize, blocks })
     }

@@ -87,7 +87,7 @@ pub fn stored_elements(d: &Fingerprint) -> Option<String> {
     (!elements.is_empty()).then(|| serde_json::to_string(&elements).expect("they are only texts and numbers"))
 }
 
-fn read_elements(json: Option<&str>) -> Result<Box<[Element]>> {
+pub fn read_elements(json: Option<&str>) -> Result<Box<[Element]>> {
     let Some(json) = json else { return Ok(Box::default()) };
     let element = |stored: StoredElement| {
         Ok(Element {

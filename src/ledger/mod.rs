@@ -4,6 +4,7 @@
 
 mod arrivals;
 mod backlog;
+mod bearing;
 mod claims;
 mod command_lock;
 mod connection;

@@ -56,6 +56,16 @@ impl LoadedEvidence {
     }
 }
 
+/// Which of a ledger's deliveries are read.
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    All,
+    /// Those of these resources, or with none named, all.
+    About(&'a [String]),
+    /// As `About`, with those of other resources that a finding about these can rest on.
+    BearingOn(&'a [String]),
+}
+
 /// How a ledger's deliveries are read.
 pub struct LedgerReading<'a> {
     pub providers: &'a Providers,
@@ -65,12 +75,13 @@ pub struct LedgerReading<'a> {
 }
 
 impl LedgerReading<'_> {
-    /// The deliveries of these resources, or with none named, all. Each is judged by this run's secrets.
-    pub fn read(&self, ledger: &mut Ledger, resources: &[String]) -> Result<(Vec<Fingerprint>, OtherTraffic)> {
+    /// Each delivery is judged by this run's secrets.
+    pub fn read(&self, ledger: &mut Ledger, wanted: Wanted) -> Result<(Vec<Fingerprint>, OtherTraffic)> {
         ledger.transaction(TransactionMode::Read, |ledger| {
-            let mut deliveries = match resources {
-                [] => ledger.all_deliveries(self.providers)?,
-                _ => ledger.deliveries_about(self.providers, resources)?,
+            let mut deliveries = match wanted {
+                Wanted::All | Wanted::About([]) | Wanted::BearingOn([]) => ledger.all_deliveries(self.providers)?,
+                Wanted::About(resources) => ledger.deliveries_about(self.providers, resources)?,
+                Wanted::BearingOn(resources) => ledger.deliveries_bearing_on(self.providers, resources)?,
             };
             let other = intake::sift_stored(&mut deliveries, ledger, &self.filter.receivers)?;
             if !self.fingerprinter.keys.secrets.is_empty() {

@@ -3,6 +3,7 @@
 
 mod support;
 
+mod across_resources;
 mod advice;
 mod answers;
 mod bad_input;

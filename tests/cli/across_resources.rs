@@ -1,0 +1,63 @@
+//! What `explain --resource` finds in files, it finds in a ledger of them, also where that takes other resources.
+
+use crate::on_both;
+use crate::support::deliveries::{payment, plain};
+use crate::support::*;
+
+fn adyen(at: f64, payments: &[(&str, &str)]) -> Delivery {
+    let item = |(id, order): &(&str, &str)| json!({ "NotificationRequestItem": { "eventCode": "AUTHORISATION", "success": "true", "pspReference": id, "merchantReference": order, "amount": { "value": 5 } } });
+    plain(at, &[], json!({ "live": "true", "notificationItems": Value::from_iter(payments.iter().map(item)) }))
+}
+
+fn paid_twice(sandbox: &Sandbox) {
+    sandbox.capture("a", [&adyen(0.0, &[("101", "A"), ("102", "B")]), &payment("evt_1", 1.0, "pi_1", "7")]);
+    sandbox.capture("b", [&adyen(9.0, &[("103", "C"), ("104", "B")]), &payment("evt_2", 10.0, "pi_2", "7")]);
+    sandbox.expect(0, "import a");
+    sandbox.expect(0, "import b");
+}
+
+#[track_caller]
+fn assert_finds_the_other_payments(sandbox: &Sandbox) {
+    for (resource, code) in [("101", 0), ("102", 3), ("103", 0), ("104", 3), ("pi_1", 3), ("pi_2", 3)] {
+        let explain =
+            |paths| sandbox.json(code, &format!("explain {paths} --resource {resource} --fail-on double-payment"));
+        let (in_files, in_ledger) = (explain("a b"), explain(""));
+        assert_eq!(in_ledger["findings"], in_files["findings"], "{resource}");
+        assert_eq!(in_ledger["timeline"].as_array().unwrap().len(), 1);
+    }
+}
+
+on_both! {
+    fn the_other_payment_for_an_order_is_found(sandbox) {
+        paid_twice(&sandbox);
+        assert_finds_the_other_payments(&sandbox);
+    }
+
+    fn a_test_event_is_found_among_live_ones(sandbox) {
+        let test = payment("evt_2", 9.0, "pi_2", "8").altered(r#""livemode": true"#, r#""livemode": false"#);
+        sandbox.capture("a", [&payment("evt_1", 0.0, "pi_1", "7"), &test]);
+        sandbox.expect(0, "import a");
+        assert_eq!(sandbox.findings("--resource pi_2"), ["wrong-environment"]);
+    }
+}
+
+#[test]
+fn payments_are_found_in_a_ledger_that_did_not_list_them() {
+    let sandbox = Sandbox::new();
+    paid_twice(&sandbox);
+    let ledger = rusqlite::Connection::open(sandbox.path("ledger.db")).unwrap();
+    ledger.execute("DELETE FROM hashes WHERE hash = 1", []).unwrap();
+    for order in ["A", "B", "C", "7"] {
+        let hash = xxhash_rust::xxh3::xxh3_64_with_seed(order.as_bytes(), 2).cast_signed();
+        assert!(ledger.execute("DELETE FROM recent_hashes WHERE hash = ?1", [hash]).unwrap() > 0);
+    }
+    assert_finds_the_other_payments(&sandbox);
+}
+
+#[test]
+fn a_key_that_another_resource_shares_is_found() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a", &deliveries::orders(2));
+    sandbox.expect(0, "import a");
+    assert!(sandbox.findings("--resource 2 --key 'k:{body.status}'").contains(&"same-operation".to_owned()));
+}
