@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::output::say;
 use crate::invocation::Invocation;
 use crate::report::escape;
-use crate::text::list;
+use crate::text::{count, list};
 use crate::workspace::replay::Audience;
 
 pub fn offer_each_receiver(audience: &Audience, target: &str, ran: &Invocation) {
@@ -28,7 +28,11 @@ pub fn say_left_out(audience: &Audience, target: &str) {
     if audience.left_out.is_empty() {
         return;
     }
-    let deliveries = audience.left_out_records;
+    let deliveries = match (audience.left_out_records, audience.left_out_elements) {
+        (records, 0) => records.to_string(),
+        (records, elements) if records.total() == 0 => count(elements, "batched change"),
+        (records, elements) => format!("{records} and {}", count(elements, "batched change")),
+    };
     let topics = audience.left_out.iter().map(|flow| match &flow.topic {
         Some(topic) => format!("{} {topic}", flow.provider),
         None => flow.provider.to_string(),

@@ -267,6 +267,11 @@ impl Fingerprint {
         if is_shared && self.resource.is_none() { Some(self.content) } else { None }
     }
 
+    /// Whether it carries several changes. Its own topic, resource and the like are then those of just one.
+    pub fn is_batch(&self) -> bool {
+        !self.elements.is_empty()
+    }
+
     /// A fingerprint for each change that it carries: itself, or each element of a batch.
     pub fn into_elements(mut self) -> SmallVec<[Fingerprint; 1]> {
         let elements = std::mem::take(&mut self.elements);
@@ -295,7 +300,7 @@ impl Fingerprint {
 
     /// As [`Fingerprint::into_elements`], copying nothing unless it is a batch.
     pub fn each_element(&self) -> impl Iterator<Item = Cow<'_, Fingerprint>> {
-        if self.elements.is_empty() {
+        if !self.is_batch() {
             return Either::Left(std::iter::once(Cow::Borrowed(self)));
         }
         Either::Right(Box::new(self.clone().into_elements().into_iter().map(Cow::Owned)))

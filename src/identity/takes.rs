@@ -21,6 +21,7 @@ pub struct Flow {
 }
 
 impl Flow {
+    /// Ask it of each element of a batch, since their topics may differ.
     pub fn of(d: &Fingerprint) -> Option<Flow> {
         if d.role != Role::Event {
             return None;

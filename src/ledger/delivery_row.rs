@@ -143,8 +143,8 @@ pub fn own_cells<'a>(
     ]
 }
 
-/// All but the origin's number.
-pub fn origin_cells(d: &Fingerprint) -> [Cell<'_>; 24] {
+/// All but the origin's number. `topic` is the delivery's, or that of one of its elements.
+pub fn origin_cells<'a>(d: &'a Fingerprint, topic: Option<&'a str>) -> [Cell<'a>; 24] {
     cells![
         d.provider.name.as_str(),
         word(d.role),
@@ -152,7 +152,7 @@ pub fn origin_cells(d: &Fingerprint) -> [Cell<'_>; 24] {
         d.test,
         d.registration.as_deref(),
         d.receiver.as_str(),
-        d.topic.as_deref(),
+        topic,
         d.kind.as_deref(),
         d.resource.is_some(),
         sameness_word(d.sameness),

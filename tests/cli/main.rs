@@ -20,6 +20,7 @@ mod decisions;
 mod docs;
 mod drill;
 mod effects;
+mod elements;
 mod export;
 mod findings;
 mod forged_logs;

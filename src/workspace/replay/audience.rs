@@ -43,6 +43,8 @@ pub struct Audience {
     /// The flows that the filters select and the target does not get, and their records.
     pub left_out: BTreeSet<Flow>,
     pub left_out_records: RecordCounts,
+    /// Those that came in batches are counted apart, since the rest of their batch may go.
+    pub left_out_elements: usize,
     /// Some of those may have been meant for the target after all.
     pub is_unsure: bool,
     /// The target is new, and could stand for any one of these.
@@ -62,9 +64,9 @@ impl Audience {
             return Ok(Audience::default());
         }
         let mut selected = foldhash::HashMap::<Flow, usize>::default();
-        for d in deliveries.clone() {
-            if let Some(flow) = Flow::of(d) {
-                *selected.entry(flow).or_default() += usize::from(filter.selects(d));
+        for d in deliveries.clone().flat_map(Fingerprint::each_element) {
+            if let Some(flow) = Flow::of(&d) {
+                *selected.entry(flow).or_default() += usize::from(filter.selects(&d));
             }
         }
         let mut known = ledger.map(|ledger| Known::read(ledger, target)).transpose()?.unwrap_or_default();
@@ -86,11 +88,15 @@ impl Audience {
             return Ok(Audience::default());
         }
         let is_unsure = selected.keys().any(|flow| takes.judge(flow) == Meant::Unshown);
-        let left_out_records = RecordCounts::of(deliveries.filter(|d| filter.selects(d) && !takes.selects(d)));
+        let is_left_out = |d: &Fingerprint| filter.selects(d) && !takes.selects(d);
+        let (batches, single) = (deliveries.clone().filter(|d| d.is_batch()), deliveries.filter(|d| !d.is_batch()));
+        let left_out_records = RecordCounts::of(single.filter(|d| is_left_out(d)));
+        let left_out_elements = batches.flat_map(Fingerprint::each_element).filter(|d| is_left_out(d)).count();
         Ok(Audience {
             takes,
             left_out: selected.into_keys().collect(),
             left_out_records,
+            left_out_elements,
             is_unsure,
             rivals: Rivals::new(),
         })
