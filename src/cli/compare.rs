@@ -41,10 +41,10 @@ impl Arguments {
             };
             deliveries.binary_search_by_key(&n, |d| d.n).map_err(missing)
         };
-        let case = loaded.case();
+        let (case, listing) = (loaded.case(), loaded.listing(&mut store)?);
         let pair = [find(self.a)?, find(self.b)?];
         let comparison =
-            store.with_bodies(|bodies| Comparison::new(&case, pair, bodies, &loaded.session.keys, reveal))?;
+            store.with_bodies(|bodies| Comparison::new(&case, &listing, pair, bodies, &loaded.session.keys, reveal))?;
         match format {
             OutputFormat::Json => output::print_json(&comparison.json())?,
             _ => output::print_page(format, &comparison.page())?,

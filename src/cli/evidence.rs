@@ -16,6 +16,7 @@ use crate::forensics::Case;
 use crate::identity::{self, Diagnose, Evidence, Filter, Fingerprint, Fingerprinter, KeyTemplate};
 use crate::intake::{Intake, Keep};
 use crate::ledger::Ledger;
+use crate::report::fingerprint::Listing;
 use crate::workspace::evidence::{LedgerReading, LoadedEvidence, Store, Wanted};
 
 #[derive(Args)]
@@ -198,6 +199,15 @@ impl LoadedInputs {
         self.evidence = self.evidence.by_element();
         store.with_bodies(|bodies| self.evidence.complete_rulings(&self.session.rules, bodies))?;
         Ok(self)
+    }
+
+    /// For a command that has a row for each request, and shows keys, which only a batch's elements have.
+    pub fn listing(&self, store: &mut Store) -> Result<Listing<'_>> {
+        let mut elements = self.evidence.elements();
+        if let Some(elements) = &mut elements {
+            store.with_bodies(|bodies| elements.complete_rulings(&self.session.rules, bodies))?;
+        }
+        Ok(Listing { evidence: &self.evidence, elements, filter: &self.filter })
     }
 
     pub fn selected(&self) -> Vec<usize> {

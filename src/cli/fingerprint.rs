@@ -25,12 +25,12 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, session: Session) -> Result<Exit> {
         let format = self.format.or_json(&session);
-        let (loaded, _) = self.input.load(session, Needs::Fingerprints, Diagnose::Never, Gaps::Noted)?;
-        let (evidence, selected) = (&loaded.evidence, loaded.selected());
+        let (loaded, mut store) = self.input.load(session, Needs::Fingerprints, Diagnose::Never, Gaps::Noted)?;
+        let (listing, selected) = (loaded.listing(&mut store)?, loaded.selected());
         match format {
-            OutputFormat::Json => output::print(|out| fingerprint::write_json(out, evidence, &selected))?,
-            OutputFormat::Csv => output::print(|out| fingerprint::write_csv(out, evidence, &selected))?,
-            _ => output::print_page(format, &fingerprint::page(evidence, &selected))?,
+            OutputFormat::Json => output::print(|out| fingerprint::write_json(out, &listing, &selected))?,
+            OutputFormat::Csv => output::print(|out| fingerprint::write_csv(out, &listing, &selected))?,
+            _ => output::print_page(format, &fingerprint::page(&listing, &selected))?,
         }
         Ok(loaded.finish(false))
     }

@@ -56,6 +56,14 @@ impl Evidence {
         Evidence::of_numbered(self.deliveries.into_iter().flat_map(Fingerprint::into_elements).collect())
     }
 
+    /// As [`Evidence::by_element`], as a copy. `None` if there is no batch.
+    pub fn elements(&self) -> Option<Evidence> {
+        if !self.deliveries.iter().any(Fingerprint::is_batch) {
+            return None;
+        }
+        Some(Evidence::of_numbered(self.deliveries.iter().cloned().flat_map(Fingerprint::into_elements).collect()))
+    }
+
     fn of_numbered(mut deliveries: Vec<Fingerprint>) -> Evidence {
         let undecided = adopt::adopt(&mut deliveries);
         let mut with_known_secret = HashSet::default();

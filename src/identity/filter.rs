@@ -35,7 +35,11 @@ impl Filter {
         self.since.is_some() && self.until.is_some()
     }
 
+    /// A batch is selected if any one of its elements is.
     pub fn selects(&self, d: &Fingerprint) -> bool {
+        if d.is_batch() {
+            return self.is_empty() || d.each_element().any(|element| self.selects(&element));
+        }
         self.selects_resource(d)
             && admits(&self.topics, d.topic.as_deref(), |wanted, topic| glob(wanted.as_bytes(), topic.as_bytes()))
             && self.selects_route(&d.provider.name, d.source.as_deref(), d.registration.as_deref(), &d.receiver)
@@ -44,6 +48,7 @@ impl Filter {
             && self.takes.selects(d)
     }
 
+    /// Ask it of each element of a batch.
     pub fn selects_resource(&self, d: &Fingerprint) -> bool {
         admits(&self.resources, d.resource.as_deref(), |wanted, id| mask::is_shown_as(id, wanted))
     }

@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 
 use super::changes::{self, Changed};
 use super::escape::shorten;
+use super::fingerprint::Listing;
 use super::table::Fit;
-use super::{Page, Table, fingerprint};
+use super::{Page, Table};
 use crate::document::Respelling;
 use crate::forensics::{Case, PairRelation};
 use crate::identity::{Evidence, RequestPair};
@@ -17,6 +18,7 @@ use crate::text::list;
 
 pub struct Comparison<'a> {
     evidence: &'a Evidence,
+    listing: &'a Listing<'a>,
     pair: [usize; 2],
     relation: PairRelation,
     changed: Option<Vec<Changed>>,
@@ -30,6 +32,7 @@ pub struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     pub fn new(
         case: &Case<'a>,
+        listing: &'a Listing<'a>,
         pair: [usize; 2],
         bodies: &mut dyn Bodies,
         keys: &Keys,
@@ -39,6 +42,7 @@ impl<'a> Comparison<'a> {
         let requests = RequestPair::fetch(bodies, a, b)?;
         Ok(Comparison {
             evidence: case.evidence,
+            listing,
             pair,
             relation: case.relation_between(pair),
             changed: requests.as_ref().and_then(RequestPair::differences).map(|found| changes::masked(found, reveal)),
@@ -49,7 +53,7 @@ impl<'a> Comparison<'a> {
     }
 
     pub fn json(&self) -> Value {
-        let [a, b] = self.pair.map(|at| fingerprint::row(self.evidence, at));
+        let [a, b] = self.pair.map(|at| self.listing.row(at));
         let verifying = self.numbers().into_iter().zip(self.verifying).filter(|(_, verifies)| *verifies);
         let summary = [self.relation.sentence.clone()].into_iter().chain(self.spelling()).join(" ");
         json!({
@@ -105,7 +109,7 @@ impl<'a> Comparison<'a> {
             ("answer", "response_status"),
         ];
         let names = self.pair.map(|at| format!("delivery {}", self.evidence.deliveries[at].n));
-        let rows = self.pair.map(|at| json!(fingerprint::row(self.evidence, at)));
+        let rows = self.pair.map(|at| json!(self.listing.row(at)));
         let mut table = Table::new([
             ("", Fit::Whole),
             (&names[0], Fit::Shorten(20)),

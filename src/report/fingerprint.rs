@@ -10,7 +10,7 @@ use super::escape::shorten;
 use super::table::Fit;
 use super::{Page, Table, json};
 use crate::delivery::Text;
-use crate::identity::{Evidence, Fingerprint, Role};
+use crate::identity::{Evidence, Filter, Fingerprint, Role};
 use crate::text::list;
 use crate::time::Time;
 
@@ -62,22 +62,57 @@ pub fn row(evidence: &Evidence, at: usize) -> FingerprintRow<'_> {
         receiver: if d.receiver.is_known() { Some(d.receiver.as_str()) } else { None },
         role: d.role.into(),
         test: d.test,
-        change: evidence
-            .change_of(at)
-            .filter(|change| evidence.is_countable(*change))
-            .map(|change| evidence.first(change).n),
+        change: first_of_change(evidence, at),
         duration_ms: d.answer.duration.map(|duration| duration.as_micros() as f64 / 1e3),
         error: d.answer.known_failure().map(Into::into),
         place: d.place.to_string(),
     }
 }
 
-pub fn write_json(out: &mut dyn Write, evidence: &Evidence, selected: &[usize]) -> io::Result<()> {
-    json::write_lines(out, selected, |at| row(evidence, *at))
+fn first_of_change(evidence: &Evidence, at: usize) -> Option<u32> {
+    evidence.change_of(at).filter(|change| evidence.is_countable(*change)).map(|change| evidence.first(change).n)
 }
 
-pub fn write_csv(out: &mut dyn Write, evidence: &Evidence, selected: &[usize]) -> io::Result<()> {
-    super::csv::write(out, selected, |at| row(evidence, *at))
+/// Gives each delivery one row. That of a batch shows one of its elements, with that element's key.
+pub struct Listing<'a> {
+    pub evidence: &'a Evidence,
+    /// The same evidence by element, if it has a batch.
+    pub elements: Option<Evidence>,
+    pub filter: &'a Filter,
+}
+
+impl Listing<'_> {
+    /// `at` is an index in `evidence`.
+    pub fn row(&self, at: usize) -> FingerprintRow<'_> {
+        let Some(elements) = &self.elements else { return row(self.evidence, at) };
+        // A batch repeats another only if all of it does, whichever element is shown.
+        FingerprintRow { change: first_of_change(self.evidence, at), ..row(elements, self.shown(elements, at)) }
+    }
+
+    /// The index of the element that stands for a delivery: the least of those that the filters select.
+    fn shown(&self, elements: &Evidence, at: usize) -> usize {
+        let (n, all) = (self.evidence.deliveries[at].n, &elements.deliveries);
+        let own = all.partition_point(|d| d.n < n)..all.partition_point(|d| d.n <= n);
+        let rank = |at: &usize| (!self.filter.selects(&all[*at]), &all[*at].resource, &all[*at].event);
+        own.min_by_key(rank).expect("each delivery has an element")
+    }
+
+    fn table(&self, selected: &[usize]) -> (Table, Vec<String>) {
+        let Some(elements) = &self.elements else { return table(self.evidence, selected) };
+        let (table, mut legend) = table(elements, &selected.iter().map(|at| self.shown(elements, *at)).collect_vec());
+        if selected.iter().any(|at| self.evidence.deliveries[*at].is_batch()) {
+            legend.push("A batch's row shows one of its changes; --resource chooses which.".to_owned());
+        }
+        (table, legend)
+    }
+}
+
+pub fn write_json(out: &mut dyn Write, listing: &Listing, selected: &[usize]) -> io::Result<()> {
+    json::write_lines(out, selected, |at| listing.row(*at))
+}
+
+pub fn write_csv(out: &mut dyn Write, listing: &Listing, selected: &[usize]) -> io::Result<()> {
+    super::csv::write(out, selected, |at| listing.row(*at))
 }
 
 /// Writes times for a column: the clock alone, where all are of one day.
@@ -168,8 +203,8 @@ pub fn table(evidence: &Evidence, selected: &[usize]) -> (Table, Vec<String>) {
     (table, legend)
 }
 
-pub fn page(evidence: &Evidence, selected: &[usize]) -> Page {
-    let (table, legend) = table(evidence, selected);
+pub fn page(listing: &Listing, selected: &[usize]) -> Page {
+    let (table, legend) = listing.table(selected);
     let mut page = Page::default();
     page.table(table);
     page.text(if selected.is_empty() {

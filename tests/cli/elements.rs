@@ -47,3 +47,46 @@ fn an_element_goes_only_to_a_target_that_takes_its_topic() {
         assert_eq!(got(&receiver), [sent]);
     }
 }
+
+fn deals(at: f64, resources: &[u32]) -> Delivery {
+    hubspot(at, &resources.iter().map(|resource| event(*resource, DEAL)).collect_vec())
+}
+
+#[test]
+fn a_batch_is_selected_by_any_one_of_its_elements() {
+    let sandbox = Sandbox::new();
+    let batch = hubspot(0.0, &[event(101, DEAL), event(102, CONTACT)]);
+    sandbox.capture("a", [&batch, &deals(9.0, &[103, 104])]);
+    assert_eq!(sandbox.json(0, "import a --resource 102")["added"], 1);
+    for evidence in ["a", ""] {
+        for filter in ["--resource 102", "--topic 'contact.*'"] {
+            assert_eq!(column(&sandbox.rows(&format!("fingerprint {evidence} {filter}")), "resource"), ["102"]);
+            let verified = sandbox.rows(&format!("verify {evidence} {filter} --secret env:SECRET"));
+            assert_eq!(column(&verified, "n"), ["1"]);
+            let exported = sandbox.expect(0, &format!("export {evidence} {filter} --reveal")).rows();
+            assert_eq!(column(&exported, "body"), [batch.body.as_str()]);
+        }
+        assert!(sandbox.rows(&format!("fingerprint {evidence} --resource 101 --topic 'contact.*'")).is_empty());
+    }
+}
+
+#[test]
+fn the_row_of_a_batch_has_the_key_of_the_resource_that_it_shows() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a", [&deals(0.0, &[102, 101]), &deals(9.0, &[104, 103])]);
+    let keys = ["deal.propertyChange:101:", "won:103"];
+    sandbox
+        .write("rules.toml", "[[operation]]\nwhen = { 'body.0.objectId' = [102, 103] }\nkey = 'won:{body.0.objectId}'");
+    sandbox.expect(0, "replay a --config rules.toml");
+    let operations = column(&sandbox.rows("ledger list"), "key");
+    for evidence in ["a", ""] {
+        let rows = sandbox.rows(&format!("fingerprint {evidence} --config rules.toml"));
+        assert_eq!(column(&rows, "resource"), ["101", "103"]);
+        for (shown, start) in column(&rows, "operation_key").iter().zip(keys) {
+            assert!(shown.starts_with(start) && operations.contains(shown), "{shown}");
+        }
+        let compared = sandbox.json(0, &format!("compare 1 2 {evidence} --config rules.toml"));
+        assert_eq!([&compared["a"], &compared["b"]], [&rows[0], &rows[1]]);
+        sandbox.expect(0, &format!("fingerprint {evidence} --config rules.toml --resource 102")).says("won:102");
+    }
+}
