@@ -86,6 +86,7 @@ pub struct Element {
     pub modified: Option<Time>,
     pub sameness: Sameness,
     pub content: u64,
+    pub marked_retry: bool,
     pub payment: Option<Box<Payment>>,
 }
 
@@ -288,6 +289,7 @@ impl Fingerprint {
             modified: own.modified,
             sameness: own.sameness,
             content: own.content,
+            marked_retry: own.marked_retry,
             payment: own.payment,
             element,
             // A microsecond apart, they keep the order that they have in the batch.

@@ -273,20 +273,20 @@ fn elements(provider: &'static Provider, view: View, delivery: &Delivery) -> Box
         let body = Body::new(bytes);
         let request = Request { body: bytes.clone().into(), ..delivery.request.clone() };
         let view = View::new(&request, body.document.as_ref());
-        let Fingerprint {
-            source,
-            registration,
-            event,
-            topic,
-            kind,
-            resource,
-            modified,
-            sameness,
-            content,
-            payment,
-            ..
-        } = identify(provider, view, delivery, Receiver::default(), body.content(provider));
-        Element { source, registration, event, topic, kind, resource, modified, sameness, content, payment }
+        let alone = identify(provider, view, delivery, Receiver::default(), body.content(provider));
+        Element {
+            source: alone.source,
+            registration: alone.registration,
+            event: alone.event,
+            topic: alone.topic,
+            kind: alone.kind,
+            resource: alone.resource,
+            modified: alone.modified,
+            sameness: alone.sameness,
+            content: alone.content,
+            marked_retry: alone.marked_retry,
+            payment: alone.payment,
+        }
     };
     bodies.iter().map(element).collect()
 }

@@ -64,6 +64,8 @@ struct StoredElement {
     sameness: Text,
     change_hash: Option<u64>,
     content: u64,
+    #[serde(default)]
+    marked_retry: bool,
     paid_order: Option<Text>,
     amount: Option<Text>,
 }
@@ -80,6 +82,7 @@ pub fn stored_elements(d: &Fingerprint) -> Option<String> {
         sameness: sameness_word(own.sameness).into(),
         change_hash: own.sameness.id(),
         content: own.content,
+        marked_retry: own.marked_retry,
         paid_order: own.payment.as_ref().map(|payment| payment.order.clone()),
         amount: own.payment.as_ref().and_then(|payment| payment.amount.clone()),
     };
@@ -100,6 +103,7 @@ pub fn read_elements(json: Option<&str>) -> Result<Box<[Element]>> {
             modified: stored.modified.map(Time),
             sameness: read_sameness(&stored.sameness, stored.change_hash)?,
             content: stored.content,
+            marked_retry: stored.marked_retry,
             payment: stored.paid_order.map(|order| Payment { order, amount: stored.amount }.into()),
         })
     };

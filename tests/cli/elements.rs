@@ -90,3 +90,22 @@ fn the_row_of_a_batch_has_the_key_of_the_resource_that_it_shows() {
         sandbox.expect(0, &format!("fingerprint {evidence} --config rules.toml --resource 102")).says("won:102");
     }
 }
+
+#[test]
+fn each_element_has_its_own_attempt_number() {
+    let again = |resource| {
+        let mut event = event(resource, DEAL);
+        event["attemptNumber"] = json!(1);
+        event
+    };
+    let sandbox = Sandbox::new();
+    let (repeat, retry) = ([again(101), event(102, DEAL)], [event(103, DEAL), again(104)]);
+    sandbox.capture("a", &[deals(0.0, &[102]), hubspot(100.0, &repeat), deals(200.0, &[104]), hubspot(300.0, &retry)]);
+    sandbox.expect(0, "import a");
+    for evidence in ["a", ""] {
+        let report = sandbox.json(0, &format!("explain {evidence}"));
+        let findings = report["findings"].as_array().unwrap();
+        let found = column(findings, "kind").into_iter().zip(column(findings, "resources")).sorted();
+        assert_eq!(found.map(|(kind, ids)| kind + &ids).join(" "), r#"redelivery["102"] retry["104"]"#);
+    }
+}
