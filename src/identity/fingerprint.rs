@@ -52,6 +52,8 @@ pub struct Fingerprint {
     pub elements: Box<[Element]>,
     /// From 1, where this stands for one element of a batch; otherwise 0.
     pub element: u32,
+    /// For an element, the SHA-256 of the body with that element alone. `body_hash` is that of the whole batch.
+    pub element_sha256: Option<Box<[u8; 32]>>,
     /// `None` where no rules were applied.
     pub ruling: Option<Box<Ruling>>,
 
@@ -86,6 +88,8 @@ pub struct Element {
     pub modified: Option<Time>,
     pub sameness: Sameness,
     pub content: u64,
+    /// Of the body with this element alone. A ledger may lack it.
+    pub sha256: Option<[u8; 32]>,
     pub marked_retry: bool,
     pub payment: Option<Box<Payment>>,
 }
@@ -174,6 +178,11 @@ pub fn quick_hash(value: impl Hash) -> u64 {
 impl Fingerprint {
     pub fn body_sha256(&self) -> Option<&[u8; 32]> {
         if let Some(BodyHash::Sha256(hash)) = &self.body_hash { Some(hash) } else { None }
+    }
+
+    /// The SHA-256 of [`Fingerprint::own_part`] of its body.
+    pub fn own_sha256(&self) -> Option<&[u8; 32]> {
+        self.element_sha256.as_deref().or(self.body_sha256())
     }
 
     pub fn at(&self) -> Option<Time> {
@@ -279,6 +288,10 @@ impl Fingerprint {
         if elements.is_empty() {
             return [self].into();
         }
+        // An element that was stored without its hash still needs one that no other element has.
+        let by_place = |element: u32| {
+            Some(Sha256::new_with_prefix(self.body_sha256()?).chain_update(element.to_le_bytes()).finalize().into())
+        };
         let one = |(own, element): (Element, u32)| Fingerprint {
             source: own.source,
             registration: own.registration.or_else(|| self.registration.clone()),
@@ -292,6 +305,7 @@ impl Fingerprint {
             marked_retry: own.marked_retry,
             payment: own.payment,
             element,
+            element_sha256: own.sha256.or_else(|| by_place(element)).map(Box::new),
             // A microsecond apart, they keep the order that they have in the batch.
             order: Time(self.order.0 + i64::from(element)),
             ruling: None,

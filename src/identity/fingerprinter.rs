@@ -284,6 +284,7 @@ fn elements(provider: &'static Provider, view: View, delivery: &Delivery) -> Box
             modified: alone.modified,
             sameness: alone.sameness,
             content: alone.content,
+            sha256: Some(Sha256::digest(bytes).into()),
             marked_retry: alone.marked_retry,
             payment: alone.payment,
         }
@@ -347,6 +348,7 @@ fn identify(
         details: None,
         elements: Box::default(),
         element: 0,
+        element_sha256: None,
         ruling: None,
         arrival: delivery.arrival,
         order: delivery.arrival.map(|arrival| arrival.at).unwrap_or_default(),

@@ -73,7 +73,7 @@ pub fn look_up<'a>(fingerprint: &'a Fingerprint, view: Option<View<'a>>, locatio
         Variable::Event => text(fingerprint.event.as_deref()),
         Variable::Topic => text(fingerprint.topic.as_deref()),
         Variable::Resource => text(fingerprint.resource.as_deref()),
-        Variable::BodySha256 => owned(fingerprint.body_sha256().map(hex::encode)),
+        Variable::BodySha256 => owned(fingerprint.own_sha256().map(hex::encode)),
         Variable::ReceivedAt => owned(fingerprint.at().map(|at| at.to_string())),
         Variable::ResponseStatus => owned(fingerprint.answer.status.map(|status| status.to_string())),
         Variable::Signature => Some(<&str>::from(fingerprint.signature.verdict).as_bytes().into()),

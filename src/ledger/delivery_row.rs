@@ -64,6 +64,7 @@ struct StoredElement {
     sameness: Text,
     change_hash: Option<u64>,
     content: u64,
+    sha256: Option<String>,
     #[serde(default)]
     marked_retry: bool,
     paid_order: Option<Text>,
@@ -82,6 +83,7 @@ pub fn stored_elements(d: &Fingerprint) -> Option<String> {
         sameness: sameness_word(own.sameness).into(),
         change_hash: own.sameness.id(),
         content: own.content,
+        sha256: own.sha256.map(hex::encode),
         marked_retry: own.marked_retry,
         paid_order: own.payment.as_ref().map(|payment| payment.order.clone()),
         amount: own.payment.as_ref().and_then(|payment| payment.amount.clone()),
@@ -103,6 +105,7 @@ pub fn read_elements(json: Option<&str>) -> Result<Box<[Element]>> {
             modified: stored.modified.map(Time),
             sameness: read_sameness(&stored.sameness, stored.change_hash)?,
             content: stored.content,
+            sha256: stored.sha256.map(hex::FromHex::from_hex).transpose().map_err(|_| damaged())?,
             marked_retry: stored.marked_retry,
             payment: stored.paid_order.map(|order| Payment { order, amount: stored.amount }.into()),
         })
@@ -243,6 +246,7 @@ impl<'p> DeliveryReader<'p> {
             details: None,
             elements,
             element: 0,
+            element_sha256: None,
             row: Some(id),
             n: 0,
             ruling: None,

@@ -109,3 +109,24 @@ fn each_element_has_its_own_attempt_number() {
         assert_eq!(found.map(|(kind, ids)| kind + &ids).join(" "), r#"redelivery["102"] retry["104"]"#);
     }
 }
+
+#[test]
+fn a_key_on_the_bodys_hash_is_that_of_the_element_alone() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.capture("a", [&deals(0.0, &[101, 102, 103])]);
+    sandbox.expect(0, &format!("replay a --key '{{body_sha256}}' --secret env:SECRET --to {}", receiver.url));
+    assert_eq!(got(&receiver), ["101", "102", "103"]);
+    let alone = [101, 102, 103].map(|resource| sha256(deals(0.0, &[resource]).body));
+    assert_eq!(column(&sandbox.rows("ledger list"), "key"), alone);
+}
+
+#[test]
+fn elements_that_were_stored_without_a_hash_or_an_attempt_get_a_key_each() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a", [&deals(0.0, &[101, 102])]);
+    sandbox.expect(0, "import a");
+    let forget = "UPDATE deliveries SET elements =
+        json_remove(elements, '$[0].sha256', '$[1].sha256', '$[0].marked_retry', '$[1].marked_retry')";
+    rusqlite::Connection::open(sandbox.path("ledger.db")).unwrap().execute(forget, []).unwrap();
+    assert_eq!(sandbox.json(0, "replay --from-ledger --key '{body_sha256}'")["sent"], 2);
+}

@@ -133,3 +133,15 @@ fn a_batch_that_was_pruned_whole_is_not_sent_again() {
         assert_eq!(sandbox.states(), ["accepted"]);
     }
 }
+
+#[test]
+fn a_batch_that_went_whole_under_its_hash_is_not_sent_again() {
+    let sandbox = Sandbox::new();
+    execute(&sandbox, include_str!("../ledgers/hashed-batch/format-1.sql"));
+    let sent = include_str!("../ledgers/hashed-batch/sent.jsonl");
+    for evidence in [sent.replace("T10:", "T12:"), sent.to_owned()] {
+        sandbox.write("a.jsonl", evidence);
+        assert_eq!(sandbox.json(0, "replay a.jsonl --key '{body_sha256}'")["sent"], 0);
+        assert!(sandbox.states().iter().all(|state| state == "accepted"));
+    }
+}
