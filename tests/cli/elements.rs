@@ -130,3 +130,12 @@ fn elements_that_were_stored_without_a_hash_or_an_attempt_get_a_key_each() {
     rusqlite::Connection::open(sandbox.path("ledger.db")).unwrap().execute(forget, []).unwrap();
     assert_eq!(sandbox.json(0, "replay --from-ledger --key '{body_sha256}'")["sent"], 2);
 }
+
+#[test]
+fn a_refused_batch_is_one_delivery() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.capture("a", [&deals(0.0, &[101, 102, 103]).altered("102", "109"), &deals(9.0, &[104])]);
+    let replay = format!("replay a --secret env:SECRET --to {}", receiver.url);
+    sandbox.run(&replay).says("REFUSED 1 delivery").says("1 invalid").says("leaves 3 changes unsent");
+    assert_eq!(sandbox.run(&format!("{replay} --json")).stdout.parse::<Value>().unwrap()["refused"], 1);
+}

@@ -122,7 +122,7 @@ pub struct Summary {
     pub attempted: HashSet<OperationId>,
     pub sent: HashSet<OperationId>,
     pub attempts: usize,
-    /// What the run was given. A batch counts once here, and has an outcome for each element.
+    /// What the run was given. A batch counts once here, and has an outcome for each element, unless it is refused.
     pub records: RecordCounts,
     outcomes: Vec<DeliveryOutcome>,
     /// For a plan, the status that each payload gives its resource.
@@ -168,6 +168,7 @@ impl Summary {
             operation_of(state).is_some_and(|own| own.state().is_done() || summary.operations.contains_key(&own.id))
         });
         let (mut refused, mut without_body, mut folded) = (Vec::new(), Vec::new(), HashSet::default());
+        let mut refused_batches = HashSet::default();
         for (at, d) in evidence.deliveries.iter().enumerate().filter(|(_, d)| d.given.is_some()) {
             let mut outcome = DeliveryOutcome::of(review, at, replay);
             match outcome {
@@ -181,8 +182,12 @@ impl Summary {
                     }
                 }
                 DeliveryOutcome::Refused => {
-                    *summary.refusals.entry(d.given.unwrap_or(d.signature.verdict)).or_default() += 1;
                     refused.push(at);
+                    // A signature is judged for a whole request, so a batch is refused once.
+                    if d.element > 0 && !refused_batches.insert(d.row) {
+                        continue;
+                    }
+                    *summary.refusals.entry(d.given.unwrap_or(d.signature.verdict)).or_default() += 1;
                 }
                 DeliveryOutcome::Folded(_) if folded.insert(review.change_of(at)) => {
                     summary.add_fold(ledger, review, at)?
@@ -325,7 +330,8 @@ impl Summary {
         self.count(|state| !state.is_done() && state != State::Ignored) > 0
     }
 
-    /// The counts add up to the deliveries read; on a resume, to the operations.
+    /// The counts add up to the deliveries read, with a batch that is not refused as its elements; on a resume, to the
+    /// operations.
     pub fn tally(&self) -> BTreeMap<SummaryLine, usize> {
         let of_operation = |id: OperationId| match self.operations[&id].state() {
             State::Accepted | State::Succeeded if self.sent.contains(&id) => SummaryLine::Sent,
