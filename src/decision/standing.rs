@@ -136,6 +136,11 @@ impl Standing {
         self.taken.max(self.claimed_by.map(|_| Certainty::Uncertain))
     }
 
+    /// It is to go again only because the target can tell a repeat by its Idempotency-Key.
+    pub fn relies_on_dedupe(&self) -> bool {
+        self.taken.is_some() && self.release.is_some_and(|release| release.deduped)
+    }
+
     pub fn is_abandoned(&self) -> bool {
         self.reason == Some(Reason::Abandoned)
     }

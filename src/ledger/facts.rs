@@ -134,7 +134,10 @@ impl Ledger {
 
     /// Adds one fact. Whoever does so must bring the cache in line, in the same transaction.
     pub fn record(&mut self, target: TargetId, delivery: DeliveryId, event: Event, note: Option<Text>) -> Result<Fact> {
-        let fact = Fact { id: self.next_fact(), delivery, at: Time::now(), event, note };
+        self.add_fact(target, Fact { id: self.next_fact(), delivery, at: Time::now(), event, note })
+    }
+
+    pub(super) fn add_fact(&mut self, target: TargetId, fact: Fact) -> Result<Fact> {
         self.database.insert("facts", COLUMNS, &row(target, &fact, actor(&fact.event)))?;
         self.progress.facts = fact.id.0;
         Ok(fact)

@@ -4,6 +4,7 @@
 
 mod arrivals;
 mod backlog;
+mod batches;
 mod bearing;
 mod claims;
 mod command_lock;

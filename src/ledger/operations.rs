@@ -6,9 +6,10 @@ use itertools::Itertools;
 use super::Ledger;
 use super::database::{Cell, Row, Update, cells, word};
 use super::facts::{read_release, release_word};
-use crate::decision::{DeliveryId, Event, Key, Operation, OperationId, Scope, Standing, TargetId};
+use crate::decision::{DeliveryId, Event, Fact, Key, Operation, OperationId, RunId, Scope, Standing, TargetId};
 use crate::delivery::Text;
 use crate::identity::Position;
+use crate::time::Time;
 
 const COLUMNS: usize = 29;
 
@@ -132,9 +133,25 @@ impl Ledger {
     /// Records a fact and moves the one operation that it is about, without deciding its group again.
     /// That is enough for an attempt on the head of a queue, and for its result.
     pub fn advance(&mut self, operation: &mut Operation, event: Event, note: Option<Text>) -> Result<()> {
-        let (fact, was_queued) =
-            (self.record(operation.target, operation.delivery, event, note)?, operation.standing.queued);
-        operation.standing.apply(&fact);
+        let fact = self.record(operation.target, operation.delivery, event, note)?;
+        self.apply(operation, &fact)
+    }
+
+    /// The same for the attempt that sends these in one request. Their facts share a time, which shows that later.
+    pub fn claim(&mut self, operations: &mut [Operation], run: RunId) -> Result<()> {
+        let at = Time::now();
+        for operation in operations {
+            let (delivery, event) = (operation.delivery, Event::Attempt(operation.key.clone(), run));
+            let fact =
+                self.add_fact(operation.target, Fact { id: self.next_fact(), delivery, at, event, note: None })?;
+            self.apply(operation, &fact)?;
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, operation: &mut Operation, fact: &Fact) -> Result<()> {
+        let was_queued = operation.standing.queued;
+        operation.standing.apply(fact);
         operation.awaited = false;
         let cells = standing_cells(operation);
         // `queued` is the last column.

@@ -116,11 +116,4 @@ impl Ledger {
         };
         Ok(lanes.iter().map(turn).collect())
     }
-
-    /// The queued operations that send elements of one batch, in the order of the elements.
-    pub fn batch_of(&mut self, head: &Operation) -> Result<Vec<Operation>> {
-        let sql = "SELECT * FROM conclusions WHERE delivery = ?1 AND element > 0 AND target + 0 = ?2 AND queued + 0 = 1
-            ORDER BY element";
-        self.database.all(sql, &cells![head.delivery.row, head.target], operations::read)
-    }
 }

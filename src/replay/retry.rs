@@ -35,6 +35,8 @@ impl Policy<'_> {
                 owed.push(operation);
             }
         }
+        let parted = ledger.parted(&owed)?;
+        owed.retain(|operation| !parted.contains(&operation.id));
         Ok(owed)
     }
 

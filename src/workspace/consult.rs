@@ -160,7 +160,8 @@ pub fn consult(table: &Effects, ledger: &Ledger, review: &Review, uncertain: &[u
     let join = Join::strict(&subjects, table);
     let pending: HashSet<_> = effects.iter().filter(|effect| effect.pending).flat_map(names).collect();
     let doubled = related.iter().zip(&join.effects).filter(|(_, effects)| effects.len() > 1);
-    let doubled: HashSet<_> = doubled.map(|(operation, _)| operation.lane).collect();
+    // A lane alone would not do, since the resources of batches share one.
+    let doubled: HashSet<_> = doubled.map(|(operation, _)| (operation.lane, &operation.resource)).collect();
     // A table of a rule's keys says nothing of what no rule matches, unless it also names events.
     let names_events = effects.iter().flat_map(|effect| &effect.key).any(|key| !key.contains(':'));
     let unknown = |why: &str| LookupResult::Unknown(why.to_owned());
@@ -170,7 +171,7 @@ pub fn consult(table: &Effects, ledger: &Ledger, review: &Review, uncertain: &[u
         match join.effects[at].first() {
             _ if join.unclear[at] => unknown("its resource has rows, but nothing says that they are this operation's"),
             Some(effect) => LookupResult::Done(effect.external_id.clone()),
-            None if doubled.contains(&operation.lane) => {
+            None if doubled.contains(&(operation.lane, &operation.resource)) => {
                 unknown("another operation of its resource has a row too many, which may be this one's")
             }
             None if trace.names.iter().chain(&trace.resources).any(|name| pending.contains(name.as_str())) => {

@@ -8,6 +8,7 @@ mod advice;
 mod answers;
 mod bad_input;
 mod bare_payloads;
+mod batches;
 mod bodiless;
 mod captured;
 mod causes;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::{Engine, Notice, Work};
 use crate::decision::{Event, Lane, Operation, Release};
 use crate::ledger::{Ledger, QueueHead, Turn};
-use crate::replay::flight::{Claim, Operations, Prepared};
+use crate::replay::flight::{Claim, Prepared};
 use crate::replay::queue::rank;
 use crate::replay::waits::RetryWait;
 use crate::time::Time;
@@ -116,7 +116,10 @@ impl Engine<'_> {
             work.notices.push(Notice { operation, attempt: None });
             return Ok(true);
         }
-        let mut operations = self.with_its_batch(ledger, operation)?;
+        let mut operations = self.with_its_batch(ledger, operation, &delivery)?;
+        if Engine::withdraw_parted(ledger, &mut operations, work)? {
+            return Ok(true);
+        }
         let request = match self.policy.request(ledger, &delivery, &operations, Time::now())? {
             Ok(request) => request,
             Err(obstacle) => {
@@ -128,13 +131,13 @@ impl Engine<'_> {
                 return Ok(true);
             }
         };
-        for operation in &mut operations {
+        for operation in &operations {
             // A person's release is for one attempt.
             if operation.standing.release.is_some_and(|release| !release.deduped) {
                 self.budgets.insert(operation.delivery, 1);
             }
-            ledger.advance(operation, Event::Attempt(operation.key.clone(), work.run), None)?;
         }
+        ledger.claim(&mut operations, work.run)?;
         // It overtakes failing operations of its lane. They are decided again now, so that none turns the
         // resource back even if this run dies.
         if self.reach.has_yielded(lane) {
@@ -148,26 +151,21 @@ impl Engine<'_> {
         Ok(false)
     }
 
-    /// The operations that go in one request with this one. The system of record is asked about each alone.
-    fn with_its_batch(&self, ledger: &mut Ledger, head: Operation) -> Result<Operations> {
-        if head.delivery.element == 0 || (self.policy.asks_system_of_record() && head.status.is_some()) {
-            return Ok([head].into());
+    /// Leaves uncertain the retries that the target could not dedupe, and says whether there were any.
+    fn withdraw_parted(ledger: &mut Ledger, operations: &mut [Operation], work: &mut Work) -> Result<bool> {
+        if !operations.iter().any(|operation| operation.standing.relies_on_dedupe()) {
+            return Ok(false);
         }
-        let own_run = ledger.own_run();
-        let is_ours = |other: &Operation| {
-            let run = other.standing.release.and_then(|release| release.run);
-            other.standing.is_waiting() && self.reach.includes(other) && run.is_none_or(|run| run == own_run)
-        };
-        let mut batch: Operations = ledger.batch_of(&head)?.into();
-        // An element that the target may have had is sent with the same others as before, so that the
-        // request has the same Idempotency-Key.
-        let attempts_if_taken = |Operation { standing, .. }: &Operation| {
-            if standing.taken.is_some() { Some(standing.attempts) } else { None }
-        };
-        batch.retain(|other| {
-            is_ours(other) && other.lane == head.lane && attempts_if_taken(other) == attempts_if_taken(&head)
-        });
-        Ok(batch)
+        let (parted, mut found_any) = (ledger.parted(operations)?, false);
+        for operation in operations.iter_mut().filter(|operation| parted.contains(&operation.id)) {
+            if operation.standing.relies_on_dedupe() {
+                let why = "only a part of its request could go again, under another Idempotency-Key";
+                ledger.advance(operation, Event::Withdraw, Some(why.into()))?;
+                work.notices.push(Notice { operation: operation.clone(), attempt: None });
+                found_any = true;
+            }
+        }
+        Ok(found_any)
     }
 
     /// `None` for an operation that is due.

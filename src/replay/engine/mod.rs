@@ -7,6 +7,7 @@
 //! The engine decides nothing. It takes the head of each queue from the ledger's cache, and has the
 //! decision made again wherever a result may bear on another operation.
 
+mod batch;
 mod claim;
 mod settle;
 

@@ -32,14 +32,16 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
     let join = Join::strict(&subjects, table);
     let credited: HashSet<_> = join.effects.iter().flatten().filter_map(|effect| effect.external_id.as_ref()).collect();
     let explained = found.iter().zip(&join.effects).filter(|(_, effects)| !effects.is_empty());
-    let explained: HashSet<_> = explained.map(|(found, _)| review.group.changes[found.changes[0]].lane).collect();
+    // A lane alone would not do, since the resources of batches share one.
+    let resource_of = |change: usize| (review.group.changes[change].lane, &review.group.changes[change].resource);
+    let explained: HashSet<_> = explained.map(|(found, _)| resource_of(found.changes[0])).collect();
     // Whether this table can clear up a change that an earlier one left unclear: it must cover the change's time, or
     // show the resource's row to be another change's.
     let would_show = |change: usize| {
         let Some(at) = evidence.first(change).at() else {
-            return explained.contains(&review.group.changes[change].lane);
+            return explained.contains(&resource_of(change));
         };
-        table.outlasts(at, at) || (explained.contains(&review.group.changes[change].lane) && table.end() >= Some(at))
+        table.outlasts(at, at) || (explained.contains(&resource_of(change)) && table.end() >= Some(at))
     };
     let mut listings = Vec::<(DeliveryId, Listed)>::new();
     for (at, found) in found.iter().enumerate() {

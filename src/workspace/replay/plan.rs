@@ -321,6 +321,11 @@ impl Replay<'_> {
                 facts.extend(sent.map(|operation| (operation.delivery, Event::Expired, None)));
                 continue;
             }
+            if sent.clone().any(|operation| operation.standing.relies_on_dedupe()) {
+                let parted = ledger.parted(&sent.clone().cloned().collect_vec())?;
+                let is_unsafe = |retry: &&Operation| parted.contains(&retry.id) && retry.standing.relies_on_dedupe();
+                facts.extend(sent.clone().filter(is_unsafe).map(|retry| (retry.delivery, Event::Withdraw, None)));
+            }
             if trouble_free.contains(&d.provider.name) && !policy.may_refuse(d) {
                 continue;
             }

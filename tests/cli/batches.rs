@@ -1,0 +1,99 @@
+//! The elements of a batch fare as they would have if each had come alone.
+
+use itertools::Itertools;
+
+use crate::listen::{Listener, wait_until_settled};
+use crate::on_both;
+use crate::support::deliveries::{EPOCH, plain, sha256, time};
+use crate::support::*;
+
+/// A signed batch from HubSpot. Each event is a deal's id and the second at which it changed; deal 0 is a contact.
+fn deals(at: f64, events: &[(u32, i64)]) -> Delivery {
+    let event = |&(id, second): &(u32, i64)| {
+        let topic = if id == 0 { "contact.propertyChange" } else { "deal.propertyChange" };
+        json!({
+            "eventId": i64::from(id) * 100 + second, "subscriptionId": 1, "portalId": 9, "subscriptionType": topic,
+            "objectId": id, "occurredAt": (EPOCH + second) * 1000, "propertyValue": "open",
+        })
+    };
+    let body = events.iter().map(event).collect::<Value>().to_string();
+    plain(at, &[("X-HubSpot-Signature", &sha256(format!("{SECRET}{body}")))], body)
+}
+
+fn got(receiver: &Receiver) -> Vec<String> {
+    receiver.got().iter().map(|got| column(got.json().as_array().unwrap(), "eventId").join(" ")).collect()
+}
+
+fn replay(rest: &str, receiver: &Receiver) -> String {
+    format!("replay a {rest} --to {}", receiver.url)
+}
+
+#[test]
+fn a_command_runs_for_each_element() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a", [&deals(0.0, &[(1, 0), (2, 0), (3, 0)])]);
+    let command = "echo $HOOKSLEUTH_KEY $(grep -o objectId | wc -l) >> ran; echo label-$HOOKSLEUTH_RESOURCE";
+    sandbox.expect(
+        0,
+        &format!("replay a --secret env:SECRET --key 'ship:{{resource}}' --target wms --yes --exec '{command}'"),
+    );
+    assert_eq!(sandbox.read("ran"), "ship:1 1\nship:2 1\nship:3 1\n");
+    assert_eq!(column(&sandbox.rows("ledger list"), "external_id"), ["label-1", "label-2", "label-3"]);
+}
+
+#[test]
+fn the_system_of_record_is_asked_about_each_element_with_a_status() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.capture("a", [&deals(0.0, &[(0, 0), (2, 1)])]);
+    let lifecycle = "[lifecycle]\nwhen = { topic = 'deal.*' }\nstatus = '{body.0.propertyValue}'";
+    sandbox.write("rules.toml", format!("{lifecycle}\nallow = {{ open = ['won'], won = [] }}\ncurrent = 'echo won'"));
+    sandbox.expect(0, &replay("--secret env:SECRET --config rules.toml", &receiver));
+    assert_eq!(got(&receiver), ["0"]);
+}
+
+#[test]
+fn a_row_too_many_casts_doubt_only_on_its_own_resource() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.capture("a", [&deals(0.0, &[(1, 0), (2, 0)]).to(&receiver.url).answered(500)]);
+    sandbox.write("done.csv", format!("order_id,created_at\n2,{}\n2,{}\n", time(1.0), time(2.0)));
+    let options = "--secret env:SECRET --key 'ship:{resource}' --effects done.csv --effects-as-of now";
+    sandbox.expect(0, &replay(options, &receiver));
+    assert_eq!(got(&receiver), ["100"]);
+}
+
+on_both! {
+    fn an_element_waits_for_an_older_change_unless_its_batch_cannot_be_signed_in_parts(sandbox) {
+        sandbox.capture("a", &[deals(100.0, &[(1, 0), (2, 20)]), deals(200.0, &[(2, 10), (3, 30)])]);
+        for (secret, expected) in [("--secret env:SECRET", &["100", "210 330", "220"][..]), ("", &["100 220", "210 330"])] {
+            let receiver = Receiver::accepting();
+            sandbox.expect(0, &replay(&format!("--fresh {secret}"), &receiver));
+            assert_eq!(got(&receiver), expected);
+        }
+        let receiver = Receiver::accepting();
+        sandbox.expect(0, &replay("--secret env:SECRET", &receiver));
+        assert_eq!(got(&receiver), ["100", "210 330", "220"]);
+    }
+
+    fn a_part_of_a_request_in_doubt_is_not_retried_under_another_key(sandbox) {
+        let receiver = Receiver::scripted(&[Reply::Status(500)]);
+        sandbox.capture("a", [&deals(0.0, &[(1, 0), (2, 0), (3, 0)])]);
+        sandbox.expect(5, &replay("--secret env:SECRET", &receiver));
+        for rest in ["--resource 2 --dry-run", "--resource 2"] {
+            sandbox.expect(5, &replay(&format!("--secret env:SECRET --idempotent-target {rest}"), &receiver));
+        }
+        sandbox.expect(0, &replay("--secret env:SECRET --idempotent-target", &receiver));
+        assert_eq!(got(&receiver), ["100 200 300"; 2]);
+        assert!(receiver.got().iter().map(|got| got.header("idempotency-key")).all_equal());
+    }
+
+    fn listen_does_not_retry_a_batch_without_the_element_that_must_happen_once(sandbox) {
+        let receiver = Receiver::scripted(&[Reply::Status(500)]);
+        sandbox.write("rules.toml", "[[operation]]\nwhen = { resource = '2' }\nkey = 'ship:{resource}'");
+        let listener = Listener::start(&sandbox, &format!("--secret env:SECRET --config rules.toml --to {}", receiver.url));
+        assert_eq!(deals(0.0, &[(1, 0), (2, 0), (3, 0)]).post(listener.port), Some(200));
+        wait_until("the retries are given up", || sandbox.run("status --json").rows()[0]["needs_person"] == 3);
+        assert_eq!(deals(1.0, &[(4, 1), (5, 1)]).post(listener.port), Some(200));
+        wait_until_settled(&sandbox);
+        assert_eq!(got(&receiver), ["100 200 300", "401 501"]);
+    }
+}
