@@ -6,30 +6,57 @@ use itertools::Itertools;
 
 use super::Ledger;
 use super::database::{Row, cells, word};
-use super::delivery_row::read_elements;
+use super::delivery_row::{DeliveryReader, read_elements, select};
 use super::hashes::{ORDERS_ARE_LISTED, order_hash};
 use crate::delivery::{Fidelity, Text, Witness};
 use crate::identity::{Fingerprint, Role};
 use crate::provider::{Providers, Verdict};
+use crate::receiver::bare_source;
+
+/// How many of a webhook's deliveries are read on each side of one that failed. It is switched off long before.
+const LONGEST_RUN: i64 = 128;
 
 impl Ledger {
-    /// As [`Ledger::deliveries_about`], and with them the other payments for their orders, and a live event of each
-    /// receiver that got one of them as a test event.
+    /// As [`Ledger::deliveries_about`], and with them:
+    ///
+    /// - the other payments for their orders;
+    /// - for a test event, a live one that its receiver got;
+    /// - for an invalid signature, a valid one of its sender;
+    /// - for a failure, the failures in a row that it is one of, since those can switch a webhook off.
     pub fn deliveries_bearing_on(&mut self, providers: &Providers, resources: &[String]) -> Result<Vec<Fingerprint>> {
         let mut found = self.deliveries_about(providers, resources)?;
-        let orders: HashSet<Text> = found.iter().flat_map(Fingerprint::paid_orders).cloned().collect();
-        let mut rows = self.rows_paying(&orders)?;
+        let mut others = self.payments_beside(providers, &found)?;
+        let mut rows = Vec::new();
         for test in found.iter().filter(|d| d.test).unique_by(|d| (&d.provider.name, &d.receiver)) {
             rows.extend(self.live_row_beside(test)?);
         }
-        let known: HashSet<i64> = found.iter().filter_map(|d| d.row).collect();
-        let others = self.deliveries(providers, rows.into_iter().filter(|row| !known.contains(row)))?;
-        // Which copy of a change counts depends on the rest of its resource.
-        let subjects = others.iter().flat_map(Fingerprint::each_element).map(|d| d.subject()).collect();
-        found.extend(self.deliveries_of_subjects(providers, &subjects)?);
+        for invalid in found.iter().filter(|d| d.signature.verdict == Verdict::Invalid).unique_by(|d| d.sender()) {
+            rows.extend(self.valid_row_beside(invalid)?);
+        }
+        others.extend(self.deliveries(providers, rows.into_iter())?);
+        let mut in_a_run = HashSet::default();
+        for failed in found.iter().filter(|d| counts_against_webhook(d)) {
+            if in_a_run.insert(failed.row) {
+                let run = self.run_around(providers, failed)?;
+                in_a_run.extend(run.iter().map(|d| d.row));
+                others.extend(run);
+            }
+        }
+        found.extend(others);
         found.sort_by_key(|d| d.row);
         found.dedup_by_key(|d| d.row);
         Ok(found)
+    }
+
+    /// The other payments for the orders that these pay for. Which copy of a payment counts depends on the rest of its
+    /// resource, so that comes too.
+    fn payments_beside(&mut self, providers: &Providers, found: &[Fingerprint]) -> Result<Vec<Fingerprint>> {
+        let orders: HashSet<Text> = found.iter().flat_map(Fingerprint::paid_orders).cloned().collect();
+        let known: HashSet<i64> = found.iter().filter_map(|d| d.row).collect();
+        let rows = self.rows_paying(&orders)?.into_iter().filter(|row| !known.contains(row));
+        let payments = self.deliveries(providers, rows)?;
+        let subjects = payments.iter().flat_map(Fingerprint::each_element).map(|d| d.subject()).collect();
+        self.deliveries_of_subjects(providers, &subjects)
     }
 
     /// The rows of the deliveries that have a payment for one of these orders.
@@ -65,7 +92,30 @@ impl Ledger {
             Ok(if body.is_whole() && !witness.is_listed() { Some(origin) } else { None })
         };
         let wanted = cells![provider, receiver, false, word(Role::Event), word(Verdict::Invalid)];
-        for origin in self.database.all(sql, &wanted, read)?.into_iter().flatten() {
+        let origins = self.database.all(sql, &wanted, read)?;
+        self.row_from(origins.into_iter().flatten())
+    }
+
+    /// The row of a delivery with a valid signature, from the sender of this one.
+    fn valid_row_beside(&mut self, invalid: &Fingerprint) -> Result<Option<i64>> {
+        let sql = "SELECT origin, source, registration FROM origins
+            WHERE provider = ?1 AND receiver = ?2 AND signature = ?3 ORDER BY origin";
+        let sender = invalid.sender();
+        let read = |row: &mut Row| {
+            let (origin, source, registration): (i64, Option<Text>, Option<Text>) =
+                (row.next()?, row.next()?, row.next()?);
+            let is_same = registration.as_deref() == sender.registration
+                && (sender.source.is_none() || source.as_deref().map(bare_source) == sender.source);
+            Ok(if is_same { Some(origin) } else { None })
+        };
+        let wanted = cells![sender.provider, sender.receiver.as_str(), word(Verdict::Valid)];
+        let origins = self.database.all(sql, &wanted, read)?;
+        self.row_from(origins.into_iter().flatten())
+    }
+
+    /// The row of any one delivery that has one of these origins.
+    fn row_from(&mut self, origins: impl Iterator<Item = i64>) -> Result<Option<i64>> {
+        for origin in origins {
             let row = self.database.one("SELECT id FROM deliveries WHERE origin = ?1 LIMIT 1", &cells![origin])?;
             if row.is_some() {
                 return Ok(row);
@@ -73,4 +123,30 @@ impl Ledger {
         }
         Ok(None)
     }
+
+    /// The failures of a webhook before and after this one, and on each side the success that ends them.
+    fn run_around(&mut self, providers: &Providers, failed: &Fingerprint) -> Result<Vec<Fingerprint>> {
+        let before = select!(
+            "WHERE sorted_at <= ?1 AND (sorted_at < ?1 OR id < ?2) AND provider = ?3 AND registration = ?4 ",
+            "ORDER BY sorted_at DESC, id DESC LIMIT ?5"
+        );
+        let after = select!(
+            "WHERE sorted_at >= ?1 AND (sorted_at > ?1 OR id > ?2) AND provider = ?3 AND registration = ?4 ",
+            "ORDER BY sorted_at, id LIMIT ?5"
+        );
+        let (sender, mut reader, mut run) = (failed.sender(), DeliveryReader::new(providers), Vec::new());
+        let wanted = cells![failed.order, failed.row, sender.provider, sender.registration, LONGEST_RUN];
+        for sql in [before, after] {
+            let nearest = self.database.all(sql, &wanted, |row| reader.read(row))?.into_iter();
+            let answered = nearest.filter(|d| d.sender() == sender && d.answer.is_known() && d.role == Role::Event);
+            run.extend(answered.take_while_inclusive(counts_against_webhook));
+        }
+        Ok(run)
+    }
+}
+
+/// Whether it is a failure that its provider counts towards switching its webhook off.
+fn counts_against_webhook(d: &Fingerprint) -> bool {
+    let sending = &d.provider.sending;
+    sending.disables_after.is_some() && d.registration.is_some() && sending.failed(&d.answer)
 }

@@ -33,6 +33,27 @@ on_both! {
         assert_finds_the_other_payments(&sandbox);
     }
 
+    fn failures_disable_a_webhook_only_if_they_came_in_a_row(sandbox) {
+        let sent = |id: u64, second: u32, status| {
+            let at = f64::from(second);
+            woo(1, at, order(id, &format!("step-{second}"), at)).answered(status)
+        };
+        let apart = (0..16).map(|second| if second % 2 == 0 { sent(1, second, 500) } else { sent(2, second, 200) });
+        sandbox.capture("a", &apart.collect::<Vec<_>>());
+        sandbox.expect(0, "import a");
+        sandbox.expect(0, "explain --resource 1 --fail-on disabled-webhook");
+        sandbox.capture("b", &(20..28).map(|second| sent(second.into(), second, 500)).collect::<Vec<_>>());
+        sandbox.expect(0, "import b");
+        sandbox.expect(3, "explain --resource 23 --fail-on disabled-webhook");
+    }
+
+    fn an_invalid_signature_is_judged_beside_the_valid_ones(sandbox) {
+        let forged = woo(1, 9.0, order(2, "processing", 9.0)).altered("processing", "completed");
+        sandbox.capture("a", [&deliveries::save(0.0, "processing"), &forged]);
+        sandbox.expect(0, "import a --secret env:SECRET");
+        sandbox.expect(0, "explain --resource 2").says("although others from it verify");
+    }
+
     fn a_test_event_is_found_among_live_ones(sandbox) {
         let test = payment("evt_2", 9.0, "pi_2", "8").altered(r#""livemode": true"#, r#""livemode": false"#);
         sandbox.capture("a", [&payment("evt_1", 0.0, "pi_1", "7"), &test]);
