@@ -28,7 +28,7 @@ pub struct Ledger {
     /// This process's run, and whether it has started.
     pub(super) run: RunId,
     pub(super) is_running: bool,
-    pub(super) progress: Progress,
+    pub(super) progress: LedgerProgress,
     /// How often this process has found that another one wrote.
     foreign_writes: u64,
     /// How often this process has decided a group of changes afresh.
@@ -47,7 +47,7 @@ pub(super) struct KnownRows {
 
 /// As of the transaction that is under way, or the last one.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Progress {
+pub(super) struct LedgerProgress {
     /// The number of the last fact.
     pub facts: i64,
     revision: Revision,
@@ -86,7 +86,7 @@ impl Ledger {
                 spool: None,
                 run: *FIRST_RUN,
                 is_running: false,
-                progress: Progress::default(),
+                progress: LedgerProgress::default(),
                 foreign_writes: 0,
                 reviews: 0,
             };
@@ -129,7 +129,7 @@ impl Ledger {
         let mut progress = None;
         self.database.begin(access, sql, &mut |row| {
             let (facts, revision) = (row.next()?, Revision(row.next()?));
-            progress = Some(Progress { facts, revision, is_out_of_service: row.next()? });
+            progress = Some(LedgerProgress { facts, revision, is_out_of_service: row.next()? });
             Ok(())
         })?;
         let progress = progress.ok_or_else(damaged)?;
@@ -140,7 +140,7 @@ impl Ledger {
 
     pub(super) fn save_progress(&mut self) -> Result<()> {
         self.progress.revision.0 += 1;
-        let Progress { facts, revision, .. } = self.progress;
+        let LedgerProgress { facts, revision, .. } = self.progress;
         self.database.run("UPDATE progress SET facts = ?1, revision = ?2", &cells![facts, revision.0])
     }
 

@@ -46,11 +46,11 @@ pub struct Sqlite {
     /// The ledger and its write-ahead log, as they were when a listener began.
     guarded: Vec<(PathBuf, FileId)>,
     /// The text of each write that has been made.
-    writes: HashMap<Write, String>,
+    writes: HashMap<WriteShape, String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Write {
+enum WriteShape {
     Insert { table: &'static str, rows: usize },
     Update { table: &'static str, columns: usize },
 }
@@ -235,7 +235,7 @@ impl Database for Sqlite {
         let many = cells.chunks_exact(AT_ONCE * width);
         for cells in many.clone().chain(many.remainder().chunks_exact(width)) {
             let rows = cells.len() / width;
-            let sql = self.writes.entry(Write::Insert { table, rows }).or_insert_with(|| {
+            let sql = self.writes.entry(WriteShape::Insert { table, rows }).or_insert_with(|| {
                 let row = format!("({})", vec!["?"; width].join(","));
                 // A failure undoes the whole transaction, so the statement need keep no journal to undo itself.
                 format!("INSERT OR FAIL INTO {table} VALUES {}", vec![row; rows].join(","))
@@ -250,7 +250,7 @@ impl Database for Sqlite {
 
     fn update(&mut self, &Update { table, columns }: &Update, id: i64, cells: &[Cell], changed: usize) -> Result<()> {
         // An index is written again if one of its columns is set, even to the value that it has.
-        let sql = self.writes.entry(Write::Update { table, columns: changed }).or_insert_with(|| {
+        let sql = self.writes.entry(WriteShape::Update { table, columns: changed }).or_insert_with(|| {
             let settings = columns[..changed].iter().map(|column| format!("{column} = ?")).join(", ");
             format!("UPDATE {table} SET {settings} WHERE id = ?")
         });
