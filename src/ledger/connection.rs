@@ -51,7 +51,7 @@ pub(super) struct LedgerProgress {
     /// The number of the last fact.
     pub facts: i64,
     revision: Revision,
-    /// It was copied to another ledger, or is being copied from one. That one's address is kept under an id below 1.
+    /// It was copied to another ledger, or is being copied from one. See `copy.rs`.
     pub is_out_of_service: bool,
 }
 
@@ -125,7 +125,7 @@ impl Ledger {
     }
 
     fn begin(&mut self, access: TransactionMode) -> Result<()> {
-        let sql = "SELECT facts, revision, (SELECT count(*) FROM addresses WHERE target < 1) FROM progress";
+        let sql = "SELECT facts, revision, (SELECT count(*) FROM addresses WHERE target IN (0, -1)) FROM progress";
         let mut progress = None;
         self.database.begin(access, sql, &mut |row| {
             let (facts, revision) = (row.next()?, Revision(row.next()?));

@@ -13,10 +13,13 @@ use super::{Ledger, LedgerLocation, TransactionMode};
 use crate::decision::TargetId;
 use crate::delivery::Text;
 
-/// No target has these ids. The one address of the first is where the ledger was copied to. That of the second is
-/// where it is being copied from.
+// No target has these ids, so their one address each can say something of the ledger itself.
+/// Where it was copied to.
 const SUCCESSOR: TargetId = TargetId(0);
+/// The identity of the ledger that it is being copied from.
 const PREDECESSOR: TargetId = TargetId(-1);
+/// A random name of its own. A path would not do, since a file can be moved, and another begun in its place.
+const IDENTITY: TargetId = TargetId(-2);
 
 pub struct Copied {
     pub deliveries: usize,
@@ -26,15 +29,18 @@ pub struct Copied {
 impl Ledger {
     /// `patience` is how long to wait for the other ledger's lock.
     pub fn copy_to(&mut self, location: &LedgerLocation, patience: Duration) -> Result<Copied> {
-        let (own_name, other_name) = (name(&self.location)?, name(location)?);
+        let other_name = name(location)?;
+        let identity = self.transaction(TransactionMode::Plan, |from| {
+            let identity = from.address_of(IDENTITY)?.unwrap_or_else(|| uuid::Uuid::new_v4().to_string().into());
+            from.set_address(IDENTITY, Some(&identity))?;
+            Ok(identity)
+        })?;
         self.transaction(TransactionMode::Plan, |from| {
             if from.address_of(SUCCESSOR)?.as_ref() == Some(&other_name) {
                 return Ok(());
             }
             from.ensure_in_service()?;
             from.recover()?;
-            // This comes first, so that no copy is begun of a ledger that cannot be written.
-            from.set_address(SUCCESSOR, Some(&other_name))?;
             if from.database.has_runs()? {
                 bail!(
                     "a run is sending from {}; stop it or let it finish, so that no result is left behind",
@@ -42,31 +48,32 @@ impl Ledger {
                 );
             }
             // As text, the other ledger's fault is not taken for this one's.
-            let filled = Ledger::open(location, patience).and_then(|mut to| to.fill_from(from, &own_name));
-            filled.map_err(|error| anyhow!("{error:#}"))
+            let filled = Ledger::open(location, patience).and_then(|mut to| to.fill_from(from, &identity));
+            filled.map_err(|error| anyhow!("{error:#}"))?;
+            from.set_address(SUCCESSOR, Some(&other_name))
         })?;
         let finish = |to: &mut Ledger| {
-            if to.address_of(PREDECESSOR)?.as_ref() != Some(&own_name) {
+            if to.address_of(PREDECESSOR)?.as_ref() != Some(&identity) {
                 bail!("{} is retired, and its copy to {location} was finished before", self.location);
             }
             to.set_address(PREDECESSOR, None)?;
             Ok(Copied { deliveries: to.count("deliveries")?, operations: to.count("conclusions")? })
         };
         let to = Ledger::open_existing(location, patience)?;
-        let mut to = to.with_context(|| format!("{own_name} is retired, and its copy {location} is gone"))?;
+        let mut to = to.with_context(|| format!("{} is retired, and its copy {location} is gone", self.location))?;
         to.transaction(TransactionMode::Plan, finish)
     }
 
-    fn fill_from(&mut self, from: &mut Ledger, from_name: &Text) -> Result<()> {
+    fn fill_from(&mut self, from: &mut Ledger, identity: &Text) -> Result<()> {
         // Checked before any lock is taken, since the two may be one ledger under two names.
-        self.transaction(TransactionMode::Read, |to| to.ensure_fillable(from_name))?;
+        self.transaction(TransactionMode::Read, |to| to.ensure_fillable(identity))?;
         // Committed by itself, so that a copy that fails does not pass for a ledger that has sent nothing.
         self.transaction(TransactionMode::Plan, |to| {
-            to.ensure_fillable(from_name)?;
-            to.set_address(PREDECESSOR, Some(from_name))
+            to.ensure_fillable(identity)?;
+            to.set_address(PREDECESSOR, Some(identity))
         })?;
         self.transaction(TransactionMode::Plan, |to| {
-            to.ensure_fillable(from_name)?;
+            to.ensure_fillable(identity)?;
             for table in TABLES {
                 to.database.run(&format!("DELETE FROM {table}"), &[])?;
                 from.database.query(&format!("SELECT * FROM {table}"), &[], &mut |row| {
@@ -75,8 +82,8 @@ impl Ledger {
                 })?;
             }
             to.progress.facts = from.progress.facts;
-            to.set_address(SUCCESSOR, None)?;
-            to.set_address(PREDECESSOR, Some(from_name))
+            to.set_address(IDENTITY, None)?;
+            to.set_address(PREDECESSOR, Some(identity))
         })
     }
 
@@ -86,8 +93,8 @@ impl Ledger {
             return Ok(());
         }
         let location = self.location.clone();
-        if let Some(source) = self.address_of(PREDECESSOR)? {
-            bail!("the ledger {location} is an unfinished copy of {source}; run that `ledger copy` again");
+        if self.address_of(PREDECESSOR)?.is_some() {
+            bail!("the ledger {location} is an unfinished copy of another; run that one's `ledger copy` again");
         }
         let successor = self.address_of(SUCCESSOR)?.ok_or_else(damaged)?;
         bail!(
@@ -97,14 +104,15 @@ impl Ledger {
     }
 
     /// It must be empty, or hold only an earlier try at the same copy.
-    fn ensure_fillable(&mut self, from_name: &Text) -> Result<()> {
-        if self.address_of(PREDECESSOR)?.as_ref() == Some(from_name) {
+    fn ensure_fillable(&mut self, identity: &Text) -> Result<()> {
+        if self.address_of(PREDECESSOR)?.as_ref() == Some(identity) {
             return Ok(());
         }
+        self.ensure_in_service()?;
         if self.next_delivery_row()? > 1 || self.count("targets")? + self.count("registrations")? > 0 {
             bail!("{} is already in use, and two histories cannot be merged; copy to an empty ledger", self.location);
         }
-        self.ensure_in_service()
+        Ok(())
     }
 
     fn address_of(&mut self, id: TargetId) -> Result<Option<Text>> {

@@ -108,6 +108,8 @@ on_both! {
         // Only the last step takes the mark off a copy that has its rows.
         cut_off("DELETE ON addresses WHEN old.target = -1 AND EXISTS (SELECT * FROM facts)");
         sandbox.expect(1, &replay("")).says("retired");
+        sandbox.expect(0, "import none.jsonl --ledger another.db");
+        sandbox.expect(1, "ledger copy --ledger another.db --to copy.db").says("unfinished copy of another");
         sandbox.expect(0, "ledger copy --to copy.db").says("3 operations");
         sandbox.expect(1, "ledger copy --to copy.db").says("finished before");
         sandbox.expect(5, &replay("--ledger copy.db"));
@@ -121,7 +123,8 @@ on_both! {
         assert_eq!(whole(""), whole("--ledger copy.db"));
         sandbox.expect(5, &format!("replay a.jsonl --ledger copy.db --to {}", receiver.url));
         assert_eq!(receiver.count(), 3);
-        sandbox.expect(1, "ledger copy --ledger copy.db --to \"$HOOKSLEUTH_LEDGER\"").says("already in use");
+        sandbox.expect(1, "ledger copy --ledger copy.db --to \"$HOOKSLEUTH_LEDGER\"").says("is retired");
+        sandbox.expect(1, "ledger copy --ledger copy.db --to ./copy.db").says("already in use");
     }
 
     fn one_resource_is_numbered_as_among_all_also_after_a_time_is_learnt(sandbox) {
