@@ -1,7 +1,7 @@
 //! Runs the user's command through the shell. Payload text goes in only by stdin and variables.
 
 use std::fs::File;
-use std::io::{self, Seek, Write};
+use std::io::{self, PipeReader, PipeWriter, Write};
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
@@ -67,15 +67,27 @@ pub fn variables(operations: &[Operation], d: &Fingerprint) -> Variables {
     ]
 }
 
-/// A command's input. From a pipe, a command that outlived this process would read half a body, or none, as the whole.
-fn nameless_file(bytes: &[u8]) -> io::Result<File> {
+/// A command's input. As much of it as the pipe holds is there before the command starts, since one that outlived this
+/// process would take an empty pipe for an empty body.
+fn filled_pipe(mut input: Bytes) -> io::Result<PipeReader> {
+    let (reader, mut writer) = io::pipe()?;
+    let rest = input.split_off(input.len().min(make_room(&writer, input.len())));
+    writer.write_all(&input)?;
+    if !rest.is_empty() {
+        // A command need not read its input.
+        std::thread::Builder::new().spawn(move || writer.write_all(&rest))?;
+    }
+    Ok(reader)
+}
+
+/// How many bytes the pipe takes without a reader.
+fn make_room(_pipe: &PipeWriter, _wanted: usize) -> usize {
+    const IN_ANY_PIPE: usize = 4096;
     #[cfg(target_os = "linux")]
-    let mut file = File::from(rustix::fs::memfd_create("body", rustix::fs::MemfdFlags::CLOEXEC)?);
-    #[cfg(not(target_os = "linux"))]
-    let mut file = tempfile::tempfile()?;
-    file.write_all(bytes)?;
-    file.rewind()?;
-    Ok(file)
+    if _wanted > IN_ANY_PIPE {
+        return rustix::pipe::fcntl_setpipe_size(_pipe, _wanted.min(1 << 20)).unwrap_or(IN_ANY_PIPE);
+    }
+    IN_ANY_PIPE
 }
 
 fn first_line(output: &str) -> &str {
@@ -114,12 +126,12 @@ impl Shell {
     }
 
     async fn run(&self, variables: &Variables, input: Bytes, lock: Option<File>) -> Ended {
-        let spawn = |input: File| {
+        let spawn = |input: PipeReader| {
             let mut command = self.running(&format!("{SAY_BEGUN}{}", self.command));
             command.envs(variables.iter().map(|(name, value)| (name, value))).stdin(input).stdout(Stdio::piped());
             Watched::spawn(&mut command, lock)
         };
-        let (mut child, group) = match nameless_file(&input).and_then(spawn) {
+        let (mut child, group) = match filled_pipe(input).and_then(spawn) {
             Ok(spawned) => spawned,
             Err(error) => return Ended::NotStarted(error),
         };

@@ -185,6 +185,16 @@ fn a_command_that_outlives_its_run_has_the_whole_body() {
 }
 
 #[test]
+fn a_command_reads_a_body_of_any_size_from_a_pipe() {
+    let (sandbox, mut body) = (Sandbox::new(), order(1, "processing", 0.0));
+    body["note"] = "long ".repeat(500_000).into();
+    let delivery = woo(1, 0.0, body);
+    sandbox.capture("a", [&delivery]);
+    sandbox.expect(0, &format!("{TO_A_COMMAND} 'test -p /dev/stdin && cat > got'"));
+    assert!(sandbox.read("got") == delivery.body);
+}
+
+#[test]
 fn only_a_shell_that_a_signal_ends_before_its_command_has_done_nothing() {
     let sandbox = Sandbox::new();
     sandbox.capture("a", &orders(1));
