@@ -1,5 +1,9 @@
 //! What only a PostgreSQL ledger has to get right. The rest of its tests are those made with `on_both!`.
 
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use rustix::process::Signal;
@@ -173,4 +177,44 @@ fn a_listener_that_stalls_in_a_transaction_does_not_keep_others_out() {
         listener.process.signal(Signal::CONT);
     });
     wait_until("it takes requests again", || deliveries[0].post(port) == Some(200));
+}
+
+/// Forwards connections to a port. Setting the flag stops those that are open, without closing them.
+fn freezable_proxy(to: u16) -> (u16, Arc<AtomicBool>) {
+    let (door, frozen) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicBool::new(false)));
+    let (port, flag) = (door.local_addr().unwrap().port(), frozen.clone());
+    std::thread::spawn(move || {
+        for client in door.incoming().map(Result::unwrap) {
+            let (server, is_new) = (TcpStream::connect(("127.0.0.1", to)).unwrap(), flag.load(SeqCst));
+            for (mut from, mut into) in [(client.try_clone().unwrap(), server.try_clone().unwrap()), (server, client)] {
+                let flag = flag.clone();
+                std::thread::spawn(move || {
+                    let mut buffer = [0; 8192];
+                    while let Ok(length @ 1..) = from.read(&mut buffer) {
+                        while flag.load(SeqCst) && !is_new {
+                            std::thread::park();
+                        }
+                        let _ = into.write_all(&buffer[..length]);
+                    }
+                });
+            }
+        }
+    });
+    (port, frozen)
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; see .ci/with-postgres"]
+fn a_listener_whose_connection_froze_ends_its_old_session() {
+    let (sandbox, (receiver, barrier)) = (Sandbox::on(Database::create()), holding_receiver());
+    let mut url = url::Url::parse(&sandbox.variables["HOOKSLEUTH_LEDGER"]).unwrap();
+    let (port, frozen) = freezable_proxy(url.port().unwrap());
+    url.set_port(Some(port)).unwrap();
+    let options = format!("--secret env:SECRET --ledger {url} --lock-timeout 1s --to {}", receiver.url);
+    let listener = Listener::start(&sandbox, &options);
+    assert_eq!(orders(1)[0].post(listener.port), Some(200));
+    barrier.wait();
+    frozen.store(true, SeqCst);
+    wait_until("its claim is over", || sandbox.states() == ["uncertain"]);
+    barrier.wait();
 }

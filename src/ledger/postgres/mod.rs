@@ -31,7 +31,7 @@ const PLAN_LOCK: &str = "1212896076, 1";
 /// A large plan is worked out between its statements.
 const IDLE: &str = "idle_in_transaction_session_timeout";
 const IDLE_IN_A_TURN: &str = "15s";
-const IDLE_IN_A_PLAN: &str = "10min";
+const IDLE_IN_A_PLAN: &str = "2min";
 /// Apart from the wait for the lock.
 const LONGEST_TURN: Duration = Duration::from_secs(60);
 /// Statements sent without waiting for the ones before.
@@ -48,6 +48,8 @@ pub struct Postgres {
     client: Client,
     /// The server process that holds this run's lock.
     backend: i32,
+    /// The run whose lock this connection, or the last one, took.
+    run: Option<RunId>,
     statements: HashMap<String, Statement>,
     writes: HashMap<Write, Statement>,
     unsent: Unsent,
@@ -83,6 +85,7 @@ impl Postgres {
             patience,
             client,
             backend,
+            run: None,
             statements,
             writes,
             unsent,
@@ -354,6 +357,7 @@ impl Database for Postgres {
     }
 
     fn start_run(&mut self, run: RunId) -> Result<()> {
+        self.run = Some(run);
         self.script(&format!("SELECT pg_advisory_lock({})", run.0))
     }
 
@@ -388,6 +392,14 @@ impl Database for Postgres {
         (self.client, self.backend) = self.check(connected)??;
         (self.statements, self.writes) = Default::default();
         self.lost = false;
+        // Behind a frozen proxy the old session lives on, and its run's claims would stay in flight for ever.
+        if let Some(run) = self.run {
+            let sql =
+                "SELECT pg_terminate_backend(pid)::int::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted
+                AND mode = 'ExclusiveLock' AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = ?1";
+            // A role may be forbidden to do this.
+            let _ = self.number(sql, &cells![run]);
+        }
         Ok(())
     }
 }
