@@ -37,7 +37,7 @@ impl Recent {
 impl Ledger {
     pub fn deliveries(&mut self, providers: &Providers, rows: impl Iterator<Item = i64>) -> Result<Vec<Fingerprint>> {
         let mut found = FoundRows::new(providers);
-        found.add(self, select!("WHERE id = ?1"), rows.map(|row| cells![row].into()))?;
+        found.add_rows(self, rows)?;
         Ok(found.into_vec())
     }
 
@@ -148,8 +148,14 @@ impl<'p> FoundRows<'p> {
     }
 
     fn add_hashes(&mut self, ledger: &mut Ledger, hashes: Vec<u64>) -> Result<()> {
-        let sets = hashes.into_iter().unique().map(|hash| cells![hash].into());
-        self.add(ledger, select!(by hash ""), sets)
+        // A batch is listed under a hash for each of its elements, and must not be read once for each.
+        let rows = ledger.rows_listed(hashes.into_iter().unique())?;
+        self.add_rows(ledger, rows.into_iter())
+    }
+
+    fn add_rows(&mut self, ledger: &mut Ledger, rows: impl Iterator<Item = i64>) -> Result<()> {
+        let unread = rows.filter(|row| !self.rows.contains_key(row)).sorted_unstable().dedup();
+        self.add(ledger, select!("WHERE id = ?1"), unread.map(|row| cells![row].into()))
     }
 
     /// Requests with no event id, which an earlier definition may have filed under another subject.

@@ -96,7 +96,7 @@ impl Engine<'_> {
         // as though its head would succeed. A failure matters if the rest was decided while this attempt was
         // in flight, or if a release is involved. So does any result out of the queue's order.
         let is_unfinished = !operation.state().is_done();
-        let is_out_of_turn = self.reach.has_passed(operation.lane) || operation.delivery.element > 0;
+        let is_out_of_turn = self.reach.has_passed(operation.lane) || finished.claim.operations.len() > 1;
         if (is_unfinished && (was_awaited || finished.claim.was_released || is_retried))
             || is_out_of_turn
             || self.policy.asks_system_of_record()
