@@ -52,7 +52,7 @@ impl Scope {
 }
 
 /// What an operation goes under. Its `Idempotency-Key` is made from the scope and the text.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Key {
     pub scope: Scope,
     pub text: Text,

@@ -43,7 +43,7 @@ impl Ledger {
     /// The elements that went in a request with some other which is not among them now. A request's Idempotency-Key is
     /// made from all its elements, so a target could not tell that these are a repeat.
     pub fn parted(&mut self, operations: &[Operation]) -> Result<HashSet<OperationId>> {
-        let sent = operations.iter().filter(|sent| sent.delivery.element > 0 && sent.standing.sent_at.is_some());
+        let sent = operations.iter().filter(|sent| sent.delivery.element > 0 && sent.standing.taken.is_some());
         let requests = sent.into_group_map_by(|sent| (sent.delivery.row, &sent.key.scope, sent.standing.sent_at));
         let mut parted = HashSet::default();
         for ((row, scope, sent_at), present) in requests {

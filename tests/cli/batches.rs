@@ -86,6 +86,17 @@ on_both! {
         assert!(receiver.got().iter().map(|got| got.header("idempotency-key")).all_equal());
     }
 
+    fn the_rest_of_a_partly_settled_batch_goes_only_by_a_persons_word(sandbox) {
+        let receiver = Receiver::scripted(&[Reply::Status(500)]);
+        sandbox.capture("a", [&deals(0.0, &[(1, 0), (2, 0), (3, 0)])]);
+        sandbox.expect(5, &replay("--secret env:SECRET", &receiver));
+        sandbox.expect(0, "ledger resolve 2 --as absent --note looked");
+        for (code, rest) in [(5, "--dry-run"), (5, ""), (0, "--resend uncertain")] {
+            sandbox.expect(code, &replay(&format!("--secret env:SECRET --idempotent-target {rest}"), &receiver));
+        }
+        assert_eq!(got(&receiver), ["100 200 300", "200", "100 300"]);
+    }
+
     fn listen_does_not_retry_a_batch_without_the_element_that_must_happen_once(sandbox) {
         let receiver = Receiver::scripted(&[Reply::Status(500)]);
         sandbox.write("rules.toml", "[[operation]]\nwhen = { resource = '2' }\nkey = 'ship:{resource}'");

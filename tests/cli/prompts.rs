@@ -40,6 +40,16 @@ on_both! {
         assert_eq!(sandbox.read("sent"), "1\n2\n3\n2\n1\n");
     }
 
+    fn a_resend_of_new_evidence_goes_although_something_else_was_stored_meanwhile(sandbox) {
+        let (deliveries, url) = (orders(2), "http://127.0.0.1:1/hooks");
+        sandbox.capture("a", [&deliveries[0].clone().to(url).answered(500)]);
+        sandbox.capture("b", &deliveries[1..]);
+        confirm_after(&sandbox, &format!("{REPLAY} a --same-as {url} --resend uncertain"), || {
+            sandbox.expect(0, "import b");
+        });
+        assert_eq!(sandbox.read("sent"), "1\n");
+    }
+
     fn a_retry_leaves_what_another_run_has_tried_since(sandbox) {
         sandbox.capture("a", &orders(2));
         sandbox.expect(5, &format!("{REPLAY} a --yes"));

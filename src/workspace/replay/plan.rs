@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::{Replay, Resend, bodiless, effects};
-use crate::decision::{DeliveryId, Event, Obstacle, Offer, Operation, Reason, Standing};
+use crate::decision::{DeliveryId, Event, Key, Obstacle, Offer, Operation, Reason, Standing};
 use crate::delivery::Witness;
 use crate::identity::{self, Filter, Fingerprint, Role};
 use crate::intake;
@@ -79,8 +79,9 @@ pub struct Plan {
     pub(super) released: Released,
 }
 
-/// The operations that a plan releases, by their delivery, each as it stood before.
-pub(super) type Released = HashMap<DeliveryId, Standing>;
+/// The operations that a plan releases, each as it stood before. They go by their keys, since what is not stored yet gets
+/// other numbers when the plan is made again.
+pub(super) type Released = HashMap<Key, Standing>;
 
 impl Plan {
     pub(super) fn operations(&self) -> impl Iterator<Item = &Operation> {

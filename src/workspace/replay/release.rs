@@ -13,21 +13,25 @@ impl Replay<'_> {
             let operation = &plan.review.conclusions.operations[member];
             let standing = &operation.standing;
             // A yes to a plan is for what it listed. Another run may have sent this since, or made it uncertain.
-            let is_approved = shown.is_none_or(|shown| shown.get(&operation.delivery) == Some(standing));
+            let is_approved = shown.is_none_or(|shown| shown.get(&operation.key) == Some(standing));
             if standing.queued || !is_approved {
                 continue;
             }
             let leave = leave_for(operation, Some(run));
+            let group = asked.group(operation);
+            // A part of a batch goes under a new Idempotency-Key, which only a person's word can allow.
+            let is_named_element = group.is_some() && operation.delivery.element > 0;
             let deduped = self.policy.idempotent
+                && !is_named_element
                 && standing.state == State::Uncertain
                 && !self.policy.is_too_old(operation, plan.review.payload(member), now);
-            let note = match asked.group(operation) {
+            let note = match group {
                 Some(group) => format!("--resend {group}"),
                 None if deduped && !leave.may_turn_back => "--idempotent-target".to_owned(),
                 None => continue,
             };
             let release = Release { deduped, ..leave };
-            plan.released.insert(operation.delivery, standing.clone());
+            plan.released.insert(operation.key.clone(), standing.clone());
             plan.review.record(operation.delivery, Event::Release(release), Some(note.into()), now);
         }
     }
