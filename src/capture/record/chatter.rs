@@ -66,13 +66,19 @@ pub fn is_only_words(line: Value) -> bool {
 /// The same, without parsing the line: it has a level, and no nested value, address, answer, header or body.
 /// It may still name an event.
 pub fn is_surely_only_words(line: &[u8]) -> bool {
-    static OF_REQUESTS: LazyLock<Regex> = LazyLock::new(|| {
-        compile(concat!(
-            r"\{|/|\\|ody|ODY|ayload|AYLOAD|eader|EADER|hdrs|ignature|tatus|ontent|Completed|\] Sent|esponse:? ",
+    // This runs on every line, and threads that share an expression wait for each other.
+    thread_local! {
+        static OWN_HAS_LEVEL: Regex = HAS_LEVEL.clone();
+        static OF_REQUESTS: Regex = compile(concat!(
+            r"ody|ODY|ayload|AYLOAD|eader|EADER|hdrs|ignature|tatus|ontent|Completed|\] Sent|esponse:? ",
             r#"|rray|map\[|"[xX]-|"http_"#
-        ))
-    });
-    matches!(line, [b'{', inner @ .., b'}'] if HAS_LEVEL.is_match(inner) && !OF_REQUESTS.is_match(inner))
+        ));
+    }
+    let [b'{', inner @ .., b'}'] = line else { return false };
+    // With single characters in it, the expression would be many times slower.
+    memchr::memchr3(b'{', b'/', b'\\', inner).is_none()
+        && OWN_HAS_LEVEL.with(|level| level.is_match(inner))
+        && !OF_REQUESTS.with(|signs| signs.is_match(inner))
 }
 
 /// Whether a server says in this line that it has started.
