@@ -201,6 +201,15 @@ impl LoadedInputs {
         Ok(self)
     }
 
+    /// As [`LoadedInputs::by_element`], with the details that a ledger does not store.
+    pub fn for_findings(self, store: &mut Store) -> Result<LoadedInputs> {
+        let mut loaded = self.by_element(store)?;
+        if matches!(store, Store::Ledger(_)) {
+            store.with_bodies(|bodies| identity::Details::recall_all(&mut loaded.evidence.deliveries, bodies))?;
+        }
+        Ok(loaded)
+    }
+
     /// For a command that has a row for each request, and shows keys, which only a batch's elements have.
     pub fn listing(&self, store: &mut Store) -> Result<Listing<'_>> {
         let mut elements = self.evidence.elements();

@@ -13,7 +13,7 @@ use super::fail_on::FailOn;
 use super::output::{self, OutputFormat};
 use super::session::Session;
 use crate::forensics::{CaseVerdict, Followed, Handover, Incident};
-use crate::identity::{self, Details, Diagnose, Evidence, Fingerprint};
+use crate::identity::{self, Diagnose, Evidence, Fingerprint};
 use crate::ledger::{Ledger, TransactionMode};
 use crate::report::explain::{Postmortem, WithTimeline};
 use crate::report::{self, Page, timeline};
@@ -60,11 +60,10 @@ impl Arguments {
             resources = std::mem::take(&mut self.input.filters.resource);
         }
         let (loaded, mut store) = self.input.load(session, needs, Diagnose::Samples, Gaps::InResult)?;
-        let mut loaded = loaded.by_element(&mut store)?;
+        let mut loaded = loaded.for_findings(&mut store)?;
         loaded.filter.resources.extend(resources);
         if matches!(store, Store::Ledger(_)) {
             store.with_bodies(|bodies| recall_urls(&mut loaded.evidence, bodies))?;
-            store.with_bodies(|bodies| recall_payers(&mut loaded.evidence, bodies))?;
         }
         let effects = match &effects {
             Some(table) => {
@@ -164,19 +163,6 @@ fn recall_urls(evidence: &mut Evidence, bodies: &mut dyn Bodies) -> Result<()> {
         } else if urls.len() < MOST_READ {
             d.url = bodies.request(d.slot)?.map(|request| identity::address(d.provider, &request).as_str().into());
             urls.insert(sort, d.url.clone());
-        }
-    }
-    Ok(())
-}
-
-/// A ledger does not store who paid, so that is read from the bodies of the payments that share an order.
-fn recall_payers(evidence: &mut Evidence, bodies: &mut dyn Bodies) -> Result<()> {
-    let payments = evidence.deliveries.iter().filter_map(|d| Some((&d.payment.as_ref()?.order, &d.kind, &d.resource)));
-    let shared = payments.unique().duplicates_by(|(order, kind, _)| (*order, *kind));
-    let shared: foldhash::HashSet<_> = shared.map(|(order, ..)| order.clone()).collect();
-    for d in &mut evidence.deliveries {
-        if d.payment.as_ref().is_some_and(|payment| shared.contains(&payment.order)) {
-            d.details = Details::recall(d, bodies)?.map(Box::new);
         }
     }
     Ok(())

@@ -36,7 +36,7 @@ impl Arguments {
         }
         let (format, reveal) = (self.format.or_json(&session), session.reveal);
         let (loaded, mut store) = self.input.load(session, Needs::Identities, Diagnose::Never, Gaps::InResult)?;
-        let loaded = loaded.by_element(&mut store)?;
+        let loaded = loaded.for_findings(&mut store)?;
         let case = loaded.case();
         let (routes, findings) = (forensics::routes(&case, reveal), case.duplicate_registrations());
         let gaps = case.gaps();

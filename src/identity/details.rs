@@ -20,7 +20,8 @@ pub struct Details {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Occasion {
     pub noun: &'static str,
-    pub(super) id: u64,
+    /// A hash of its id. Ledgers store it, so it must never change.
+    pub id: u64,
 }
 
 /// A resource's values before and after an event, each as a hash of its path and itself.

@@ -153,9 +153,11 @@ impl<'a> Fingerprinter<'a> {
         let mut fingerprint = identify(provider, view, delivery, receiver, payload.content(provider));
         fingerprint.url = self.last_receiver.spelling.clone();
         fingerprint.elements = elements(provider, view, delivery);
-        if self.reads_details {
-            fingerprint.details = Details::read(&fingerprint, view, delivery);
-        }
+        fingerprint.details = if self.reads_details {
+            Details::read(&fingerprint, view, delivery)
+        } else {
+            Details::read_occasions(&fingerprint, view)
+        };
         if request.fidelity != Fidelity::Absent {
             fingerprint.body_hash = Some(*body.hash.get_or_init(|| (self.hash_body)(body.bytes)));
         }

@@ -3,11 +3,13 @@
 use std::cmp::Ordering;
 
 use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::details::{Details, Fields, Occasion};
 use super::{Fingerprint, quick_hash};
-use crate::delivery::{Delivery, Forward, Text};
+use crate::delivery::{Delivery, Forward, Request, Text};
 use crate::document::{Kind, Value, glob};
+use crate::parallel;
 use crate::provider::OrderRule;
 use crate::spool::Bodies;
 use crate::template::{Template, View};
@@ -23,6 +25,35 @@ impl Details {
         if details == Details::default() { None } else { Some(details.into()) }
     }
 
+    /// Only the occasions, under which a ledger lists the delivery.
+    pub(super) fn read_occasions(d: &Fingerprint, view: View) -> Option<Box<Details>> {
+        let occasions = occasions(d, view);
+        if occasions.is_empty() { None } else { Some(Details { occasions, ..Details::default() }.into()) }
+    }
+
+    /// Gives a ledger's deliveries the details that findings rest on, so that they are judged as files would be.
+    pub fn recall_all(deliveries: &mut [Fingerprint], bodies: &mut dyn Bodies) -> anyhow::Result<()> {
+        const AT_ONCE: usize = 2048;
+        let may_have_any = |d: &Fingerprint| d.payment.is_some() || d.provider.details.may_apply_to_any_event();
+        // An element starts with the details of its whole batch.
+        let is_unread = |d: &Fingerprint| d.details.is_none() || d.element > 0;
+        let mut unread = deliveries.iter_mut().filter(|d| d.body.is_whole() && may_have_any(d) && is_unread(d));
+        loop {
+            let mut work = Vec::new();
+            for d in unread.by_ref().take(AT_ONCE) {
+                work.push((bodies.request(d.slot)?, d));
+            }
+            if work.is_empty() {
+                return Ok(());
+            }
+            parallel::map(work.chunks_mut(64).collect(), |share| {
+                for (request, d) in share {
+                    d.details = request.take().map(|request| Details::of_request(d, request).into());
+                }
+            });
+        }
+    }
+
     /// The details that the body shows, from the kept request or else from when its file was read. `None` where the
     /// body is missing or was pruned.
     pub fn recall(d: &Fingerprint, bodies: &mut dyn Bodies) -> anyhow::Result<Option<Details>> {
@@ -30,22 +61,23 @@ impl Details {
             return Ok(None);
         }
         Ok(match bodies.request(d.slot)? {
-            Some(request) => Some(d.provider.with_payload(&d.own_part(request), |view| Details::of_payload(d, view))),
+            Some(request) => Some(Details::of_request(d, request)),
             None if d.row.is_some() => None,
             None => Some(d.details.as_deref().cloned().unwrap_or_default()),
         })
     }
 
+    fn of_request(d: &Fingerprint, request: Request) -> Details {
+        d.provider.with_payload(&d.own_part(request), |view| Details::of_payload(d, view))
+    }
+
     fn of_payload(d: &Fingerprint, view: View) -> Details {
         let rules = &d.provider.details;
         let look_up = |location: &_| view.get(location);
-        let occasions = rules.occasions.iter().filter(|rule| rule.when.holds(look_up));
-        let occasions =
-            occasions.filter_map(|rule| Some(Occasion { noun: &rule.noun, id: quick_hash(rule.id.render(look_up)?) }));
         let numbers = d.provider.identity.number.0.iter().filter_map(|number| number.render(look_up));
         Details {
             installation: rules.installation.render(look_up),
-            occasions: occasions.collect(),
+            occasions: occasions(d, view),
             numbers: numbers.filter(|number| Some(number) != d.resource.as_ref()).collect(),
             payer: if d.payment.is_some() { payer(d, view) } else { Vec::new() },
             fields: match (&rules.order, view.body) {
@@ -71,6 +103,13 @@ impl Details {
             fields: a.fields.or(b.fields),
         }))
     }
+}
+
+fn occasions(d: &Fingerprint, view: View) -> Vec<Occasion> {
+    let look_up = |location: &_| view.get(location);
+    let rules = d.provider.details.occasions.iter().filter(|rule| rule.when.holds(look_up));
+    let ids = rules.filter_map(|rule| Some((&rule.noun, rule.id.render(look_up)?)));
+    ids.map(|(noun, id)| Occasion { noun, id: xxh3_64_with_seed(id.as_bytes(), 3) }).collect()
 }
 
 fn payer(d: &Fingerprint, view: View) -> Vec<Option<u64>> {

@@ -7,11 +7,12 @@ use itertools::Itertools;
 use super::Ledger;
 use super::database::{Row, cells, word};
 use super::delivery_row::{DeliveryReader, read_elements, select};
-use super::hashes::{ORDERS_ARE_LISTED, order_hash};
+use super::hashes::{LISTS_ARE_COMPLETE, order_hash};
 use crate::delivery::{Fidelity, Text, Witness};
-use crate::identity::{Fingerprint, Role};
+use crate::identity::{Details, Fingerprint, Role};
 use crate::provider::{Providers, Verdict};
 use crate::receiver::bare_source;
+use crate::time::MINUTE;
 
 /// How many of a webhook's deliveries are read on each side of one that failed. It is switched off long before.
 const LONGEST_RUN: i64 = 128;
@@ -20,12 +21,14 @@ impl Ledger {
     /// As [`Ledger::deliveries_about`], and with them:
     ///
     /// - the other payments for their orders;
+    /// - the other events that tell of the same occasion, such as a checkout's invoice;
+    /// - the deliveries around them that have the same delivery id;
     /// - for a test event, a live one that its receiver got;
     /// - for an invalid signature, a valid one of its sender;
     /// - for a failure, the failures in a row that it is one of, since those can switch a webhook off.
     pub fn deliveries_bearing_on(&mut self, providers: &Providers, resources: &[String]) -> Result<Vec<Fingerprint>> {
         let mut found = self.deliveries_about(providers, resources)?;
-        let mut others = self.payments_beside(providers, &found)?;
+        let mut others = self.resources_linked_to(providers, &found)?;
         let mut rows = Vec::new();
         for test in found.iter().filter(|d| d.test).unique_by(|d| (&d.provider.name, &d.receiver)) {
             rows.extend(self.live_row_beside(test)?);
@@ -48,15 +51,59 @@ impl Ledger {
         Ok(found)
     }
 
-    /// The other payments for the orders that these pay for. Which copy of a payment counts depends on the rest of its
-    /// resource, so that comes too.
-    fn payments_beside(&mut self, providers: &Providers, found: &[Fingerprint]) -> Result<Vec<Fingerprint>> {
-        let orders: HashSet<Text> = found.iter().flat_map(Fingerprint::paid_orders).cloned().collect();
+    /// The deliveries that share an order, an occasion or a delivery id with these. Which copy of a change counts
+    /// depends on the rest of its resource, so that comes too.
+    fn resources_linked_to(&mut self, providers: &Providers, found: &[Fingerprint]) -> Result<Vec<Fingerprint>> {
+        let mut rows = self.rows_paying(&found.iter().flat_map(Fingerprint::paid_orders).cloned().collect())?;
+        rows.extend(self.rows_sharing_an_occasion(found)?);
+        rows.extend(self.rows_sharing_a_delivery_id(found)?);
         let known: HashSet<i64> = found.iter().filter_map(|d| d.row).collect();
-        let rows = self.rows_paying(&orders)?.into_iter().filter(|row| !known.contains(row));
-        let payments = self.deliveries(providers, rows)?;
-        let subjects = payments.iter().flat_map(Fingerprint::each_element).map(|d| d.subject()).collect();
+        let linked = self.deliveries(providers, rows.into_iter().filter(|row| !known.contains(row)))?;
+        let subjects = linked.iter().flat_map(Fingerprint::each_element).map(|d| d.subject()).collect();
         self.deliveries_of_subjects(providers, &subjects)
+    }
+
+    fn has_complete_lists(&mut self) -> Result<bool> {
+        Ok(!self.rows_listed([LISTS_ARE_COMPLETE].into_iter())?.is_empty())
+    }
+
+    /// The rows of the deliveries that may tell of an occasion that one of these tells of.
+    fn rows_sharing_an_occasion(&mut self, found: &[Fingerprint]) -> Result<Vec<i64>> {
+        let mut telling = found.iter().filter(|d| !d.provider.details.occasions.is_empty()).cloned().collect_vec();
+        Details::recall_all(&mut telling, self)?;
+        telling.retain(|d| !d.occasions().is_empty());
+        if telling.is_empty() {
+            return Ok(Vec::new());
+        }
+        if self.has_complete_lists()? {
+            let occasions = telling.iter().flat_map(Fingerprint::occasions);
+            return self.rows_listed(occasions.map(|occasion| occasion.id).unique());
+        }
+        let sql = "SELECT id FROM deliveries WHERE origin IN (SELECT origin FROM origins WHERE provider = ?1)";
+        let mut rows = Vec::new();
+        for provider in telling.iter().map(|d| d.provider.name.as_str()).unique() {
+            rows.extend(self.database.all(sql, &cells![provider], |row| row.next::<i64>())?);
+        }
+        Ok(rows)
+    }
+
+    /// The rows that have the delivery id of one of these, and came within a minute of it. A sender that repeats ids
+    /// makes them from the time, as WooCommerce does from the second.
+    fn rows_sharing_a_delivery_id(&mut self, found: &[Fingerprint]) -> Result<Vec<i64>> {
+        let ids: HashSet<&Text> = found.iter().filter_map(|d| d.delivery.as_ref()).collect();
+        let times = found.iter().filter(|d| d.delivery.is_some()).map(|d| d.order).sorted_unstable();
+        let periods = times.map(|time| (time.minus(MINUTE), time.plus(MINUTE)));
+        let periods = periods.coalesce(|a, b| if b.0 <= a.1 { Ok((a.0, b.1)) } else { Err((a, b)) });
+        let sql = "SELECT id, delivery FROM deliveries WHERE sorted_at >= ?1 AND sorted_at <= ?2";
+        let mut rows = Vec::new();
+        self.database.query_many(sql, &mut periods.map(|(start, end)| cells![start, end].into()), &mut |row| {
+            let (number, id) = (row.next::<i64>()?, row.next::<Option<Text>>()?);
+            if id.is_some_and(|id| ids.contains(&id)) {
+                rows.push(number);
+            }
+            Ok(())
+        })?;
+        Ok(rows)
     }
 
     /// The rows of the deliveries that have a payment for one of these orders.
@@ -64,7 +111,7 @@ impl Ledger {
         if orders.is_empty() {
             return Ok(Vec::new());
         }
-        if !self.rows_listed([ORDERS_ARE_LISTED].into_iter())?.is_empty() {
+        if self.has_complete_lists()? {
             return self.rows_listed(orders.iter().map(|order| order_hash(order)));
         }
         let mut rows = Vec::new();

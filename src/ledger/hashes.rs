@@ -1,4 +1,5 @@
-//! Lists deliveries under the hashes of their signatures, changes and paid orders, by which their relatives are found.
+//! Lists deliveries under the hashes of their signatures, changes, paid orders and occasions, by which their
+//! relatives are found.
 //!
 //! Hashes are random, so each one that is added to a large table changes a page of its own. A listener would write
 //! more such pages than all others together. So new hashes gather in a small table, and move on together.
@@ -14,13 +15,14 @@ use crate::identity::Fingerprint;
 /// After so many deliveries the small table is emptied. It has a few pages by then.
 const GATHERED: i64 = 1024;
 
-/// A ledger that has listed its payments under their orders from the start has its first delivery under this hash.
-/// In any other, only a scan finds every payment.
-pub const ORDERS_ARE_LISTED: u64 = 1;
+/// A ledger that has listed paid orders and occasions from the start has its first delivery under this hash. In any
+/// other, only a scan finds them all.
+pub const LISTS_ARE_COMPLETE: u64 = 1;
 
 /// What a delivery is listed under.
 fn listings(d: &Fingerprint) -> impl Iterator<Item = u64> {
-    hashes(d).chain(d.paid_orders().map(|order| order_hash(order)))
+    let occasions = d.occasions().iter().map(|occasion| occasion.id);
+    hashes(d).chain(d.paid_orders().map(|order| order_hash(order))).chain(occasions)
 }
 
 /// What a delivery has in common with its relatives.
@@ -45,7 +47,7 @@ pub fn order_hash(order: &str) -> u64 {
 impl Ledger {
     /// Call it as the ledger stores its first delivery.
     pub(super) fn begin_hashes(&mut self) -> Result<()> {
-        self.database.insert("hashes", 2, &cells![ORDERS_ARE_LISTED, 1i64])
+        self.database.insert("hashes", 2, &cells![LISTS_ARE_COMPLETE, 1i64])
     }
 
     /// The rows that are listed under these hashes.

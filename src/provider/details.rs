@@ -19,6 +19,13 @@ pub struct DetailRules {
     pub payer: Choices,
 }
 
+impl DetailRules {
+    /// Whether an event that is no payment can have details.
+    pub fn may_apply_to_any_event(&self) -> bool {
+        !self.installation.0.is_empty() || !self.occasions.is_empty() || self.order.is_some()
+    }
+}
+
 /// Events that have different ids, and tell of one thing.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

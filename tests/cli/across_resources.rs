@@ -1,7 +1,8 @@
 //! What `explain --resource` finds in files, it finds in a ledger of them, also where that takes other resources.
 
+use crate::listen::Listener;
 use crate::on_both;
-use crate::support::deliveries::{payment, plain};
+use crate::support::deliveries::{EPOCH, payment, plain, stripe};
 use crate::support::*;
 
 fn adyen(at: f64, payments: &[(&str, &str)]) -> Delivery {
@@ -27,7 +28,49 @@ fn assert_finds_the_other_payments(sandbox: &Sandbox) {
     }
 }
 
+/// A checkout and its invoice tell of one payment, and the next month's invoice of another.
+fn subscribed() -> [Delivery; 3] {
+    let session = json!({ "id": "cs_1", "object": "checkout.session", "invoice": "in_1" });
+    let invoice = |event, id, at| stripe(event, "invoice.paid", at, json!({ "id": id, "object": "invoice" }));
+    [
+        stripe("evt_1", "checkout.session.completed", 0.0, session),
+        invoice("evt_2", "in_1", 9_000.0),
+        invoice("evt_3", "in_2", 9_001.0),
+    ]
+}
+
+#[track_caller]
+fn assert_finds_the_other_event(sandbox: &Sandbox) {
+    for filter in ["", "--resource cs_1", "--resource in_1"] {
+        assert_eq!(sandbox.findings(filter), ["same-operation"], "{filter}");
+    }
+    assert!(sandbox.findings("--resource in_2").is_empty());
+}
+
 on_both! {
+    fn the_other_event_about_one_payment_is_found(sandbox) {
+        sandbox.capture("a", &subscribed());
+        sandbox.expect(0, "import a");
+        assert_finds_the_other_event(&sandbox);
+    }
+
+    fn the_other_event_is_found_among_those_that_were_received(sandbox) {
+        let listener = Listener::start(&sandbox, "--secret env:SECRET");
+        let now = (jiff::Timestamp::now().as_second() - EPOCH) as f64;
+        for event in subscribed() {
+            assert_eq!(event.at(now).stripe_signed(SECRET).post(listener.port), Some(200));
+        }
+        assert_finds_the_other_event(&sandbox);
+    }
+
+    fn a_delivery_id_that_another_order_had_is_found(sandbox) {
+        let saved = |id, at| woo(1, at, order(id, "processing", at));
+        sandbox.capture("a", &[saved(1, 0.1), saved(2, 0.6), saved(3, 1.1)]);
+        sandbox.expect(0, "import a");
+        assert_eq!(sandbox.findings("--resource 2"), ["shared-delivery-id"]);
+        assert!(sandbox.findings("--resource 3").is_empty());
+    }
+
     fn the_other_payment_for_an_order_is_found(sandbox) {
         paid_twice(&sandbox);
         assert_finds_the_other_payments(&sandbox);
@@ -73,6 +116,18 @@ fn payments_are_found_in_a_ledger_that_did_not_list_them() {
         assert!(ledger.execute("DELETE FROM recent_hashes WHERE hash = ?1", [hash]).unwrap() > 0);
     }
     assert_finds_the_other_payments(&sandbox);
+}
+
+#[test]
+fn events_are_found_in_a_ledger_that_did_not_list_their_occasions() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a", &subscribed());
+    sandbox.expect(0, "import a");
+    let ledger = rusqlite::Connection::open(sandbox.path("ledger.db")).unwrap();
+    ledger.execute("DELETE FROM hashes WHERE hash = 1", []).unwrap();
+    let hash = xxhash_rust::xxh3::xxh3_64_with_seed(b"in_1", 3).cast_signed();
+    assert_eq!(ledger.execute("DELETE FROM recent_hashes WHERE hash = ?1", [hash]).unwrap(), 2);
+    assert_finds_the_other_event(&sandbox);
 }
 
 #[test]

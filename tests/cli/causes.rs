@@ -18,6 +18,17 @@ fn only_finding(sandbox: &Sandbox, arguments: &str, kind: &str) -> Value {
     report["findings"][0].clone()
 }
 
+/// The same, of the file `a`, where a ledger that has imported it must say the same.
+#[track_caller]
+fn only_finding_in_both(sandbox: &Sandbox, kind: &str) -> Value {
+    sandbox.expect(0, "import a");
+    let (in_file, in_ledger) = (only_finding(sandbox, "a", kind), only_finding(sandbox, "", kind));
+    for field in ["confidence", "summary", "deliveries"] {
+        assert_eq!(in_ledger[field], in_file[field]);
+    }
+    in_ledger
+}
+
 #[track_caller]
 fn assert_has(text: &Value, words: &str) {
     assert!(text.as_str().unwrap().contains(words), "expected {words:?} in {text}");
@@ -47,7 +58,7 @@ fn two_apps_each_need_their_own_copy() {
     let app = |hook, installation: u32, at| {
         github("g", hook, at).altered("\"action\"", &format!("\"installation\":{{\"id\":{installation}}},\"action\""))
     };
-    let finding = only_finding(&holding(&[app("1", 40, 0.0), app("2", 41, 0.3)]), "a", "duplicate-registration");
+    let finding = only_finding_in_both(&holding(&[app("1", 40, 0.0), app("2", 41, 0.3)]), "duplicate-registration");
     assert_has(&finding["next_step"], "installation (40 and 41)");
     let hooks = holding(&[github("g", "1", 0.0), github("g", "2", 0.3)]);
     assert_has(&only_finding(&hooks, "a", "duplicate-registration")["next_step"], "nothing is lost");
@@ -150,7 +161,7 @@ fn several_events_may_tell_of_one_thing() {
     };
     let sandbox =
         holding(&[message(1, "message", "1.1"), message(2, "app_mention", "1.1"), message(3, "message", "1.2")]);
-    assert_eq!(only_finding(&sandbox, "a", "same-operation")["deliveries"], json!([1, 2]));
+    assert_eq!(only_finding_in_both(&sandbox, "same-operation")["deliveries"], json!([1, 2]));
     assert!(!sandbox.expect(0, "explain a").stdout.contains("really changed"));
 
     let session = json!({ "id": "cs_1", "object": "checkout.session", "payment_status": "paid", "invoice": "in_1", "subscription": "sub_1" });
@@ -167,7 +178,7 @@ fn several_events_may_tell_of_one_thing() {
         invoice("evt_2", "in_1", 1.0, "subscription_create"),
         invoice("evt_3", "in_2", 9000.0, "subscription_cycle"),
     ]);
-    let finding = only_finding(&sandbox, "a", "same-operation");
+    let finding = only_finding_in_both(&sandbox, "same-operation");
     assert_eq!(finding["deliveries"], json!([1, 2]));
     assert_has(&finding["summary"], "told of 1 payment");
 }
@@ -186,7 +197,7 @@ fn previous_values_order_the_events_of_one_second() {
     let overdue = event("evt_2", "updated", "past_due", Some("active"));
     for (older, newer) in [(&created, &active), (&active, &overdue)] {
         assert!(arriving(older, newer).findings("a").is_empty());
-        assert_eq!(only_finding(&arriving(newer, older), "a", "out-of-order")["confidence"], "proven");
+        assert_eq!(only_finding_in_both(&arriving(newer, older), "out-of-order")["confidence"], "proven");
     }
     // There and back reads the same either way.
     let sandbox = arriving(&overdue, &event("evt_3", "updated", "active", Some("past_due")));
