@@ -23,9 +23,9 @@ pub struct Fact {
 pub enum Event {
     /// A run selected and admitted the delivery for the target.
     Offer(Offer),
-    /// A run could not verify or sign it. That stands until it is offered again.
+    /// A run could not verify or sign the delivery. That stands until it is offered again.
     Unsendable(Reason),
-    /// A run claimed it and began to send it under this key. This is on disk before the first byte leaves.
+    /// A run claimed the delivery and began to send it under this key. This is on disk before the first byte leaves.
     Attempt(Key, RunId),
     /// How the attempt ended, with the external id if the target gave one.
     Result(Outcome, Option<Text>),
@@ -33,21 +33,21 @@ pub enum Event {
     Declined,
     /// The run ended with the attempt in flight.
     RunDied,
-    /// It was too old to send.
+    /// The delivery was older than `--max-age`, so it was not sent.
     Expired,
-    /// What a table of effects said. The newest word on a delivery stands.
+    /// What a table of effects said. A later such fact about the delivery replaces this one.
     Effect(Listed),
     /// A person's finding, with the external id if they gave one.
     Resolve(Resolution, Option<Text>),
     /// A person found that the target has not had this delivery, which voids its receipts up to this certainty.
     Overrule(Certainty),
-    /// It may be sent once more, although something had stopped it.
+    /// The delivery may be sent once more, although it was held, had failed or was already sent.
     Release(Release),
-    /// The run ended without using its release.
+    /// Cancels a release that was not used, as when its run ends.
     Withdraw,
-    /// The target answered it, as evidence showed that the ledger does not hold.
+    /// A receipt from evidence that the ledger does not hold. Only the upgrade of a format 1 ledger records one.
     Receipt(Certainty),
-    /// A line of history that decides nothing: its name, and the state that it led to.
+    /// A line of a format 1 ledger's history, kept only to be shown: its name, and the state that it led to.
     Remark(Text, State),
 }
 
@@ -58,11 +58,11 @@ pub enum Offer {
     Replayed,
     /// By a replay with both --since and --until, which vouch that the target missed that period.
     Bounded,
-    /// It is a test event, and live ones go to the same target.
+    /// As a test event, to a target that also gets live ones.
     AmongLive,
-    /// It has just reached `listen`, so the receiver would have got it anyway.
+    /// By `listen`, as it arrived. Without `listen`, the receiver would have got it anyway.
     Arrived,
-    /// The same, and `listen` has taken over the retries that its provider would have made.
+    /// As `Arrived`, and `listen` has taken over the retries that the provider would have made.
     ArrivedWithRetries,
 }
 
@@ -91,13 +91,13 @@ impl Outcome {
             503 if retry_after => Outcome::Retryable,
             // nginx writes 499 when the sender hung up while the receiver was at work.
             499 => Outcome::Uncertain,
-            // A 302 or 303 may follow the work, as after a form.
+            // 302 and 303 are left uncertain: a receiver may send them after doing the work, as after a form.
             301 | 307 | 308 | 400..500 => Outcome::Terminal,
             _ => Outcome::Uncertain,
         }
     }
 
-    /// What an answer in the evidence came to, judged as the answer to an attempt would be.
+    /// The outcome that an attempt would have if it got this captured answer.
     pub fn of_answer(answer: &Answer) -> Option<Outcome> {
         match (answer.status, answer.known_failure()) {
             (Some(status), _) => Some(Outcome::of_status(status, answer.retry_after)),
@@ -120,11 +120,11 @@ impl Outcome {
 /// What a table of effects said of a delivery.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Listed {
-    /// With the row's external id.
+    /// The table has a row for the change. This is the row's external id.
     Found(Option<Text>),
     /// A row may or may not be this change's.
     Unclear,
-    /// The table covers its time, and has no row for it.
+    /// The table covers the time of the change, and has no row for it.
     Missing,
 }
 
@@ -133,22 +133,22 @@ pub enum Listed {
 pub enum Resolution {
     /// The effect exists.
     Done,
-    /// The effect does not exist, so it may be sent.
+    /// The effect does not exist, so the change may be sent.
     Absent,
-    /// It is never to be sent, whatever happened.
+    /// The change is never to be sent, whether or not the effect exists.
     Abandoned,
 }
 
 /// Permission for one more attempt.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Release {
-    /// The only run that may use it. With none, it waits for whichever comes.
+    /// The only run that may use the release. `None` lets any run.
     pub run: Option<RunId>,
-    /// The target had accepted it, so whoever resends it is saying that the target lost it.
+    /// The target had accepted the change. Resending says that the target lost it, so its receipts stop counting.
     pub lost: bool,
-    /// It was stopped for turning its resource back, and is to go all the same.
+    /// The change may go although the target has had a newer state of its resource.
     pub may_turn_back: bool,
-    /// The target dedupes, so it passes over the attempt if it has done the work.
+    /// The resend relies on the target to skip an `Idempotency-Key` whose work it has done.
     pub deduped: bool,
 }
 
@@ -157,7 +157,7 @@ impl Release {
     pub const RETRY: Release = Release { run: None, lost: false, may_turn_back: false, deduped: true };
 }
 
-/// One target's facts, by delivery. They are mostly read in the order in which they were added, and lie so in memory.
+/// One target's facts, by delivery. The map keeps deliveries in the order added, which is how they are mostly read.
 #[derive(Clone, Debug, Default)]
 pub struct Facts(IndexMap<DeliveryId, SmallVec<[Fact; 1]>, RandomState>);
 

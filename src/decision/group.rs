@@ -1,4 +1,4 @@
-//! What the decision is told of the changes: all that the evidence and the rules say, and no bodies.
+//! The decision's input: what the evidence and the rules say of each change, without the bodies.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use crate::delivery::Text;
 use crate::identity::{LookAlikes, Position};
 use crate::shared_text::SharedText;
 
-/// The changes of some resources, with those of every resource that shares a key with one.
+/// The changes of some resources, and of every other resource that shares a key with one of them.
 #[derive(Clone, Debug, Default)]
 pub struct Group {
     pub changes: Vec<GroupChange>,
@@ -29,11 +29,11 @@ pub struct GroupChange {
     pub topic: Option<SharedText>,
     pub position: Position,
     pub lane: Lane,
-    /// A hash of what it says.
+    /// A hash of its body, less the volatile fields.
     pub content: u64,
     /// It gives the whole state of its resource, and is not a command such as `invoice.paid`.
     pub carries_state: bool,
-    /// No signature speaks against it, so it is a step in the lifecycle even if no run offered it to the target.
+    /// It is verified, sealed or unchecked, so it is a step in the lifecycle even if no run offered it to the target.
     pub genuine: bool,
     /// The key that it goes under if no rule gives it one.
     pub default_key: Text,
@@ -43,23 +43,24 @@ pub struct GroupChange {
     /// Its status in the lifecycle.
     pub status: Option<Text>,
     pub caution: Option<Box<Caution>>,
-    /// The last attempt that may have delivered it under another target's name, where that target is or may be this
-    /// one.
+    /// Its last attempt at a similar target (one that is or may be this target under another name), if one of them may
+    /// have had it.
     pub sent_elsewhere: Option<FactId>,
 }
 
-/// A reason to hold a change for a person that comes from its own records, such as its being a pulled state.
+/// A reason to hold a change that lies in its own records, such as being a pulled state.
 #[derive(Clone, Debug)]
 pub struct Caution {
     pub obstacle: Obstacle,
     pub lifted_by: Option<Assurance>,
 }
 
+/// What lifts a [`Caution`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Assurance {
     /// The run gave both --since and --until.
     Bounds,
-    /// A table of effects has no row for it.
+    /// A table of effects has no row for the change.
     Effects,
 }
 
@@ -71,19 +72,20 @@ pub struct ChangeCopy {
     pub flaw: Option<Box<Obstacle>>,
     /// What the evidence shows the target to have answered.
     pub answer: Option<Box<Receipt>>,
-    /// What came of sending it under another target's name, where that target is or may be this one.
+    /// Its receipt at a similar target: one that is or may be this target under another name.
     pub elsewhere: Option<Box<Receipt>>,
 }
 
 /// What the rules make of a change.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Keying {
-    /// It is an operation of its own.
+    /// No rule matches, so the change is an operation of its own.
     #[default]
     Own,
     /// Changes with one key are one operation. A `shared` key can join several resources.
     Key { text: Text, shared: bool },
-    /// A newer change of the same stream replaces it. The stream is empty where the topic is lost.
+    /// A rule in sync mode: a newer change of the resource replaces this one if it has the same text, its *stream*.
+    /// That is the rule's key, or else the topic, and is empty where the evidence lacks the topic.
     Sync(Text),
     /// This field of its key is missing or blank.
     Missing(Text),
@@ -97,7 +99,7 @@ pub enum Keying {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Receipt {
     pub certainty: Certainty,
-    /// Where that is known from.
+    /// Where the receipt comes from, such as a captured answer or a table of effects.
     pub source: Reason,
     pub note: Option<Text>,
     pub external_id: Option<Text>,
@@ -118,7 +120,7 @@ impl Receipt {
 }
 
 impl GroupChange {
-    /// Whether a rule gives it a key, or may.
+    /// Whether a rule gives it a key, or might if the key could be worked out.
     pub fn is_once_only(&self) -> bool {
         !matches!(self.keying, Keying::Own | Keying::Sync(_))
     }

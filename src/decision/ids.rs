@@ -9,7 +9,7 @@ use crate::delivery::Text;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DeliveryId {
     pub row: i64,
-    /// From 1. It is 0 for a delivery that carries one change.
+    /// The element's place in its batch, from 1. It is 0 for a delivery that is no batch.
     pub element: u32,
 }
 
@@ -36,7 +36,7 @@ pub struct RunId(pub i64);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Lane(pub i64);
 
-/// Provider, mode and source, parted by spaces: where ids and keys mean something.
+/// The space within which ids and keys are unique: provider, mode and source, as in `woocommerce live shop.example`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Scope(pub Arc<str>);
 
@@ -51,7 +51,7 @@ impl Scope {
     }
 }
 
-/// What an operation goes under. Its `Idempotency-Key` is made from the scope and the text.
+/// An operation's key. Its `Idempotency-Key` is made from the scope and the text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Key {
     pub scope: Scope,

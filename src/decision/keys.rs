@@ -14,16 +14,16 @@ const BODILESS: &str =
 /// A change's part in its operation.
 #[derive(Clone, Default)]
 pub struct KeyRole {
-    /// The change that is sent under its key, if that is another.
-    pub sender: Option<usize>,
-    /// The `sender` stands for it, so it is not sent. This is false for one that the lifecycle refuses, which is
-    /// ignored instead.
+    /// The change that is sent under this change's key. `None` if that is this change itself.
+    pub representative: Option<usize>,
+    /// The representative is sent in its place. This is false for a change that the lifecycle refuses, which is ignored
+    /// instead.
     pub is_folded: bool,
     /// The surest receipt of another change that has its key.
     pub shared_receipt: Option<Receipt>,
     /// Why the work of its key may already be done, although no receipt says so.
     pub doubt: Option<Obstacle>,
-    /// A row of a table of effects may be that of another change with its key.
+    /// A table of effects has a row that may be the effect of another change with its key.
     pub effect_unclear: bool,
     /// Another change of its key was offered and has other content, which the target therefore never gets.
     pub withholds: bool,
@@ -34,12 +34,12 @@ pub struct KeyRole {
 struct Sharers {
     /// The changes that have the key now.
     current: SmallVec<[usize; 2]>,
-    /// A change that was sent under this key, and that the current rules give another.
+    /// A change that was sent under this key, but has another key or none under the current rules.
     former: Option<usize>,
 }
 
 /// Each change's role, in the order of the group's changes.
-pub fn share(group: &Group, records: &[ChangeRecord], objections: &[Objection]) -> Vec<KeyRole> {
+pub fn assign_roles(group: &Group, records: &[ChangeRecord], objections: &[Objection]) -> Vec<KeyRole> {
     let changes = &group.changes;
     let mut roles = vec![KeyRole::default(); changes.len()];
     let mut keys = HashMap::<(&Scope, &str), Sharers>::default();
@@ -52,7 +52,7 @@ pub fn share(group: &Group, records: &[ChangeRecord], objections: &[Objection]) 
         return roles;
     }
     for (at, (change, record)) in changes.iter().zip(records).enumerate() {
-        for attempt in record.taken.iter().filter(|attempt| change.declared_key() != Some(&attempt.key.text)) {
+        for attempt in record.taken_attempts.iter().filter(|attempt| change.declared_key() != Some(&attempt.key.text)) {
             if let Some(sharers) = keys.get_mut(&(&change.scope, attempt.key.text.as_str())) {
                 sharers.former = Some(at);
             }
@@ -61,32 +61,34 @@ pub fn share(group: &Group, records: &[ChangeRecord], objections: &[Objection]) 
     let unsure = UnsureKeys::of(group, records);
     for ((_, key), mut sharers) in keys {
         sharers.current.sort_by_key(|at| changes[*at].position);
-        let Some(sender) = sender(key, &sharers, records, objections) else { continue };
-        for &at in sharers.current.iter().filter(|at| **at != sender && !records[**at].stands_alone()) {
+        let Some(representative) = representative(key, &sharers, records, objections) else { continue };
+        for &at in sharers.current.iter().filter(|at| **at != representative && !records[**at].stands_alone()) {
             let record = &records[at];
-            roles[at].sender = Some(sender);
-            if let Some(heard) = record.heard.clone() {
-                heard.improve(&mut roles[sender].shared_receipt);
+            roles[at].representative = Some(representative);
+            if let Some(receipt) = record.outside_receipt.clone() {
+                receipt.improve(&mut roles[representative].shared_receipt);
             }
-            roles[sender].effect_unclear |= record.effect_unclear;
+            roles[representative].effect_unclear |= record.effect_unclear;
             if !matches!(objections[at], Objection::Refused(_)) {
                 roles[at].is_folded = true;
-                let is_open = record.offered && record.first_fact.map(|fact| fact.id) > records[sender].caught_up;
-                roles[sender].withholds |= is_open && changes[at].content != changes[sender].content;
+                let is_open =
+                    record.offered && record.first_fact.map(|fact| fact.id) > records[representative].caught_up;
+                roles[representative].withholds |= is_open && changes[at].content != changes[representative].content;
             }
         }
-        if !records[sender].stands_alone() {
-            roles[sender].doubt = sharers.current.iter().find_map(|at| unsure.doubt(*at, &changes[*at], &records[*at]));
+        if !records[representative].stands_alone() {
+            roles[representative].doubt =
+                sharers.current.iter().find_map(|at| unsure.doubt(*at, &changes[*at], &records[*at]));
         }
     }
     roles
 }
 
 /// The change that the key has sent, or else the one that it is to send.
-fn sender(key: &str, sharers: &Sharers, records: &[ChangeRecord], objections: &[Objection]) -> Option<usize> {
+fn representative(key: &str, sharers: &Sharers, records: &[ChangeRecord], objections: &[Objection]) -> Option<usize> {
     let current = || sharers.current.iter().copied();
     let taken = current().find(|at| records[*at].stands_alone()).or(sharers.former);
-    let lawful = || current().filter(|at| records[*at].offered && !matches!(objections[*at], Objection::Refused(_)));
+    let allowed = || current().filter(|at| records[*at].offered && !matches!(objections[*at], Objection::Refused(_)));
     // A key that has been tried keeps its payload, even if the target refused it: one `Idempotency-Key` must never go
     // out with two bodies.
     let is_bound = |at: &usize| {
@@ -94,17 +96,18 @@ fn sender(key: &str, sharers: &Sharers, records: &[ChangeRecord], objections: &[
         record.last_attempt.is_some_and(|last| last.key.text == key && record.sendable.contains(&last.delivery))
     };
     taken
-        .or_else(|| lawful().filter(is_bound).max_by_key(|at| records[*at].last_attempt.map(|last| last.id)))
-        .or_else(|| lawful().find(|at| !records[*at].sendable.is_empty()))
-        .or_else(|| lawful().next())
+        .or_else(|| allowed().filter(is_bound).max_by_key(|at| records[*at].last_attempt.map(|last| last.id)))
+        .or_else(|| allowed().find(|at| !records[*at].sendable.is_empty()))
+        .or_else(|| allowed().next())
 }
 
-/// Where the target has had a change whose key cannot be worked out in full, so that other changes may share it.
+/// Changes that the target has had, but whose keys are not fully known. Any of them may have used up the key of a
+/// change that is yet to go.
 #[derive(Default)]
 struct UnsureKeys<'a> {
-    /// Every change of a resource that has a pruned one.
+    /// Every change of a resource for which the target had a change whose key is unknown, as its body was pruned.
     beside_pruned: HashSet<usize>,
-    /// A key that can span resources may be that of any pruned change in these scopes.
+    /// The scopes of those pruned changes. There, any key that can span resources may have been used.
     scopes_with_pruned: HashSet<&'a Scope>,
     /// Every change of a resource for which the target had a log entry with no body.
     beside_bodiless: HashSet<usize>,
@@ -122,7 +125,7 @@ impl<'a> UnsureKeys<'a> {
             let (mut has_pruned, mut has_bodiless) = (false, false);
             for at in history.clone().filter(|at| records[*at].certainty().is_some()) {
                 let change = &group.changes[at];
-                if records[at].taken.is_empty() || records[at].heard.is_some() {
+                if records[at].taken_attempts.is_empty() || records[at].outside_receipt.is_some() {
                     let former = change.former_keys.iter().filter(|key| change.declared_key() != Some(key));
                     unsure.former.extend(former.map(|key| (&change.scope, key.as_str())));
                 }

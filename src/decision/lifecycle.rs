@@ -54,8 +54,7 @@ fn walk(lifecycle: &Lifecycle, changes: &[GroupChange], records: &[ChangeRecord]
     }
 }
 
-/// Goes from the newest change back, and objects to each older one whose status may not follow the newest that the
-/// target has had.
+/// Finds the newest status that the target has had, and objects to each older change whose status may not follow it.
 fn look_back(lifecycle: &Lifecycle, changes: &[GroupChange], records: &[ChangeRecord], objections: &mut [Objection]) {
     let mut newest: Option<&Text> = None;
     for ((change, record), objection) in changes.iter().zip(records).zip(objections).rev() {
@@ -81,8 +80,8 @@ fn look_back(lifecycle: &Lifecycle, changes: &[GroupChange], records: &[ChangeRe
     }
 }
 
-/// A change that the system of record declined stays refused. It is asked about again only if an older change was
-/// settled afterwards, which may have made it allowed, and the target has had no newer one.
+/// A change that the system of record declined stays refused. It is tried again only if an older change was settled
+/// afterwards, which may have made it allowed, and the target has had no newer change.
 fn apply_system_of_record(records: &[ChangeRecord], objections: &mut [Objection]) {
     let newest_taken = records.iter().rposition(|record| record.certainty().is_some());
     let mut older_settled = None;

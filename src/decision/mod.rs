@@ -39,7 +39,7 @@ use order::Newer;
 use record::ChangeRecord;
 use repeats::PayloadChoice;
 
-/// The operations that a group of changes comes to at a target, and where each stands.
+/// Works out which operations a group of changes makes at a target, and where each stands.
 pub fn decide(target: TargetId, group: &Group, facts: &Facts, lifecycle: Option<&Lifecycle>) -> Conclusions {
     let records: Vec<ChangeRecord> = group.changes.iter().map(|change| ChangeRecord::of(change, facts)).collect();
     let mut objections = vec![Objection::None; records.len()];
@@ -49,13 +49,13 @@ pub fn decide(target: TargetId, group: &Group, facts: &Facts, lifecycle: Option<
             lifecycle::judge(lifecycle, changes, records, &mut objections[history]);
         }
     }
-    let roles = keys::share(group, &records, &objections);
+    let roles = keys::assign_roles(group, &records, &objections);
     let payloads = repeats::choose(group, &records, &|change| {
-        let is_lawful = !matches!(objections[change], Objection::Refused(_));
+        let is_allowed = !matches!(objections[change], Objection::Refused(_));
         let record = &records[change];
-        is_lawful && !roles[change].is_folded && !record.sendable.is_empty() && !record.standing.is_abandoned()
+        is_allowed && !roles[change].is_folded && !record.sendable.is_empty() && !record.standing.is_abandoned()
     });
-    let steps = Steps { target, group, records: &records, objections, roles, payloads };
+    let steps = StepResults { target, group, records: &records, objections, roles, payloads };
 
     let mut conclusions = Conclusions { stands_for: vec![StandsFor::Nothing; records.len()], ..Conclusions::default() };
     conclusions.operations.reserve(records.len());
@@ -63,7 +63,9 @@ pub fn decide(target: TargetId, group: &Group, facts: &Facts, lifecycle: Option<
         steps.conclude(history.clone(), &mut conclusions);
     }
     for (change, role) in steps.roles.iter().enumerate() {
-        let Some(StandsFor::Own(operation)) = role.sender.map(|sender| conclusions.stands_for[sender]) else {
+        let Some(StandsFor::Own(operation)) =
+            role.representative.map(|representative| conclusions.stands_for[representative])
+        else {
             continue;
         };
         conclusions.sharers.push((operation, change));
@@ -75,7 +77,8 @@ pub fn decide(target: TargetId, group: &Group, facts: &Facts, lifecycle: Option<
     conclusions
 }
 
-/// How sure it is that a target has had a change. One that a person abandoned counts as the weakest receipt.
+/// How sure it is that a target has had a change. An abandoned change with no receipt counts as [`Certainty::Nearby`],
+/// the weakest.
 pub fn receipt(change: &GroupChange, facts: &Facts) -> Option<Certainty> {
     let record = ChangeRecord::of(change, facts);
     match record.certainty() {
@@ -84,8 +87,8 @@ pub fn receipt(change: &GroupChange, facts: &Facts) -> Option<Certainty> {
     }
 }
 
-/// What the steps found, each by change.
-struct Steps<'a> {
+/// The results of the four steps. Each list has one entry for each change of the group.
+struct StepResults<'a> {
     target: TargetId,
     group: &'a Group,
     records: &'a [ChangeRecord<'a>],
@@ -94,8 +97,9 @@ struct Steps<'a> {
     payloads: Vec<PayloadChoice>,
 }
 
-impl Steps<'_> {
-    /// Goes through one resource from its newest change back, since each depends on those after it.
+impl StepResults<'_> {
+    /// Adds one resource's operations to `conclusions`. It goes from the newest change back, since whether a change may
+    /// be sent depends on the newer ones.
     fn conclude(&self, history: Range<usize>, conclusions: &mut Conclusions) {
         let (changes, records) = (&self.group.changes[history.clone()], &self.records[history.clone()]);
         let overtaken = order::overtaken(changes, records);
@@ -115,7 +119,7 @@ impl Steps<'_> {
             if let Some(doubled) = doubled(&assessment) {
                 conclusions.doubled.push(doubled);
             }
-            newer.pass(&self.group.changes[at], &self.records[at], operation.as_ref().map(|found| &found.standing));
+            newer.add(&self.group.changes[at], &self.records[at], operation.as_ref().map(|found| &found.standing));
             if let Some(operation) = operation {
                 found.push((at, operation));
             }
@@ -149,11 +153,12 @@ impl Steps<'_> {
     }
 }
 
-/// The key that a change has gone under, or would.
+/// The key that a change was sent under, or will be. `used` has the key of the last attempt of each of the resource's
+/// changes.
 fn key(assessment: &Assessment, standing: &Standing, used: &HashSet<&str>) -> Key {
     let (change, record) = (assessment.change, assessment.record);
     let new = |text, declared| Key { scope: change.scope.clone(), text, declared };
-    if let Some(attempt) = record.taken.last() {
+    if let Some(attempt) = record.taken_attempts.last() {
         return match assessment.overtaken {
             // This state is sent again because an older one overtook it. It needs a new key, or a target that dedupes
             // would pass over it and keep the older state.
@@ -184,7 +189,7 @@ fn key(assessment: &Assessment, standing: &Standing, used: &HashSet<&str>) -> Ke
 /// Whether later evidence shows that a change which was sent was a repeat, or may have been.
 fn doubled(assessment: &Assessment) -> Option<Doubled> {
     let record = assessment.record;
-    let last = record.taken.last().filter(|attempt| !attempt.forced && !record.found_absent)?;
+    let last = record.taken_attempts.last().filter(|attempt| !attempt.forced && !record.found_absent)?;
     if let Some(keys) = record.doubled_keys() {
         return Some(Doubled::Surely(keys.into_iter().map(|key| key.text.clone()).collect()));
     }

@@ -21,12 +21,12 @@ pub struct Assessment<'a> {
 }
 
 impl Assessment<'_> {
-    /// `None` for a change that is no operation: no run offered it, or another stands for it.
+    /// Where the change's operation stands. `None` if it has none: no run offered it, or it is folded into another.
     pub fn standing(&self) -> Option<Standing> {
         let record = self.record;
         let mut standing = record.standing.clone();
         if self.role.is_folded {
-            // It is an operation only if it was tried before it was folded, so that those attempts stay in view.
+            // A folded change stays an operation only if it was tried before, so that those attempts stay in view.
             standing.stop(State::Ignored, Reason::Folded.into());
             return if record.last_attempt.is_some() { Some(standing) } else { None };
         }
@@ -40,23 +40,25 @@ impl Assessment<'_> {
             standing.stop(State::Ignored, obstacle.clone());
             return Some(standing);
         }
-        let heard = self.heard();
-        if let Some(heard) = heard.filter(|heard| Some(heard.certainty) > standing.taken.max(Some(Certainty::Nearby))) {
-            standing.taken = Some(heard.certainty);
-            standing.external_id = heard.external_id.clone().or(standing.external_id.take());
-            standing.set(heard.certainty.state(), Some(heard.source), heard.note.clone());
+        let receipt = self.outside_receipt();
+        if let Some(receipt) =
+            receipt.filter(|receipt| Some(receipt.certainty) > standing.taken.max(Some(Certainty::Nearby)))
+        {
+            standing.taken = Some(receipt.certainty);
+            standing.external_id = receipt.external_id.clone().or(standing.external_id.take());
+            standing.set(receipt.certainty.state(), Some(receipt.source), receipt.note.clone());
         }
         match standing.taken {
             Some(_) => self.after_receipt(&mut standing),
-            None => self.before_receipt(&mut standing, heard),
+            None => self.before_receipt(&mut standing, receipt),
         }
         Some(standing)
     }
 
     /// The surest receipt that is not from its own attempts: from the evidence, or from another change with its key.
-    fn heard(&self) -> Option<&Receipt> {
+    fn outside_receipt(&self) -> Option<&Receipt> {
         let shared_receipt = if self.record.lost { None } else { self.role.shared_receipt.as_ref() };
-        shared_receipt.into_iter().chain(&self.record.heard).max_by_key(|receipt| receipt.certainty)
+        shared_receipt.into_iter().chain(&self.record.outside_receipt).max_by_key(|receipt| receipt.certainty)
     }
 
     /// For a change that the target has had, or may have. It goes again only if it was released.
@@ -111,7 +113,7 @@ impl Assessment<'_> {
         self.newer.turned_back_by(self.change, self.record, self.objection)
     }
 
-    /// Why the target may have had it, or may not want it.
+    /// A reason to hold the change: the target may have had it already, or may not want it.
     fn doubt(&self, nearby: Option<&Receipt>) -> Option<Obstacle> {
         let (change, record) = (self.change, self.record);
         if let Some(nearby) = nearby {
@@ -130,8 +132,8 @@ impl Assessment<'_> {
         if record.effect_unclear || self.role.effect_unclear {
             return Some(Reason::EffectUnclear.into());
         }
-        // It has just reached `listen`. Without `listen` the receiver would have got it anyway, so the doubts below do
-        // not hold it.
+        // Without `listen`, the receiver would have got a request that has just arrived, so the doubts below do not
+        // hold it.
         if record.arrived.is_some() {
             return None;
         }

@@ -1,4 +1,4 @@
-//! What the decision comes to.
+//! The decision's output.
 
 use super::{DeliveryId, Key, Lane, OperationId, Standing, State, TargetId};
 use crate::delivery::Text;
@@ -24,9 +24,9 @@ pub struct Operation {
     pub standing: Standing,
     /// Another change of its key has other content, which the target therefore never gets.
     pub withholds: bool,
-    /// It was in flight when it was decided, so other conclusions may rest on the attempt's result.
+    /// It was in flight when its group was decided, so the group must be decided again if the attempt fails.
     pub awaited: bool,
-    /// When the next attempt is due. This is the sender's pace, and no part of the decision.
+    /// When the next attempt is due. The sending engine sets this, and the decision does not read it.
     pub not_before: Option<Time>,
 }
 
@@ -40,7 +40,7 @@ impl Operation {
 pub struct Conclusions {
     /// In the order of their changes.
     pub operations: Vec<Operation>,
-    /// For each change of the group.
+    /// For each change of the group, the operation that stands for it.
     pub stands_for: Vec<StandsFor>,
     pub doubled: Vec<Doubled>,
     /// For each operation, the change that it sends.
@@ -78,11 +78,11 @@ impl StandsFor {
     }
 }
 
-/// A repeat that later evidence shows among operations that were already sent, by their keys.
+/// Work that was, or may have been, sent twice, as evidence that came afterwards shows.
 #[derive(Clone, Debug)]
 pub enum Doubled {
-    /// They are one change.
+    /// The operations sent under these keys turned out to be one change.
     Surely(Vec<Text>),
-    /// It may have been a repeat, and would have been held had this evidence been known.
+    /// The operation with this key may have been a repeat, and would have been held had the evidence come sooner.
     Maybe(Text, Doubt),
 }

@@ -1,4 +1,4 @@
-//! Step 4, second half: no state of a resource goes over a newer one.
+//! Step 4, second half: an older state of a resource is not sent after a newer one.
 
 use foldhash::HashMap;
 
@@ -13,7 +13,7 @@ pub struct Newer<'a> {
     /// The surest receipt of any newer state.
     state: Option<Certainty>,
     /// The last attempt that may have given the target a newer state.
-    state_since: Option<FactId>,
+    last_state_attempt: Option<FactId>,
     /// For rules in sync mode, by the name of the stream.
     streams: HashMap<&'a str, NewerInStream>,
 }
@@ -21,28 +21,30 @@ pub struct Newer<'a> {
 /// What has become of the newer changes of a stream in sync mode.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum NewerInStream {
-    /// Only the evidence shows a newer change, and not that the target surely took it.
+    /// The target may have had a newer change, but that is not sure, and none is on its way.
     MayHave(Certainty),
     /// A newer change was taken or is on its way, so older ones need not go.
     Replaced,
 }
 
 impl<'a> Newer<'a> {
-    /// Takes the changes from the newest to the oldest. `standing` is that of the change's operation.
-    pub fn pass(&mut self, change: &'a GroupChange, record: &ChangeRecord, standing: Option<&Standing>) {
+    /// Call it for each change, newest first, once that is decided. `standing` is that of the change's operation.
+    pub fn add(&mut self, change: &'a GroupChange, record: &ChangeRecord, standing: Option<&Standing>) {
         let certainty = record.certainty();
         let goes_again = standing.is_some_and(Standing::is_waiting) && record.is_to_go_again();
         if change.carries_state && !goes_again {
             self.state = self.state.max(certainty);
-            self.state_since = self.state_since.max(record.taken_since()).max(change.sent_elsewhere);
+            self.last_state_attempt =
+                self.last_state_attempt.max(record.last_taken_attempt()).max(change.sent_elsewhere);
         }
         if let Keying::Sync(stream) = &change.keying {
             let is_handled = standing.is_some_and(|standing| !matches!(standing.state, State::Held | State::Ignored));
-            let found = match certainty {
-                _ if is_handled => NewerInStream::Replaced,
-                Some(Certainty::Accepted | Certainty::Succeeded) => NewerInStream::Replaced,
-                Some(certainty) => NewerInStream::MayHave(certainty),
-                None => return,
+            let found = if is_handled || certainty >= Some(Certainty::Accepted) {
+                NewerInStream::Replaced
+            } else if let Some(certainty) = certainty {
+                NewerInStream::MayHave(certainty)
+            } else {
+                return;
             };
             let known = self.streams.entry(stream).or_insert(found);
             *known = found.max(*known);
@@ -58,7 +60,8 @@ impl<'a> Newer<'a> {
         self.streams.get(stream.as_str()).copied()
     }
 
-    /// In sync mode, a change without its topic may be of the same stream as any other.
+    /// A hold for a change that a newer one may replace: in sync mode, where either lacks its topic, they may be of one
+    /// stream.
     pub fn may_replace(&self, change: &GroupChange) -> Option<Obstacle> {
         let Keying::Sync(stream) = &change.keying else { return None };
         let is_unclear = if stream.is_empty() { !self.streams.is_empty() } else { self.streams.contains_key("") };
@@ -81,7 +84,7 @@ impl<'a> Newer<'a> {
         }
         // It reached `listen` after every state that the target has had, so the provider itself chose this order. That
         // does not cover a later retry of it.
-        if record.arrived > self.state_since && !release.is_some_and(|release| release.deduped) {
+        if record.arrived > self.last_state_attempt && !release.is_some_and(|release| release.deduped) {
             return None;
         }
         let of_stream = match self.stream(change) {
@@ -90,7 +93,8 @@ impl<'a> Newer<'a> {
         };
         let of_state = if change.carries_state { self.state } else { None };
         match of_state.max(of_stream)? {
-            // Whoever releases this has found that the other receiver is not the target.
+            // By releasing the change or finding it absent, a person has said that the other receiver is not the
+            // target.
             Certainty::Nearby if release.is_some() || record.found_absent => None,
             Certainty::Nearby => Some(Obstacle::new(Reason::MaybeThisReceiver, "it took a newer state")),
             _ => Some(Reason::OlderSnapshot.into()),
@@ -98,7 +102,7 @@ impl<'a> Newer<'a> {
     }
 }
 
-/// The newest state of a topic, which the target got before an older one.
+/// The newest state of a topic, where the target got an older state after it.
 pub struct Overtaken<'a> {
     pub change: usize,
     /// The attempt that sent the older state, and its key.
@@ -106,9 +110,9 @@ pub struct Overtaken<'a> {
     pub key: &'a Key,
 }
 
-/// Evidence that comes late can show that a resource's states went in the wrong order.
+/// Finds the states of one resource that were sent in the wrong order, as evidence that came later can show.
 pub fn overtaken<'a>(changes: &[GroupChange], records: &[ChangeRecord<'a>]) -> Vec<Overtaken<'a>> {
-    if records.iter().filter(|record| !record.taken.is_empty()).nth(1).is_none() {
+    if records.iter().filter(|record| !record.taken_attempts.is_empty()).nth(1).is_none() {
         return Vec::new();
     }
     // By topic: the newest change, and the change that was sent last.
@@ -118,14 +122,14 @@ pub fn overtaken<'a>(changes: &[GroupChange], records: &[ChangeRecord<'a>]) -> V
         if is_ordered && (record.offered || record.certainty().is_some()) {
             let (newest, last) = topics.entry(&change.topic).or_insert((at, at));
             *newest = at;
-            if record.taken_since() > records[*last].taken_since() {
+            if record.last_taken_attempt() > records[*last].last_taken_attempt() {
                 *last = at;
             }
         }
     }
     let found = |(newest, last): (usize, usize)| {
-        let (record, attempt) = (&records[newest], records[last].taken.last()?);
-        let was_sent = !record.taken.is_empty() && record.standing.state.is_done();
+        let (record, attempt) = (&records[newest], records[last].taken_attempts.last()?);
+        let was_sent = !record.taken_attempts.is_empty() && record.standing.state.is_done();
         let is_stale = changes[newest].content != changes[last].content && record.resolved < Some(attempt.id);
         if !was_sent || !is_stale || attempt.forced {
             return None;

@@ -18,7 +18,7 @@ pub struct ChangeRecord<'a> {
     pub bounded: bool,
     /// See [`Offer::AmongLive`].
     pub among_live: bool,
-    /// The fact of its reaching `listen`, unless a person has resolved it since.
+    /// The offer made when it last reached `listen`. A person's `resolve` clears it.
     pub arrived: Option<FactId>,
     /// The copies that may go, the best first.
     pub sendable: SmallVec<[DeliveryId; 2]>,
@@ -26,25 +26,25 @@ pub struct ChangeRecord<'a> {
     pub flaw: Option<(DeliveryId, Obstacle)>,
     pub last_attempt: Option<Attempt<'a>>,
     /// The attempts that the target may have acted on, oldest first.
-    pub taken: Vec<Attempt<'a>>,
+    pub taken_attempts: Vec<Attempt<'a>>,
     /// The surest receipt that does not come from its own attempts.
-    pub heard: Option<Receipt>,
+    pub outside_receipt: Option<Receipt>,
     /// A row of a table of effects may or may not be its effect.
     pub effect_unclear: bool,
-    /// A table of effects that would show its row has none.
+    /// A table of effects covers it, and has no row for it.
     pub effect_missing: bool,
-    /// A person found that the target has not had it, which answers every doubt about that.
+    /// A person found that the target has not had it, so no doubt about that holds it.
     pub found_absent: bool,
     /// A person sent it again after the target had accepted it, so its earlier receipts no longer count.
     pub lost: bool,
     /// A person's last `resolve`.
     pub resolved: Option<FactId>,
-    /// A `resolve` made when it was already done. That says that the changes withheld under its key until then were
-    /// entered by hand.
+    /// A `resolve` made when the change was already done. By it a person says that the changes that its key had
+    /// withheld until then were entered by hand.
     pub caught_up: Option<FactId>,
     /// The last result or decision.
     pub settled: Option<FactId>,
-    /// The system of record declined its last attempt.
+    /// The fact that the system of record declined its last attempt, if it did.
     pub declined: Option<&'a Fact>,
 }
 
@@ -53,7 +53,7 @@ pub struct Attempt<'a> {
     pub id: FactId,
     pub delivery: DeliveryId,
     pub key: &'a Key,
-    /// A person or the provider asked for it, so that no check on order or repeats applied.
+    /// It followed a release or an arrival at `listen`, so it is not reported as a repeat or as out of order.
     pub forced: bool,
 }
 
@@ -68,12 +68,12 @@ impl<'a> ChangeRecord<'a> {
             record.apply_fact(fact);
         }
         for copy in &change.copies {
-            record.sort_by_sendability(copy, facts);
+            record.note_sendability(copy, facts);
             if !record.lost {
                 record.gather_receipts(copy, facts);
             }
         }
-        if record.heard.as_ref().is_some_and(|heard| heard.certainty >= Certainty::Accepted) {
+        if record.outside_receipt.as_ref().is_some_and(|receipt| receipt.certainty >= Certainty::Accepted) {
             record.caught_up = record.resolved;
         }
         record
@@ -93,11 +93,11 @@ impl<'a> ChangeRecord<'a> {
                 let release = self.standing.release;
                 if release.is_some_and(|release| release.lost) {
                     self.lost = true;
-                    self.taken.clear();
+                    self.taken_attempts.clear();
                 }
                 let forced = release.is_some() || self.arrived.is_some();
                 let attempt = Attempt { id: fact.id, delivery: fact.delivery, key, forced };
-                self.taken.push(attempt);
+                self.taken_attempts.push(attempt);
                 self.last_attempt = Some(attempt);
                 self.declined = None;
             }
@@ -110,7 +110,7 @@ impl<'a> ChangeRecord<'a> {
             Event::Resolve(resolution, _) => {
                 if *resolution == Resolution::Absent {
                     self.found_absent = true;
-                    self.taken.clear();
+                    self.taken_attempts.clear();
                 }
                 if *resolution == Resolution::Done && self.standing.state.is_done() {
                     self.caught_up = Some(fact.id);
@@ -123,14 +123,14 @@ impl<'a> ChangeRecord<'a> {
         self.standing.apply(fact);
     }
 
-    /// The target surely did not act on the attempt that has this result.
+    /// Drops the attempt that ended in `result`, which the target surely did not act on.
     fn forget_attempt(&mut self, result: &Fact) {
-        if let Some(at) = self.taken.iter().rposition(|attempt| attempt.delivery == result.delivery) {
-            self.taken.remove(at);
+        if let Some(at) = self.taken_attempts.iter().rposition(|attempt| attempt.delivery == result.delivery) {
+            self.taken_attempts.remove(at);
         }
     }
 
-    fn sort_by_sendability(&mut self, copy: &ChangeCopy, facts: &Facts) {
+    fn note_sendability(&mut self, copy: &ChangeCopy, facts: &Facts) {
         let Some(admission) = facts.admission(copy.id) else { return };
         let flaw = match (&copy.flaw, &admission.event) {
             (Some(flaw), _) => (**flaw).clone(),
@@ -158,13 +158,13 @@ impl<'a> ChangeRecord<'a> {
         let answers = answers.filter(|answer| answer.certainty >= least);
         for receipt in answers.chain(copy.elsewhere.as_deref().cloned()) {
             if Some(receipt.certainty) > overruled {
-                receipt.improve(&mut self.heard);
+                receipt.improve(&mut self.outside_receipt);
             }
         }
         match facts.listed(copy.id) {
             Some(Listed::Found(external_id)) => {
                 let found = Receipt::new(Certainty::Succeeded, Reason::Effects, None);
-                Receipt { external_id: external_id.clone(), ..found }.improve(&mut self.heard);
+                Receipt { external_id: external_id.clone(), ..found }.improve(&mut self.outside_receipt);
             }
             Some(Listed::Unclear) => self.effect_unclear = true,
             Some(Listed::Missing) => self.effect_missing = true,
@@ -174,12 +174,12 @@ impl<'a> ChangeRecord<'a> {
 
     /// How sure it is that the target has had this very change.
     pub fn certainty(&self) -> Option<Certainty> {
-        self.standing.may_be_taken().max(self.heard.as_ref().map(|heard| heard.certainty))
+        self.standing.may_be_taken().max(self.outside_receipt.as_ref().map(|receipt| receipt.certainty))
     }
 
-    /// When this ledger last sent it, in an attempt that the target may have acted on.
-    pub fn taken_since(&self) -> Option<FactId> {
-        self.taken.last().map(|attempt| attempt.id)
+    /// Its last attempt that the target may have acted on. Ids are in order of time, so they say which came later.
+    pub fn last_taken_attempt(&self) -> Option<FactId> {
+        self.taken_attempts.last().map(|attempt| attempt.id)
     }
 
     /// Whether it was sent, abandoned or resent, and so stays an operation of its own whatever key the rules give it
@@ -188,27 +188,26 @@ impl<'a> ChangeRecord<'a> {
         self.standing.may_be_taken().is_some() || self.standing.is_abandoned() || self.lost
     }
 
-    /// Whether it is released, and so will reach the target after any older change that goes now. That does not hold at
-    /// a target that dedupes, which may pass over the repeat.
+    /// Whether it is released, and so will reach the target after any older change that goes now. A release that relies
+    /// on dedupe does not count, since the target may skip the repeat.
     pub fn is_to_go_again(&self) -> bool {
         self.standing.release.is_some_and(|release| !release.deduped) && !self.sendable.is_empty()
     }
 
     /// The delivery that it has sent or would send, before any doubt is weighed.
     pub fn payload(&self, change: &GroupChange) -> DeliveryId {
-        let sent = self.taken.last().copied();
+        let sent = self.taken_attempts.last().copied();
         let tried = self.last_attempt.filter(|attempt| self.sendable.contains(&attempt.delivery));
         let unsent = self.sendable.first().or(self.flaw.as_ref().map(|(delivery, _)| delivery));
         sent.or(tried).map(|attempt| attempt.delivery).or(unsent.copied()).unwrap_or(change.copies[0].id)
     }
 
-    /// The keys that it was sent under, if there are several, which means that it was sent twice as if it were two
-    /// changes.
+    /// The keys that it was sent under, if there are several: it was sent twice, as if it were two changes.
     pub fn doubled_keys(&self) -> Option<Vec<&'a Key>> {
-        if self.taken.len() < 2 {
+        if self.taken_attempts.len() < 2 {
             return None;
         }
-        let keys = self.taken.iter().map(|attempt| attempt.key).unique_by(|key| &key.text).collect_vec();
+        let keys = self.taken_attempts.iter().map(|attempt| attempt.key).unique_by(|key| &key.text).collect_vec();
         if keys.len() > 1 { Some(keys) } else { None }
     }
 }

@@ -18,8 +18,9 @@ pub struct PayloadChoice {
 #[derive(Clone, Copy)]
 struct Rival<'a> {
     change: usize,
-    /// It counts whatever becomes of it in this decision. Otherwise it counts only if it is not held itself.
-    is_over: bool,
+    /// It rests on something that was already sent or abandoned. Otherwise the rival is only about to go, and counts
+    /// only if no doubt holds it too.
+    is_final: bool,
     relation: &'a LookAlikes<DeliveryId>,
 }
 
@@ -31,15 +32,16 @@ pub fn choose(group: &Group, records: &[ChangeRecord], is_going: &dyn Fn(usize) 
     let rivals = rivals(group, records, is_going);
     for (at, record) in records.iter().enumerate() {
         let Some(rivals) = rivals.get(&at) else { continue };
-        // A rival that is itself kept back does not go first.
-        let is_real = |rival: &&Rival| rival.is_over || payloads[rival.change].doubt.is_none();
+        // A rival that a doubt holds will not go first, so it does not count.
+        let is_real = |rival: &&Rival| rival.is_final || payloads[rival.change].doubt.is_none();
         let doubt = |own: DeliveryId| {
             let is_close = |rival: &&Rival| !rival.relation.are_apart(own, payloads[rival.change].delivery);
             rivals.iter().filter(is_real).find(is_close).map(|rival| rival.relation.doubt)
         };
         let preferred = payloads[at].delivery;
-        // Grouping may have put a stray copy in this change. Unless it was sent already, a copy that is surely new may go.
-        let others = if record.taken.is_empty() { &record.sendable[..] } else { &[] };
+        // Grouping may be wrong about some of this change's copies. If the change is unsent, any copy that surely
+        // differs from every rival may go.
+        let others = if record.taken_attempts.is_empty() { &record.sendable[..] } else { &[] };
         payloads[at] = match [preferred].iter().chain(others).copied().find(|delivery| doubt(*delivery).is_none()) {
             Some(delivery) => PayloadChoice { delivery, doubt: None },
             None => PayloadChoice { delivery: preferred, doubt: doubt(preferred) },
@@ -93,11 +95,11 @@ impl<'a> Leaders<'a> {
     ) -> Leaders<'a> {
         let is_had = |change: usize| records[change].certainty().is_some();
         let first = |fits: &dyn Fn(usize) -> bool| relation.changes.iter().position(|at| counts(*at) && fits(*at));
-        let rival = |place: usize, is_over| Rival { change: relation.changes[place], is_over, relation };
+        let rival = |place: usize, is_final| Rival { change: relation.changes[place], is_final, relation };
         let passed = match (relation.doubt, &*relation.changes) {
             (Doubt::Return, &[earlier, later]) if counts(earlier) => {
-                let is_over = (earlier + 1..later).any(is_had);
-                if is_over || (earlier + 1..later).any(is_going) { Some(rival(0, is_over)) } else { None }
+                let is_final = (earlier + 1..later).any(is_had);
+                if is_final || (earlier + 1..later).any(is_going) { Some(rival(0, is_final)) } else { None }
             }
             _ => None,
         };
@@ -109,7 +111,7 @@ impl<'a> Leaders<'a> {
         }
     }
 
-    /// For the change at this place in the set.
+    /// The rivals of the change at this place in the set.
     fn rivals_of(&self, place: usize, record: &ChangeRecord) -> impl Iterator<Item = Rival<'a>> {
         let ahead = self.going.filter(|(going, _)| *going < place).map(|(_, rival)| rival);
         // For a change that was sent, the only question left is whether it was a repeat.

@@ -136,7 +136,7 @@ impl Standing {
         self.taken.max(self.claimed_by.map(|_| Certainty::Uncertain))
     }
 
-    /// It is to go again only because the target can tell a repeat by its Idempotency-Key.
+    /// Whether it is to go again only because the target can tell a repeat by its Idempotency-Key.
     pub fn relies_on_dedupe(&self) -> bool {
         self.taken.is_some() && self.release.is_some_and(|release| release.deduped)
     }
@@ -145,7 +145,7 @@ impl Standing {
         self.reason == Some(Reason::Abandoned)
     }
 
-    /// It is in the queue, and not in flight.
+    /// Whether it is in the queue, and not in flight.
     pub fn is_waiting(&self) -> bool {
         self.queued && self.claimed_by.is_none()
     }

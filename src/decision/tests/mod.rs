@@ -9,16 +9,16 @@ use world::{RuleChoice, Scene, World};
 const ACTIONS: usize = 4;
 
 /// Returns how many states it checked.
-fn explore(world: &World, step: &Decided, depth: usize) -> usize {
+fn explore(world: &World, decided: &Decided, depth: usize) -> usize {
     let mut checked = 1;
     if depth == ACTIONS {
         return checked;
     }
-    for action in world.actions(step) {
-        let (next, shortcut) = world.after(action, step);
-        let step = Decided::of(&next);
-        step.check(&next, shortcut);
-        checked += explore(&next, &step, depth + 1);
+    for action in world.actions(decided) {
+        let (next, shortcut) = world.after(action, decided);
+        let decided = Decided::of(&next);
+        decided.check(&next, shortcut);
+        checked += explore(&next, &decided, depth + 1);
     }
     checked
 }
@@ -26,12 +26,12 @@ fn explore(world: &World, step: &Decided, depth: usize) -> usize {
 fn explore_all(rules: RuleChoice) {
     let mut checked = 0;
     for scene in Scene::all() {
-        // With only the middle one at hand, evidence comes both late and in turn.
+        // Starting from the middle change alone, both an older and a newer one can be added later.
         for known in [&[1][..], &[0, 1, 2]] {
             let world = World::new(scene, rules, known);
-            let step = Decided::of(&world);
-            step.check(&world, None);
-            checked += explore(&world, &step, 0);
+            let decided = Decided::of(&world);
+            decided.check(&world, None);
+            checked += explore(&world, &decided, 0);
         }
     }
     assert!(checked > 10_000, "only {checked} states");

@@ -52,7 +52,7 @@ impl Decided {
         }
     }
 
-    /// The target may have the change, or will once what is ahead of `before` in the queue has gone.
+    /// Whether the target may have had `change`, or will get it before the change `before`.
     fn is_had_before(&self, world: &World, change: usize, before: usize) -> bool {
         let is_ahead = change < before && self.operation(change).is_some_and(|other| other.standing.is_waiting());
         is_ahead || is_had(world, change)
@@ -148,7 +148,7 @@ impl Decided {
         promise!(is_earned, world, "{change} has no cause to be {:?}", operation.standing);
     }
 
-    /// It is going, or has failed in plain view.
+    /// Whether the change has an operation that is neither held nor ignored.
     fn is_under_way(&self, change: usize) -> bool {
         self.operation(change).is_some_and(|operation| !matches!(operation.state(), State::Held | State::Ignored))
     }
@@ -156,7 +156,7 @@ impl Decided {
     fn the_senders_shortcut_is_exact(&self, world: &World, shortcut: &Shortcut) {
         for (change, cached) in shortcut.standings.iter().enumerate() {
             let fresh = self.operation(change).map(|operation| &operation.standing);
-            // What was held may have gained a second reason.
+            // A held operation may be held for another reason by now, so its reason is not compared.
             let place = |standing: &Standing| {
                 (standing.state, standing.queued, if standing.state == State::Held { None } else { standing.reason })
             };
@@ -188,7 +188,7 @@ fn went_under(world: &World, change: usize, key: &str) -> bool {
     is_flying || world.truth[change].went_under.iter().any(|text| text == key)
 }
 
-/// The key that the rules give it, whether or not its body is still there to say so.
+/// The key that the rules give a change, even if its body was pruned.
 fn key(world: &World, change: usize) -> Option<crate::delivery::Text> {
     world.rules.key(world.scene.statuses[change])
 }

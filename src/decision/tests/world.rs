@@ -74,7 +74,7 @@ impl RuleChoice {
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
     Offer(usize),
-    /// Evidence shows that the target accepted it from the provider.
+    /// Evidence shows that the target accepted this change straight from the provider.
     Answer(usize),
     /// The head of the queue is claimed, and stays in flight.
     Claim,
@@ -96,8 +96,9 @@ pub struct Truth {
     pub answered: bool,
     /// The keys of its attempts that the target may have acted on.
     pub went_under: Vec<Text>,
-    /// Its keys under earlier rules, and those of them that it had while the target had it with no attempt.
+    /// Its keys under earlier rules.
     pub former_keys: Vec<Text>,
+    /// Those of `former_keys` that it used up without an attempt, since the target already had it.
     pub stood_for: Vec<Text>,
     /// The target may have it, and no person has found otherwise.
     pub had: bool,
@@ -121,7 +122,7 @@ pub struct World {
     pub past: Vec<Action>,
 }
 
-/// An operation as the sender has it after an attempt, where it does not decide the group again.
+/// Each change's standing as the sending engine has it after an attempt, where it does not decide the group again.
 pub struct Shortcut {
     pub standings: [Option<Standing>; 3],
 }
@@ -191,18 +192,18 @@ impl World {
     }
 
     /// Everything that can happen next.
-    pub fn actions(&self, step: &Decided) -> Vec<Action> {
+    pub fn actions(&self, decided: &Decided) -> Vec<Action> {
         let mut actions = Vec::new();
         for (change, truth) in self.truth.iter().enumerate() {
             if !truth.offered {
                 actions.push(Action::Offer(change));
             }
-            // An answer that comes after an attempt, or a person's finding, is still of before them.
+            // A captured answer predates every attempt and resolution, even if it is read after them.
             if !truth.answered && !truth.had {
                 actions.push(Action::Answer(change));
             }
         }
-        if self.in_flight.is_some() || step.head().is_some() {
+        if self.in_flight.is_some() || decided.head().is_some() {
             let outcomes = [Outcome::Accepted, Outcome::Uncertain, Outcome::Retryable, Outcome::Terminal];
             actions.extend(outcomes.map(Action::Attempt));
             actions.push(if self.in_flight.is_some() { Action::Crash } else { Action::Claim });
@@ -211,7 +212,7 @@ impl World {
             !operation.standing.queued
                 && matches!(operation.state(), State::Uncertain | State::Held | State::TerminalFailed)
         };
-        for change in step.conclusions.operations.iter().filter(is_stopped).map(change_of) {
+        for change in decided.conclusions.operations.iter().filter(is_stopped).map(change_of) {
             let findings = [Resolution::Done, Resolution::Absent, Resolution::Abandoned];
             actions.extend(findings.map(|finding| Action::Resolve(change, finding)));
             actions.push(Action::Resend(change));
@@ -223,32 +224,32 @@ impl World {
         if !matches!(self.past.last(), None | Some(Action::Rekey(_))) {
             actions.extend(self.rules.successors().map(Action::Rekey));
         }
-        if self.prunable(step).next().is_some() {
+        if self.prunable(decided).next().is_some() {
             actions.push(Action::Prune);
         }
         actions
     }
 
-    fn prunable(&self, step: &Decided) -> impl Iterator<Item = usize> {
-        let done = step.conclusions.operations.iter().filter(|operation| operation.state().is_done());
+    fn prunable(&self, decided: &Decided) -> impl Iterator<Item = usize> {
+        let done = decided.conclusions.operations.iter().filter(|operation| operation.state().is_done());
         done.map(change_of).filter(|change| self.truth[*change].pruned.is_none())
     }
 
-    pub fn after(&self, action: Action, step: &Decided) -> (World, Option<Shortcut>) {
+    pub fn after(&self, action: Action, decided: &Decided) -> (World, Option<Shortcut>) {
         let mut world = self.clone();
         world.past.push(action);
         match action {
             Action::Offer(change) => world.offer(change),
             Action::Answer(change) => (world.truth[change].answered, world.truth[change].had) = (true, true),
-            Action::Claim => world.claim(step),
+            Action::Claim => world.claim(decided),
             Action::Attempt(outcome) => {
-                let shortcut = world.attempt(outcome, step);
+                let shortcut = world.attempt(outcome, decided);
                 return (world, shortcut);
             }
             Action::Crash => world.finish(Event::RunDied, true),
             Action::Resolve(change, finding) => world.resolve(change, finding),
             Action::Resend(change) => {
-                let standing = &step.operation(change).expect("it was listed").standing;
+                let standing = &decided.operation(change).expect("it was listed").standing;
                 let may_turn_back = standing.reason == Some(Reason::OlderSnapshot);
                 let lost = standing.taken >= Some(Certainty::Accepted);
                 world.record(change, Event::Release(Release { run: Some(RUN), lost, may_turn_back, deduped: false }));
@@ -259,7 +260,7 @@ impl World {
                 (world.truth[change].released, world.truth[change].retrying) = (false, true);
             }
             Action::Rekey(rules) => world.rekey(rules),
-            Action::Prune => self.prunable(step).for_each(|change| world.truth[change].pruned = Some(self.rules)),
+            Action::Prune => self.prunable(decided).for_each(|change| world.truth[change].pruned = Some(self.rules)),
         }
         (world, None)
     }
@@ -285,23 +286,24 @@ impl World {
         self.rules = rules;
     }
 
-    fn claim(&mut self, step: &Decided) {
-        let head = step.head().expect("something is waiting");
+    fn claim(&mut self, decided: &Decided) {
+        let head = decided.head().expect("something is waiting");
         let change = change_of(head);
         self.record(change, Event::Attempt(head.key.clone(), RUN));
         (self.truth[change].released, self.truth[change].retrying) = (false, false);
         self.in_flight = Some((change, head.key.text.clone()));
     }
 
-    fn attempt(&mut self, outcome: Outcome, step: &Decided) -> Option<Shortcut> {
+    fn attempt(&mut self, outcome: Outcome, decided: &Decided) -> Option<Shortcut> {
         let (known, was_awaited) = (self.facts.len(), self.in_flight.is_some());
         if !was_awaited {
-            self.claim(step);
+            self.claim(decided);
         }
         let (change, _) = self.in_flight.clone().expect("it was claimed");
         self.finish(Event::Result(outcome, None), outcome.certainty().is_some());
 
-        let mut standings = [0, 1, 2].map(|change| step.operation(change).map(|operation| operation.standing.clone()));
+        let mut standings =
+            [0, 1, 2].map(|change| decided.operation(change).map(|operation| operation.standing.clone()));
         let own = standings[change].as_mut().expect("it was an operation");
         let was_released = own.release.is_some();
         self.facts[known..].iter().for_each(|fact| own.apply(fact));
