@@ -57,7 +57,7 @@ struct Ungrouped {
     at: u32,
 }
 
-/// Equal for the deliveries of one resource. As a key it takes a tenth of the room that the names would.
+/// Compares deliveries by their resource. As a map's key, this reference takes a tenth of the room of the names.
 struct ResourceOf<'a>(&'a Fingerprint);
 
 impl ResourceOf<'_> {
@@ -99,7 +99,7 @@ pub fn group(
                 latest.push(Time::default());
             }
             latest[resource] = latest[resource].max(d.modified.unwrap_or_default());
-            // With no modified time, as for a deletion, it goes after all that has arrived for its resource so far.
+            // A delivery with no modified time, such as a deletion, goes after all that has arrived for its resource.
             Ungrouped { resource: resource as u32, modified: d.modified.unwrap_or(latest[resource]), at: at as u32 }
         })
         .collect();
@@ -171,7 +171,7 @@ struct Grouper<'a> {
 struct Paired<'a> {
     change: usize,
     first: &'a Fingerprint,
-    /// The copies that arrived, by registration.
+    /// The copies that name their registration. Those from a provider's list are left out, here and below.
     named: HashMap<&'a str, &'a Fingerprint>,
     /// The copies that name no registration.
     others: Vec<&'a Fingerprint>,
@@ -191,8 +191,10 @@ impl<'a> Paired<'a> {
     }
 
     fn add(&mut self, d: &'a Fingerprint) {
+        if d.is_listed() {
+            return;
+        }
         match d.registration.as_deref() {
-            _ if d.is_listed() => {}
             Some(id) => _ = self.named.insert(id, d),
             None => self.others.push(d),
         }
@@ -225,7 +227,7 @@ impl<'a> Grouper<'a> {
             Sameness::Opaque => d.signature.digest.map(|digest| quick_hash((digest, &d.delivery, &d.registration))),
         };
         let topic = if d.provider.identity.change_spans_topics { None } else { d.topic.as_ref() };
-        let name = name.map(|name| quick_hash((topic, name, d.telling_content())));
+        let name = name.map(|name| quick_hash((topic, name, d.distinguishing_content())));
         if let Some(change) = name.and_then(|name| self.named.get(&name)) {
             return Some(*change);
         }

@@ -1,4 +1,4 @@
-//! Counts records by what they are, since what a provider's API lists never arrived anywhere.
+//! Counts requests, listed events and pulled states apart, since only the first really arrived somewhere.
 
 use std::fmt;
 
@@ -12,7 +12,7 @@ pub struct RecordCounts {
     requests: usize,
     listed_events: usize,
     pub pulled_states: usize,
-    /// A pull has a record of one event or state for each webhook that takes it. These count each once.
+    /// A pull repeats an event or state for each webhook that takes it. These two fields count each only once.
     distinct_events: usize,
     distinct_states: usize,
 }

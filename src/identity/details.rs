@@ -1,4 +1,4 @@
-//! What a delivery shows beyond its identities. No ledger stores it, so there it is read from the body again.
+//! What a delivery shows beyond its identities. A ledger does not store this, but reads it from the body again.
 
 use crate::delivery::{Forward, Text};
 
@@ -16,7 +16,7 @@ pub struct Details {
     pub(super) fields: Option<Fields>,
 }
 
-/// One thing that several events may tell of.
+/// One real thing, such as a payment, that events of several topics may each report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Occasion {
     pub noun: &'static str,
@@ -24,10 +24,10 @@ pub struct Occasion {
     pub id: u64,
 }
 
-/// A resource's values before and after an event, each as a hash of its path and itself.
+/// A resource's fields before and after an event, each as a hash of its path and value.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Fields {
     pub after: Box<[u32]>,
-    /// Only those that the event changed.
+    /// The old values of only those fields that the event changed.
     pub before: Box<[u32]>,
 }

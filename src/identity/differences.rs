@@ -11,7 +11,7 @@ use crate::template::View;
 pub struct RequestPair([(&'static Provider, Request); 2]);
 
 impl RequestPair {
-    /// `None` where either is missing.
+    /// `None` where either request was not kept.
     pub fn fetch(
         bodies: &mut dyn Bodies,
         before: &Fingerprint,

@@ -86,7 +86,7 @@ struct Snapshot<'a> {
 }
 
 impl Snapshot<'_> {
-    /// Whether this state is older than `next`, which follows it on the timeline, whatever other evidence may come.
+    /// Whether this state is surely older than `next`, which is later on the timeline, whatever evidence may be added.
     fn surely_precedes(&self, next: &Snapshot) -> bool {
         // Two files' records of one second are in the order in which the files were read, which proves nothing.
         let tied = self.d.arrival.is_some() && self.d.order == next.d.order && self.d.place.file != next.d.place.file;
@@ -96,7 +96,8 @@ impl Snapshot<'_> {
 
 impl<'a> Timeline<'a> {
     fn of(deliveries: &'a [Fingerprint], changes: &[Change]) -> Timeline<'a> {
-        let (mut newest, mut seconds, mut requests) = (HashMap::default(), HashMap::default(), HashMap::default());
+        let (mut newest, mut first_with_id, mut requests) =
+            (HashMap::default(), HashMap::default(), HashMap::default());
         let members =
             changes.iter().flat_map(Change::members).filter(|at| deliveries[*at].sameness == Sameness::Snapshot);
         let by_arrival = members.sorted_unstable().map(|at| {
@@ -106,7 +107,7 @@ impl<'a> Timeline<'a> {
             *newest = d.modified.max(*newest);
             // WooCommerce gives one delivery id to all that a webhook sends in one second, so an id that was first seen
             // much earlier marks a resend.
-            let first: &Fingerprint = seconds.entry((webhook, &d.delivery)).or_insert(d);
+            let first: &Fingerprint = first_with_id.entry((webhook, &d.delivery)).or_insert(d);
             let id_is_old = d.delivery.is_some() && first.gap(d).is_some_and(|gap| gap > 2 * SECOND);
             let identical = requests.insert((webhook, &d.delivery, d.content, d.modified), d);
             let may_be_resent = identical.is_some_and(|earlier| earlier.gap(d).is_none_or(|gap| gap > 2 * SECOND));

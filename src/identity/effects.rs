@@ -9,7 +9,7 @@ use crate::capture::Effect;
 use crate::delivery::Text;
 use crate::time::{MINUTE, Time};
 
-/// How long after an attempt has ended its work may still be done, as after a timeout.
+/// How long a receiver may still be at work after an attempt has ended, as after a timeout.
 pub const MARGIN: Duration = MINUTE;
 
 /// A table of what was really done.
@@ -20,7 +20,7 @@ pub struct Effects {
     pub(super) as_of: Option<Time>,
     /// The times of its first and last rows.
     period: Option<(Time, Time)>,
-    /// Where the table goes by order numbers: the resources whose number is not known. It says nothing of those.
+    /// For a table of order numbers: the resources whose number is not known, of which it can therefore say nothing.
     pub(super) unnumbered: HashSet<Text>,
 }
 
@@ -38,7 +38,7 @@ impl Effects {
         let Some((first, last)) = rows.iter().filter_map(|row| row.at).minmax().into_option() else {
             return Ok(Effects { rows, as_of, period: None, unnumbered: HashSet::default() });
         };
-        // A minute allows for clocks that differ. A wrong zone is off by a quarter of an hour at least.
+        // A minute allows for clocks that differ. A wrong time zone is off by at least a quarter of an hour.
         let exported = as_of.unwrap_or(now);
         if last > exported.plus(MINUTE) {
             return Err(FutureRow {
@@ -71,7 +71,7 @@ impl Effects {
         done.unique_by(|(at, row)| (&row.key, &row.resource, row.external_id.as_ref().ok_or(*at))).map(|(_, row)| row)
     }
 
-    /// The message for a table of which no row is about any operation.
+    /// The error message for a table in which no row joins any operation.
     pub fn why_unjoined(&self) -> &'static str {
         match self.as_of {
             Some(_) => {
@@ -86,7 +86,7 @@ impl Effects {
     }
 }
 
-/// An order's number without what a shop writes before it. Any other prefix may be another system's numbering.
+/// Makes `101` of `#101`, `WC-101` or `Order #101`. Any other prefix stays, as it may be another system's numbering.
 pub(super) fn without_label(id: &str) -> &str {
     let (label, number) = id.split_at(id.trim_end_matches(|c: char| c.is_ascii_digit()).len());
     let label = label.trim_matches(['#', '-', ' ']);

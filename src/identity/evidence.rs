@@ -9,8 +9,8 @@ use itertools::Itertools;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::{
-    Change, Doubt, Fingerprint, Keyed, LookAlikes, Position, Role, Rules, Ruling, Sameness, Subject, adopt, changes,
-    doubts, key,
+    Change, Doubt, Fingerprint, JoinSubject, Keyed, LookAlikes, Position, Role, Rules, Ruling, Sameness, adopt,
+    changes, doubts, key,
 };
 use crate::delivery::Text;
 use crate::provider::{Cause, Verdict};
@@ -35,7 +35,7 @@ pub struct KeyedChanges {
     pub key: Text,
     /// Oldest first.
     pub changes: Vec<usize>,
-    /// A rule gave it its key.
+    /// The key comes from a rule, and is not a default key.
     pub declared: bool,
 }
 
@@ -56,7 +56,7 @@ impl Evidence {
         Evidence::of_numbered(self.deliveries.into_iter().flat_map(Fingerprint::into_elements).collect())
     }
 
-    /// As [`Evidence::by_element`], as a copy. `None` if there is no batch.
+    /// Like [`Evidence::by_element`], but makes a copy. `None` if there is no batch.
     pub fn elements(&self) -> Option<Evidence> {
         if !self.deliveries.iter().any(Fingerprint::is_batch) {
             return None;
@@ -123,7 +123,7 @@ impl Evidence {
         self.change_of[delivery].map(|change| change as usize)
     }
 
-    /// Whether its signature is invalid, although other deliveries of its registration verify.
+    /// Whether the delivery's signature is invalid, although others of its registration verify.
     pub fn is_forged(&self, delivery: usize) -> bool {
         self.deliveries[delivery].role == Role::Event && self.change_of[delivery].is_none()
     }
@@ -142,7 +142,7 @@ impl Evidence {
         self.look_alikes.iter().cloned().chain(doubts::unnamed(&best))
     }
 
-    /// Sets of changes that only their arrivals tell apart, each oldest first.
+    /// Sets of changes with equal content and no event id, each oldest first.
     pub fn equal_requests(&self) -> impl Iterator<Item = &[usize]> {
         self.look_alikes.iter().filter(|alikes| alikes.doubt == Doubt::EqualBytes).map(|alikes| &*alikes.changes)
     }
@@ -166,7 +166,7 @@ impl Evidence {
         }
     }
 
-    /// Whether the number of changes is known, which it is not where bodies are missing.
+    /// Whether this is known to be one change. With no body or event id, it may be a copy of another.
     pub fn is_countable(&self, change: usize) -> bool {
         self.first(change).sameness != Sameness::Opaque
     }
@@ -182,7 +182,7 @@ impl Evidence {
         let is_hash_of = |event: &&Text| d.sameness == Sameness::Event(xxhash_rust::xxh3::xxh3_64(event.as_bytes()));
         if let Some(event) = d.event.as_ref().filter(is_hash_of) {
             key::escape(event.as_bytes(), b':', &mut key);
-            if let Some(content) = d.telling_content() {
+            if let Some(content) = d.distinguishing_content() {
                 let _ = write!(key, ":{:012x}", content >> 16);
             }
             return key;
@@ -225,9 +225,9 @@ impl Evidence {
         }
     }
 
-    /// The operations as a table of effects could name them. Where rules declare keys, a row that
-    /// names only a resource is of a declared operation.
-    pub fn subjects<'a>(&'a self, operations: &'a [KeyedChanges], rules: &Rules) -> Vec<Subject<'a>> {
+    /// Describes the operations for joining to a table of effects. Where rules declare keys, a row that names only a
+    /// resource can join only an operation with such a key.
+    pub fn subjects<'a>(&'a self, operations: &'a [KeyedChanges], rules: &Rules) -> Vec<JoinSubject<'a>> {
         let paid =
             self.deliveries.iter().filter_map(|d| Some((d.resource.as_deref()?, d.payment.as_ref()?.order.as_str())));
         let orders: HashMap<_, _> = paid.collect();
@@ -237,7 +237,7 @@ impl Evidence {
             let events = operation.changes.iter().filter_map(|change| self.first(*change).event.as_deref());
             let first = self.first(operation.changes[0]);
             let goes_by_resource = operation.declared || !rules.declares_keys();
-            Subject {
+            JoinSubject {
                 names: [operation.key.as_str()].into_iter().chain(events).collect(),
                 resource: if goes_by_resource { first.resource.as_deref() } else { None },
                 other_ids: resources().chain(resources().filter_map(|id| orders.get(id).copied())).collect(),

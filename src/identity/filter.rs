@@ -48,7 +48,7 @@ impl Filter {
             && self.takes.selects(d)
     }
 
-    /// Ask it of each element of a batch.
+    /// For a batch, call it on each element, since their resources differ.
     pub fn selects_resource(&self, d: &Fingerprint) -> bool {
         admits(&self.resources, d.resource.as_deref(), |wanted, id| mask::is_shown_as(id, wanted))
     }

@@ -27,12 +27,12 @@ pub struct Fingerprint {
     pub test: bool,
     pub registration: Option<SharedText>,
     pub receiver: Receiver,
-    /// The receiver as the request spelled it, where [`Receiver::url`] would not. It may hold a credential.
+    /// The URL as the request spelled it, if that differs from [`Receiver::url`]. It may hold a credential.
     pub url: Option<SharedText>,
     pub delivery: Option<Text>,
     pub event: Option<Text>,
     pub topic: Option<SharedText>,
-    /// Order 12 and product 12 are two resources.
+    /// The kind of resource, which tells order 12 from product 12.
     pub kind: Option<SharedText>,
     pub resource: Option<Text>,
     pub modified: Option<Time>,
@@ -50,7 +50,7 @@ pub struct Fingerprint {
     pub details: Option<Box<Details>>,
     /// For a batch, what tells each of its changes apart. Empty for a delivery that carries one.
     pub elements: Box<[Element]>,
-    /// From 1, where this stands for one element of a batch; otherwise 0.
+    /// For an element of a batch, its place in the batch, from 1. Otherwise 0.
     pub element: u32,
     /// For an element, the SHA-256 of the body with that element alone. `body_hash` is that of the whole batch.
     pub element_sha256: Option<Box<[u8; 32]>>,
@@ -58,8 +58,8 @@ pub struct Fingerprint {
     pub ruling: Option<Box<Ruling>>,
 
     pub arrival: Option<Arrival>,
-    /// Its arrival, less a little where that keeps ties in order; without one, that of the delivery
-    /// written before it. For a pulled state, when it was pulled.
+    /// The time that deliveries are sorted by. It is the arrival, moved by microseconds to keep ties in order. With no
+    /// arrival, it is that of the delivery written before; for a pulled state, when it was pulled.
     pub order: Time,
     pub answer: Answer,
     pub witness: Witness,
@@ -70,9 +70,10 @@ pub struct Fingerprint {
     pub slot: Option<Slot>,
     /// Its row in a ledger.
     pub row: Option<i64>,
-    /// The verdict under this run's secrets, if this run was given the delivery.
+    /// The signature's verdict under this run's secrets. `None` if the delivery is not part of this run's input, and
+    /// was only loaded from the ledger for context.
     pub given: Option<Verdict>,
-    /// It holds facts that its row does not.
+    /// It has gained something that its row in the ledger lacks, so the row must be written again.
     pub improved: bool,
 }
 
@@ -88,7 +89,7 @@ pub struct Element {
     pub modified: Option<Time>,
     pub sameness: Sameness,
     pub content: u64,
-    /// Of the body with this element alone. A ledger may lack it.
+    /// The hash of the body with this element alone. A ledger may lack it.
     pub sha256: Option<[u8; 32]>,
     pub marked_retry: bool,
     pub payment: Option<Box<Payment>>,
@@ -130,9 +131,9 @@ pub enum Sameness {
     /// A hash of the event id, or of a batch's set of them.
     Event(u64),
     Snapshot,
-    /// Each request is a change, unless an id that survives a resend says otherwise.
+    /// Each request is a change, unless it has an id that a resend repeats. This is the hash of that id.
     Request(Option<u64>),
-    /// Without the body, nothing does.
+    /// There is neither a whole body nor an event id to go by.
     Opaque,
 }
 
@@ -170,7 +171,7 @@ pub struct Sender<'a> {
     pub receiver: &'a Receiver,
 }
 
-/// For keys that live only as long as the process.
+/// A hash for use within this process. It is not stable between builds, so it must never be stored.
 pub fn quick_hash(value: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)
 }
@@ -203,7 +204,7 @@ impl Fingerprint {
         self.source.as_deref().map(bare_source)
     }
 
-    /// Provider, source and mode: the space within which ids and keys mean anything.
+    /// Provider, mode and source: the space within which ids and keys are unique.
     pub fn scope(&self) -> String {
         self.scope_with(self.shop())
     }
@@ -236,7 +237,7 @@ impl Fingerprint {
     pub fn other_registration(&self, other: &Fingerprint) -> bool {
         match (&self.registration, &other.registration) {
             (Some(mine), Some(theirs)) => mine != theirs,
-            // A listener may stand in front of the other's receiver.
+            // `listen` may forward to the other's receiver, so their addresses differing proves nothing.
             _ if (self.witness == Witness::Listener) != (other.witness == Witness::Listener) => false,
             _ => self.receiver.is_known() && other.receiver.is_known() && self.receiver != other.receiver,
         }
@@ -252,7 +253,7 @@ impl Fingerprint {
         same_bytes && self.delivery == other.delivery && !self.other_registration(other)
     }
 
-    /// Less for the better of two copies: the better preserved and verified.
+    /// A sort key that puts the best preserved and verified copy first.
     pub fn quality(&self) -> impl Ord + use<> {
         let verdict = self.signature.verdict;
         (
@@ -271,13 +272,14 @@ impl Fingerprint {
         self.sameness == Sameness::Snapshot || (self.resource.is_some() && self.topic.as_ref().is_some_and(is_state))
     }
 
-    /// Its content, where only that tells it from the other changes that share its event id.
-    pub fn telling_content(&self) -> Option<u64> {
+    /// Its content hash, where that is needed to tell changes apart: the provider gives several resources one event id
+    /// (Shopify), and no resource is known.
+    pub fn distinguishing_content(&self) -> Option<u64> {
         let is_shared = self.provider.identity.event_spans_resources && matches!(self.sameness, Sameness::Event(_));
         if is_shared && self.resource.is_none() { Some(self.content) } else { None }
     }
 
-    /// Whether it carries several changes. Its own topic, resource and the like are then those of just one.
+    /// Whether it carries several changes. Its own topic, resource and the like are then those of one element.
     pub fn is_batch(&self) -> bool {
         !self.elements.is_empty()
     }
@@ -306,7 +308,7 @@ impl Fingerprint {
             payment: own.payment,
             element,
             element_sha256: own.sha256.or_else(|| by_place(element)).map(Box::new),
-            // A microsecond apart, they keep the order that they have in the batch.
+            // Spacing the elements a microsecond apart keeps them in the batch's order.
             order: Time(self.order.0 + i64::from(element)),
             ruling: None,
             ..self.clone()
@@ -328,7 +330,7 @@ impl Fingerprint {
         payments.map(|payment| &payment.order)
     }
 
-    /// Its request, which for an element of a batch is left with that element alone.
+    /// For an element of a batch, cuts the batch's `request` down to that element. Otherwise returns it as it is.
     pub fn own_part(&self, mut request: Request) -> Request {
         if self.element > 0 {
             self.provider.narrow(&mut request, &[self.element]);
@@ -350,7 +352,7 @@ impl Fingerprint {
         self.role == Role::Event && self.topic.is_none() && !self.provider.identity.topic.0.is_empty()
     }
 
-    /// How many of the names that tell changes apart the evidence has lost.
+    /// How many of its source, topic and event id the evidence has lost. An unknown provider counts as worse than all.
     pub fn lacking(&self) -> usize {
         let event = matches!(self.sameness, Sameness::Request(_)) && !self.provider.identity.event.0.is_empty();
         let lacks = [self.lacks_source(), self.lacks_topic(), event];
@@ -361,7 +363,8 @@ impl Fingerprint {
         }
     }
 
-    /// What the ledger files it under, and finds its relatives by.
+    /// The text by which the ledger indexes it, and finds related deliveries: its resource's id, or else `#` and a
+    /// hash.
     pub fn subject(&self) -> Text {
         match (&self.resource, self.sameness) {
             (Some(resource), _) => resource.clone(),

@@ -21,9 +21,9 @@ use crate::time::Time;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Diagnose {
     Never,
-    /// The first of each registration in a chunk of the input.
+    /// Diagnose the first mismatch of each registration in a chunk of the input.
     Samples,
-    /// Each one, until several of a registration in a row have no cause but the secret.
+    /// Diagnose every mismatch, but give up on a registration that never verifies after several in a row show no cause.
     Every,
 }
 
@@ -109,13 +109,14 @@ impl<'a> Fingerprinter<'a> {
         }
     }
 
-    /// Leaves the delivery with its exact body, where a signature shows what that was.
+    /// Takes a fingerprint. If the evidence rewrote the body and the signed bytes can be recovered, it puts them back
+    /// in `delivery`.
     pub fn take(&mut self, delivery: &mut Delivery) -> Fingerprint {
         let bytes = delivery.request.body.clone();
         self.take_with(delivery, &Body::new(&bytes))
     }
 
-    /// A second webhook's copy mostly follows the first, and then their body is read once.
+    /// Like `take` on each, but neighbours with equal bodies, such as two webhooks' copies, are parsed only once.
     pub fn take_all(&mut self, deliveries: &mut [Delivery]) -> Vec<Fingerprint> {
         let mut fingerprints = Vec::with_capacity(deliveries.len());
         for alike in deliveries.chunk_by_mut(|a, b| a.request.body == b.request.body) {
@@ -165,7 +166,7 @@ impl<'a> Fingerprinter<'a> {
         if stated.is_some_and(|stated| stated.sealed) && !check.verdict.matched() {
             (check.verdict, check.cause) = (Verdict::Sealed, None);
         }
-        // A state is dated by its modified time, yet is newer than all that arrived before it was pulled.
+        // A pulled state's `arrival` is its modified time, but it must sort after all that arrived before the pull.
         if let Some(observed) = stated.and_then(|stated| stated.observed)
             && fingerprint.is_state()
         {
@@ -304,7 +305,7 @@ fn identify(
     let (ids, request) = (&provider.identity, &delivery.request);
     let stated = |pick: fn(&Stated) -> &Option<Text>| pick(delivery.stated.as_deref()?).clone();
     let items = provider.items(view).into_iter().map(|item| View { item: Some(item), ..view }).collect_vec();
-    // A batch is named after one element: the least, so that their order does not matter.
+    // A batch takes the ids of its element with the lowest resource and event id, so that their order does not matter.
     let lead =
         items.iter().copied().min_by_key(|item| (read(ids.resource_in(*item).id, *item), read(&ids.event, *item)));
     let view = lead.unwrap_or(view);
@@ -368,11 +369,11 @@ fn identify(
 /// The id that all deliveries of one change share, if the provider has one. For a batch it is that of all its `items`.
 fn change_id(provider: &Provider, view: View, items: &[View], event: Option<&Text>) -> Option<Text> {
     let ids = &provider.identity;
+    if items.len() > 1 {
+        let each = items.iter().map(|item| read(ids.change.as_ref().unwrap_or(&ids.event), *item));
+        return each.collect::<Option<Vec<_>>>().map(|ids| ids.into_iter().sorted().dedup().join("\n").into());
+    }
     match &ids.change {
-        _ if items.len() > 1 => {
-            let each = items.iter().map(|item| read(ids.change.as_ref().unwrap_or(&ids.event), *item));
-            each.collect::<Option<Vec<_>>>().map(|ids| ids.into_iter().sorted().dedup().join("\n").into())
-        }
         // The change's id is in the body. Where a log kept no body, the event id that it states stands in.
         Some(change) if ids.change_spans_topics => read(change, view).or_else(|| event.cloned()),
         Some(change) => read(change, view),
@@ -415,7 +416,7 @@ pub fn address(provider: &Provider, request: &Request) -> String {
     if query.is_empty() { base.to_owned() } else { format!("{base}?{query}") }
 }
 
-/// An id longer than any provider's is cut, and kept distinct by its hash, so that it fits an index.
+/// Reads an id. One that is too long for a database's index, or holds a NUL, is cut short and ends in its hash.
 fn read(choices: &Choices, view: View) -> Option<Text> {
     const MAX_ID: usize = 400;
     let text = choices.render(|location| view.get(location))?;

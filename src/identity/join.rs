@@ -13,7 +13,7 @@ use crate::time::{MINUTE, Time};
 /// How far the clock that stamped an effect may be behind the one that stamped its delivery.
 const SLACK: Duration = Duration::from_secs(2);
 
-/// What ids of one kind share: `18452` and `7`, or `pi_3Ab` and `pi_9Zz`, but not `7` and `SO-7`.
+/// The pattern of an id. `18452` and `7` have one form, as do `pi_3Ab` and `pi_9Zz`, but `7` and `SO-7` do not.
 #[derive(PartialEq, Eq, Hash)]
 struct Form<'a> {
     prefix: Option<&'a str>,
@@ -41,8 +41,8 @@ fn are_alike<'a>(ids: impl Iterator<Item = &'a str>, ours: impl Iterator<Item = 
     alike.get(&true) > alike.get(&false)
 }
 
-/// An operation, as far as a table of effects could name it.
-pub struct Subject<'a> {
+/// An operation that rows are joined to, with every name by which a table of effects may know it.
+pub struct JoinSubject<'a> {
     /// Its key first, then any other name that a row may have as its key, such as the ids of its events.
     pub names: Vec<&'a str>,
     /// `None` for an operation that only its key or event id can name.
@@ -52,11 +52,11 @@ pub struct Subject<'a> {
     /// Provider, source and mode, which a table does not name.
     pub scope: String,
     pub at: Option<Time>,
-    /// A rule gave it its key.
+    /// Its key comes from a rule, and is not a default key.
     pub declared: bool,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> JoinSubject<'a> {
     /// The id by which a table that lists these resources knows it: its own resource if that is there, or else
     /// another of its ids. A payment's key may end in the id of its order, for instance.
     fn id_among(&self, listed: &HashSet<&str>) -> Option<&'a str> {
@@ -101,13 +101,14 @@ pub struct Join<'e> {
 
 /// A key with each part that holds an id blanked out, so that `ship:7` and `ship:8` have one shape.
 fn shape(key: &str) -> Vec<Option<&str>> {
-    key.split(':').map(|part| Some(part).filter(|part| !part.contains(|c: char| c.is_ascii_digit()))).collect()
+    key.split(':').map(|part| if part.contains(|c: char| c.is_ascii_digit()) { None } else { Some(part) }).collect()
 }
 
 impl<'e> Join<'e> {
-    /// For deciding what to send. With no rule, nothing says which of a resource's changes a row stands for:
-    /// its time suggests one, but the shipment of an order is not the effect of its cancellation.
-    pub fn strict(subjects: &[Subject], table: &'e Effects) -> Join<'e> {
+    /// Like `new`, but safe for deciding what to send: a row that names only a resource leaves that resource's
+    /// operations unclear, unless a rule gave them keys. The row's time would suggest one of them, but an order's
+    /// shipment may be written just after its cancellation arrived.
+    pub fn strict(subjects: &[JoinSubject], table: &'e Effects) -> Join<'e> {
         let mut join = Join::new(subjects, table);
         for (at, subject) in subjects.iter().enumerate() {
             if join.guessed[at] {
@@ -118,7 +119,7 @@ impl<'e> Join<'e> {
         join
     }
 
-    pub fn new(subjects: &[Subject], table: &'e Effects) -> Join<'e> {
+    pub fn new(subjects: &[JoinSubject], table: &'e Effects) -> Join<'e> {
         let rows = &table.rows;
         let mut join = Join {
             effects: vec![Vec::new(); subjects.len()],
@@ -203,7 +204,7 @@ impl<'e> Join<'e> {
     }
 
     /// Gives a resource's operations the rows that name only the resource. Rows with a key must be joined first.
-    fn join_resource(&mut self, subjects: &[Subject], OfResource { subjects: candidates, rows }: OfResource<'e>) {
+    fn join_resource(&mut self, subjects: &[JoinSubject], OfResource { subjects: candidates, rows }: OfResource<'e>) {
         let has_rows = !rows.is_empty() || candidates.iter().any(|at| !self.effects[*at].is_empty());
         candidates.iter().for_each(|at| self.has_rows[*at] = has_rows);
         if rows.is_empty() {
@@ -221,7 +222,7 @@ impl<'e> Join<'e> {
     /// Shares out the rows that name only a resource among its operations, the `candidates`, which are oldest first. A
     /// row goes to the last operation that was asked for before it. If that has a row already, it goes to an earlier
     /// one that has none.
-    fn share(&mut self, subjects: &[Subject], candidates: &[usize], rows: &[&'e Effect]) {
+    fn share(&mut self, subjects: &[JoinSubject], candidates: &[usize], rows: &[&'e Effect]) {
         // How many of the candidates were asked for before the row was written. The first always counts.
         let before = |row: &Effect| match row.at {
             Some(done) => candidates.partition_point(|at| subjects[*at].at <= Some(done.plus(SLACK))).max(1),
@@ -247,8 +248,8 @@ impl<'e> Join<'e> {
         for (latest, row) in spare {
             self.effects[without.pop().unwrap_or(latest)].push(row);
         }
-        // A row from before the first operation is its effect only if the key ends in the resource's id, so that the
-        // resource can have no other such operation.
+        // A row from well before the first operation may be the effect of an earlier one that the evidence lacks. That
+        // is ruled out only if the key ends in the resource's id, so that the resource has just one such operation.
         let first = &subjects[candidates[0]];
         let is_early = |row: &&Effect| row.at.zip(first.at).is_some_and(|(done, asked)| done.plus(MINUTE) < asked);
         let once = rows[0]
@@ -274,7 +275,7 @@ impl<'e> Join<'e> {
     }
 
     /// Whether the table would have a row that names this subject, had its work been done.
-    pub fn can_name(&self, subject: &Subject) -> bool {
+    pub fn can_name(&self, subject: &JoinSubject) -> bool {
         let in_key = if subject.declared { subject.end_of_key() } else { None };
         let mut ids = subject.resource.iter().chain(&subject.other_ids).copied().chain(in_key);
         let has_form = |id| self.forms.iter().any(|form| *form == Form::of(without_label(id)));

@@ -96,7 +96,7 @@ impl KeyTemplate {
         !self.locations().all(is_in_fingerprint)
     }
 
-    /// Whether changes of different resources can come to one key by it.
+    /// Whether it can give changes of different resources the same key.
     pub fn spans_resources(&self) -> bool {
         !self.locations().any(|location| matches!(location, Location::Variable(Variable::Resource | Variable::Event)))
     }
@@ -108,7 +108,7 @@ impl KeyTemplate {
 
     /// The key that this template gives a delivery whose body is gone. The values from the body are read back out of
     /// `key`, which the template `old` made while the body was there.
-    pub fn rename(&self, fingerprint: &Fingerprint, old: &KeyTemplate, key: &str) -> Option<Text> {
+    pub fn render_from_key(&self, fingerprint: &Fingerprint, old: &KeyTemplate, key: &str) -> Option<Text> {
         let values = old.values(key)?;
         let known = |field: &Placeholder| Some(values.iter().find(|(old, _)| *old == field)?.1.clone().into());
         let read = |field: &Placeholder| {

@@ -32,7 +32,7 @@ fn without_its_text<S: Serializer>(command: &Option<String>, serializer: S) -> R
     command.as_ref().map(|_| "").serialize(serializer)
 }
 
-/// Fixed text would make every status the same, and so allow everything.
+/// Refuses a template with no field, which would make every status the same and so allow everything.
 fn with_a_field<'de, D: Deserializer<'de>>(text: D) -> Result<Template, D::Error> {
     let template = Template::deserialize(text)?;
     if template.fields().next().is_none() {
@@ -46,7 +46,8 @@ impl Lifecycle {
         if self.when.holds(&look_up) { self.status.render(&look_up) } else { None }
     }
 
-    /// From a status that the lifecycle never names, such as a product's, anything may follow.
+    /// Whether `to` may follow `from`. Anything may follow a status that the lifecycle never names, such as a
+    /// product's.
     pub fn allows(&self, from: &str, to: &str) -> bool {
         from == to
             || !self.names(from)
@@ -57,7 +58,8 @@ impl Lifecycle {
         self.current.is_some()
     }
 
-    /// `None` also where the lifecycle comes from a ledger, which keeps no command.
+    /// The command that asks the system of record. It is `None` in a lifecycle read from a ledger, which keeps no
+    /// command.
     pub fn command(&self) -> Option<&str> {
         self.current.as_deref().filter(|command| !command.is_empty())
     }

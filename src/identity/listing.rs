@@ -12,7 +12,7 @@ pub enum Reported {
     Unsure,
 }
 
-/// Why the receiver might act twice, or wrongly, on a state.
+/// Why the receiver might act twice, or wrongly, on a pulled state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StateDoubt {
     EarlierTopic,

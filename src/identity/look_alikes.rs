@@ -13,7 +13,7 @@ pub enum Doubt {
     Unnamed,
     /// Equal bytes, of which one has a signature that no given secret verifies.
     LikeForged,
-    /// It lacks its source or topic, and several fit. Unlike the others, this doubt is about one change alone.
+    /// The change lacks its source or topic, and several fit. Unlike the other doubts, this is about one change alone.
     Scope,
 }
 
@@ -36,7 +36,7 @@ impl Doubt {
 #[derive(Clone, Debug)]
 pub struct LookAlikes<D = usize> {
     pub doubt: Doubt,
-    /// Their indexes. If the target has had none of them, the first is sent and the others are held.
+    /// The changes' indexes. If the target has had none of them, the first is sent and the others are held.
     pub changes: SmallVec<[usize; 2]>,
     /// Pairs of their deliveries that surely tell of different changes.
     pub apart: Vec<[D; 2]>,

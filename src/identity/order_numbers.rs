@@ -25,7 +25,7 @@ impl OrderNumbers {
         let (mut numbers, mut seen) = (OrderNumbers::default(), HashSet::default());
         for d in deliveries.iter().filter(|d| d.role == Role::Event && !d.provider.identity.number.0.is_empty()) {
             let Some(id) = &d.resource else { continue };
-            // One body of each topic is enough, and a deletion's has no number.
+            // One body is read for each topic, not just one for the resource, since a deletion's has no number.
             if seen.contains(&(d.shop(), &d.topic, id)) {
                 continue;
             }

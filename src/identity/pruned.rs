@@ -42,7 +42,7 @@ impl Earlier<'_> {
             Some(rules) => rules.operations.get(self.ruling.rule? as usize)?.key.as_ref()?,
             None => template,
         };
-        template.rename(d, old, key)
+        template.render_from_key(d, old, key)
     }
 }
 
@@ -78,8 +78,8 @@ impl Rules {
             };
             return Some((keyed, Some(number)));
         }
-        // No rule matches. If rules that the ledger did not keep gave it a key, these are other rules, and its key
-        // under them is unknown.
+        // No rule matches now. If rules that the ledger did not keep gave the delivery a key, they differed from these,
+        // and the key is treated as unknown.
         let had_key = |earlier: &Earlier| earlier.rules.is_none() && matches!(earlier.ruling.keyed, Keyed::Key(_));
         if earlier.iter().any(had_key) { None } else { Some((Keyed::Unmatched, None)) }
     }

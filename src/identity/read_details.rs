@@ -15,7 +15,7 @@ use crate::spool::Bodies;
 use crate::template::{Template, View};
 
 impl Details {
-    /// `None` where a delivery has no details, as most have not.
+    /// `None` where a delivery has no details, which is usual.
     pub(super) fn read(d: &Fingerprint, view: View, delivery: &Delivery) -> Option<Box<Details>> {
         let mut details = Details::of_payload(d, view);
         if let Some(stated) = &delivery.stated {

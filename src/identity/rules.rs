@@ -53,7 +53,7 @@ impl Mode {
 }
 
 impl Rule {
-    /// For a delivery that the rule matches.
+    /// What the rule makes of a delivery. The caller has checked that its condition holds.
     pub(super) fn apply(&self, fingerprint: &Fingerprint, view: Option<View>) -> Keyed {
         match self.key.as_ref().map(|key| key.render(fingerprint, view)) {
             Some(Ok(key)) => self.mode.keyed(key),
@@ -106,7 +106,7 @@ impl Rules {
         self.operations.iter().flat_map(|rule| &rule.key).flat_map(KeyTemplate::locations)
     }
 
-    /// Whether changes of different resources may come to one key.
+    /// Whether some rule can give changes of different resources the same key.
     pub fn spans_resources(&self) -> bool {
         self.operations.iter().any(Rule::spans_resources)
     }
@@ -144,8 +144,8 @@ impl Rules {
         }
     }
 
-    /// For a delivery read earlier, or an element of one. `None` if the rules need a request that has
-    /// been pruned.
+    /// Judges a delivery that was read earlier, or an element of one. `None` if the rules need its request, and that
+    /// was pruned.
     pub fn judge_stored(&self, fingerprint: &Fingerprint, request: Option<Request>) -> Option<Ruling> {
         if request.is_none() && self.needs_request() {
             return None;

@@ -18,8 +18,8 @@ pub enum Keyed {
     #[default]
     Unmatched,
     Key(Text),
-    /// An operation of its own, which a newer change replaces if it has the same resource and this same text, its
-    /// stream.
+    /// The change is an operation of its own, but a newer change of the resource replaces it if that has the same text.
+    /// The text is called its stream.
     Sync(Text),
     /// The name of the key's field that is missing or blank.
     Missing(Text),

@@ -34,7 +34,7 @@ struct CopyCounts<'a> {
     change: usize,
     /// The first few registrations, each with its last delivery.
     webhooks: SmallVec<[(&'a Fingerprint, u32); 2]>,
-    /// The counts of the others, by a hash of the registration.
+    /// The counts of the registrations that `webhooks` has no room for, by a hash of each.
     others: HashMap<u64, u32>,
 }
 

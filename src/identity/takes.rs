@@ -21,7 +21,8 @@ pub struct Flow {
 }
 
 impl Flow {
-    /// Ask it of each element of a batch, since their topics may differ.
+    /// `None` for what is no event, such as a ping. For a batch, call it on each element, since their topics may
+    /// differ.
     pub fn of(d: &Fingerprint) -> Option<Flow> {
         if d.role != Role::Event {
             return None;
@@ -37,7 +38,7 @@ impl Flow {
     /// The receiver that it was meant for. `None` if that is not on record, or if it reached `listen`, which only
     /// stands in front of the receiver.
     fn sent_to(&self) -> Option<&Receiver> {
-        Some(&self.receiver).filter(|receiver| receiver.is_known() && self.witness != Witness::Listener)
+        if self.receiver.is_known() && self.witness != Witness::Listener { Some(&self.receiver) } else { None }
     }
 
     fn has_known_provider(&self) -> bool {
@@ -48,9 +49,9 @@ impl Flow {
 /// What a target takes of one provider.
 #[derive(Debug, Default, PartialEq)]
 struct TakenTopics {
-    /// Those that were sent to it.
+    /// The topics that the evidence shows were sent to the target.
     seen: BTreeSet<Text>,
-    /// What its webhooks subscribe to. Unlike those seen, these are all that there are.
+    /// The topics that its webhooks subscribe to. Unlike `seen`, this is complete, unless it is empty.
     listed: BTreeSet<Text>,
 }
 
@@ -96,7 +97,7 @@ impl Takes {
         Takes { providers, own: own.to_vec() }
     }
 
-    /// Every topic of these providers.
+    /// A target that takes every topic of these providers.
     pub fn providers(names: impl IntoIterator<Item = Text>) -> Takes {
         Takes { providers: names.into_iter().map(|name| (name, TakenTopics::default())).collect(), own: Vec::new() }
     }
@@ -137,18 +138,18 @@ impl Takes {
 }
 
 /// Receivers, each with the providers that sent to it.
-pub type Rivals = BTreeMap<Receiver, BTreeSet<Text>>;
+pub type RivalReceivers = BTreeMap<Receiver, BTreeSet<Text>>;
 
 /// The receivers of these flows, if they did not all get the same providers, so that no one target can stand for them
 /// all. Otherwise it is empty.
-pub fn rival_receivers<'f>(flows: impl IntoIterator<Item = &'f Flow>) -> Rivals {
-    let mut receivers = Rivals::new();
+pub fn rival_receivers<'f>(flows: impl IntoIterator<Item = &'f Flow>) -> RivalReceivers {
+    let mut receivers = RivalReceivers::new();
     for flow in flows.into_iter().filter(|flow| flow.has_known_provider()) {
         if let Some(receiver) = flow.sent_to() {
             receivers.entry(receiver.clone()).or_default().insert(flow.provider.clone());
         }
     }
-    if receivers.values().all_equal() { Rivals::new() } else { receivers }
+    if receivers.values().all_equal() { RivalReceivers::new() } else { receivers }
 }
 
 /// Whether subscribing to `wanted` brings `topic`: `*` brings all, `issues` brings `issues.opened`,

@@ -11,7 +11,7 @@ use crate::provider::Providers;
 use crate::receiver::Receiver;
 use crate::text::{count, list};
 
-/// How many different paths are counted each by itself. An access log may hold millions.
+/// How many different paths get a count of their own. An access log may hold millions.
 const COUNTED_PATHS: usize = 1000;
 
 /// What a record looks like by itself, before the paths of the other records are taken into account.
@@ -41,7 +41,7 @@ impl Appearance {
         }
     }
 
-    /// For a ledger's row, which has no method.
+    /// Like `of`, for a ledger's row, which does not record the method.
     pub fn of_stored(d: &Fingerprint, selected: &[Receiver]) -> Appearance {
         if d.provider != Providers::unknown() || is_vouched_for(d, selected) {
             Appearance::Delivery
@@ -53,7 +53,7 @@ impl Appearance {
     }
 }
 
-/// `listen` took it, a provider's own records hold it, or the user asked for its receiver.
+/// Whether `listen` took the request, a provider's own records hold it, or the user asked for its receiver.
 fn is_vouched_for(d: &Fingerprint, selected: &[Receiver]) -> bool {
     d.witness != Witness::Receiver || (!selected.is_empty() && selected.contains(&d.receiver.clone().masked()))
 }
@@ -76,11 +76,11 @@ pub struct Paths {
 }
 
 impl Paths {
-    pub fn note(&mut self, path: &str, claim: Appearance) {
-        if claim == Appearance::Delivery && !self.of_deliveries.contains(path) {
+    pub fn note(&mut self, path: &str, appearance: Appearance) {
+        if appearance == Appearance::Delivery && !self.of_deliveries.contains(path) {
             self.of_deliveries.insert(path.into());
         }
-        if claim != Appearance::Payload {
+        if appearance != Appearance::Payload {
             self.several |= *self.first.get_or_insert_with(|| path.into()) != path;
         }
     }
@@ -91,7 +91,7 @@ impl Paths {
 }
 
 pub fn names_a_hook(path: &str) -> bool {
-    // A sign-in has a callback too, and that one is posted a password or a token.
+    // Sign-ins have callbacks too. Those are no webhooks, and their requests hold a password or a token.
     const SIGN_IN: [&str; 9] = ["auth", "oauth", "oidc", "openid", "saml", "sso", "login", "signin", "session"];
     let path = path.to_ascii_lowercase();
     let words = || path.split(|letter: char| !letter.is_ascii_alphabetic());

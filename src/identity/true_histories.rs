@@ -10,7 +10,7 @@ use crate::provider::{Keys, Providers};
 use crate::time::Time;
 
 const SAVES: usize = 5;
-/// Resends come when all else is over.
+/// When resends arrive, in milliseconds: after every other request.
 const LATE: u64 = 600_000;
 
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +58,7 @@ fn arrive(fingerprinter: &mut Fingerprinter, request: SentRequest, at: u64) -> A
     ArrivedRequest { request, at, fingerprint: fingerprinter.take(&mut delivery) }
 }
 
-/// Every sequence of three statuses, but for the names of those.
+/// Every sequence of up to `SAVES` saves over three statuses, less those that differ only in the statuses' names.
 fn sequences() -> impl Iterator<Item = Vec<u8>> {
     let all = (1..=SAVES).flat_map(|saves| std::iter::repeat_n(0..3u8, saves).multi_cartesian_product());
     all.filter(|statuses| {

@@ -43,8 +43,8 @@ pub fn doubts_about_secrets(captures: &[Vec<Fingerprint>], keys: &Keys) -> Vec<S
     sentences
 }
 
-/// How many of the pulled states the log should have the signature of: those that a signed entry with no body follows
-/// closely, since a state is sent just after the change that made it.
+/// Counts the pulled states whose signature the log should hold. A state is sent just after it is modified, so those
+/// are the states that a signed entry with no body follows closely.
 fn logged_states(pulled: &[&Fingerprint], logged: &[&Fingerprint]) -> usize {
     let signed = logged.iter().filter(|d| d.is_opaque() && d.signature.digest.is_some());
     let entries = signed.filter_map(|d| Some((d.at()?, *d))).sorted_by_key(|(at, _)| *at).collect_vec();

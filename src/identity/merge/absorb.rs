@@ -4,7 +4,7 @@ use crate::delivery::{Answer, Failure, Witness};
 use crate::identity::{Details, Fingerprint};
 use crate::provider::{Names, Verdict};
 
-/// Leaves `kept` with the facts of both.
+/// Merges `other` into `kept`, which ends up with the facts of both.
 pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
     let before = kept.clone();
     // The better record is the base, and the other fills its gaps.
@@ -42,7 +42,7 @@ pub fn absorb(kept: &mut Fingerprint, other: &Fingerprint) {
     kept.given = if given == Some(Verdict::Sealed) { Some(kept.signature.verdict) } else { given };
 }
 
-/// Lower is better.
+/// A sort key that puts first the record that is the better base for a merge.
 fn quality(record: &Fingerprint) -> impl Ord + use<> {
     let Names { source, registration, delivery, event, topic } = record.names();
     let gaps = [source, registration, delivery, event, topic].iter().filter(|id| id.is_none()).count();

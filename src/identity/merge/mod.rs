@@ -29,7 +29,8 @@ pub fn merge(mut known: Vec<Fingerprint>, mut captures: Vec<Vec<Fingerprint>>, l
 #[derive(Default)]
 struct Pool {
     records: Vec<Fingerprint>,
-    /// An index from each [`PairingPass::key`] to the records that have it, as linked lists: the newest link of each.
+    /// The records that have each [`PairingPass::key`], as a linked list. The value is its newest link's index in
+    /// `links`.
     chains: HashMap<u64, u32>,
     links: Vec<IndexLink>,
     /// The records that were added or changed since the index was last brought up to date.

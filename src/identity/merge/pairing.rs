@@ -68,21 +68,21 @@ pub struct Round<'a> {
     offset: Option<i64>,
     /// The new records that may or may not be of the same request as an old one.
     pub ambiguous: Vec<usize>,
-    /// Snapshots by resource and delivery id, each with whether it is of the new capture.
-    seconds: Option<HashMap<u64, Vec<(&'a Fingerprint, bool)>>>,
+    /// Snapshots by resource and delivery id, each with whether it is of the new capture. It is built on first use.
+    by_delivery_id: Option<HashMap<u64, Vec<(&'a Fingerprint, bool)>>>,
 }
 
 impl<'a> Round<'a> {
     pub fn new(old: &'a [Fingerprint], new: &'a [Fingerprint], offset: Option<i64>) -> Round<'a> {
         let (partners, (taken, ambiguous)) = (vec![None; new.len()], Default::default());
-        Round { old, new, partners, taken, same_clock: false, offset, ambiguous, seconds: None }
+        Round { old, new, partners, taken, same_clock: false, offset, ambiguous, by_delivery_id: None }
     }
 
     /// Pairs new and old records that share the key of this pass: first by the nearest time, then those with no time.
     pub fn pair(&mut self, pass: PairingPass, new: &[usize], old: &[usize]) {
         let (olds, news) = (self.old, self.new);
         let mut timed: BTreeSet<(Time, usize)> = old.iter().filter_map(|&at| Some((olds[at].at()?, at))).collect();
-        // The closest first, so that a record with no partner does not take its neighbour's.
+        // The limit widens in stages, so that a record with no true partner cannot take its neighbour's.
         for limit in [Duration::from_millis(100), 2 * SECOND, Duration::MAX] {
             for &at in new {
                 let (Some(time), None) = (news[at].at(), self.partners[at]) else {
@@ -114,7 +114,7 @@ impl<'a> Round<'a> {
                 .find(|other| facts_agree(pass, &olds[*other], &news[at]));
             match found {
                 Some(other) if may_be_two(&olds[other], &news[at]) => self.ambiguous.push(at),
-                Some(other) if decidable || is_listed(&olds[other], &news[at]) => {
+                Some(other) if decidable || either_is_listed(&olds[other], &news[at]) => {
                     old.remove(&other);
                     self.join(other, at);
                 }
@@ -137,7 +137,7 @@ impl<'a> Round<'a> {
         if !facts_agree(pass, old, new) {
             return false;
         }
-        if pass == PairingPass::Everything || is_listed(old, new) {
+        if pass == PairingPass::Everything || either_is_listed(old, new) {
             return true;
         }
         let durations = [old, new].map(|record| record.answer.duration);
@@ -152,8 +152,8 @@ impl<'a> Round<'a> {
         let corrected =
             self.offset.zip(new.at()).zip(old.at()).map(|((offset, new), old)| Time(new.0 - offset).distance(old));
         if gap > tolerance && corrected.is_none_or(|gap| gap > tolerance) {
-            // Times this far apart are a wrong clock only for a signed request that sender and receiver both logged.
-            // Between two logs of the same side, it may as well be a resend.
+            // A gap this large is put down to a wrong clock only for a signed request that both sender and receiver
+            // logged. Between two logs of the same side, it may as well be a resend.
             let answers_differ =
                 old.answer.is_known() && new.answer.is_known() && old.answer.status != new.answer.status;
             let signed = pass <= PairingPass::Signature;
@@ -183,14 +183,18 @@ impl<'a> Round<'a> {
             return false;
         }
         let all = self.old.iter().map(|record| (record, false)).chain(self.new.iter().map(|record| (record, true)));
-        let seconds = self.seconds.get_or_insert_with(|| {
-            let mut seconds = HashMap::<_, Vec<_>>::default();
+        let by_delivery_id = self.by_delivery_id.get_or_insert_with(|| {
+            let mut by_delivery_id = HashMap::<_, Vec<_>>::default();
             all.filter(|(record, _)| record.sameness == Sameness::Snapshot)
-                .for_each(|entry| seconds.entry(key(entry.0)).or_default().push(entry));
-            seconds
+                .for_each(|entry| by_delivery_id.entry(key(entry.0)).or_default().push(entry));
+            by_delivery_id
         });
-        let others =
-            seconds.get(&key(old)).into_iter().flatten().take(256).filter(|(other, _)| other.content != old.content);
+        let others = by_delivery_id
+            .get(&key(old))
+            .into_iter()
+            .flatten()
+            .take(256)
+            .filter(|(other, _)| other.content != old.content);
         let (early, late) = (old.at().min(new.at()), old.at().max(new.at()));
         others.clone().filter(|(other, _)| early < other.at() && other.at() < late).any(|(between, is_new)| {
             // If the other capture has B too, on the same side of its A, then there is one A and the clocks merely
@@ -213,7 +217,7 @@ fn may_be_two(a: &Fingerprint, b: &Fingerprint) -> bool {
     is_bare(a) && is_bare(b) && !first.ends_with(second) && !second.ends_with(first)
 }
 
-fn is_listed(a: &Fingerprint, b: &Fingerprint) -> bool {
+fn either_is_listed(a: &Fingerprint, b: &Fingerprint) -> bool {
     a.is_listed() || b.is_listed()
 }
 
@@ -234,7 +238,7 @@ fn facts_agree(pass: PairingPass, a: &Fingerprint, b: &Fingerprint) -> bool {
         || b.receiver.may_be(&a.receiver)
         || ((hop(a) || hop(b)) && (named || pass <= PairingPass::Signature));
     let forged = [a, b].iter().any(|record| record.signature.verdict == Verdict::Invalid);
-    let event = |record: &Fingerprint| Some(record.sameness).filter(|sameness| matches!(sameness, Sameness::Event(_)));
+    let event = |record: &Fingerprint| if let Sameness::Event(id) = record.sameness { Some(id) } else { None };
     // For requests with no id, different answers show two requests. Statuses from 499 up do not count, since a proxy
     // that gives up writes its own.
     let answer = |record: &Fingerprint| record.answer.status.filter(|status| *status < 499);

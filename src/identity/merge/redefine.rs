@@ -12,8 +12,8 @@ pub fn align_identities(stored: &mut [Fingerprint], captures: &mut [Vec<Fingerpr
     keep_pruned_batches_whole(stored, captures);
 }
 
-/// Gives stored deliveries the identities of freshly read ones that say the same. This needs no stored
-/// request, so it also serves those that were pruned.
+/// Gives each stored delivery the identities of a freshly read copy of it. This does not read stored requests, so it
+/// also works for those that were pruned.
 fn update_stored(stored: &mut [Fingerprint], captures: &[Vec<Fingerprint>]) {
     if !stored.iter().any(may_change) {
         return;
@@ -48,8 +48,8 @@ fn keep_pruned_batches_whole(stored: &[Fingerprint], captures: &mut [Vec<Fingerp
             quick_hash((&d.provider.name, d.sameness.id().ok_or(d.body_hash))),
         ]
     };
-    let is_whole = |d: &&Fingerprint| d.provider.batch.is_some() && d.elements.is_empty() && d.slot.is_none();
-    let pruned = stored.iter().filter(is_whole).filter(|d| d.body.is_whole());
+    let is_pruned_unsplit = |d: &&Fingerprint| d.provider.batch.is_some() && d.elements.is_empty() && d.slot.is_none();
+    let pruned = stored.iter().filter(is_pruned_unsplit).filter(|d| d.body.is_whole());
     let pruned: HashMap<u64, &Fingerprint> = pruned.flat_map(|d| names(d).map(|name| (name, d))).collect();
     if pruned.is_empty() {
         return;
@@ -62,7 +62,7 @@ fn keep_pruned_batches_whole(stored: &[Fingerprint], captures: &mut [Vec<Fingerp
     }
 }
 
-/// Whether a new definition can change which deliveries are one change with this. Snapshots go by their content, and
+/// Whether a new definition can change how this delivery is grouped. Snapshots are grouped by their content, and
 /// batches by their elements, so those are left alone.
 fn may_change(d: &Fingerprint) -> bool {
     d.body.is_whole() && d.provider.snapshots.is_none() && d.provider.batch.is_none()

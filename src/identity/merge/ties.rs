@@ -1,4 +1,4 @@
-//! Keeps the order in which each capture has one resource's snapshots of one second.
+//! Orders snapshots of one resource that arrived in the same second, so that each capture's own order is kept.
 //!
 //! Many logs have whole seconds, and so do modified times. The order written is then all that tells
 //! which state came last, and a second capture must not lose it by being read second.
@@ -17,7 +17,7 @@ fn moment(d: &Fingerprint) -> Option<u64> {
     Some(quick_hash((d.shop(), &d.kind, &d.resource, at)))
 }
 
-/// Where a record stands: among the known ones, or in the new capture.
+/// A record's index, among the known records or in the new capture.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Side {
     Known(usize),

@@ -72,8 +72,8 @@ impl Clues {
         self.created.extend(other.created);
     }
 
-    /// Gives log entries their resources. It takes them in the order written, and returns how many a row of the queue
-    /// fits.
+    /// Gives log entries their resources. `deliveries` must be in the order written. Returns how many of them were
+    /// paired with a row of the queue.
     ///
     /// An entry that has a pulled state's signature carried that very state, and becomes a snapshot without a body.
     /// One that only the queue names gets its resource but stays opaque, since it may be any change of that resource.
@@ -110,7 +110,8 @@ impl Clues {
         let (states, others): (Vec<_>, Vec<_>) = deliveries.partition(|d| d.witness == Witness::State);
         let may_have_acted =
             |d: &Fingerprint| d.answer.acknowledged() || (d.answer.is_known() && d.answer.leaves_doubt());
-        // By receiver and kind, and then by resource or none: the time of the last such entry.
+        // The time of the last entry that the receiver may have acted on: by route, then by resource (`None` if
+        // unnamed).
         let mut latest = HashMap::<_, HashMap<_, Option<Time>>>::default();
         for d in others.iter().filter(|d| d.is_opaque() && may_have_acted(d)) {
             let last = latest.entry((d.provider.name.as_str(), d.shop(), &d.receiver, &d.kind)).or_default();

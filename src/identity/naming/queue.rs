@@ -28,7 +28,7 @@ struct LogEntry<'a> {
 
 type QueueMatch<'a, 'r> = (&'a LogEntry<'a>, &'r QueueRow);
 
-/// The deliveries whose row is certain, by their index.
+/// Each delivery that surely belongs to one row of the queue, as its index and that row.
 pub fn pair<'r>(deliveries: &[&mut Fingerprint], queue: &'r [QueueRow]) -> Vec<(usize, &'r QueueRow)> {
     let is_due = |row: &&QueueRow| matches!(row.time, QueueTime::Due(_));
     // Of a row that two exports hold, the one that says when it ran is kept.
@@ -54,7 +54,7 @@ pub fn pair<'r>(deliveries: &[&mut Fingerprint], queue: &'r [QueueRow]) -> Vec<(
     named
 }
 
-/// Each entry once, by time and then in the order written.
+/// The sender's log entries, by time and then in the order written. One that several files hold is listed once.
 fn entries<'a>(deliveries: &'a [&mut Fingerprint]) -> Vec<LogEntry<'a>> {
     let (mut entries, mut known) = (Vec::<LogEntry>::new(), HashMap::default());
     let mut repeats = HashMap::<_, u32>::default();
@@ -76,7 +76,7 @@ fn entries<'a>(deliveries: &'a [&mut Fingerprint]) -> Vec<LogEntry<'a>> {
     entries
 }
 
-/// In a file that is not oldest first, nothing says in which order the entries of one second came.
+/// The files that are not oldest first. In those, nothing says in which order the entries of one second came.
 fn unsorted_files<'a>(deliveries: &'a [&mut Fingerprint]) -> HashSet<&'a str> {
     let steps = deliveries.iter().tuple_windows();
     let backwards =
