@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::capture::Effect;
 use crate::decision::{Certainty, Event, Operation, Resolution, TargetId};
 use crate::delivery::Text;
-use crate::identity::{Effects, Fingerprint, Join, MARGIN, Subject};
+use crate::identity::{Effects, Fingerprint, Join, JoinSubject, MARGIN};
 use crate::ledger::{Ledger, Review, id_of};
 use crate::time::Time;
 
@@ -17,19 +17,19 @@ const SAMPLE: usize = 16;
 /// What a system of record says of an uncertain operation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LookupResult {
-    /// With its external id, if that is known.
+    /// The work was done. This is its external id, if that is known.
     Done(Option<Text>),
     Absent,
-    /// Why nothing changes.
+    /// The operation stays uncertain, for this reason.
     Unknown(String),
 }
 
-/// What is known of an operation that a table could have a row for.
-struct Trace {
+/// The names and times by which an operation's row is looked for in a table.
+struct RowClues {
     /// Its key, its keys under other rules, and the ids of its events.
     names: Vec<Text>,
     resources: Vec<Text>,
-    /// A rule gave it its key.
+    /// Its key comes from a rule, and is not a default key.
     declared: bool,
     /// Each attempt that the target may have acted on. `None` for one of unknown time.
     attempts: Vec<Option<AttemptSpan>>,
@@ -48,8 +48,8 @@ impl AttemptSpan {
     }
 }
 
-impl Trace {
-    fn of(review: &Review, operation: usize) -> Trace {
+impl RowClues {
+    fn of(review: &Review, operation: usize) -> RowClues {
         let changes = review.conclusions.changes_of(operation);
         let deliveries = changes.clone().flat_map(|change| review.copies(change)).collect_vec();
         let mut attempts = Vec::new();
@@ -58,10 +58,10 @@ impl Trace {
         }
         for change in changes.clone() {
             for (d, copy) in review.copies(change).cartesian_product(&review.group.changes[change].copies) {
-                let is_heard =
-                    copy.answer.iter().chain(&copy.elsewhere).any(|heard| heard.certainty > Certainty::Nearby);
-                if copy.id == id_of(d) && is_heard {
-                    // When another target's name sent it is not known here.
+                let has_receipt =
+                    copy.answer.iter().chain(&copy.elsewhere).any(|receipt| receipt.certainty > Certainty::Nearby);
+                if copy.id == id_of(d) && has_receipt {
+                    // The time of an attempt that was made under another target's name is not known here.
                     attempts.push(if copy.elsewhere.is_none() { AttemptSpan::of(d) } else { None });
                 }
             }
@@ -77,7 +77,7 @@ impl Trace {
             .cloned()
             .chain(keys_tried(review, operation).map(Text::from));
         let orders = deliveries.iter().filter_map(|d| Some(d.payment.as_ref()?.order.clone()));
-        Trace {
+        RowClues {
             names: keys.chain(deliveries.iter().filter_map(|d| d.event.clone())).collect(),
             resources: deliveries.iter().filter_map(|d| d.resource.clone()).chain(orders).collect(),
             declared: key.declared || own.declared_key().is_some(),
@@ -146,41 +146,44 @@ pub fn consult(table: &Effects, ledger: &Ledger, review: &Review, uncertain: &[u
     // A row may be the effect of any operation that the target took.
     let taken = operations.iter().positions(|operation| operation.standing.taken.is_some()).collect_vec();
     let related = taken.iter().map(|at| &operations[*at]).collect_vec();
-    let traces = taken.iter().map(|at| Trace::of(review, *at)).collect_vec();
-    let has_rules = review.profile.rules.rules.declares_keys() || traces.iter().any(|trace| trace.declared);
-    let subjects = related.iter().zip(&traces).map(|(operation, trace)| Subject {
-        names: trace.names.iter().map(Text::as_str).collect(),
-        resource: if !has_rules || trace.declared { operation.resource.as_deref() } else { None },
-        other_ids: trace.resources.iter().map(Text::as_str).collect(),
+    let all_clues = taken.iter().map(|at| RowClues::of(review, *at)).collect_vec();
+    let has_rules = review.profile.rules.rules.declares_keys() || all_clues.iter().any(|clues| clues.declared);
+    let subjects = related.iter().zip(&all_clues).map(|(operation, clues)| JoinSubject {
+        names: clues.names.iter().map(Text::as_str).collect(),
+        resource: if !has_rules || clues.declared { operation.resource.as_deref() } else { None },
+        other_ids: clues.resources.iter().map(Text::as_str).collect(),
         scope: operation.key.scope.as_str().to_owned(),
-        at: trace.attempts.iter().flatten().map(|attempt| attempt.began).min(),
-        declared: trace.declared,
+        at: clues.attempts.iter().flatten().map(|attempt| attempt.began).min(),
+        declared: clues.declared,
     });
     let subjects = subjects.collect_vec();
     let join = Join::strict(&subjects, table);
     let pending: HashSet<_> = effects.iter().filter(|effect| effect.pending).flat_map(names).collect();
     let doubled = related.iter().zip(&join.effects).filter(|(_, effects)| effects.len() > 1);
-    // A lane alone would not do, since the resources of batches share one.
+    // The lane alone does not identify a resource, since the resources of batches share one lane.
     let doubled: HashSet<_> = doubled.map(|(operation, _)| (operation.lane, &operation.resource)).collect();
-    // A table of a rule's keys says nothing of what no rule matches, unless it also names events.
+    // A table keyed by a rule says nothing of changes that no rule matches, unless it also has event ids as keys. A key
+    // with no colon is taken for one.
     let names_events = effects.iter().flat_map(|effect| &effect.key).any(|key| !key.contains(':'));
     let unknown = |why: &str| LookupResult::Unknown(why.to_owned());
     let finding = |place: &usize| {
         let (at, operation) = (taken.partition_point(|other| other < place), &operations[*place]);
-        let (subject, trace) = (&subjects[at], &traces[at]);
+        let (subject, clues) = (&subjects[at], &all_clues[at]);
+        if join.unclear[at] {
+            return unknown("its resource has rows, but nothing says that they are this operation's");
+        }
         match join.effects[at].first() {
-            _ if join.unclear[at] => unknown("its resource has rows, but nothing says that they are this operation's"),
             Some(effect) => LookupResult::Done(effect.external_id.clone()),
             None if doubled.contains(&(operation.lane, &operation.resource)) => {
                 unknown("another operation of its resource has a row too many, which may be this one's")
             }
-            None if trace.names.iter().chain(&trace.resources).any(|name| pending.contains(name.as_str())) => {
+            None if clues.names.iter().chain(&clues.resources).any(|name| pending.contains(name.as_str())) => {
                 unknown("its row is still pending")
             }
-            None if !join.can_name(subject) || (has_rules && !trace.declared && !names_events) => {
+            None if !join.can_name(subject) || (has_rules && !clues.declared && !names_events) => {
                 unknown("the file does not say which operation each row is for; add a column of keys")
             }
-            None => by_coverage(table, &trace.attempts),
+            None => by_coverage(table, &clues.attempts),
         }
     };
     let mut findings = uncertain.iter().map(finding).collect_vec();

@@ -41,7 +41,7 @@ impl LoadedEvidence {
     pub fn from_ledger(mut ledger: Ledger, stored: Vec<Fingerprint>, rules: &Rules) -> Result<LoadedEvidence> {
         let mut evidence = Evidence::new(stored);
         let registrations = ledger.transaction(TransactionMode::Read, |ledger| {
-            // A delivery keeps its number, whichever of the others are left out.
+            // If only some of the ledger's deliveries were read, each must still have the number that it has among all.
             if ledger.next_delivery_row()? as usize - 1 != evidence.deliveries.len() {
                 ledger.number(&mut evidence.deliveries)?;
             }
@@ -60,9 +60,9 @@ impl LoadedEvidence {
 #[derive(Clone, Copy)]
 pub enum Wanted<'a> {
     All,
-    /// Those of these resources, or with none named, all.
+    /// The deliveries of these resources. An empty list means all.
     About(&'a [String]),
-    /// As `About`, with those of other resources that a finding about these can rest on.
+    /// As `About`, and also other resources' deliveries that a finding about these can rest on.
     BearingOn(&'a [String]),
 }
 
@@ -75,7 +75,7 @@ pub struct LedgerReading<'a> {
 }
 
 impl LedgerReading<'_> {
-    /// Each delivery is judged by this run's secrets.
+    /// Reads the deliveries, and sets other traffic apart. If this run has secrets, signatures are checked again.
     pub fn read(&self, ledger: &mut Ledger, wanted: Wanted) -> Result<(Vec<Fingerprint>, OtherTraffic)> {
         ledger.transaction(TransactionMode::Read, |ledger| {
             let mut deliveries = match wanted {

@@ -13,7 +13,7 @@ use crate::text::count;
 /// The operations that an id may mean, at any target.
 pub struct MatchingOperations {
     pub keyed: Vec<Operation>,
-    /// Those of the resource, less any in `keyed`.
+    /// The operations of the resource that has this id, less any in `keyed`.
     pub of_resource: Vec<Operation>,
 }
 
@@ -34,12 +34,12 @@ impl MatchingOperations {
     }
 }
 
-/// Whether it goes no further without a person.
+/// Whether the operation goes no further without a person.
 pub fn is_stuck(operation: &Operation) -> bool {
     !operation.standing.queued && matches!(operation.state(), State::Uncertain | State::Held | State::TerminalFailed)
 }
 
-/// Fails, and says why, if there is none.
+/// Finds the operations that `id` names, as a key or as a resource. Fails, and says why, if there is none.
 pub fn named(ledger: &mut Ledger, providers: &Providers, id: &str) -> Result<MatchingOperations> {
     let key = ledger.key_typed(id)?;
     let (keyed, rows) = (ledger.operations_keyed(&key)?, ledger.rows_keyed(&key)?);

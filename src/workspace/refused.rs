@@ -16,7 +16,7 @@ pub struct Refused {
     pub site: Option<Text>,
 }
 
-/// For each route and provider.
+/// Returns one entry for each route and provider that has such requests.
 pub fn read(ledger: &mut Ledger, providers: &Providers, now: Time) -> Result<Vec<Refused>> {
     let by_hour = ledger.refusals(now.minus(Refusals::LAPSE))?.into_iter();
     let groups = by_hour.into_group_map_by(|hour| (hour.route.clone(), hour.provider.clone()));

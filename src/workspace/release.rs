@@ -1,4 +1,4 @@
-//! Which operations a person's word sends once more, for `replay --resend` and `ledger retry` alike.
+//! Which operations are sent once more when a person asks, for `replay --resend` and `ledger retry` alike.
 
 use crate::decision::{Certainty, Operation, Reason, Release, RunId, State};
 
@@ -28,7 +28,7 @@ impl Resend {
 #[derive(Clone, Copy)]
 pub struct Asked<'a> {
     pub states: &'a [Resend],
-    /// Narrows `states`.
+    /// If any are given, only operations with one of these reasons are meant.
     pub reasons: &'a [Reason],
 }
 
@@ -48,7 +48,7 @@ impl Asked<'_> {
 }
 
 /// Permission for one attempt, which overrules whatever has stopped the operation.
-pub fn leave_for(operation: &Operation, run: Option<RunId>) -> Release {
+pub fn release_for(operation: &Operation, run: Option<RunId>) -> Release {
     let standing = &operation.standing;
     let (lost, may_turn_back) =
         (standing.taken >= Some(Certainty::Accepted), standing.reason == Some(Reason::OlderSnapshot));

@@ -11,9 +11,9 @@ use crate::replay::Target;
 /// What a ledger knows of the rules that a target was given last.
 pub struct LastRules {
     rules: Rules,
-    /// It had rules under an older release, which did not store them.
+    /// The target had rules under an older release, which did not store them.
     is_lost: bool,
-    /// A provider that it has had events of, and that only some `--config` defines.
+    /// A provider that the target has had events of, but that this run has no definition for.
     undefined_provider: Option<Text>,
 }
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 pub use super::consult::LookupResult;
 use super::consult::{consult, known_to_table};
-use super::release::{Asked, leave_for};
+use super::release::{Asked, release_for};
 use crate::decision::{Event, Operation, Reason, Resolution, State};
 use crate::delivery::Text;
 use crate::identity::Effects;
@@ -16,7 +16,7 @@ use crate::replay::{Shell, variables};
 use crate::spool::Bodies;
 use crate::time::Time;
 
-/// An operation as it stands after a finding.
+/// What a lookup found, and the operation as it stands afterwards.
 pub struct Reconciled {
     pub operation: Operation,
     pub finding: LookupResult,
@@ -30,7 +30,7 @@ pub struct PersonDecision<'a> {
     pub note: &'a str,
 }
 
-/// The groups of some operations of one target, decided afresh.
+/// Loads the groups that these operations belong to, and decides them afresh. They must all be of one target.
 fn review(ledger: &mut Ledger, providers: &Providers, operations: &[Operation]) -> Result<Review> {
     let profile = ledger.profile_of(operations[0].target)?;
     let mut review = Review::of_operations(ledger, profile, providers, operations)?;
@@ -73,7 +73,7 @@ pub fn after_dead_runs(ledger: &mut Ledger, providers: &Providers) -> Result<()>
     Ok(())
 }
 
-/// Settles operations, and returns them as they then stand. Call it inside a plan.
+/// Settles operations, and returns them as they then stand. Call it inside a [`TransactionMode::Plan`] transaction.
 pub fn resolve(
     ledger: &mut Ledger,
     providers: &Providers,
@@ -102,8 +102,8 @@ pub fn resolve(
     })
 }
 
-/// Queues those of the operations that are still in a state that was asked for, for whichever run comes. Call
-/// it inside a plan.
+/// Queues, for any run to send, those of the operations that are still in a state that was asked for. Call it inside a
+/// [`TransactionMode::Plan`] transaction.
 pub fn retry(
     ledger: &mut Ledger,
     providers: &Providers,
@@ -115,13 +115,13 @@ pub fn retry(
         let attempts: HashMap<_, _> = operations.iter().map(|chosen| (chosen.id, chosen.standing.attempts)).collect();
         for at in places(review, operations) {
             let operation = review.conclusions.operations[at].clone();
-            // Another run has tried it since it was chosen, perhaps while a person was being asked.
+            // Skip an operation that another run has tried since it was chosen, perhaps while a person was being asked.
             if attempts.get(&operation.id).is_some_and(|before| *before != operation.standing.attempts) {
                 continue;
             }
             let Some(group) = asked.group(&operation) else { continue };
             let note = format!("ledger retry --state {group}");
-            review.record(operation.delivery, Event::Release(leave_for(&operation, None)), Some(note.into()), now);
+            review.record(operation.delivery, Event::Release(release_for(&operation, None)), Some(note.into()), now);
             released.push(operation);
         }
         review.decide();
@@ -188,8 +188,8 @@ fn ask(ledger: &mut Ledger, providers: &Providers, operation: &Operation, shell:
         let delivery = ledger.delivery_of(operation, providers)?;
         Ok((delivery.own_part(ledger.request(delivery.slot)?.unwrap_or_default()), delivery))
     })?;
-    // This is checked before the question is asked. A process that ends meanwhile may have done the work just after the
-    // answer.
+    // Check for a command that is still at work before asking, not after: one that ends in between may do the work just
+    // after the answer "absent".
     let at_work = ledger.command_lock(operation).objection()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let answer = runtime.block_on(shell.ask(&variables(std::slice::from_ref(operation), &delivery), request.body));

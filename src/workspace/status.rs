@@ -67,7 +67,7 @@ impl Outlet {
 }
 
 impl Status {
-    /// Of these targets, or with none named, of all.
+    /// Reads the status of the targets in `only`, or of all if that is empty.
     pub fn read(ledger: &mut Ledger, providers: &Providers, only: &[TargetId], listing: Listing) -> Result<Status> {
         settle::after_dead_runs(ledger, providers)?;
         ledger.transaction(TransactionMode::Read, |ledger| {
@@ -88,7 +88,7 @@ impl Status {
         })
     }
 
-    /// Each with its target, most pressing first.
+    /// Every target's groups, each with its target, most pressing first.
     pub fn groups(&self) -> Vec<(&TargetStatus, &BacklogGroup)> {
         let groups = self.targets.iter().flat_map(|target| target.groups.iter().map(move |group| (target, group)));
         groups.sorted_by_key(|(_, group)| urgency(group.pile)).collect()

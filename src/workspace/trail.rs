@@ -144,10 +144,12 @@ fn links(ledger: &mut Ledger, review: &Review, operation: usize) -> Result<Vec<L
     for change in changes {
         for d in review.copies(change) {
             let is_folded = conclusions.stands_for[change] == StandsFor::Folded(operation) && d.content != sent.content;
-            let (part, differences) = match id_of(d) {
-                id if id == id_of(sent) => (DeliveryRole::Sent, None),
-                _ if is_folded => (DeliveryRole::Folded, identity::differences(ledger, sent, d)?),
-                _ => (DeliveryRole::Copy, None),
+            let (part, differences) = if id_of(d) == id_of(sent) {
+                (DeliveryRole::Sent, None)
+            } else if is_folded {
+                (DeliveryRole::Folded, identity::differences(ledger, sent, d)?)
+            } else {
+                (DeliveryRole::Copy, None)
             };
             links.push(Link { delivery: d.clone(), part, differences });
         }

@@ -8,7 +8,7 @@ use crate::identity::Evidence;
 use crate::invocation::Invocation;
 use crate::text::{count, list, plural};
 
-/// More reasons than this are counted.
+/// How many reasons a finding spells out. The rest are only counted.
 const MOST_REASONS: usize = 5;
 
 pub(super) fn of(traced: Vec<Traced>, evidence: &Evidence, invocation: &Invocation) -> Followed {

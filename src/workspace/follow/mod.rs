@@ -23,7 +23,7 @@ use handover::{Traced, handover};
 /// Which changes to follow.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
-    /// Those of the resources that have something left undone or were missed, which is enough for findings.
+    /// Only the changes of resources that have something undone or missed, which is enough for findings.
     Unfinished,
     All,
 }
@@ -44,7 +44,7 @@ struct Likeness<'a> {
     sameness: Sameness,
     content: u64,
     modified: Option<Time>,
-    /// Only where the content does not tell changes apart.
+    /// Set only where the content does not tell changes apart.
     arrived: Option<Time>,
 }
 
@@ -65,7 +65,7 @@ impl Likeness<'_> {
 }
 
 impl Follower<'_> {
-    /// For evidence that is the ledger's own.
+    /// Says how far each change has got at each target, with findings. The evidence must come from this ledger.
     pub fn follow(&self, ledger: &mut Ledger, depth: Depth) -> Result<Followed> {
         let offers = if self.filter.resources.is_empty() {
             let wanted = |operation: &Operation| depth == Depth::All || is_unfinished(operation);
@@ -73,7 +73,7 @@ impl Follower<'_> {
             let mut rows =
                 operations.into_iter().map(|operation| (operation.target, operation.delivery.row)).collect_vec();
             if depth == Depth::Unfinished && !ledger.targets()?.is_empty() {
-                // A replay may have made up for these.
+                // Also follow the deliveries that their receiver missed, since a replay may have sent them since.
                 let missed = |d: &&Fingerprint| d.is_listed() || (d.answer.is_known() && !d.answer.acknowledged());
                 rows.extend(offered(ledger, self.evidence.deliveries.iter().filter(missed))?);
             }
@@ -92,7 +92,8 @@ impl Follower<'_> {
         Ok(findings::of(traced, self.evidence, self.invocation))
     }
 
-    /// For evidence from files, which the ledger may have sent.
+    /// Says how far each change has got, for evidence from files. Their deliveries are matched to the ledger's by
+    /// [`Likeness`].
     pub fn handovers(&self, ledger: &mut Ledger) -> Result<Vec<Handover>> {
         let deliveries = &self.evidence.deliveries;
         let resources = deliveries.iter().filter_map(|d| d.resource.as_deref()).unique().map(str::to_owned);

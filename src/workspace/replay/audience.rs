@@ -7,14 +7,14 @@ use itertools::Itertools;
 
 use crate::capture::Registration;
 use crate::delivery::Text;
-use crate::identity::{Filter, Fingerprint, Flow, Meant, RecordCounts, Rivals, Takes, rival_receivers};
+use crate::identity::{Filter, Fingerprint, Flow, Meant, RecordCounts, RivalReceivers, Takes, rival_receivers};
 use crate::ledger::Ledger;
 use crate::receiver::Receiver;
 use crate::replay::{Destination, Target};
 
-/// What the ledger knows of what a target takes.
+/// What the ledger holds that shows which providers and topics a target takes.
 #[derive(Default)]
-struct Known {
+struct KnownToLedger {
     listed: Vec<Registration>,
     flows: Vec<Flow>,
     addresses: Vec<Receiver>,
@@ -22,9 +22,10 @@ struct Known {
     providers: Vec<Text>,
 }
 
-impl Known {
-    fn read(ledger: &mut Ledger, target: &Target) -> Result<Known> {
-        let mut known = Known { listed: ledger.registrations()?, flows: ledger.flows()?, ..Known::default() };
+impl KnownToLedger {
+    fn read(ledger: &mut Ledger, target: &Target) -> Result<KnownToLedger> {
+        let mut known =
+            KnownToLedger { listed: ledger.registrations()?, flows: ledger.flows()?, ..KnownToLedger::default() };
         for id in ledger.targets_named(&target.name)? {
             known.addresses.extend(ledger.addresses(id)?);
             for provider in known.flows.iter().map(|flow| &flow.provider).unique() {
@@ -40,15 +41,15 @@ impl Known {
 #[derive(Default)]
 pub struct Audience {
     pub takes: Takes,
-    /// The flows that the filters select and the target does not get, and their records.
+    /// The flows that the filters select, but that the target does not get.
     pub left_out: BTreeSet<Flow>,
     pub left_out_records: RecordCounts,
-    /// Those that came in batches are counted apart, since the rest of their batch may go.
+    /// Elements of batches are not in `left_out_records`, since the rest of their batch may go.
     pub left_out_elements: usize,
-    /// Some of those may have been meant for the target after all.
+    /// Some of `left_out` may have been meant for the target after all.
     pub is_unsure: bool,
-    /// The target is new, and could stand for any one of these.
-    pub rivals: Rivals,
+    /// If this is not empty, the target is new and could stand for any one of these receivers.
+    pub rivals: RivalReceivers,
 }
 
 impl Audience {
@@ -69,7 +70,7 @@ impl Audience {
                 *selected.entry(flow).or_default() += usize::from(filter.selects(&d));
             }
         }
-        let mut known = ledger.map(|ledger| Known::read(ledger, target)).transpose()?.unwrap_or_default();
+        let mut known = ledger.map(|ledger| KnownToLedger::read(ledger, target)).transpose()?.unwrap_or_default();
         known.flows.extend(selected.keys().cloned());
         known.listed.extend(listed);
         selected.retain(|_, deliveries| *deliveries > 0);
@@ -98,7 +99,7 @@ impl Audience {
             left_out_records,
             left_out_elements,
             is_unsure,
-            rivals: Rivals::new(),
+            rivals: RivalReceivers::new(),
         })
     }
 }

@@ -30,7 +30,7 @@ pub(super) fn stand_ins(evidence: &Evidence, may_stand: impl Fn(usize) -> bool) 
     entries.into_iter().filter_map(stand_in).collect()
 }
 
-/// What is missing for something to stand for an entry.
+/// What is missing before a pulled record can be sent in place of a bodiless entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Lack {
     Pull,
@@ -40,7 +40,7 @@ pub enum Lack {
     Match,
 }
 
-/// One provider's entries that are left unsent for one lack.
+/// One provider's bodiless entries that are left unsent for the same reason.
 pub struct Bodiless {
     pub provider: &'static Provider,
     pub lack: Lack,
@@ -57,8 +57,10 @@ pub(super) fn group(evidence: &Evidence, entries: Vec<&Fingerprint>) -> Vec<Bodi
     let has_queue = evidence.deliveries.iter().any(|d| d.is_opaque() && d.resource.is_some());
     let lack = |d: &Fingerprint| {
         let has_pull = pulled.contains(&d.provider.name) || (d.provider == Providers::unknown() && !pulled.is_empty());
+        if !has_pull {
+            return Lack::Pull;
+        }
         match &d.provider.sending.queue_query {
-            _ if !has_pull => Lack::Pull,
             Some(query) if d.resource.is_none() && !has_queue => Lack::Queue(query),
             _ => Lack::Match,
         }

@@ -32,7 +32,7 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
     let join = Join::strict(&subjects, table);
     let credited: HashSet<_> = join.effects.iter().flatten().filter_map(|effect| effect.external_id.as_ref()).collect();
     let explained = found.iter().zip(&join.effects).filter(|(_, effects)| !effects.is_empty());
-    // A lane alone would not do, since the resources of batches share one.
+    // The lane alone does not identify a resource, since the resources of batches share one lane.
     let resource_of = |change: usize| (review.group.changes[change].lane, &review.group.changes[change].resource);
     let explained: HashSet<_> = explained.map(|(found, _)| resource_of(found.changes[0])).collect();
     // Whether this table can clear up a change that an earlier one left unclear: it must cover the change's time, or
@@ -62,7 +62,7 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
             let earlier = evidence.copies(change).find_map(|d| Some((id_of(d), review.facts.listed(id_of(d))?)));
             let listing = match (effect, earlier.map(|(_, listed)| listed)) {
                 (Some(effect), _) if place == cause => Listed::Found(effect.external_id.clone()),
-                // Under other keys, its row turns out to be another change's.
+                // The row that was once credited to this change is now credited to another, as after a change of keys.
                 (_, Some(Listed::Found(Some(id)))) if credited.contains(id) => Listed::Unclear,
                 (_, Some(Listed::Found(_))) => continue,
                 // The row may be this change's too. If later rules give it a key of its own, it must not be sent as if
@@ -85,7 +85,8 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
     is_joined
 }
 
-/// Whether the change is held for what the target may have done unseen, and the table would show all of that.
+/// Whether a missing row frees the change: it is held because the target may have acted on a request whose body the
+/// evidence lacks, and the table covers the time of every such request.
 fn lifts_hold(review: &Review, table: &Effects, change: usize) -> bool {
     let Group { changes, histories, .. } = &review.group;
     let operation = review.conclusions.stands_for[change].operation();

@@ -1,4 +1,4 @@
-//! One run of `replay`: make a plan, and then carry it out or say what that would come to.
+//! One run of `replay`: make a plan, and then carry it out or, in a dry run, predict its result.
 
 mod audience;
 mod bodiless;

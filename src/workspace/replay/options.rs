@@ -10,12 +10,12 @@ pub struct Replay<'a> {
     pub policy: Policy<'a>,
     /// The rules that the evidence was read with.
     pub rules: &'a Rules,
-    /// This run gave them. Otherwise they were the target's last ones when the run began.
+    /// `rules` were given to this run. Otherwise they are the ones that the target had when the run began.
     pub gives_rules: bool,
     pub filter: &'a Filter,
     pub effects: Option<&'a Effects>,
     pub resend: &'a [Resend],
-    /// Narrows `resend`.
+    /// If any are given, `resend` applies only to operations with one of these reasons.
     pub reasons: &'a [Reason],
     /// Forget a Retry-After that an earlier run got.
     pub unpause: bool,

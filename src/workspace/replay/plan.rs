@@ -17,7 +17,7 @@ use crate::time::Time;
 
 /// What a run is about.
 pub enum Selection {
-    /// Their requests are in the spool that the ledger has borrowed.
+    /// Deliveries read from files, by capture. Their requests are in the spool that the ledger has borrowed.
     Captures(Vec<Vec<Fingerprint>>),
     /// The ledger's own deliveries, already read.
     Stored(Vec<Fingerprint>),
@@ -63,7 +63,7 @@ impl Selection {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Storing {
     Now,
-    /// The plan is made on a read snapshot.
+    /// When the plan is carried out, since it is made on a read snapshot.
     Later,
 }
 
@@ -79,8 +79,8 @@ pub struct Plan {
     pub(super) released: Released,
 }
 
-/// The operations that a plan releases, each as it stood before. They go by their keys, since what is not stored yet gets
-/// other numbers when the plan is made again.
+/// The operations that a plan releases, each as it stood before. The map is by key, not id, since operations that are
+/// not stored yet get other ids when the plan is made again.
 pub(super) type Released = HashMap<Key, Standing>;
 
 impl Plan {
@@ -98,7 +98,8 @@ impl Plan {
         queued.map(|member| Planned { operation: &operations[*member], delivery: self.review.payload(*member) })
     }
 
-    /// With no filter, what other runs add to a resource's queue goes too, and keeps its order.
+    /// Which deliveries the run may send. With no filter that is all, so what other runs add to a resource's queue goes
+    /// too, in its order.
     pub(super) fn reach(&self, filter: &Filter) -> Reach {
         if filter.is_empty() {
             return Reach::default();
@@ -164,7 +165,7 @@ impl Replay<'_> {
         } else {
             let to_store = deliveries.iter().filter(|d| d.row.is_none() || d.improved).collect_vec();
             unstored = parallel::each(&to_store, |d| Fingerprint::clone(d));
-            // These are the rows that they will get, unless the ledger changes first.
+            // Give the new deliveries the rows that they will get when stored, unless the ledger changes first.
             deliveries.iter_mut().filter(|d| d.row.is_none()).zip(first_new..).for_each(|(d, row)| d.row = Some(row));
         }
         let is_selected = |d: &Fingerprint| self.filter.selects(d);
@@ -191,7 +192,7 @@ impl Replay<'_> {
         self.release(&mut plan, ledger.own_run(), shown);
         plan.decide(self.filter);
         let mut checked = HashSet::default();
-        while self.turn_away(ledger, &mut plan, &mut checked)? {
+        while self.rule_out_unsendable(ledger, &mut plan, &mut checked)? {
             plan.decide(self.filter);
         }
         let reviewed: HashSet<DeliveryId> =
@@ -236,17 +237,19 @@ impl Replay<'_> {
         let live = self.live_providers(ledger, review)?;
         let is_wanted = |d: &Fingerprint| d.given.is_some() && self.filter.selects(d);
         let is_offered = |at: usize| is_wanted(&evidence.deliveries[at]) && trust.admits(&evidence.deliveries[at]);
-        // Offered, these would be held for a body that nobody can supply.
+        // Bodiless entries that a pulled state stands for are not offered, or they would be held for ever for a body.
         let replaced: HashSet<DeliveryId> =
             bodiless::stand_ins(evidence, is_offered).into_keys().map(|at| id_of(&evidence.deliveries[at])).collect();
         let mut events = Vec::new();
         for change in (0..evidence.changes.len()).sorted_by_cached_key(|change| review.group.changes[*change].position)
         {
             for d in evidence.copies(change).filter(|d| is_wanted(d) && !replaced.contains(&id_of(d))) {
-                let offer = match d.witness {
-                    _ if d.test && live.contains(d.provider.name.as_str()) => Offer::AmongLive,
-                    Witness::EventList if self.filter.is_bounded_in_time() => Offer::Bounded,
-                    _ => Offer::Replayed,
+                let offer = if d.test && live.contains(d.provider.name.as_str()) {
+                    Offer::AmongLive
+                } else if d.witness == Witness::EventList && self.filter.is_bounded_in_time() {
+                    Offer::Bounded
+                } else {
+                    Offer::Replayed
                 };
                 let is_forged = d.given == Some(Verdict::Invalid) && !d.signature.verdict.is_genuine();
                 let event = match review.facts.admission(id_of(d)).map(|fact| &fact.event) {
@@ -281,8 +284,8 @@ impl Replay<'_> {
         Ok(live)
     }
 
-    /// On a resume, this run's secrets may serve where an earlier run's did not. A ledger may also have
-    /// queued what is no delivery, such as a login.
+    /// On a resume, offers again what an earlier run could not verify or sign, if this run's secrets may. Also marks as
+    /// unsendable what was offered but is no delivery, such as a login.
     fn offer_again(&self, ledger: &mut Ledger, review: &mut Review) -> Result<()> {
         let mut deliveries = review.evidence.deliveries.clone();
         intake::sift_stored(&mut deliveries, ledger, &self.filter.receivers)?;
@@ -305,9 +308,14 @@ impl Replay<'_> {
         Ok(())
     }
 
-    /// Finds beforehand what the engine would find just before each attempt, so that the plan is true.
-    /// Says whether it found anything.
-    fn turn_away(&self, ledger: &mut Ledger, plan: &mut Plan, checked: &mut HashSet<DeliveryId>) -> Result<bool> {
+    /// Records what the engine would otherwise find just before each attempt, such as a delivery that is too old or
+    /// cannot be signed, so that the plan is true. Returns whether it recorded anything.
+    fn rule_out_unsendable(
+        &self,
+        ledger: &mut Ledger,
+        plan: &mut Plan,
+        checked: &mut HashSet<DeliveryId>,
+    ) -> Result<bool> {
         let (review, policy, now) = (&plan.review, self.policy, Time::now());
         let operations = &review.conclusions.operations;
         let is_open =

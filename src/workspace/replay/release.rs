@@ -1,10 +1,10 @@
-//! What a run sends once more, by a person's word.
+//! Releases the operations that `--resend` or `--idempotent-target` asks to send once more.
 
 use super::plan::Released;
 use super::{Plan, Replay};
 use crate::decision::{Event, Release, RunId, State};
 use crate::time::Time;
-use crate::workspace::release::{Asked, leave_for};
+use crate::workspace::release::{Asked, release_for};
 
 impl Replay<'_> {
     pub(super) fn release(&self, plan: &mut Plan, run: RunId, shown: Option<&Released>) {
@@ -12,14 +12,16 @@ impl Replay<'_> {
         for member in plan.members.clone() {
             let operation = &plan.review.conclusions.operations[member];
             let standing = &operation.standing;
-            // A yes to a plan is for what it listed. Another run may have sent this since, or made it uncertain.
+            // A person's yes covers only what the plan showed. Another run may since have sent this, or made it
+            // uncertain.
             let is_approved = shown.is_none_or(|shown| shown.get(&operation.key) == Some(standing));
             if standing.queued || !is_approved {
                 continue;
             }
-            let leave = leave_for(operation, Some(run));
+            let release = release_for(operation, Some(run));
             let group = asked.group(operation);
-            // A part of a batch goes under a new Idempotency-Key, which only a person's word can allow.
+            // Part of a batch goes under a new Idempotency-Key, so the target cannot dedupe it. Only `--resend` allows
+            // that.
             let is_named_element = group.is_some() && operation.delivery.element > 0;
             let deduped = self.policy.idempotent
                 && !is_named_element
@@ -27,10 +29,10 @@ impl Replay<'_> {
                 && !self.policy.is_too_old(operation, plan.review.payload(member), now);
             let note = match group {
                 Some(group) => format!("--resend {group}"),
-                None if deduped && !leave.may_turn_back => "--idempotent-target".to_owned(),
+                None if deduped && !release.may_turn_back => "--idempotent-target".to_owned(),
                 None => continue,
             };
-            let release = Release { deduped, ..leave };
+            let release = Release { deduped, ..release };
             plan.released.insert(operation.key.clone(), standing.clone());
             plan.review.record(operation.delivery, Event::Release(release), Some(note.into()), now);
         }

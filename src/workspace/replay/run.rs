@@ -1,4 +1,4 @@
-//! Carries out a plan, or says what that would come to.
+//! Carries out a plan, or predicts its result.
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -14,12 +14,12 @@ use crate::time::Time;
 /// A plan that was made on a read snapshot.
 pub struct Rehearsal {
     plan: Plan,
-    /// What a run would come to if the target took everything.
+    /// The result that a run would have if the target took everything.
     pub summary: Summary,
 }
 
 impl Replay<'_> {
-    /// The summary has the resource's status for the first `listed` operations.
+    /// Plans without writing anything. The summary has the resource's status for the first `listed` operations.
     pub fn rehearse(&self, ledger: &mut Ledger, selection: Selection, listed: usize) -> Result<Rehearsal> {
         ledger.transaction(TransactionMode::Read, |ledger| {
             let plan = self.plan(ledger, selection, Storing::Later, None)?;
@@ -34,7 +34,8 @@ impl Replay<'_> {
         })
     }
 
-    /// `progress` hears of each operation that changes, and first of how many are queued.
+    /// Plans and sends. `progress` is called with the number of operations queued at the start, and those that have
+    /// just changed.
     pub fn run(
         &self,
         ledger: &mut Ledger,
@@ -62,7 +63,8 @@ impl Replay<'_> {
         if !is_local && queued > 0 {
             let (policy, target) = (self.policy, plan.review.profile.id);
             let mut planned = PlannedQueues::default();
-            // A command is told what the ledger has on its delivery, and takes far longer than reading that.
+            // Commands take their queues from the ledger: they are told what it has on the delivery, and running one
+            // takes far longer than reading that.
             if queued == queued_in_ledger && !policy.runs_commands() {
                 planned = PlannedQueues::new(plan.queued_with_deliveries(), ledger.rewrites());
             }
@@ -104,7 +106,7 @@ impl Replay<'_> {
         Ok((plan, summary))
     }
 
-    /// Other runs may have done some of the work, and this one's unused releases end with it.
+    /// Withdraws this run's unused releases, and updates the summary with what other runs have done meanwhile.
     fn wind_up(&self, ledger: &mut Ledger, plan: &Plan, summary: &mut Summary) -> Result<()> {
         let open =
             summary.operations.values().filter(|operation| !operation.state().is_done() || operation.standing.queued);
@@ -131,7 +133,7 @@ impl Replay<'_> {
     }
 }
 
-/// The ledger is its own target, and takes everything.
+/// For a local target: records each waiting operation as accepted, and sends nothing.
 fn apply_locally(ledger: &Ledger, plan: &mut Plan, summary: &mut Summary) {
     let waiting = plan.queued().filter(|operation| operation.standing.is_waiting()).cloned().collect_vec();
     let (applied, now) = (AttemptResult::applied_locally(), Time::now());

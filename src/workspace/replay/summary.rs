@@ -1,4 +1,4 @@
-//! Accounts for every delivery that a run read, and every operation that they came to.
+//! Accounts for every delivery that a run read, and every operation made of them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -118,8 +118,9 @@ pub struct Fold {
 pub struct Summary {
     /// Oldest first.
     pub operations: IndexMap<OperationId, Operation, RandomState>,
-    /// Operations that this run made an attempt for, and those of them that the target took.
+    /// The operations that this run made an attempt for.
     pub attempted: HashSet<OperationId>,
+    /// Those of `attempted` that the target took.
     pub sent: HashSet<OperationId>,
     pub attempts: usize,
     /// What the run was given. A batch counts once here, and has an outcome for each element, unless it is refused.
@@ -127,22 +128,23 @@ pub struct Summary {
     outcomes: Vec<DeliveryOutcome>,
     /// For a plan, the status that each payload gives its resource.
     statuses: HashMap<DeliveryId, Text>,
-    /// The deliveries that were refused for their signature, and how many changes that leaves unsent.
+    /// How many deliveries were refused for their signature, by verdict.
     pub refusals: BTreeMap<Verdict, usize>,
+    /// How many changes those refusals leave unsent.
     pub refused_changes: usize,
-    /// Those that were refused for having no whole body, which no secret could verify.
+    /// The deliveries that were refused for having no whole body, which no secret could verify.
     pub bodiless: Vec<Bodiless>,
-    /// How many changes go now that earlier rules had folded into another.
+    /// How many of the queued changes were folded into another under earlier rules.
     pub unfolded: usize,
     /// How many operations a person has released although the target may have had them.
     pub repeated: usize,
     pub doubled: Vec<Doubled>,
     pub folded_changes: usize,
     pub folds: Vec<Fold>,
-    /// Providers that may yet send some of these again by themselves.
+    /// The providers that may yet retry some of the queued changes by themselves, each with its schedule.
     pub still_retrying: BTreeSet<(&'static str, Option<&'static str>)>,
     pub stop: Option<Stop>,
-    /// Only what was planned earlier was asked for.
+    /// The run had no input, and only continues what earlier runs planned.
     pub resumed: bool,
 }
 
@@ -259,7 +261,7 @@ impl Summary {
         self.operations.values().k_smallest_by_key(most.min(self.operations.len()), order).collect()
     }
 
-    /// For a plan: as though the target took every operation that waits.
+    /// For a rehearsal: updates the summary as though the target took every waiting operation.
     pub(super) fn suppose_accepted(&mut self) {
         for operation in self.operations.values_mut().filter(|operation| operation.standing.is_waiting()) {
             let event = Event::Result(Outcome::Accepted, None);
@@ -281,7 +283,7 @@ impl Summary {
         (self.attempts, self.statuses, self.stop) = Default::default();
     }
 
-    /// Takes an operation's new state, and the outcome of the attempt that led to it, if one did.
+    /// Records an operation's new state, and the outcome of the attempt that led to it, if one did.
     pub(super) fn note(&mut self, operation: Operation, outcome: Option<Outcome>) {
         if let Some(outcome) = outcome {
             self.attempts += 1;
@@ -297,7 +299,7 @@ impl Summary {
         }
     }
 
-    /// Takes what the ledger now has for these ids. One that it no longer has was folded into another.
+    /// Replaces the operations with these `ids` by the `current` ones. One that is missing was folded into another.
     pub(super) fn refresh(&mut self, ids: &[OperationId], current: Vec<Operation>) {
         let mut gone: HashSet<OperationId> = ids.iter().copied().collect();
         for operation in current {
@@ -307,7 +309,7 @@ impl Summary {
         self.operations.retain(|id, _| !gone.contains(id));
     }
 
-    /// Operations that were sent, but for no delivery that this run read.
+    /// The keys of operations that this run sent although none of their deliveries was in its input.
     pub fn sent_besides(&self) -> Vec<&Text> {
         let read: HashSet<_> = self.outcomes.iter().filter_map(|outcome| outcome.operation()).collect();
         let besides = |operation: &&Operation| {
@@ -330,8 +332,8 @@ impl Summary {
         self.count(|state| !state.is_done() && state != State::Ignored) > 0
     }
 
-    /// The counts add up to the deliveries read, with a batch that is not refused as its elements; on a resume, to the
-    /// operations.
+    /// The count for each line of the report. They add up to the deliveries read, where a batch that is not refused
+    /// counts as its elements. On a resume, they add up to the operations.
     pub fn tally(&self) -> BTreeMap<SummaryLine, usize> {
         let of_operation = |id: OperationId| match self.operations[&id].state() {
             State::Accepted | State::Succeeded if self.sent.contains(&id) => SummaryLine::Sent,
@@ -386,7 +388,7 @@ impl Summary {
         groups.sorted_by_key(|group| (ORDER.iter().position(|state| *state == group.state), group.reason)).collect()
     }
 
-    /// Of a rehearsal: whether the real run could make a request.
+    /// For a rehearsal: whether the real run could make a request.
     pub fn may_send(&self) -> bool {
         !self.sent.is_empty() || self.operations.values().any(|operation| operation.standing.queued)
     }
@@ -415,7 +417,8 @@ fn retry_schedule(provider: &'static Provider) -> (&'static str, Option<&'static
     (provider.title(), provider.sending.schedule.as_deref())
 }
 
-/// No provider here retries for longer than thirty days.
+/// Whether the provider may still retry the delivery by itself. One with no answer on record counts for thirty days,
+/// the longest that any provider retries.
 fn may_still_retry(d: &Fingerprint, now: Time) -> bool {
     let recent = d.at().is_none_or(|at| at.plus(std::time::Duration::from_secs(30 * 86_400)) > now);
     d.provider.sending.retries == Retries::Automatic
