@@ -95,7 +95,8 @@ pub fn line_ends(body: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     [unix, windows].into_iter()
 }
 
-/// Whether this is spelled just as PostgreSQL's jsonb and MySQL's JSON type print any document.
+/// Whether the JSON is spelled as PostgreSQL's jsonb and MySQL's JSON type print it: spaced, with keys sorted by
+/// length. Such a body is probably not the bytes that were sent.
 pub fn is_database_json(text: &[u8]) -> bool {
     fn sorted(value: Value) -> bool {
         let keys = value.children().map(|child| (child.key().len(), child.key()));

@@ -20,9 +20,9 @@ pub struct Problem {
     pub place: Place,
     /// What is wrong, and then what to do.
     pub cause: String,
-    /// Nothing says that this was ever meant as evidence.
+    /// The input may never have been meant as evidence. See [`ParsedChunk::stray`].
     pub stray: bool,
-    /// As much of its request as could be read, if that may show it to be other traffic and so no error.
+    /// As much of the request as could be read. If that shows it to be other traffic, the problem is no error.
     pub request: Option<Box<Request>>,
 }
 
@@ -118,9 +118,9 @@ impl<'o> ParsedChunk<'o> {
         }
     }
 
-    /// Says which request the last problem is about.
+    /// Attaches a request to the last problem, so that the problem can be dropped if the request is other traffic.
     pub fn concerns(&mut self, mut request: Request) {
-        // Enough of a body for a provider to be recognised by it.
+        // A small body is kept, since a provider may be recognised by it.
         if request.body.len() > 64 << 10 {
             request.body = Default::default();
         }
@@ -141,7 +141,7 @@ impl<'o> ParsedChunk<'o> {
             + self.found.problems.len()
     }
 
-    /// A reader stops when this holds, and `finish` reports it.
+    /// Whether the chunk has passed a limit. A reader must then stop, and `finish` reports it.
     pub fn is_full(&self) -> bool {
         self.records() > MAX_AT_ONCE || self.found.body_bytes > MAX_BODIES_AT_ONCE
     }
@@ -181,18 +181,18 @@ impl<'o> ParsedChunk<'o> {
         self.found.notices.push(format!("{}: {text}", self.file));
     }
 
-    /// Says that something is left out, so that no all-clear can be given.
+    /// Records a gap in the evidence, so that no all-clear can be given.
     pub fn omission(&mut self, text: &str) {
         self.found.gaps.push(format!("Something is missing from {}: {text}.", self.file));
     }
 
-    /// Says that the work on an event may have failed, though no answer shows it.
+    /// Records a gap: the work on an event may have failed, though no answer shows it.
     pub fn logged_error(&mut self, spot: Spot, event: &str, circumstance: &str) {
         let place = self.place(spot);
         self.found.gaps.push(format!("The error at {place} names {event}, {circumstance}; its work may not be done."));
     }
 
-    /// Says that no request gets any of these answers, since each could be another's.
+    /// Records a gap: these answers are given to no request, since the log does not show which is whose.
     pub fn overlap(&mut self, spot: Spot, answers: impl Iterator<Item = Answer>) {
         let (place, answers) = (self.place(spot), text::list(answers.map(|answer| answer.to_string()).unique()));
         self.found.gaps.push(format!(
@@ -207,9 +207,9 @@ pub type ParseJob = Box<dyn FnOnce(&mut ParsedChunk) + Send>;
 pub struct Sink<'s> {
     pub options: &'s Options,
     pub file: &'s str,
-    /// Where the file is, though it may be packed.
+    /// The file's real path. The bytes there may be compressed, and for a zip's entry no such file exists.
     pub path: &'s Path,
-    /// Asked for by name, and not merely found in a folder.
+    /// The user named the file itself, and not just a folder that holds it.
     pub named: bool,
     pub usage: &'s Usage,
     pub emit: &'s mut dyn FnMut(ParseJob),
@@ -226,7 +226,7 @@ impl<'s> Sink<'s> {
         self.submit(move |chunk| chunk.found = found);
     }
 
-    /// For a reader that does not go through the stream, which would end by itself at a limit.
+    /// Whether the limits allow more to be read. Only a reader that bypasses the stream, as SQLite's does, need ask.
     pub fn may_go_on(&self) -> bool {
         self.usage.check().is_ok()
     }

@@ -34,7 +34,7 @@ pub fn plain(text: &[u8]) -> Cow<'_, [u8]> {
 }
 
 fn push_with_spaces(line: &[u8], out: &mut Vec<u8>) {
-    // Beside ordinary spaces, a single no-break one between two words was typed, as in "10 €".
+    // In a line that has ordinary spaces too, a single no-break space after a word was typed, as in "10 €", and stays.
     let has_ordinary_spaces = line.trim_ascii().contains(&b' ');
     let (mut rest, mut open_quote, mut previous, mut in_json) = (line, None, b' ', false);
     while let [byte, after @ ..] = rest {
@@ -49,7 +49,8 @@ fn push_with_spaces(line: &[u8], out: &mut Vec<u8>) {
             }
         }
         match (*byte, open_quote) {
-            // A stray quote in the words before it must not turn the strings of the JSON inside out.
+            // JSON starts here. Forget any stray quote before it, or its strings would be taken for what lies between
+            // them.
             (b'{', _) if !in_json && after.trim_ascii_start().starts_with(b"\"") => {
                 open_quote = None;
                 in_json = true;

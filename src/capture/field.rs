@@ -40,7 +40,7 @@ pub enum Field {
     Headers,
     Body,
     BodyBase64,
-    /// Says that `body` is in base64.
+    /// A flag that `body` is in base64.
     IsBase64,
     /// A whole HTTP request, in base64.
     RawBase64,
@@ -53,7 +53,8 @@ pub enum Field {
     DurationS,
     DurationNs,
     Error,
-    /// The sender's own word on an attempt. Where it tells of no answer, the status is one that it made up.
+    /// The sender's own description of an attempt. Where that says that no answer came, the status beside it is made
+    /// up.
     SenderError,
     /// The receiver's own word for what became of the request, such as "processed".
     Outcome,
@@ -67,7 +68,7 @@ pub enum Field {
     Witness,
     /// The time is that of the request's end.
     TimeIsEnd,
-    // Of effects.
+    // The rest are fields of a table of effects.
     Key,
     Resource,
     ExternalId,
@@ -127,7 +128,7 @@ pub const EFFECT_NAMES: [(Field, &str); 5] = [
     (Field::Status, "status state"),
 ];
 
-/// `X-Request_ID` and `xRequestId` are one name.
+/// A name in lower case and without punctuation, so that `X-Request_ID` and `xRequestId` are equal.
 pub fn normal(name: &[u8]) -> CompactString {
     text::lossy(&letters(name).collect::<SmallVec<[u8; 32]>>()).into()
 }

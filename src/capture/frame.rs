@@ -123,14 +123,14 @@ pub fn first_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
 pub enum Step {
     /// The record goes on past the end of the buffer.
     More,
-    /// So many bytes are dealt with.
+    /// This many bytes were consumed.
     Took(usize),
 }
 
 pub type Outcomes = Vec<(Spot, Result<Delivery, String>)>;
 
-/// For formats that must be parsed to find where a record ends. `step` gets the unread bytes,
-/// whether they are the last, and their place. The newest outcome stays open to it.
+/// Reads a format that must be parsed to find where a record ends. `step` gets the unread bytes, whether the input ends
+/// with them, and their place. The newest result is kept back, so that `step` can still add an answer to it.
 pub fn steps(
     input: &mut dyn Read,
     sink: &mut Sink,

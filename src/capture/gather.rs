@@ -1,5 +1,5 @@
-//! Puts the chunks together again, and judges each file as a whole. One that holds nothing of ours is no
-//! evidence, and its lines are not each an error.
+//! Puts the chunks together again, and judges each file as a whole. A file with no record at all is skipped, or gets
+//! one error, and not an error for each line.
 
 use std::sync::Arc;
 
@@ -28,7 +28,7 @@ pub struct DigestedChunk<T> {
     pub input: usize,
     pub order: usize,
     pub deliveries: usize,
-    /// Of those, the ones that a provider's own records tell of.
+    /// How many of the deliveries were not recorded by their receiver, such as those in a provider's own log.
     pub reported: usize,
     pub digested: T,
     pub found: Found,
@@ -63,7 +63,8 @@ pub fn gather<T>(
             all.append(found);
             continue;
         }
-        // Every file has one chunk, and a table's reader adds another. A header alone says that nothing was done.
+        // A table of effects with only a header is valid, and says that nothing was done. It is known by its second
+        // chunk: every file gets an empty one, and a table's reader adds another.
         let is_table_of_no_effects = options.effects && own_digests.len() > 1;
         if !input.named {
             skipped.push(input.name.clone());
@@ -81,7 +82,7 @@ pub fn gather<T>(
         all.notices.push(skipped_notice(&skipped, options));
     }
     for problem in empty {
-        // A log that was just rotated is empty, and spoils nothing beside others.
+        // An empty file is no error if others hold evidence, since a log that was just rotated is empty.
         if captures.is_empty() {
             all.problems.push(problem.with("check that the export or download finished"));
         } else {
@@ -115,7 +116,7 @@ fn shortened(gaps: Vec<String>) -> Vec<String> {
 
 /// What a file with no record held instead, if anything.
 fn why_no_evidence(file: &Arc<str>, found: &Found, options: &Options) -> Option<Problem> {
-    // The one that lists what can be read helps most.
+    // Prefer a problem that lists the formats that can be read, since it helps most.
     if let Some(problem) = found.problems.iter().min_by_key(|problem| !problem.cause.contains(remedy::READABLE)) {
         return Some(Problem { request: None, ..problem.clone() });
     }

@@ -27,7 +27,7 @@ pub fn start_line(text: &[u8]) -> Option<Start<'_>> {
     }
 }
 
-/// Where the next message starts. Nothing need part it from the body before it.
+/// Where the next message starts. That may be right after the body before it, with no line end between.
 pub fn next_start(text: &[u8]) -> Option<usize> {
     memchr::memmem::find_iter(text, b"HTTP/").find_map(|version| {
         let target = text[..version].strip_suffix(b" ").and_then(|before| memchr::memrchr(b' ', before));

@@ -104,7 +104,8 @@ impl LogFormat {
         plain.into()
     }
 
-    /// nginx escapes a carriage return in a value, so a bare one is an editor's line end.
+    /// The byte at which a line is split further. Where nginx escapes values, a bare carriage return is an editor's
+    /// line end.
     pub fn line_end(&self) -> u8 {
         if self.escape == Escape::None { b'\n' } else { b'\r' }
     }

@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// Records that one command keeps in memory.
 const MAX_RECORDS: u64 = 10_000_000;
-/// Records in one line or document. Up to this many are also read whatever their size.
+/// Records in one line or document. The limits on density also apply only beyond this many records.
 pub const MAX_AT_ONCE: usize = 250_000;
 /// The bodies of one line or document, once their own gzip is off.
 pub const MAX_BODIES_AT_ONCE: usize = 256 << 20;
-/// A real request has a time or an id of its own, which no compression removes.
+/// The fewest bytes that a record takes on average when compressed. A real one has a time or an id of its own, which
+/// compression cannot remove.
 const MIN_PACKED_BYTES: u64 = 4;
 const MIN_REQUEST_BYTES: u64 = 32;
 /// Records of one file that could not be read, after which the rest of it is not tried.

@@ -3,7 +3,7 @@
 use crate::delivery::{Place, Text};
 use crate::time::Time;
 
-/// Secrets, which some lists hold, are never read.
+/// An entry of a provider's list of webhooks. Some lists hold secrets, which are never read.
 #[derive(Clone, Debug)]
 pub struct Registration {
     pub provider: Text,
@@ -16,8 +16,8 @@ pub struct Registration {
     pub active: Option<bool>,
     /// The host of the shop that listed it.
     pub source: Option<Text>,
-    /// Registrations of different scopes, such as live and test, never get the same event. One that is in
-    /// several has a line for each.
+    /// Registrations of different scopes, such as live and test, never get the same event. Several scopes are separated
+    /// by line feeds.
     pub scope: Text,
     /// Its filter, where it gets only some events of its topics.
     pub narrowing: Option<Text>,
@@ -38,7 +38,7 @@ impl Registration {
 /// A registration that its list shows not to be sending.
 #[derive(Clone, Debug)]
 pub struct SwitchedOff {
-    /// That of its [`Registration`].
+    /// The same place as its [`Registration`] has.
     pub place: Place,
     pub id: Text,
     /// The list's own word, such as `paused` or `disabled`.
@@ -54,8 +54,8 @@ pub struct Effect {
     pub resource: Option<Text>,
     pub external_id: Option<Text>,
     pub at: Option<Time>,
-    /// False for a row of an events table that is pending or failed, which still shows the period.
-    /// `None` for a status that could mean either, such as "processing" or "cancelled".
+    /// `Some(false)` for a pending or failed row, which still shows what period the table covers. `None` for a status
+    /// that could mean either, such as "processing" or "cancelled".
     pub done: Option<bool>,
     /// Not done, but it may yet be.
     pub pending: bool,
@@ -78,7 +78,7 @@ pub struct QueueRow {
 pub enum QueueTime {
     /// The second in which the attempt ended.
     Ended(Time),
-    /// The export says only that the attempt was no earlier.
+    /// When the attempt was scheduled. It may have been made later.
     Due(Time),
 }
 

@@ -64,15 +64,15 @@ struct Task {
     input: usize,
     order: usize,
     file: Arc<str>,
-    /// How much was read for it.
+    /// How many bytes were read since the task before it.
     bytes: u64,
     /// How many records of its file could not be read.
     unreadable: Arc<AtomicUsize>,
     job: ParseJob,
 }
 
-/// `digest` gets each chunk with its number in the order written, from 0. The error is for
-/// evidence that passes a limit as a whole, of which nothing may be used.
+/// Reads the files, and calls `digest` on any thread with each chunk's number, from 0 in the order written, and its
+/// deliveries. It fails only if the evidence as a whole passes a limit, and then none of it may be used.
 pub fn read<T: Send>(
     paths: &[PathBuf],
     options: &Options,
@@ -142,14 +142,14 @@ fn cut_into_tasks(files: &[EvidenceFile], options: &Options, usage: &Usage, spaw
     inputs
 }
 
-/// Runs the tasks that `produce` makes on this thread.
+/// Calls `produce` on this thread, and runs the tasks that it makes in the pool.
 fn run_in_pool(produce: impl FnOnce(&mut dyn FnMut(Task)), run: &(impl Fn(Task) + Sync)) {
     let running = &AtomicUsize::new(0);
     let backlog = 4 * rayon::current_num_threads();
     rayon::in_place_scope(|scope| {
         produce(&mut |task| {
-            // With the pool behind, the reader helps instead of reading further ahead. It also takes
-            // each very long record itself, so that only one is in memory at a time.
+            // When the pool falls behind, this thread runs the task instead of reading further ahead. It also runs each
+            // very long record itself, so that only one is in memory at a time.
             if running.load(Ordering::Relaxed) >= backlog || task.bytes > frame::LARGEST_READ as u64 {
                 return run(task);
             }

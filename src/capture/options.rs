@@ -18,7 +18,7 @@ pub struct Options {
     pub done_when: Vec<DoneWhen>,
     /// Which tables of an SQLite file to read.
     pub tables: Vec<String>,
-    /// Headers that are held apart. With any, each file is one body.
+    /// Headers that the user gave separately. If there are any, each file is one body.
     pub headers: Headers,
     pub senders: Arc<dyn Senders>,
     pub bare: Bare,

@@ -13,7 +13,7 @@ pub struct ListPage {
     pub file: Arc<str>,
     /// The member that holds its records. It is empty for a bare array.
     pub list: Text,
-    /// Tells lists of the same name apart. An empty page does not show it.
+    /// The shape and source of its records, which tell lists of the same name apart. `None` for an empty page.
     pub of: Option<Text>,
     pub number: Option<u32>,
     pub next: Next,
@@ -23,7 +23,7 @@ pub struct ListPage {
 pub enum Next {
     None,
     Promised,
-    /// It has so many records of this kind, which is what a page of its API holds.
+    /// The page does not say, but has exactly as many records as a full page: that number, and what they are called.
     Likely(usize, &'static str),
 }
 

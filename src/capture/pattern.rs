@@ -14,7 +14,7 @@ use super::field::MappedTo;
 #[derive(Clone, Debug)]
 pub struct Pattern {
     regex: Regex,
-    /// By the number of the group.
+    /// The field that each group fills, by the group's number.
     targets: Vec<Option<MappedTo>>,
 }
 
@@ -64,7 +64,7 @@ struct PatternFile {
     prefix: Vec<PatternText>,
 }
 
-/// Its name and example are for the reader, and for the test below.
+/// An entry of patterns.toml. Its `name` there is only for people, and its `example` for the test below.
 #[derive(Deserialize)]
 struct PatternText {
     #[serde(default)]

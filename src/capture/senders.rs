@@ -1,4 +1,4 @@
-//! What a reader asks of the providers, which are defined above it.
+//! What readers need to know of providers. It is a trait because `provider` is a layer above `capture`.
 
 use crate::delivery::{Delivery, Headers, Text};
 use crate::document::Value;
@@ -12,9 +12,9 @@ pub struct Mention {
 pub trait Senders: Send + Sync {
     /// The provider that recognises a payload by itself.
     fn of_payload(&self, payload: Value) -> Option<Text>;
-    /// The provider of a resource, which its API gives in the same form as its webhooks.
+    /// The provider of a resource. Its API gives the same JSON as its webhooks, so this alone shows no delivery.
     fn of_resource(&self, resource: Value) -> Option<Text>;
-    /// Whether the provider that the user named finds an id of its own in this.
+    /// Whether the provider that `--provider` names finds one of its ids in the payload.
     fn suits_named(&self, payload: Value) -> bool;
     fn recognise(&self, headers: &Headers) -> bool;
     fn mention(&self, text: &[u8]) -> Option<Mention>;

@@ -1,6 +1,6 @@
 //! Splits bash text into words. Nothing is ever expanded or run.
 
-/// Far more than the most headers take. Past it, words are no longer kept.
+/// Far more words than the largest allowed set of headers needs. Words past this limit are dropped.
 pub const MAX_WORDS: usize = 10_000;
 
 #[derive(Default)]

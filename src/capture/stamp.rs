@@ -18,14 +18,14 @@ const STAMP: &str = r"(?x-u)
     (?: \ (?P<year>20\d\d)\b )?
     (?: \ ?(?P<offset> Z\b | [+-]\d\d:?\d\d | UTC | GMT(?:[+-]\d{4})? ) | \ (?P<zone>[A-Z][a-z]+/[A-Za-z_/]+) )?";
 
-/// Whether the line has a clock near its start. It is far quicker than reading one.
+/// Whether the line has a clock, such as `10:43:32`, near its start. This is far quicker than parsing a time.
 pub fn shows(line: &[u8]) -> bool {
     let near = &line[..line.len().min(64)];
     memchr::memchr_iter(b':', near)
         .any(|at| matches!(near[at..], [_, b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', ..]))
 }
 
-/// `text` is a Unix time, or the start of a line. Syslog's time has no year, and so is none.
+/// Parses the time in `text`, which is a Unix time or the start of a line. Syslog's time has no year, and gives `None`.
 pub fn read(text: &[u8], calendar: &Calendar) -> Result<Option<(Time, TimeResolution)>, TimeError> {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(STAMP).expect("the tests use it"));
     let text = &crate::text::replace(&text[..text.len().min(REACH)], NO_BREAK_SPACE, b" ");

@@ -21,9 +21,9 @@ pub struct EvidenceFile {
 #[derive(Clone)]
 pub struct Input {
     pub name: Arc<str>,
-    /// The same however the path was spelled.
+    /// The canonical path, which is the same however the user spelled it.
     pub real: PathBuf,
-    /// Asked for by name, so that not being evidence is an error.
+    /// The user named the file itself, so it is an error if it holds no evidence.
     pub named: bool,
 }
 

@@ -68,13 +68,14 @@ impl Dialect {
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(self.delimiter).quoting(self.quoting).has_headers(false).flexible(true);
         if !self.quoting {
-            // These tools leave a carriage return inside a cell as it is.
+            // `mysql -B` and the like leave a carriage return inside a cell as it is, so only a line feed ends a row.
             builder.terminator(csv::Terminator::Any(b'\n'));
         }
         builder.buffer_capacity(64 << 10).from_reader(input)
     }
 
-    /// A spreadsheet keeps the escapes of a `mysql -B` file, so the delimiter alone does not tell.
+    /// Whether the cells hold backslash escapes. The delimiter alone does not tell, since a spreadsheet keeps the
+    /// escapes of a `mysql -B` file when it saves that as CSV.
     fn reads_better_unescaped(&self, rows: &[ByteRecord]) -> bool {
         let sound = |cell: &[u8]| cell.starts_with(b"Array\n") || Document::json(cell).is_ok();
         let cells = || rows.iter().flatten().filter(|cell| cell.contains(&b'\\'));
@@ -99,7 +100,7 @@ impl Dialect {
     }
 }
 
-/// Of the first rows that hold only names, the one with the most known names, then the fullest.
+/// Finds the header: among the first rows that hold only names, the one with the most known names, then the fullest.
 fn header_row(rows: &[ByteRecord], options: &Options) -> Option<usize> {
     let is_name = |cell: &[u8]| cell.len() <= 80 && !cell.contains(&b'{') && !cell[0].is_ascii_digit();
     let width = rows.iter().map(ByteRecord::len).counts().into_iter().max_by_key(|&(width, rows)| (rows, width))?.0;

@@ -1,7 +1,7 @@
 //! JSON documents of any size: arrays, pages and HAR files.
 //!
-//! A small document is read whole. A large one gives up the elements of its list as they pass, so
-//! that only its envelope stays in memory.
+//! A small document is read whole. In a large one, the elements of its list are parsed and dropped as they are read, so
+//! that only the JSON around the list stays in memory.
 
 use std::io::{self, Read};
 
@@ -43,7 +43,7 @@ pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
 /// The array of records in the current document.
 struct List {
     depth: usize,
-    /// Just inside its bracket.
+    /// The place in the buffer just after its opening bracket.
     start: usize,
     /// Where each whole element still in the buffer ends, at its comma.
     commas: Vec<usize>,
@@ -56,7 +56,7 @@ struct Scanner {
     depth: usize,
     in_string: bool,
     list: Option<List>,
-    /// Elements given up so far.
+    /// How many elements of the current document's list have been emitted.
     records: u32,
     line: u32,
 }
@@ -107,7 +107,7 @@ fn read(input: &mut dyn Read, sink: &mut Sink, chunks: &mut Chunks) -> io::Resul
 }
 
 impl Scanner {
-    /// Goes on to the end of the current document, if that is in the buffer.
+    /// Scans on, and returns where the current document ends, if that is in the buffer.
     fn scan(&mut self) -> Option<usize> {
         while self.at < self.buffer.len() {
             if self.in_string {
@@ -174,7 +174,8 @@ impl Scanner {
         (text, spot, records)
     }
 
-    /// Keeps those that end in the last `kept` bytes.
+    /// Passes the list's whole elements on to be parsed, and drops them from the buffer. Those that end in the last
+    /// `kept` bytes stay.
     fn give_up_elements(&mut self, kept: usize, sink: &mut Sink, chunks: &mut Chunks) {
         let Some(list) = &mut self.list else { return };
         let count = list.commas.partition_point(|comma| comma + kept < self.buffer.len());

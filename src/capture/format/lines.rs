@@ -13,7 +13,7 @@ use crate::text;
 
 type Parse = fn(&[u8], u32, &mut Log, &mut ParsedChunk);
 
-/// One JSON value a line. Only in a log is a line that is no record passed over.
+/// Recognises one JSON value a line. A line that is no record is an error, unless the file is a log.
 pub fn recognise_json(head: &[u8], options: &Options) -> Option<Reader> {
     let lines = frame::first_lines(head);
     let first = lines.clone().next()?;
@@ -22,7 +22,7 @@ pub fn recognise_json(head: &[u8], options: &Options) -> Option<Reader> {
         || first.strip_prefix(b"[").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"{"));
     let at_margin =
         |line: &&[u8]| line.as_ptr() == head.as_ptr() || head[line.as_ptr().addr() - head.as_ptr().addr() - 1] == b'\n';
-    // Unless they are a list's elements, whole lines show that the first was merely cut short.
+    // If the first line only opens a value, whole lines after it show that it was cut short, unless they are elements.
     let listed =
         lines.clone().skip(1).any(|line| line.ends_with(b",") || line.starts_with(b"]")) || !first.starts_with(b"{\"");
     let whole = lines.clone().filter(at_margin).filter(|line| line.starts_with(b"{"));
@@ -40,12 +40,12 @@ pub fn recognise_json(head: &[u8], options: &Options) -> Option<Reader> {
     if first.starts_with(b"{") { Some(reader(entries)) } else { None }
 }
 
-/// Text in whose first lines there are requests. It might otherwise pass for a table without a header.
+/// Recognises a log by the requests in its first lines, before it can be taken for a table without a header.
 pub fn recognise_requests(head: &[u8], options: &Options) -> Option<Reader> {
     let reader = recognise_text(head, options)?;
     let lines = frame::first_lines(head);
     let has_tabs = lines.clone().all(|line| line.contains(&b'\t')) && !lines.clone().next()?.ends_with(b"}");
-    // In a table with quotes, each quote of its JSON is doubled.
+    // `"":` marks JSON in a quoted CSV cell, where each quote is doubled.
     if has_tabs || text::contains(&head[..head.len().min(frame::CHUNK)], "\"\":") {
         return None;
     }
@@ -79,7 +79,7 @@ fn reader(parse: Parse) -> Reader {
 }
 
 fn read(input: &mut dyn Read, sink: &mut Sink, parse: Parse) -> io::Result<()> {
-    // Each piece waits until the start of the next has been seen.
+    // Each piece is parsed only after the start of the next was seen, since a logger's lines there may be about it.
     let (mut chunks, mut waiting) = (Chunks::in_order(), None);
     let read = frame::each_piece(input, sink, frame::after_last_line, |piece, first, sink| {
         if chatter::is_among(&piece[..piece.len().min(frame::LOOKAHEAD)]) {

@@ -34,9 +34,9 @@ type Recognise = fn(&[u8], &Options) -> Option<Reader>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum LineEnds {
-    /// They may be part of a body, or the reader knows each kind.
+    /// Line ends are left alone, since they may be part of a body, or the reader knows each kind itself.
     AsWritten,
-    /// They only part lines, so a carriage return alone may stand for a line feed.
+    /// Line ends only separate lines, so in a file with no line feed each carriage return is turned into one.
     Any,
 }
 
@@ -63,7 +63,7 @@ pub fn read(stream: OpenedInput, sink: &mut Sink) {
     sink.submit(|_| ());
     if let Err(error) = stream.and_then(|stream| dispatch(stream, sink)) {
         match Exceeded::of(&error).map(Exceeded::to_string) {
-            // A large file that is no evidence passes a limit too.
+            // This is only a stray, since a large file that is no evidence at all can pass a limit too.
             Some(cause) => sink.submit(move |chunk| chunk.stray(Spot::Whole, cause)),
             None => sink.problem(Spot::Whole, format!("cannot read it to the end: {error}")),
         }

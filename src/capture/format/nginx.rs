@@ -15,7 +15,8 @@ const COMBINED: &str = r#"$remote_addr - $remote_user [$time_local] "$request" $
 
 pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
     let fits = |format: &Arc<LogFormat>| frame::first_lines(head).take(3).any(|line| format.split(line).is_some());
-    // Among an application's own lines, these are read by their pattern. The head's last line may be cut.
+    // Every line must fit, since access lines among an application's own are left to the log reader. The head's last
+    // line may be cut, and is not checked.
     let whole_lines = &head[..memchr::memrchr(b'\n', head).unwrap_or(head.len())];
     let fits_all = |format: &Arc<LogFormat>| {
         let is_access = |line: &[u8]| format.split(line).is_some_and(|values| !values[0].1.contains(&b' '));

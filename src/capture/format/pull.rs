@@ -14,7 +14,7 @@ use crate::time::Time;
 
 enum Integrity {
     Sealed,
-    /// `pull` itself did not vouch for it.
+    /// `pull` wrote no seal, because it read over plain HTTP.
     NeverSealed,
     Broken,
     CutShort,

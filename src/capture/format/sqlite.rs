@@ -46,7 +46,7 @@ pub fn recognise(head: &[u8], _: &Options) -> Option<Reader> {
         let mut magic = [0; MAGIC.len()];
         let is_plain = sink.path.is_file() && File::open(sink.path)?.read_exact(&mut magic).is_ok() && magic == MAGIC;
         if is_plain {
-            // The limits go by how much was read.
+            // The stream is still drained, since the limit on records grows with the bytes that were read.
             io::copy(input, &mut io::sink())?;
             return read(sink.path, uses_wal, sink).map_err(io::Error::other);
         }
@@ -60,7 +60,7 @@ fn open(path: &Path, uses_wal: bool) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
     let mut wal = path.as_os_str().to_owned();
     wal.push("-wal");
-    // Even a reader would make a write-ahead log where there is none.
+    // Even a read-only connection would create the missing write-ahead log, unless the file is opened as immutable.
     match url::Url::from_file_path(path) {
         Ok(url) if uses_wal && !Path::new(&wal).exists() => {
             Connection::open_with_flags(format!("{url}?immutable=1"), flags)

@@ -16,7 +16,7 @@ use crate::text;
 
 /// How many events are kept for their answers.
 const MAX_RECENT: usize = 256;
-/// Twice as long as the command waits for an answer.
+/// Twice as long as `stripe listen` waits for an answer.
 const ANSWERED_WITHIN: Duration = Duration::from_secs(60);
 
 pub fn recognise(head: &[u8], _: &Options) -> Option<Reader> {
@@ -45,7 +45,7 @@ pub fn recognise(head: &[u8], _: &Options) -> Option<Reader> {
 struct ForwardedEvent {
     spot: Spot,
     delivery: Delivery,
-    /// An answer that names no event may still be its own.
+    /// The event has no answer yet, and may still get one of those that name no event.
     is_waiting: bool,
 }
 
@@ -59,8 +59,8 @@ struct AnswerLine {
 #[derive(Default)]
 struct Transcript {
     recent: VecDeque<ForwardedEvent>,
-    /// Errors, and the answers of older versions, name no event. Events are sent side by side, so these
-    /// are kept until there is one for each event that waits.
+    /// Answers that name no event: errors, and all answers of older versions. Events are sent concurrently, so these
+    /// are kept until there is one for each waiting event.
     unnamed: Vec<AnswerLine>,
 }
 
@@ -89,7 +89,7 @@ impl ForwardedEvent {
 }
 
 impl Transcript {
-    /// Other lines are passed over unquoted: the banner holds the signing secret.
+    /// A line that is not understood is never quoted in a message, since the banner holds the signing secret.
     fn read_line(&mut self, line: &[u8], spot: Spot, chunk: &mut ParsedChunk) {
         if line.starts_with(b"{") {
             return self.read_json(line, spot, chunk);
@@ -132,7 +132,7 @@ impl Transcript {
         }
     }
 
-    /// The receiver's own output is often in the same terminal or paste.
+    /// Reads a line of JSON. It need not be an event, since the receiver's own output is often in the same terminal.
     fn read_json(&mut self, line: &[u8], spot: Spot, chunk: &mut ParsedChunk) {
         let whole = Document::json(line).ok();
         let id = whole.as_ref().and_then(|json| json.root().get("id")?.text()).filter(|id| id.starts_with("evt_"));

@@ -16,7 +16,8 @@ use crate::capture::record::walk;
 use crate::delivery::Spot;
 use crate::document::MAX_VALUES;
 
-/// A table whose header has names that are known. No log is taken for one.
+/// Recognises a table by two or more known names in its header. No log has that, so this is tried before the log
+/// reader.
 pub fn recognise_by_header(head: &[u8], options: &Options) -> Option<Reader> {
     find(head, options, |dialect| dialect.skip > 0 && known_names(dialect, options) > 1)
 }
@@ -25,7 +26,7 @@ fn known_names(dialect: &Dialect, options: &Options) -> usize {
     dialect.header.iter().filter(|name| field::is_known_name(name, &options.mappings)).count()
 }
 
-/// A file is a table if some way of cutting it gives records.
+/// Gives a reader for the first dialect that `may_be` accepts, and under which the first rows are records.
 fn find(head: &[u8], options: &Options, may_be: impl Fn(&Dialect) -> bool) -> Option<Reader> {
     let (dialect, _) =
         Dialect::candidates(head, options).filter(|(dialect, _)| may_be(dialect)).find(|(dialect, rows)| {
@@ -42,7 +43,7 @@ fn find(head: &[u8], options: &Options, may_be: impl Fn(&Dialect) -> bool) -> Op
 }
 
 pub fn recognise(head: &[u8], options: &Options) -> Option<Reader> {
-    // A title and the lines below it are no table, unless those lines are values.
+    // A single column is a table only if the lines below its title are values, and not prose.
     let holds_values =
         || frame::first_lines(head).skip(1).all(|line| !line[0].is_ascii_alphabetic() || !line.contains(&b' '));
     if let Some(reader) = find(head, options, |dialect| dialect.columns.len() > 1 || options.effects || holds_values())

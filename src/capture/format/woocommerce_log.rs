@@ -14,7 +14,7 @@ use crate::delivery::{Arrival, Spot};
 pub fn recognise(head: &[u8], _: &Options) -> Option<Reader> {
     let head = &*plain_but_bodies(head);
     let first = memmem::find_iter(head, MARK).find_map(|mark| entry_start(head, mark))?;
-    // In a table of log rows, the time is in a cell of its own.
+    // A quote or a tab before the dump shows an export of the log's table, which the table reader takes.
     let opening = frame::first_lines(&head[first..]).next()?;
     if opening.iter().any(|byte| b"\"\t".contains(byte)) {
         return None;
@@ -40,7 +40,7 @@ fn entry_start(text: &[u8], mark: usize) -> Option<usize> {
     if before.is_empty() {
         return Some(0);
     }
-    // In the middle of a line it is a customer's words, in some body.
+    // A real mark starts its line. In the middle of one, it is text in some body.
     memchr::memchr(b'\n', &text[before.len()..mark])?;
     let opening = before.strip_suffix(b"(")?.trim_ascii_end();
     if opening.ends_with(b"Array") {

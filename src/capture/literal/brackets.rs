@@ -93,7 +93,7 @@ fn skip_filler(cursor: &mut Cursor) -> bool {
     }
 }
 
-/// A member's name with the sign that follows it. Without one, the cursor stays.
+/// Reads a member's name and the `:`, `=` or `=>` after it. If there is none, the cursor does not move.
 fn key(cursor: &mut Cursor, syntax: Syntax) -> Option<Vec<u8>> {
     let start = cursor.at;
     let bracketed = (syntax == Syntax::Dump || cursor.rest().starts_with(b"[Symbol(")) && cursor.eat("[");

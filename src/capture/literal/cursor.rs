@@ -5,7 +5,7 @@ use crate::document::Style;
 /// Deeper than any payload, and shallow enough for the stack.
 const MAX_DEPTH: usize = 100;
 
-/// The text is no literal. The cursor stays where that showed.
+/// The text is no literal. The cursor is left where parsing failed.
 pub struct Broken;
 
 pub type Read = Result<(), Broken>;
@@ -98,7 +98,7 @@ impl<'t> Cursor<'t> {
         result
     }
 
-    /// PHP prints a list as a map whose keys count from 0.
+    /// Writes one member. A first key of `0` makes the container a list, since PHP prints lists with their indexes.
     pub fn member(&mut self, of: &mut Members, key: Option<&[u8]>, value: impl FnOnce(&mut Self) -> Read) -> Read {
         if of.count == 0 {
             of.is_map = key.is_some_and(|key| key != b"0");

@@ -20,7 +20,8 @@ fn key(text: &[u8]) -> Option<&[u8]> {
     if length > 0 && text.get(length) == Some(&b':') { Some(&text[..length]) } else { None }
 }
 
-/// In a list nothing parts one text from the next, so they stay one. That is right for headers.
+/// Reads a value, whose key is `name`. In a list, `[x y]` is read as the one text "x y", since nothing shows where an
+/// element ends. That is right for headers.
 fn value(cursor: &mut Cursor, name: Option<&[u8]>) -> Read {
     if cursor.eat("map[") {
         return map(cursor);

@@ -15,7 +15,7 @@ use crate::document::{Document, Style};
 use cursor::Cursor;
 
 pub struct Literal<'t> {
-    /// Of a broken literal, as much as could be read.
+    /// The value as JSON. For a broken literal, it is as much as could be read.
     pub json: Cow<'t, [u8]>,
     /// Where it ends, or where it broke. That is the end of the text if more of it may follow.
     pub length: usize,

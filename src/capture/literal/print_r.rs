@@ -31,7 +31,7 @@ pub fn read(cursor: &mut Cursor) -> Read {
     }
 }
 
-/// The key of `[key] => `, and the length of it all.
+/// The key in `[key] => `, and the length of that whole prefix.
 fn key(text: &[u8]) -> Option<(&[u8], usize)> {
     let near = text[..text.len().min(LONGEST_NAME)].strip_prefix(b"[")?;
     let end = memchr::memchr2(b']', b'\n', near).filter(|at| near[*at..].starts_with(b"] =>"))?;
@@ -82,7 +82,7 @@ fn text_on_lines(cursor: &mut Cursor, keys: usize, margin: usize) -> Read {
     }
 }
 
-/// A web page shows a dump with each run of white space as one space.
+/// Reads a dump that is all on one line, as when it was copied from a web page.
 fn on_one_line(cursor: &mut Cursor, members: &mut Members) -> Read {
     loop {
         cursor.take_while(|byte| byte == b' ');

@@ -12,16 +12,16 @@ const MAX_WORDINGS: usize = 64;
 /// No provider waits longer for an answer.
 pub const ANSWERED_WITHIN: Duration = Duration::from_secs(35);
 
-/// What is known of a payload if the log has each answer before its payload.
+/// The answer that a payload would get if the log turns out to have each answer before its payload.
 #[derive(Clone)]
 pub struct EarlierAnswer {
-    /// The server's line.
+    /// The server's line before the payload.
     pub line: Option<Delivery>,
     /// If there are any, the answer is one of these, and the log does not say which.
     pub rivals: Vec<Answer>,
     /// The time of the payload's own entry.
     pub arrival: Option<Arrival>,
-    /// Otherwise any headers that it has are from the line after it.
+    /// The payload was logged with headers. Otherwise any that its draft has came from the server's line after it.
     pub has_own_headers: bool,
 }
 
@@ -31,14 +31,14 @@ impl EarlierAnswer {
     }
 }
 
-/// What a payload has from a server's line that only its place ties it to.
+/// What a payload took from a server's line that it shares no id with. That is dropped if the pairing proves doubtful.
 #[derive(Clone, Copy, Default)]
 pub struct Borrowed {
     pub headers: bool,
     pub event: bool,
 }
 
-/// The headers that a payload came with, whichever of these requests was its own.
+/// The headers that all these requests share, which a payload therefore had whichever of them was its own.
 pub fn common_headers<'h>(mut all: impl Iterator<Item = &'h Headers> + Clone) -> Headers {
     let Some(first) = all.next() else { return Headers::default() };
     first.iter().filter(|(name, value)| all.clone().all(|other| other.get(name) == Some(value))).collect()
@@ -48,23 +48,24 @@ pub fn common_headers<'h>(mut all: impl Iterator<Item = &'h Headers> + Clone) ->
 #[derive(Clone)]
 pub struct RequestDraft {
     pub part: Part,
-    /// Its place in the order written.
+    /// The number of its first part, in the order written.
     pub order: u64,
-    /// That of the last entry that its answer may depend on.
+    /// The number of the last part that its answer may depend on.
     pub latest: u64,
-    /// It was a finished record, which takes only what is noted of its event.
+    /// It came from a record of a whole delivery. Other entries can add only an error or a noted answer for its event.
     pub is_finished: bool,
-    /// It was logged with a fine time and no address or headers, and no id has tied it to a server's line.
+    /// Only time can tie it to a server's line: it has a time to the millisecond, but no address, headers or id in
+    /// common with one.
     pub is_loose: bool,
     pub event: Option<Text>,
     pub borrowed: Borrowed,
-    /// Of each entry that is joined in it.
+    /// The distinct wordings of the entries that were joined into it.
     pub wordings: Vec<Wording>,
     /// Requests whose answers came while this one waited, and may have been its own.
     pub overlapping: Vec<RequestDraft>,
     /// The status that the program logged beside the event's id. The server's own line may follow, and outranks it.
     pub noted_answer: Option<Answer>,
-    /// Only for a payload that was logged with no address.
+    /// Set only for a payload that was logged with no address.
     pub earlier_answer: Option<Box<EarlierAnswer>>,
     /// The first entry that names its event at the level of an error.
     pub error: Option<Spot>,
@@ -124,7 +125,8 @@ impl RequestDraft {
         self.request().fidelity != Fidelity::Absent
     }
 
-    /// An access log's user agent is no record of the headers.
+    /// Whether it has the request's headers. A single one beside an answer does not count: that is an access log's user
+    /// agent.
     pub fn has_headers(&self) -> bool {
         self.request().headers.iter().nth(usize::from(self.delivery().answer.is_known())).is_some()
     }
@@ -138,8 +140,8 @@ impl RequestDraft {
         self.event.is_some() && self.path().is_none() && !self.has_body() && !self.has_headers()
     }
 
-    /// Whether a later entry that has no request id may still be of this request. One whose answer the program has
-    /// noted is over, but for more words on the same event and answer.
+    /// Whether a later entry that has no request id may still be of this request. Once the program has noted an answer,
+    /// only an entry with the same event, and no other status, can be.
     pub fn is_open_to(&self, later: &RequestDraft) -> bool {
         let Some(noted) = self.noted_answer else { return true };
         self.event == later.event && later.noted_answer.is_none_or(|other| other.status == noted.status)
@@ -151,7 +153,8 @@ impl RequestDraft {
             || (self.part.tag.is_some() && self.part.tag == other.part.tag)
     }
 
-    /// Whether the answers that came while it waited show that requests overlap. Otherwise it may just have had none.
+    /// Whether the requests in `overlapping` were answered out of order, and so really overlapped. Otherwise this one
+    /// may just have had no answer.
     pub fn shows_overlap(&self) -> bool {
         !self.overlapping.is_sorted_by_key(|other| other.order)
     }
@@ -194,7 +197,7 @@ impl RequestDraft {
             || is_read(other, self)
     }
 
-    /// Whether `later` says again what this has, as the next request would.
+    /// Whether `later` gives something that this already has, such as headers, and so must be of the next request.
     pub fn is_repeated_by(&self, later: &RequestDraft) -> bool {
         let is_same_payload = self.identity() == later.identity() && !self.wordings.contains(&later.part.wording);
         let only_an_id = |draft: &RequestDraft| draft.event.is_some() && !draft.has_body() && !draft.has_headers();
@@ -207,7 +210,7 @@ impl RequestDraft {
             || (later.has_headers() && self.has_body() && self.wordings.len() > 1)
     }
 
-    /// Gives up what it has from a server's line that may be another request's, but for the `common` headers.
+    /// Drops what it took from a server's line that may be another request's. Only the `common` headers stay.
     pub fn return_borrowed(&mut self, common: &Headers) {
         let (Borrowed { headers, event }, delivery) = (std::mem::take(&mut self.borrowed), &mut self.part.delivery);
         if headers {

@@ -24,7 +24,7 @@ use crate::text;
 const TIME_LASTS: u8 = 4;
 
 impl EntryReader<'_, '_> {
-    /// `text` is whole lines.
+    /// Reads the entry at the start of `text`, which is whole lines.
     pub fn step(&mut self, text: &[u8], outer: Context) -> Step {
         let (options, end) = (self.chunk.options, line_end(text, 0));
         let (line, whole_line) = (text[..end].trim_ascii_end(), Step::Took(text.len().min(end + 1)));
@@ -84,7 +84,8 @@ impl EntryReader<'_, '_> {
         self.note_time(prefix);
         let stamp = std::mem::take(&mut self.memory.stamp);
         let own_time = if self.memory.stamp_lasts > 0 { Some(&stamp[..]) } else { None };
-        // A collector's time has a zone, but syslog's has no year.
+        // The collector's time is preferred, since it has a zone. Syslog's, which starts with a month, has no year, and
+        // so is not.
         let outer_time = outer.time.filter(|time| own_time.is_none() || time.first().is_some_and(u8::is_ascii_digit));
         let step = self.entry(text, line, opening, Context { time: outer_time.or(own_time), words: prefix, ..outer });
         self.memory.stamp = stamp;
@@ -125,7 +126,8 @@ impl EntryReader<'_, '_> {
         }
         let length = if line.starts_with(b"{") { None } else { pattern::prefix(line) };
         self.memory.has_prefixes |= length.is_some();
-        // A logger that looks like a collector puts its prefix on an entry's first line only.
+        // A line with no prefix still goes inward if a value is open there: some loggers' prefixes look like a
+        // collector's, but are only on an entry's first line.
         if length.is_none() && !(self.memory.has_prefixes && self.log.is_unfinished(outer.depth + 1)) {
             return false;
         }
@@ -139,7 +141,7 @@ impl EntryReader<'_, '_> {
         let options = self.chunk.options;
         let whole_line = Step::Took(text.len().min(line_end(text, line.len()) + 1));
         let body_start = label::body_start(context.words);
-        // From here on the line may be the sender's text.
+        // The logger's own words end at `own`. The rest of the line may be the sender's text.
         let own = body_start.unwrap_or(context.words.len());
         let given = options.patterns.iter().find_map(|pattern| pattern.find(line));
         let pairs = if given.is_none() { logfmt::read(line, own) } else { None };
@@ -208,7 +210,7 @@ impl EntryReader<'_, '_> {
         }
         let is_answer = record.get(Field::Status).is_some();
         let is_request = record.get(Field::Url).is_some() && record.get(Field::Method).is_some();
-        // Rails writes the time after the request. An earlier line's time is not that of an answer.
+        // Rails writes the time after the request, as in `Started POST … at TIME`, and that outranks an earlier line's.
         let matched = &line[..found.end];
         let is_own = !stamp::shows(context.words) && matched.windows(4).any(|word| word == b" at ");
         let time = if is_own { Some(&matched[matched.len().saturating_sub(32)..]) } else { context.time };
@@ -216,7 +218,8 @@ impl EntryReader<'_, '_> {
         if let Some(arrival) = &mut delivery.arrival {
             arrival.at_end |= is_answer;
         }
-        // A line in quotes is a server's, which shows much that the sender wrote.
+        // No event id is taken from a line with quotes. That is an access log's, where the sender wrote much of the
+        // text.
         let senders = &*self.chunk.options.senders;
         if let (Some(status), None, "POST" | "") = (delivery.answer.status, &delivery.stated, &*delivery.request.method)
             && !line.contains(&b'"')
@@ -240,7 +243,7 @@ impl EntryReader<'_, '_> {
         self.log.part(Part { wording: Wording::of(found.pattern.as_bytes()), ..part }, self.chunk);
     }
 
-    /// Says whether they told of a request.
+    /// Reads a line's logfmt pairs. Returns whether they told of a request.
     fn pairs(&mut self, line: &[u8], pairs: &logfmt::Pairs, context: Context) -> bool {
         let Ok(document) = Document::json(&pairs.json) else { return false };
         if pairs.is_cut_off && self.looks_like_a_delivery(line, None, context) {

@@ -31,7 +31,7 @@ impl EntryReader<'_, '_> {
         self.end_entry(&text, spot);
     }
 
-    /// Says whether they are a request's.
+    /// Passes headers on as a part of a request. Returns false if they are an answer's, or do not look like headers.
     pub fn headers(&mut self, headers: Headers, label: Option<ValueLabel>, context: Context) -> bool {
         let is_recognised = self.chunk.options.senders.recognise(&headers);
         let has = |names: &[&str]| names.iter().any(|name| headers.get(name).is_some());

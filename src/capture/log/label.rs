@@ -36,7 +36,7 @@ pub fn body_start(line: &[u8]) -> Option<usize> {
     LABEL.find(line).map(|found| found.end())
 }
 
-/// Whether the line is a label with its value still to come.
+/// The label, if the line is one whose value is still to come, such as `Headers:`.
 pub fn alone(line: &[u8]) -> Option<ValueLabel> {
     let end = line.iter().rposition(u8::is_ascii_alphabetic)?;
     let ending = line.get(end.checked_sub(2)?..=end)?.to_ascii_lowercase();

@@ -7,7 +7,7 @@ use crate::document::Style;
 use crate::text;
 
 pub struct Pairs {
-    /// An object of them all.
+    /// All the pairs as one JSON object.
     pub json: Vec<u8>,
     /// Where the first pair starts.
     pub start: usize,

@@ -1,5 +1,9 @@
-//! Reads what applications log and people paste: text is split into entries, the values in them become
-//! parts of requests, and those are joined.
+//! Reads what applications log and people paste.
+//!
+//! Text is split into *entries*, each a line or the lines of one value. What an entry says of a request is a *part*:
+//! its headers, its body, its event's id, or a *server's line*, which has its address and answer. The [`Joiner`] puts
+//! the parts of one request together in a *draft*, which becomes a delivery. The *sender* is whoever made the request,
+//! and may have put text that looks like entries in its body.
 
 mod draft;
 mod entry;
@@ -39,19 +43,19 @@ const MAX_DEPTH: usize = 8;
 
 #[derive(Default)]
 pub struct Log {
-    /// By depth. One is taken out while it is read.
+    /// The text at each depth of envelopes and prefixes. A stream is taken out of its slot while it is read.
     streams: [Option<Box<TextStream>>; MAX_DEPTH],
     joiner: Joiner,
     quotes: Quotes,
     parts: u64,
-    /// If it reads one chunk ahead of its turn: the parts, which are joined when that comes.
+    /// Set in a log that reads one chunk ahead on another thread: the parts, which the file's own log joins later.
     unjoined: Option<Vec<RequestDraft>>,
     has_whole_records: bool,
     /// A logger's lines are about to come among finished records, and may name their events.
     expects_entries: bool,
     /// Something in the latest chunk has shown that how an entry is read may depend on those before it.
     needs_order: bool,
-    /// Of the first entries' times, if the file is one that could be read from its end.
+    /// Whether the first entries' times rise or fall. Set only if the file could be read from its end.
     trend: Option<Trend>,
     /// Each chunk is read from its end.
     is_reversed: bool,
@@ -93,7 +97,7 @@ impl Log {
             }
             return;
         }
-        // Where an entry has lines without a time, those are in their own order whichever entry is first.
+        // A log can be read backwards only if each entry is one line, since an entry's own lines are never reversed.
         let stands_alone = |line: &[u8]| matches!(line, [] | [b'{', .., b'}']) || stamp::shows(line);
         if first == 1 && self.is_untouched() {
             let head = || frame::split_lines(text).take(200);
@@ -142,7 +146,8 @@ impl Log {
         }
     }
 
-    /// Finished records go straight to the chunk. This takes those from `from` on, to be joined with the entries.
+    /// Moves the chunk's deliveries, from index `from` on, to the joiner. Records of whole deliveries go straight to
+    /// the chunk, but a log's entries may have more to say of them.
     fn take_records(&mut self, from: usize, chunk: &mut ParsedChunk) {
         if chunk.found.deliveries.len() <= from || chunk.is_full() {
             return;
@@ -163,7 +168,7 @@ impl Log {
         }
     }
 
-    /// Takes the next chunk as it was read ahead, or reads it again if its turn could make a difference.
+    /// Merges a chunk that was read ahead, or reads it again if the chunks before it could change the result.
     fn take_turn(&mut self, ReadAhead { job, log, found }: ReadAhead, sink: &mut Sink) {
         let mut chunk = sink.new_chunk();
         self.needs_order = false;
@@ -346,7 +351,7 @@ impl Chunks {
     }
 }
 
-/// Takes the chunks that have been read ahead, and waits for those that leave more than `most` under way.
+/// Merges, in order, the chunks that have been read ahead. It waits for them while more than `most` are under way.
 fn take_turns(log: &mut Log, ahead: &mut VecDeque<mpsc::Receiver<ReadAhead>>, most: usize, sink: &mut Sink) {
     while let Some(next) = ahead.front()
         && let Some(read) = if ahead.len() > most { next.recv().ok() } else { next.try_recv().ok() }
@@ -356,7 +361,7 @@ fn take_turns(log: &mut Log, ahead: &mut VecDeque<mpsc::Receiver<ReadAhead>>, mo
     }
 }
 
-/// Says whether any request was joined from several entries.
+/// Reads the chunks from the last to the first. Returns whether any request was joined from several entries.
 fn read_reversed(jobs: Vec<LogJob>, sink: &mut Sink) -> bool {
     let mut log = Log { is_reversed: true, ..Log::default() };
     for job in jobs.into_iter().rev() {

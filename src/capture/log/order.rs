@@ -39,7 +39,7 @@ impl Trend {
         }
     }
 
-    /// Entries that are written side by side may step back now and then.
+    /// Falls must far outnumber rises, since concurrent requests make any log step back now and then.
     pub fn is_newest_first(&self) -> bool {
         self.falls > 4 * self.rises
     }

@@ -14,7 +14,8 @@ use crate::capture::record::noted;
 use crate::text;
 
 impl EntryReader<'_, '_> {
-    /// A trace shows the program's source and its variables, which it cuts short.
+    /// Whether the line is part of a stack trace. A trace shows source code and truncated variables, which may look
+    /// like requests.
     pub fn is_in_stack_trace(&mut self, line: &[u8]) -> bool {
         static PHP_FRAME: LazyLock<Regex> = LazyLock::new(|| compile(r"^#\d+ (?:\S+\(\d+\)|\[internal function\]): "));
         let is_heading = line.ends_with(b"Traceback (most recent call last):")
@@ -31,8 +32,8 @@ impl EntryReader<'_, '_> {
     }
 }
 
-/// The length of the entry that `text` starts with, if all that it tells stands in a string of a recent body.
-/// It must be all, or a sender could hide real entries by quoting how they start.
+/// The length of the entry that `text` starts with, if a string in a recent body holds everything that the entry says
+/// of a request. Holding only its start is not enough, or a sender could hide real entries by quoting how they start.
 pub fn quoted_entry(
     text: &[u8],
     line: &[u8],

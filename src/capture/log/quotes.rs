@@ -1,5 +1,5 @@
-//! The texts inside the latest bodies. A program may print one as it is, such as a customer's note, before or
-//! after its body, and then the sender has written lines of the log.
+//! Detects log entries that a sender forged. A program may print a string from a body as it is, such as a customer's
+//! note, before or after the body itself. So the strings of the latest bodies are compared with the entries near them.
 
 use std::collections::VecDeque;
 use std::sync::LazyLock;
@@ -27,7 +27,7 @@ const OWN_WORDS: usize = 1024;
 struct Quoted {
     body_number: u64,
     lines: HashSet<Vec<u8>>,
-    /// The first and last of each string, which the program's own words may adjoin.
+    /// The first and last line of each string, which may share a line of the log with the program's own words.
     edges: Vec<Vec<u8>>,
     has_json: bool,
 }
@@ -48,7 +48,7 @@ pub struct Quotes {
     bodies: u64,
 }
 
-/// Most strings could not pass for an entry, and are not kept.
+/// Whether a string could pass for an entry. Most cannot, and are not kept.
 fn could_be_an_entry(string: &[u8]) -> bool {
     static SIGNS: LazyLock<Regex> =
         LazyLock::new(|| compile(r"[\n\r{]|POST|\w=\S+ |\b[1-5]\d\d\b.* |[ :=>(][1-5]\d\d\W*$"));
@@ -83,7 +83,8 @@ impl Quoted {
 }
 
 impl Quotes {
-    /// If the body quotes an earlier entry, gives its place and how many parts came before the first that may be forged.
+    /// Remembers a body's strings. If one holds an earlier entry, returns that entry's place, and the number of the
+    /// first part that may be forged.
     pub fn note_body(&mut self, body: &[u8], options: &Options) -> Option<(Spot, u64)> {
         self.bodies += 1;
         self.forget();
@@ -107,7 +108,7 @@ impl Quotes {
         self.forget();
     }
 
-    /// Takes over what was noted of the next chunk, which `parts` came before.
+    /// Adds what was noted of the next chunk. `parts` is how many parts came before that chunk.
     pub fn append(&mut self, later: Quotes, parts: u64) {
         let bodies = self.bodies;
         self.recent.extend(later.recent.into_iter().map(|q| Quoted { body_number: bodies + q.body_number, ..q }));
@@ -131,7 +132,7 @@ impl Quotes {
         }
     }
 
-    /// Whether `line` shows a whole line of a string, and `part` of it lies within that.
+    /// Whether `line` contains a whole line of a recent body's string, and `part` lies within that.
     pub fn hold(&self, line: &[u8], part: &[u8]) -> bool {
         self.recent.iter().any(|quoted| quoted.holds(line, part))
     }

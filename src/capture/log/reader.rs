@@ -31,21 +31,21 @@ pub struct Memory {
     pub bodies: BodyStyle,
     /// The first JSON body whose request showed all its headers and no length, and how many parts came before it.
     pub first_unsized: Option<(Spot, u64)>,
-    /// A gap has said that the rest of the text may be a sender's body.
+    /// A gap was reported, saying that the rest of the text may be a sender's body.
     pub is_doubted: bool,
-    /// An error has said so, and the rest is not read.
+    /// The same was reported as an error, and the rest of the text is not read.
     pub is_abandoned: bool,
     /// A label on a line of its own.
     pub label: Option<ValueLabel>,
     /// Lines of `Name: value`, with the place of the first.
     pub block: Option<(Headers, Spot)>,
-    /// Those lines as written.
+    /// The lines of `block` as written.
     pub block_text: Vec<u8>,
-    /// Of the entry that had the latest headers.
+    /// The wording of the entry that had the latest headers.
     pub wording_of_headers: Wording,
     /// The lines are those of a Python traceback.
     pub in_traceback: bool,
-    /// A dashboard shows the headers and body of the answer as it shows the request's.
+    /// The lines are those of an answer, whose headers and body a dashboard shows just like the request's.
     pub in_answer: bool,
     /// Whether lines of text have told of requests.
     pub has_requests: bool,
@@ -53,7 +53,7 @@ pub struct Memory {
     pub skims: bool,
 }
 
-/// One step through the text.
+/// Reads the entries of one piece of text. Its methods are spread over a file for each kind of entry.
 pub struct EntryReader<'r, 'o> {
     pub memory: &'r mut Memory,
     pub log: &'r mut dyn LogReader,
@@ -80,7 +80,7 @@ impl EntryReader<'_, '_> {
         self.entry_start = ToldSoFar { parts: self.log.parts(), deliveries: self.chunk.found.deliveries.len() };
     }
 
-    /// Says that `text` is where all that was told since the entry's start stood.
+    /// Ends the current entry, and records `text` as the source of the parts and deliveries found since it began.
     pub fn end_entry(&mut self, text: &[u8], spot: Spot) {
         self.log.note_entry(text, spot, self.entry_start, self.chunk);
         self.start_entry();

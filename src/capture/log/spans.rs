@@ -14,21 +14,21 @@ use crate::time::Time;
 
 /// How far the rounding of two times and a duration may move them against each other, in microseconds.
 const ROUNDING: i64 = 1_000;
-/// How far a request may seem to reach back into the one before it, though they took turns.
+/// How many microseconds a request may seem to overlap the one before it, although they ran one after the other.
 const LEEWAY: i64 = 5_000;
 /// How many of the answers that follow a payload may be its own.
 const REACH: usize = 256;
 
 /// A request that nothing but its time ties to a payload.
 struct RequestSpan {
-    /// Of its answer, in the order written.
+    /// The number of its server's line, in the order written.
     order: u64,
     start: Time,
     path: Option<Text>,
     answer: Answer,
     headers: Headers,
     event: Option<Text>,
-    /// The one payload that was logged since the answer before, unless another request may own that too.
+    /// The number of the only payload logged since the previous answer. `None` if another request may own that too.
     in_turn_with: Option<u64>,
     /// It may own a payload that was left with no answer, so it vouches for no other.
     is_disputed: bool,
@@ -37,7 +37,7 @@ struct RequestSpan {
 #[derive(Default)]
 pub struct Spans(Vec<RequestSpan>);
 
-/// Whole seconds cannot tell requests that follow each other from those that overlap.
+/// The draft's time, if it is to the millisecond or finer. Whole seconds cannot show whether requests overlap.
 pub fn fine_time(draft: &RequestDraft) -> Option<Time> {
     let arrival = draft.delivery().arrival?;
     if arrival.resolution.step() <= Duration::from_millis(1) { Some(arrival.at) } else { None }
@@ -50,7 +50,7 @@ pub fn start(line: &RequestDraft) -> Option<Time> {
 }
 
 impl Spans {
-    /// `sole` is the place of the payload that waits for this answer, if just one does.
+    /// Records the span of a server's line. `sole` is the number of the payload that waits for it, if just one does.
     pub fn note(&mut self, line: &RequestDraft, sole: Option<u64>) {
         let Some(start) = start(line) else { return };
         let in_turn_with = sole.filter(|payload| self.0.last().is_none_or(|last| last.order < *payload));
@@ -66,9 +66,10 @@ impl Spans {
         });
     }
 
-    /// Takes from the drafts, which are in the order written, what may be another request's.
+    /// Removes from each draft any answer or headers that may be another request's. `drafts` are in the order written.
     pub fn apply(&mut self, drafts: &mut [RequestDraft], chunk: &mut ParsedChunk) {
-        // Each stretch of payloads that lose their answers, the latest first, with its first place.
+        // Each run of consecutive payloads that lose their answers, the latest run first: its first place, and the
+        // answers.
         let (mut stretches, mut is_in_stretch) = (Vec::new(), false);
         for draft in drafts.iter_mut().rev().filter(|draft| draft.is_loose) {
             let (own, after) = (draft.delivery().answer, self.0.partition_point(|span| span.order < draft.order));

@@ -47,7 +47,7 @@ impl TextStream {
         }
     }
 
-    /// Reads the entries that are whole. With `last` that is all of them.
+    /// Reads the entries that are complete. With `last`, no more text will come, so it reads them all.
     pub fn read(
         &mut self,
         framing: Framing,

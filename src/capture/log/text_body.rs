@@ -128,7 +128,8 @@ impl EntryReader<'_, '_> {
         true
     }
 
-    /// A body with no length is suspect once others have shown that the log prints bodies as they came.
+    /// Distrusts all from the first body with no length on, once other bodies show that the log prints them as they
+    /// came.
     fn doubt_the_unsized(&mut self) {
         if let (BodyStyle::AsSent, Some((spot, parts))) = (self.memory.bodies, self.memory.first_unsized) {
             self.log.doubt_from(parts);
@@ -136,7 +137,7 @@ impl EntryReader<'_, '_> {
         }
     }
 
-    /// It is said once, since it holds for all the rest of the log.
+    /// Distrusts the answers in the rest of the log. The gap is reported only once.
     fn doubt_what_follows(&mut self, spot: Spot) {
         self.log.doubt_from(self.log.parts());
         if !std::mem::replace(&mut self.memory.is_doubted, true) {
@@ -148,7 +149,8 @@ impl EntryReader<'_, '_> {
         }
     }
 
-    /// Before the next line with a time, or in a log without times the next empty one.
+    /// Where the entry ends: before the next line with a time, or in a log without times, before the next empty line.
+    /// `None` if more text must be read.
     fn entry_end(&self, text: &[u8], mut end: usize) -> Option<usize> {
         while end + 1 < text.len() {
             let next_end = line_end(text, end + 1);

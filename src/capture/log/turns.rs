@@ -15,7 +15,7 @@ use crate::capture::chunk::ParsedChunk;
 use crate::delivery::{Answer, Arrival, Headers, Spot};
 
 const MAX_UNCLAIMED: usize = 64;
-/// So many payloads whose times agree settle the order before the log ends.
+/// Once the times of this many payloads agree, the order is settled before the log ends.
 const ENOUGH_TIMES: usize = 20;
 /// A server starts its clock a little after a request comes, and logs a little after it has answered.
 const CLOCK_SLACK: Duration = Duration::from_millis(100);
@@ -35,10 +35,10 @@ const MAY_BE_CUT: &str = "the log starts with a payload, and may have been cut t
 enum Order {
     PayloadFirst,
     AnswerFirst,
-    /// With the error that says so.
+    /// The log does not show its order. These are the place and text of the error.
     Unknown(Spot, &'static str),
-    /// It looks like a whole log with each payload first, and so does one of the other order that is cut at both ends.
-    /// Nothing need be wrong with it, so that is a gap and no error.
+    /// The log looks whole with each payload first, but so would one with answers first that is cut at both ends.
+    /// Nothing need be wrong with it, so this is reported as a gap, not an error.
     Unproven(Spot),
 }
 
@@ -60,15 +60,16 @@ struct Unfollowed {
 #[derive(Default)]
 struct Signs {
     payloads: usize,
-    /// Those that were logged with headers, or in words such as "received".
+    /// The payloads that were logged with headers, or in words such as "received".
     on_arrival: usize,
-    /// Those after the first that no answer came before.
+    /// The payloads, other than the first, with no unclaimed answer before them.
     unpreceded: usize,
-    /// Those whose time is far nearer the next answer's, or within that request.
+    /// The payloads whose time is far nearer the next answer's than the previous one's, or within the next request.
     near_next: usize,
-    /// Those whose time is far nearer the last answer's. So it is too if a sender waits for each slow answer.
+    /// The payloads whose time is far nearer the previous answer's. That alone proves little: it also happens with
+    /// payloads first, if a sender waits for each slow answer before it sends again.
     near_last: usize,
-    /// Of those, the ones that were logged before the next request can have begun.
+    /// Those of `near_last` that were logged before the next request can have begun.
     before_next_began: usize,
     /// The server says that it has started before it answers anything, so nothing was cut off the log's start.
     shows_start: bool,
@@ -116,7 +117,7 @@ fn is_refusal(line: &RequestDraft) -> bool {
 }
 
 impl Turns {
-    /// For a part of a log, whose ends show nothing.
+    /// Assumes that payloads come first. It is for a chunk from the middle of a log, whose ends show nothing.
     pub fn payload_first() -> Turns {
         Turns { order: Some(Order::PayloadFirst), ..Turns::default() }
     }
@@ -125,7 +126,7 @@ impl Turns {
         self.signs.shows_start = true;
     }
 
-    /// Says that a server has logged an answer, to whatever request.
+    /// Notes that a server has logged an answer, to any request at all.
     pub fn note_traffic(&mut self) {
         self.signs.starts_with_traffic |= self.signs.payloads == 0;
     }
@@ -274,7 +275,7 @@ impl Turns {
     }
 }
 
-/// Takes their answers from the payloads for which the lines before and after them `differ`.
+/// Removes the answer of each payload for which the statuses of the lines before and after it `differ`.
 fn drop_answers(drafts: &mut [RequestDraft], differ: impl Fn(Option<u16>, Option<u16>) -> bool) {
     for draft in drafts {
         let Some(earlier) = draft.earlier_answer.take() else { continue };
@@ -282,7 +283,7 @@ fn drop_answers(drafts: &mut [RequestDraft], differ: impl Fn(Option<u16>, Option
             let before = earlier.line.map(|line| line.request.headers).unwrap_or_default();
             draft.return_borrowed(&common_headers([&before, &draft.request().headers].into_iter()));
             draft.part.delivery.answer = Answer::default();
-            // The server's line would have outranked it.
+            // A noted success goes too, since the server's line would have outranked it.
             draft.noted_answer.take_if(|noted| noted.acknowledged());
         }
     }

@@ -14,7 +14,7 @@ use crate::document::{self, Document, Kind};
 use crate::text;
 
 impl EntryReader<'_, '_> {
-    /// The literals of an entry, of which the first starts at `opening`.
+    /// Reads the literals of an entry, of which the first starts at `opening`.
     pub fn values(&mut self, text: &[u8], mut opening: usize, context: Context) -> Step {
         // Nothing is passed on until the entry is known to be whole, since it would be read again.
         let (mut found, mut from, mut end) = (Vec::new(), 0, line_end(text, opening));
@@ -52,7 +52,8 @@ impl EntryReader<'_, '_> {
             told |= self.value(written, literal, label, context);
         }
         self.memory.has_requests |= told;
-        // An id may stand in the words, or in a logger's small context, but a payload's ids are its own.
+        // An event's id is looked for in the words, and in small values such as a logger's context. A large value may
+        // be a payload, whose ids do not count.
         let is_small = found.iter().all(|(_, written, _)| written.len() < 300 && !written.contains(&b'\n'));
         let named = if is_small && !is_outgoing { &text[..end.min(taken)] } else { context.words };
         if !told && !logged::mention(named, context, self.log, self.chunk) {
@@ -64,7 +65,7 @@ impl EntryReader<'_, '_> {
         Step::Took(taken)
     }
 
-    /// Says whether it told of a request.
+    /// Reads one literal. Returns whether it told of a request.
     fn value(&mut self, written: &[u8], literal: &Literal, label: Option<ValueLabel>, context: Context) -> bool {
         if label == Some(ValueLabel::Outgoing) {
             return false;

@@ -8,7 +8,8 @@ use crate::delivery::{Answer, Failure, Text};
 use crate::text;
 use std::time::Duration;
 
-/// GitHub lists a connection that failed with the status 502, although no server said so.
+/// The failure, if a sender's description of an attempt says that no answer came. The status cannot tell: GitHub lists
+/// a connection that failed as 502.
 pub fn unanswered(word: &str) -> Option<Failure> {
     let quotes_an_answer = word.to_ascii_lowercase().contains("http response");
     Some(Failure::from_message(word)).filter(|failure| *failure != Failure::Reset && !quotes_an_answer)

@@ -24,19 +24,20 @@ pub fn level(line: Value<'_>) -> Option<&[u8]> {
     LEVEL.iter().find_map(|name| line.get(name)?.scalar())
 }
 
-/// The numbers are pino's and bunyan's, and then Monolog's.
+/// Whether a level is that of an error. 50 and 60 are pino's and bunyan's numbers, and 400 and 500 are Monolog's.
 pub fn is_error(level: &[u8]) -> bool {
     ["error", "err", "fatal", "critical", "alert", "emergency", "panic", "severe", "50", "60", "400", "500"]
         .iter()
         .any(|word| level.eq_ignore_ascii_case(word.as_bytes()))
 }
 
-/// Enough of a sign where no payload is expected.
+/// Whether it has a message or a level. Where no payload is expected, that is enough to make it a log line.
 pub fn may_be_log_line(value: Value) -> bool {
     value.get("message").is_some() || has_any(value, &TEXT) || has_any(value, &LEVEL)
 }
 
-/// A payload may have a `message` or a `level` of its own, so one sign is enough only where it stands alone.
+/// Whether it is surely a log line. A payload may have a `message` or a `level` too, so it takes two of a message, a
+/// level and a stamp, or else a `msg`, or a message or level as the only member.
 pub fn is_log_line(value: Value) -> bool {
     let signs = [&TEXT[..], &LEVEL, &STAMP].into_iter().filter(|names| has_any(value, names)).count();
     signs > 1 || has_any(value, &["msg"]) || (may_be_log_line(value) && value.children().count() == 1)
@@ -47,7 +48,7 @@ pub fn message(line: Value<'_>) -> Option<&[u8]> {
     TEXT.iter().find_map(|name| line.get(name)?.scalar())
 }
 
-/// Without its sign, the name is too short to be listed among those of a time.
+/// Serilog's `@t`. Names are compared without punctuation, and `t` is too short to list as a name for a time.
 pub fn serilog_time(line: Value<'_>) -> Option<&[u8]> {
     line.get("@t")?.scalar()
 }
@@ -63,8 +64,8 @@ pub fn is_only_words(line: Value) -> bool {
     })
 }
 
-/// The same, without parsing the line: it has a level, and no nested value, address, answer, header or body.
-/// It may still name an event.
+/// Like [`is_only_words`], but without parsing the line: it has a level, and no nested value, address, answer, header
+/// or body. It may still name an event.
 pub fn is_surely_only_words(line: &[u8]) -> bool {
     // This runs on every line, and threads that share an expression wait for each other.
     thread_local! {
@@ -75,7 +76,7 @@ pub fn is_surely_only_words(line: &[u8]) -> bool {
         ));
     }
     let [b'{', inner @ .., b'}'] = line else { return false };
-    // With single characters in it, the expression would be many times slower.
+    // These three bytes are searched for apart, since they would make the expression many times slower.
     memchr::memchr3(b'{', b'/', b'\\', inner).is_none()
         && OWN_HAS_LEVEL.with(|level| level.is_match(inner))
         && !OF_REQUESTS.with(|signs| signs.is_match(inner))

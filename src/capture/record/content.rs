@@ -31,7 +31,7 @@ fn are_headers(value: Value) -> bool {
     headers::read(value).is_ok_and(|headers| are_telling(&headers))
 }
 
-/// Whether any has a name that only a header would have.
+/// Whether any of them has a name that only a header would have, such as `Content-Type` or `X-…`.
 pub fn are_telling(headers: &Headers) -> bool {
     headers.iter().any(|(name, _)| {
         let name = name.to_ascii_lowercase();
@@ -40,7 +40,7 @@ pub fn are_telling(headers: &Headers) -> bool {
     })
 }
 
-/// Headers with nothing beside them. A record may have headers among its own members, as smee's has.
+/// Whether the value is headers and nothing else. A record may have headers among its own members, as smee's has.
 pub fn are_only_headers(value: Value) -> bool {
     let is_hyphenated = |child: &Value| child.key().contains(&b'-') || child.key().starts_with(b"HTTP_");
     let is_mostly_hyphenated = value.children().filter(is_hyphenated).count() * 3 > value.children().count();

@@ -24,9 +24,9 @@ const OF_A_REPORT: &str = "responded returned returns answered replied";
 /// How clearly a statement that names a hook must speak of its answer.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
-    /// It says of nothing else that it answered.
+    /// The statement does not say that something else answered.
     Likely,
-    /// Past the logger's prefix, it names nothing else at all.
+    /// Past the logger's prefix, the statement names nothing else at all.
     Plain,
 }
 
@@ -58,7 +58,7 @@ pub fn names_a_client(statement: &[u8]) -> bool {
 
 pub fn tells_of_a_call(statement: &[u8]) -> bool {
     let words = words(statement);
-    // "Response sent" is the receiver's own.
+    // In "Response sent", "sent" is about the receiver's own answer, and is no call.
     let is_answering = words.iter().any(|word| is_in(OF_AN_ANSWER, word));
     let is_call = |word: &Vec<u8>| is_in(OF_A_CALL, word) && !(is_answering && word.starts_with(b"sen"));
     names_a_client(statement) || words.iter().any(is_call)

@@ -52,7 +52,7 @@ pub fn read(text: &[u8], arrival: Option<Arrival>, spot: Spot, chunk: &mut Parse
                 }
             }
             _ if in_headers => request.headers.push(&String::from_utf8_lossy(name), &text()),
-            // To the minute, which is all that an entry copied without its first line has.
+            // This time is only to the minute, so it is used only if the entry was copied without its first line.
             (b"Date", _) if arrival.is_none() => {
                 let time = chunk.options.calendar.parse(&text()).ok();
                 delivery.arrival = time.map(|(at, resolution)| Arrival { at, resolution, at_end: true });

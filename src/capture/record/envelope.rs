@@ -39,7 +39,7 @@ pub static ENVELOPES: LazyLock<Envelopes> =
     LazyLock::new(|| toml::from_str(include_str!("envelopes.toml")).expect("the tests open every envelope"));
 
 pub fn find(value: Value) -> Option<&'static Envelope> {
-    // Most lines of a log have none of these members, and are done with after one look at each of theirs.
+    // A quick test that rules out most log lines: the names with which the envelopes' first paths begin.
     static FIRST_STEPS: LazyLock<HashSet<&[u8]>> = LazyLock::new(|| {
         let paths = ENVELOPES.envelope.iter().flat_map(|envelope| envelope.has[0].split('|'));
         paths.filter_map(|path| path.split(['.', '=']).next()).map(str::as_bytes).collect()

@@ -9,7 +9,7 @@ use crate::capture::field::{self, Field};
 use crate::capture::options::Options;
 use crate::document::{Document, Kind, Value};
 
-/// A column about the answer, or about an error, holds JSON too.
+/// Whether a name is about something other than the request, such as its answer or an error. Those hold JSON too.
 fn is_of_the_answer(name: &[u8]) -> bool {
     let name = field::normal(name);
     ["resp", "result", "answer", "reply", "error", "exception", "context", "meta", "query", "param", "updated", "refer"]

@@ -30,7 +30,7 @@ pub fn goes_on(page: Value) -> bool {
     GOES_ON.iter().any(|sign| has(page, sign))
 }
 
-/// Records a list that has just been read. `length` counts the elements that were read before it too.
+/// Records a list that has just been read. `length` includes the elements that were streamed out of it earlier.
 pub fn note(list: Value, length: usize, page: Option<Value>, goes_on: bool, chunk: &mut ParsedChunk) {
     let first = list.children().next();
     let shape = first.and_then(shape::find).map(|(shape, _)| shape);

@@ -30,7 +30,7 @@ pub fn part(
     }
 }
 
-/// Gives it the time of its entry.
+/// Makes a part with the time of its entry. A bad time is reported, and gives `None`, only if the part stands alone.
 fn timed(mut delivery: Delivery, stands_alone: bool, context: Context, chunk: &mut ParsedChunk) -> Option<Part> {
     match context.time.map(|time| stamp::read(time, &chunk.options.calendar)).transpose() {
         Ok(time) => delivery.arrival = time.flatten().map(|(at, resolution)| Arrival { at, resolution, at_end: false }),
@@ -97,7 +97,7 @@ pub fn unindented(payload: Value) -> Vec<u8> {
     if payload.raw().contains(&b'\n') { Style::default().encode(payload) } else { payload.raw().to_vec() }
 }
 
-/// Says whether the text names an event.
+/// If the text names an event, passes that on as a part. Returns whether it did.
 pub fn mention(text: &[u8], context: Context, log: &mut dyn LogReader, chunk: &mut ParsedChunk) -> bool {
     let Some(mention) = chunk.options.senders.mention(text) else { return false };
     let words = if context.words.is_empty() { text } else { context.words };
@@ -324,7 +324,8 @@ pub fn record(
     log.part(part, chunk);
 }
 
-/// The event that a program names beside a webhook's headers, as a request's own logger writes them on each line.
+/// The event that a line names beside a webhook's headers. A logger that is bound to a request writes those on each
+/// line.
 fn event_beside(delivery: &Delivery, line: Value, words: &[u8], chunk: &ParsedChunk) -> Option<Mention> {
     let (senders, request) = (&*chunk.options.senders, &delivery.request);
     if !request.body.is_empty() {

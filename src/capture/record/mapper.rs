@@ -177,13 +177,13 @@ impl<'d> Record<'d> {
         !self.has_headers() && [Field::Time, Field::Url, Field::Status].iter().all(|field| self.get(*field).is_none())
     }
 
-    /// Some loggers call their message `body`.
+    /// Whether its "body" is just words, since some loggers call their message `body`.
     pub fn is_only_text(&self) -> bool {
         let is_text = |body| content::field(body) != Some(Field::Body);
         !self.has_headers() && self.get(Field::Url).is_none() && self.get(Field::Body).is_some_and(is_text)
     }
 
-    /// Some payloads have a member called `payload` or `body` themselves.
+    /// Whether the record may itself be a payload, since some payloads have a member called `payload` or `body`.
     pub fn may_be_payload(&self) -> bool {
         let is_plain = |body: Value| body.is_container() || content::field(body).is_none();
         let is_bare = self.origin == Origin::Json && !self.has_headers() && self.get(Field::Method).is_none();
@@ -191,7 +191,7 @@ impl<'d> Record<'d> {
     }
 }
 
-/// Flat loggers write `http.request.method` where others nest.
+/// Makes `method` of `http.request.method`, which flat loggers write where others nest.
 pub fn unprefixed(name: &[u8]) -> &[u8] {
     let name = name.strip_prefix(b"http.").unwrap_or(name);
     ["req.", "request.", "res."].iter().find_map(|prefix| name.strip_prefix(prefix.as_bytes())).unwrap_or(name)

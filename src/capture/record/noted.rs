@@ -57,7 +57,7 @@ pub fn stretch<'l>(line: &'l [u8], senders: &dyn Senders) -> Option<&'l [u8]> {
     Some(&line[id.min(status.start)..status.end.max(id + event.len())])
 }
 
-/// After it the work may be half done, whoever gave it.
+/// Whether the work may be half done after this status, be it the receiver's answer or that of a service it called.
 pub fn is_failure(status: u16) -> bool {
     Answer { status: Some(status), ..Answer::default() }.leaves_doubt()
 }
@@ -73,21 +73,21 @@ pub fn is_answer(status: u16, written: Written, event: &Mention, words: &[u8], s
         Some(_) => found[0].to_vec(),
         None => b"0".to_vec(),
     });
-    // A failure only holds a change. Any other answer drops it or sends it again, so it needs plainer words.
+    // A misread failure only holds a change. Any other misread answer drops or resends one, so it needs plainer words.
     let wanted = if is_failure(status) || written == Written::AsMembers { Wanted::Likely } else { Wanted::Plain };
     matches!(status, 200..=208 | 301..=308 | 400..=451 | 499..=530)
         && !names_another
         && direction::tells_of_an_answer(&words, &event.provider, wanted)
 }
 
-/// Leaves a part that shows only an event's id with its answer, or with none. A failure that may be something else's
-/// is then an error of the event.
+/// For a part that shows only an event's id: keeps its status as the answer only if it surely is that. A failure that
+/// may be some other call's marks the part as an error instead.
 pub fn weigh(part: &mut Part, written: Written, event: &Mention, words: &[u8], senders: &dyn Senders) {
     let found = match part.delivery.answer.status {
         Some(status) => vec![status],
         None => statuses(words).map(|(status, _)| status).unique().collect(),
     };
-    // An error's words often quote what some call was answered.
+    // An entry at the level of an error often quotes another call's status, so not every status counts there.
     let suits_level =
         |status| !part.is_error || is_failure(status) || (status >= 300 && written != Written::StatusInWords);
     match found[..] {

@@ -36,14 +36,14 @@ const OF_THE_WORK: &str = "process processing sync job task worker queue handler
 /// These say that it is about the resource: a payment that failed is no webhook that failed.
 const OF_THE_RESOURCE: &str = "order payment financial charge invoice subscription fulfillment refund transaction";
 
-/// A row that was skipped on purpose is dealt with too.
+/// Words that mean done. A row that was skipped on purpose needs no resending either.
 const DONE: &str = "processed done ok success successful succeeded complete completed handled applied delivered \
     finished acknowledged acked synced imported skipped ignored duplicate";
 const FAILED: &str = "failed fail failure error errored dead deadletter deadlettered dlq exhausted rejected";
 const PENDING: &str = "pending queued enqueued new received processing inprogress running started retry retrying \
     waiting scheduled unprocessed";
 
-/// Of one chunk. A column of free text would otherwise give one for each row.
+/// The most notices for one chunk. A column of free text would otherwise give one for each row.
 const MAX_NOTICES: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,14 +88,14 @@ fn says_failed(cell: Value) -> bool {
     cell.bytes().len() < 20 && of_word(&field::normal(cell.bytes())) == Some(WorkStatus::Failed)
 }
 
-/// The cells of a row that speak of its outcome. An empty one speaks too.
+/// The cells of a row that tell its outcome. An empty one counts too: a blank `processed_at` means not done.
 #[derive(Default)]
 struct Cells<'d> {
     word: Option<Value<'d>>,
     flag: Option<Value<'d>>,
     time: Option<Value<'d>>,
     error: Option<Value<'d>>,
-    /// The state of one step of the work, such as `sync_status`. One that failed comes first.
+    /// The state of one step of the work, such as `sync_status`. Of several, one that failed is kept.
     step: Option<Value<'d>>,
     /// A failure in a column that may be about something else, such as `erp_status`.
     other_failure: Option<Value<'d>>,
@@ -211,7 +211,8 @@ pub fn apply(row: Value, record: &Record, answer: &mut Answer, chunk: &mut Parse
     Ok(())
 }
 
-/// To count it could send again what was done, and to pass over it could hide a loss.
+/// Reports a failure in a column that may not be about the webhook. Counting it could resend what was done, and silence
+/// could hide a loss.
 fn mention_other_failure(cells: &Cells, chunk: &mut ParsedChunk) {
     let Some(cell) = cells.other_failure else { return };
     let (column, name) = (cell.name(), field::normal(cell.key()));
@@ -244,7 +245,8 @@ fn not_understood(cell: Value) -> String {
     format!("it is not known whether {word:?} in {column} means done; say what does with --done-when {column}=VALUE")
 }
 
-/// A word that is neither named nor known is held as pending, unless the row has an error.
+/// The outcome by `--done-when`, if the row has such a column. A word that is neither given there nor known counts as
+/// pending, or as failed if the row has an error.
 fn by_rules(row: Value, cells: &Cells, chunk: &mut ParsedChunk) -> Option<WorkStatus> {
     let mut other = None;
     for DoneWhen { column, value, found, .. } in &chunk.options.done_when {

@@ -96,7 +96,7 @@ impl Part {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Framing {
-    /// Nothing in it goes on in the next text.
+    /// A whole message: no entry continues in the next text.
     Message,
     Line,
     /// It has its own line ends, and may stop in the middle of a line.
@@ -107,7 +107,7 @@ pub enum Framing {
 #[derive(Clone, Copy, Default)]
 pub struct ToldSoFar {
     pub parts: u64,
-    /// In the chunk.
+    /// How many deliveries the chunk holds.
     pub deliveries: usize,
 }
 
@@ -127,7 +127,7 @@ pub trait LogReader {
     fn parts(&self) -> u64 {
         0
     }
-    /// Says that a sender may have written all but so many of the parts.
+    /// Notes that a sender may have forged every part after the first `parts`.
     fn doubt_from(&mut self, _parts: u64) {}
     /// Whether the file has its latest entry first, so that a list is read from its end.
     fn is_reversed(&self) -> bool {
@@ -137,7 +137,7 @@ pub trait LogReader {
     fn is_unfinished(&self, depth: usize) -> bool;
 }
 
-/// Counts what it is given, to try whether something is a record.
+/// A [`LogReader`] that only counts what it is given, for testing whether something is a record.
 #[derive(Default)]
 pub struct Tally(pub usize);
 

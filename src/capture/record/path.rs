@@ -1,4 +1,5 @@
-//! The paths and signs in which shapes and envelopes are written.
+//! The notation of shapes.toml and envelopes.toml. `a.b|c` is the first of two paths that has a value. A *sign* is a
+//! path that must not be empty, or `path=glob`.
 
 use crate::capture::field;
 use crate::document::{Kind, Value};

@@ -14,7 +14,8 @@ use crate::time::{Calendar, TimeResolution};
 const HOOK: &[u8] = b"woocommerce_deliver_webhook_async";
 const STATUSES: [&[u8]; 5] = [b"complete", b"pending", b"in-progress", b"failed", b"canceled"];
 
-/// phpMyAdmin can leave the header out. Tables made since Action Scheduler 3.6 have a sixth column for the priority.
+/// The column names for an export of this table that has no header, as phpMyAdmin can write it. Tables made since
+/// Action Scheduler 3.6 have the priority as their sixth column, and upgraded ones as their last.
 pub fn unwritten_header(row: &ByteRecord) -> Option<Vec<Vec<u8>>> {
     let is_number = |at: usize| row.get(at).is_some_and(|cell| numbers::number(cell).is_some());
     if !(13..=14).contains(&row.len()) || !is_number(0) || !STATUSES.contains(&&row[2]) {
@@ -32,7 +33,8 @@ pub fn is_row(row: Value) -> bool {
     row.get("hook").is_some() && has(row, "last_attempt_gmt|scheduled_date_gmt|scheduled_date")
 }
 
-/// The table holds every plugin's tasks. Only a completed delivery has an entry in the log.
+/// Keeps the row only if it is a completed delivery, since only those are in the log. The table holds every plugin's
+/// tasks.
 pub fn read(row: Value, spot: Spot, chunk: &mut ParsedChunk) {
     chunk.found.queue_rows_seen += 1;
     let is = |column, wanted: &[u8]| at(row, column).map(|cell| cell.bytes() == wanted);

@@ -41,7 +41,7 @@ pub struct RegistrationShape {
     omits: Option<String>,
     /// The provider's word for why it is not active.
     status: Option<String>,
-    /// In UTC.
+    /// When the registration was last changed, in UTC.
     modified: Option<String>,
 }
 

@@ -16,8 +16,8 @@ use crate::document::{Document, Kind, Style, Value};
 use crate::text;
 use crate::time::TimeError;
 
-/// `time` is that of the log entry around the record, for one that has none itself. A record that
-/// cannot be read is reported.
+/// Builds a delivery, or reports why the record cannot be read. `time` is that of the log entry around the record, and
+/// is used if the record has none.
 pub fn build(record: &Record, time: Option<&[u8]>, spot: Spot, chunk: &mut ParsedChunk) -> Option<Delivery> {
     match delivery(record, time, chunk.place(spot), chunk.options) {
         Ok(delivery) => Some(delivery),

@@ -56,7 +56,7 @@ pub fn is_placeholder_of(provider: &str, body: &[u8]) -> bool {
 
 /// The shape of a record, or of the one object that a logger wrapped.
 pub fn find(value: Value<'_>) -> Option<(&'static Shape, Value<'_>)> {
-    // Our own format, and most tables: no service calls a field this.
+    // `received_at` marks our own format and most tables. No service uses that name, so no shape need be tried.
     if value.get("received_at").is_some() {
         return None;
     }
@@ -88,7 +88,7 @@ impl Shape {
         if self.registration.is_some() { "registrations" } else { "deliveries" }
     }
 
-    /// Gives the record of a request. Any other kind is dealt with here.
+    /// Returns the record, if the shape is that of a request. A registration or a refusal goes straight to `chunk`.
     pub fn read<'d>(
         &'static self,
         value: Value<'d>,

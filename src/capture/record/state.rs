@@ -15,7 +15,7 @@ use crate::time::Calendar;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StateShape {
-    /// In UTC.
+    /// When the resource was last changed, in UTC.
     modified: String,
     /// The resource's own API link, which names its shop.
     link: String,
@@ -42,10 +42,10 @@ impl StateShape {
             );
         }
         let delivery = Delivery {
-            // Whether a tool has written it anew, only a signature could tell.
+            // A tool may have re-encoded the JSON, and only a signature could show that it has not.
             request: Request { headers, body: body.into(), fidelity: Fidelity::Rewritten, ..Request::default() },
             arrival: Some(Arrival { at, resolution, at_end: false }),
-            // Nothing says when the outage began.
+            // Nothing says when the outage began, so the resource may predate it.
             witness: Witness::StateOfOlderResource,
             ..Delivery::default()
         };

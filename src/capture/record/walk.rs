@@ -47,7 +47,7 @@ pub struct Walk<'w, 'o> {
     chunk: &'w mut ParsedChunk<'o>,
     log: &'w mut dyn LogReader,
     context: Context<'w>,
-    /// Of the last element of a list.
+    /// The number, from 1, of the list element that was read last.
     number: u32,
     /// The best that a body in here can be.
     pub fidelity: Fidelity,
@@ -129,7 +129,8 @@ impl<'w, 'o> Walk<'w, 'o> {
         at(items.first()).zip(at(items.last())).is_some_and(|(first, last)| first > last)
     }
 
-    /// Outside a list a resource is a payload or a logger's remark, and so it is wherever `--provider` says so.
+    /// Reads a list's element as a resource's current state, if it is one. With `--provider` it is left to be a
+    /// payload.
     fn state(&mut self, element: Value) -> bool {
         let options = self.chunk.options;
         if options.effects || options.bare != Bare::Refuse {
@@ -224,7 +225,7 @@ impl<'w, 'o> Walk<'w, 'o> {
         }
     }
 
-    /// A saved payload whose provider knows it.
+    /// Delivers the value as a saved payload, if some provider recognises it. Returns whether it did.
     fn bare_payload(&mut self, value: Value) -> bool {
         let senders = &self.chunk.options.senders;
         let Some(provider) = senders.of_payload(value).or_else(|| senders.of_resource(value)) else { return false };
@@ -232,7 +233,7 @@ impl<'w, 'o> Walk<'w, 'o> {
         true
     }
 
-    /// Whether an editor or a pretty-printer has been over it, only a signature could tell.
+    /// The body counts as rewritten, since only a signature could show that no editor or pretty-printer has touched it.
     fn deliver_bare(&mut self, value: Value, provider: Option<Text>) {
         let mut delivery = logged::bare(value.raw(), Fidelity::Rewritten, Headers::default());
         if provider.is_some() {
@@ -246,7 +247,7 @@ impl<'w, 'o> Walk<'w, 'o> {
         if options.effects {
             return effect::read(value, spot, self.chunk);
         }
-        // No service or logger calls a member this, so our own format and most tables are spared the rest.
+        // No service or logger uses `received_at`, so our own format and most tables skip the search for an envelope.
         let is_native = value.get("received_at").is_some() && chatter::message(value).is_none();
         if !is_native && let Some(envelope) = envelope::find(value) {
             self.open(envelope, value);
@@ -262,7 +263,7 @@ impl<'w, 'o> Walk<'w, 'o> {
         }
         let mut is_logged = is_log_line || (origin == Origin::Message && !is_native);
         match shape::find(value) {
-            // In a log, or with something around it, an event is one that arrived.
+            // In a log or a wrapper, an event shows an arrival, and is not an entry of a provider's list.
             Some((shape, inner))
                 if shape.witness == Some(Witness::EventList)
                     && (is_logged || inner.range() != value.range())

@@ -17,8 +17,8 @@ impl Joiner {
         self.deliver_closed(self.closed.len(), true, chunk);
     }
 
-    /// Hands over the requests that nothing more can join or change. The latest stay, since an error may yet name one,
-    /// or a body show that it was forged.
+    /// Hands over the requests that nothing more can join or change. The latest are kept back, since an error may yet
+    /// name one, or a later body may show that one was forged.
     pub fn deliver(&mut self, chunk: &mut ParsedChunk) {
         let bytes = self.closed.iter().map(|draft| draft.request().body.len()).sum::<usize>();
         if bytes > MAX_UNDECIDED_BYTES {
@@ -80,7 +80,8 @@ impl Joiner {
             chunk.found.deliveries.push(delivery);
             return;
         }
-        // Whole requests with no answers at all may have been saved to be sent. These were not.
+        // A missing answer is marked as unrecorded, except for whole requests in a file with no answers at all: those
+        // may have been saved in order to be sent, and never have arrived.
         if !delivery.answer.is_known() && (self.has_answers || delivery.request.fidelity == Fidelity::Absent) {
             delivery.answer.failure = Some(Failure::Unrecorded);
         }

@@ -9,7 +9,7 @@ use crate::capture::record::part::Tag;
 use crate::capture::senders::Senders;
 
 impl Joiner {
-    /// Indexes into `open`, the likeliest last.
+    /// The open requests that `new` may belong to, as indexes into `open`, the likeliest last.
     pub(super) fn candidates(&mut self, new: &RequestDraft, senders: &dyn Senders) -> Vec<usize> {
         let is_answer = new.delivery().answer.is_known();
         let may_take_payloads = self.may_take_payloads(new, senders);
@@ -41,8 +41,8 @@ impl Joiner {
         candidates
     }
 
-    /// Of the payloads that were logged while this request was under way, leaves the oldest, since a later answer is
-    /// likelier to fit the others. [`spans::Spans`] takes the answer back if it matters which it was.
+    /// Narrows the candidates to the oldest payload that was logged while the request of `line` was under way, since
+    /// later answers are likelier to fit the others. [`spans::Spans`] takes the answer back if the choice matters.
     fn narrow_by_time(&mut self, candidates: &mut Vec<usize>, line: &RequestDraft) {
         let Some(start) = spans::start(line) else { return };
         if candidates.iter().any(|at| !self.open[*at].is_loose || self.open[*at].shares_an_id(line)) {
@@ -68,7 +68,7 @@ impl Joiner {
             self.open.iter().rposition(|draft| draft.shares_an_id(new) && draft.is_near(new, ANSWERED_WITHIN));
         let latest = || self.open.iter().rposition(|draft| draft.request().method != "GET");
         let latest = || latest().filter(|at| self.open[*at].is_near(new, DESCRIBED_WITHIN));
-        // An id in passing may be that of any event, so it is never put on a request that has its content.
+        // An id that is merely mentioned may be any event's, so it is never put on a request that has a body already.
         let is_mention = new.event.is_some() && !new.has_body() && !new.has_headers();
         let latest = || latest().filter(|at| !is_mention || !self.open[*at].has_body());
         let unanswered = |draft: &RequestDraft| draft.event == new.event && draft.noted_answer.is_none() && fits(draft);
@@ -112,7 +112,8 @@ impl Joiner {
         waiting
     }
 
-    /// A server's line may name an event that payloads do not show, as GitHub's do not. Any of them may be its own.
+    /// The waiting requests that have a body, if there are any. An answer that names an event may be to any of them,
+    /// since some payloads, such as GitHub's, do not hold their event's id.
     fn payloads_waiting_for(
         &self,
         answer: &RequestDraft,

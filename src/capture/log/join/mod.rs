@@ -23,7 +23,8 @@ const DESCRIBED_WITHIN: Duration = Duration::from_secs(2);
 const TAGGED_WITHIN: Duration = Duration::from_secs(600);
 const MAX_OPEN: usize = 256;
 const MAX_OPEN_BYTES: usize = 64 << 20;
-/// After so many answers to later requests, one is taken to have had none. It waits longer where requests overlap.
+/// A request is taken to have had no answer once this many later ones have had theirs. Where requests overlap, the
+/// limit is `MAX_OVERLAPPING`.
 const MAX_PASSED_BY: usize = 64;
 const MAX_OVERLAPPING: usize = 4_096;
 const MAX_ANSWERED: usize = 8;
@@ -33,20 +34,20 @@ const MAX_ANSWERED: usize = 8;
 struct Sighting {
     wording: Wording,
     is_answer: bool,
-    /// Of the latest request.
+    /// When an entry with this wording last showed it.
     time: Option<Time>,
 }
 
 #[derive(Default)]
 pub struct Joiner {
-    /// Waiting for an answer, oldest first.
+    /// The requests that wait for an answer, oldest first.
     open: VecDeque<RequestDraft>,
-    /// Kept a little longer, since a proxy may log them too.
+    /// The latest answered requests. They are kept a little longer, since a proxy may log them too.
     answered: VecDeque<RequestDraft>,
     closed: Vec<RequestDraft>,
-    /// A dashboard shows the answer above its request.
+    /// An answer that came before any request, as in a paste from a dashboard, which shows it on top.
     early_answer: Option<Answer>,
-    /// By event or payload.
+    /// The first sighting of each event or payload, by [`RequestDraft::identity`].
     seen: HashMap<u64, Sighting>,
     first_path: Option<Text>,
     several_paths: bool,
@@ -58,12 +59,12 @@ pub struct Joiner {
     has_answers: bool,
     /// A sender may have written the parts from this one on, so no answer that depends on them counts.
     doubted_from: Option<u64>,
-    /// Whether any entry has needed another.
+    /// Some request was joined from several entries.
     pub has_joined: bool,
 }
 
 impl Joiner {
-    /// For one chunk from the middle of a log.
+    /// A joiner for one chunk from the middle of a file, where payloads are assumed to come before their answers.
     pub fn of_a_part() -> Joiner {
         Joiner { turns: Turns::payload_first(), ..Joiner::default() }
     }
@@ -165,7 +166,7 @@ impl Joiner {
         }
     }
 
-    /// Remembers the entry, and gives the first that showed the same event or payload.
+    /// Records a sighting of the entry's event or payload, and returns the first sighting, which may be this one.
     fn note(&mut self, new: &RequestDraft) -> Option<Sighting> {
         let first = Sighting { wording: new.part.wording, is_answer: new.noted_answer.is_some(), time: new.time() };
         let known = self.seen.entry(new.identity()?).or_insert(first);
@@ -176,10 +177,11 @@ impl Joiner {
         Some(before)
     }
 
-    /// A program names an event again as it works on it. Only the statement that first did so tells of an arrival.
+    /// Whether the entry only mentions again an event that has arrived, as a program does while it works. Only the log
+    /// statement that first named an event marks an arrival.
     fn is_echo(&mut self, new: &RequestDraft) -> bool {
         let Some(Sighting { wording, is_answer, time }) = self.note(new) else { return false };
-        // A log that has only answers words a failure and a success differently.
+        // In a log of answers alone, a failure and a success have different wordings, yet each is a request.
         if is_answer && new.noted_answer.is_some() {
             return false;
         }
@@ -246,7 +248,8 @@ impl Joiner {
     }
 }
 
-/// Leaves requests that overlap with only what all their server's lines agree on.
+/// Drops from overlapping requests the headers and answers on which their server's lines differ, since any line may be
+/// any request's.
 fn drop_differences(draft: &mut RequestDraft, chunk: &mut ParsedChunk) {
     if draft.overlapping.is_empty() {
         return;
@@ -263,7 +266,8 @@ fn drop_differences(draft: &mut RequestDraft, chunk: &mut ParsedChunk) {
     }
 }
 
-/// Whether a program that answers first and works later says here which event an answered request had.
+/// Whether `entry` names the event of a request that is already answered, as in a program that answers first and works
+/// later.
 fn names_event_of(entry: &RequestDraft, answered: &RequestDraft) -> bool {
     entry.event.is_some()
         && answered.event.is_none()
