@@ -344,7 +344,8 @@ pub struct Stated {
 }
 
 /// What the log of a provider's forwarding tool says of a request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Forward {
     /// The tool got an event, and passed it on.
     First,

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::body;
 use super::limits::{MAX_AT_ONCE, MAX_BODIES_AT_ONCE, Usage};
-use super::listed::{Effect, QueueRow, Registration, SwitchedOff};
+use super::listed::{Effect, QueueRow, Registration};
 use super::options::Options;
 use super::pages::ListPage;
 use crate::delivery::{Answer, Delivery, Place, Request, Spot, Witness};
@@ -46,7 +46,6 @@ impl fmt::Display for Problem {
 pub struct Found {
     pub deliveries: Vec<Delivery>,
     pub registrations: Vec<Registration>,
-    pub switched_off: Vec<SwitchedOff>,
     pub effects: Vec<Effect>,
     pub queue: Vec<QueueRow>,
     /// Rows of a queue, including those that tell of no delivery.
@@ -65,7 +64,6 @@ impl Found {
     pub(super) fn append(&mut self, later: Found) {
         self.deliveries.extend(later.deliveries);
         self.registrations.extend(later.registrations);
-        self.switched_off.extend(later.switched_off);
         self.effects.extend(later.effects);
         self.queue.extend(later.queue);
         self.queue_rows_seen += later.queue_rows_seen;

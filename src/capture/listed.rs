@@ -14,6 +14,8 @@ pub struct Registration {
     pub topics: Vec<Text>,
     /// `None` where the list has lost the column that would say.
     pub active: Option<bool>,
+    /// `None` if it is active, or its list says no more than that it is not.
+    pub off: Option<SwitchedOff>,
     /// The host of the shop that listed it.
     pub source: Option<Text>,
     /// Registrations of different scopes, such as live and test, never get the same event. Several scopes are separated
@@ -35,12 +37,9 @@ impl Registration {
     }
 }
 
-/// A registration that its list shows not to be sending.
+/// What a list says of a registration that is not sending.
 #[derive(Clone, Debug)]
 pub struct SwitchedOff {
-    /// The same place as its [`Registration`] has.
-    pub place: Place,
-    pub id: Text,
     /// The list's own word, such as `paused` or `disabled`.
     pub status: Text,
     /// When the registration was last changed, and so the latest that it can have stopped.

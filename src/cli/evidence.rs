@@ -10,7 +10,7 @@ use super::filters::Filters;
 use super::output::say;
 use super::reading::{Reading, report, report_other};
 use super::session::Session;
-use crate::capture::{Bare, Registration, SwitchedOff};
+use crate::capture::{Bare, Registration};
 use crate::fixture::Payloads;
 use crate::forensics::Case;
 use crate::identity::{self, Diagnose, Evidence, Filter, Fingerprint, Fingerprinter, KeyTemplate};
@@ -62,7 +62,6 @@ pub struct LoadedInputs {
     pub evidence: Evidence,
     pub filter: Filter,
     listed: Vec<Registration>,
-    switched_off: Vec<SwitchedOff>,
     /// Says what input is missing, could not be read or joined nothing.
     unused: Vec<String>,
     /// `Error` if some of the input could not be read.
@@ -120,7 +119,7 @@ impl EvidenceOptions {
         let mut fingerprinter = session.fingerprinter();
         fingerprinter.reveal = session.reveal;
         fingerprinter.diagnose = diagnose;
-        let (mut switched_off, mut unused) = (Vec::new(), Vec::new());
+        let mut unused = Vec::new();
         fingerprinter.reads_details = needs != Needs::Fingerprints;
         let (loaded, exit) = if self.paths.is_empty() && self.payloads.is_none() {
             let mut ledger = session.required_ledger()?;
@@ -143,7 +142,7 @@ impl EvidenceOptions {
                 fingerprinter.hash_body = identity::BodyHash::xxh3;
             }
 
-            let (mut intake, exit) = self.read_paths(&session, fingerprinter, keep, gaps)?;
+            let (intake, exit) = self.read_paths(&session, fingerprinter, keep, gaps)?;
             // A verdict on no evidence would only mislead.
             anyhow::ensure!(
                 exit == Exit::Done
@@ -152,19 +151,10 @@ impl EvidenceOptions {
                 "nothing could be read"
             );
             unused = intake.unused();
-            switched_off = std::mem::take(&mut intake.switched_off);
             (LoadedEvidence::from_files(intake, &session.rules)?, exit)
         };
         Ok((
-            LoadedInputs {
-                session,
-                evidence: loaded.evidence,
-                filter,
-                listed: loaded.registrations,
-                switched_off,
-                unused,
-                exit,
-            },
+            LoadedInputs { session, evidence: loaded.evidence, filter, listed: loaded.registrations, unused, exit },
             loaded.store,
         ))
     }
@@ -188,7 +178,6 @@ impl LoadedInputs {
     pub fn case(&self) -> Case<'_> {
         let mut case = Case::new(&self.evidence, &self.session.rules, &self.filter);
         case.providers = Some(&self.session.providers);
-        case.off = &self.switched_off;
         case.unused = &self.unused;
         case.has_secret = !self.session.keys.secrets.is_empty();
         case.with(&self.listed, self.session.invocation())

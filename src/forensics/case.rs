@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::finding::Citation;
 use super::relation::{self, Relation};
 use super::{Finding, Followed};
-use crate::capture::{Registration, SwitchedOff};
+use crate::capture::Registration;
 use crate::delivery::Text;
 use crate::identity::{Effects, Evidence, Filter, Fingerprint, Rules, Sender};
 use crate::invocation::Invocation;
@@ -20,8 +20,6 @@ pub struct Case<'a> {
     pub evidence: &'a Evidence,
     /// The entries of the lists of webhooks that were given.
     pub listed: &'a [Registration],
-    /// What the lists say of the registrations that are not active.
-    pub off: &'a [SwitchedOff],
     /// To look up the provider of a list.
     pub providers: Option<&'a Providers>,
     /// Says what input is missing, could not be read or joined nothing.
@@ -50,7 +48,6 @@ impl<'a> Case<'a> {
         Case {
             evidence,
             listed: &[],
-            off: &[],
             providers: None,
             unused: &[],
             has_secret: false,
@@ -144,8 +141,6 @@ pub(super) struct Lookups<'a> {
     pub sources: OnceLock<HashMap<&'a str, Vec<Option<&'a str>>>>,
     /// By provider and id.
     pub listed: OnceLock<HashMap<(Text, Text), Entries<'a>>>,
-    /// By id.
-    pub off: OnceLock<HashMap<&'a str, Vec<&'a SwitchedOff>>>,
 }
 
 /// The listed registrations that have one id.

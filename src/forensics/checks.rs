@@ -148,7 +148,7 @@ impl Case<'_> {
     /// For how much of the evidence a need is met.
     fn supply(&self, need: Need) -> Extent {
         let given = |is_given: bool| if is_given { Extent::All } else { Extent::None };
-        let has_statuses = || !self.off.is_empty() || self.listed.iter().any(|entry| entry.active.is_some());
+        let has_statuses = || self.listed.iter().any(|entry| entry.active.is_some());
         match need {
             Need::Table => given(self.effects.is_some()),
             Need::Lifecycle => given(self.rules.lifecycle.is_some()),

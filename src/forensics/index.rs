@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::case::{Case, DeliveriesBySender, Entries};
-use crate::capture::{Registration, SwitchedOff};
+use crate::capture::Registration;
 use crate::delivery::Text;
 use crate::identity::{Fingerprint, Role, Sender};
 use crate::receiver::Receiver;
@@ -65,13 +65,6 @@ impl<'a> Case<'a> {
             named.into_group_map().into_iter().collect()
         });
         sources.get(id).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn switched_off(&self, entry: &Registration) -> Option<&'a SwitchedOff> {
-        let all = self.off;
-        let by_id =
-            self.lookups.off.get_or_init(|| all.iter().into_group_map_by(|&off| off.id.as_str()).into_iter().collect());
-        by_id.get(entry.id.as_str())?.iter().copied().find(|off| off.place == entry.place)
     }
 
     /// A registration's entry in the lists. Where either side names no source, any source fits.

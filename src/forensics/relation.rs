@@ -135,8 +135,8 @@ pub(super) fn proof(earlier: &Fingerprint, d: &Fingerprint) -> Option<Proof> {
         a.is_some() && b.is_some() && a != b
     }
     // A forwarding tool that gets an event once and has two answers for it serves two endpoints.
-    let is_answered = earlier.forward().is_some() && earlier.answer.is_known();
-    if d.forward() == Some(Forward::Extra) && is_answered && earlier.gap(d).is_some_and(|gap| gap <= MINUTE) {
+    let is_answered = earlier.forward.is_some() && earlier.answer.is_known();
+    if d.forward == Some(Forward::Extra) && is_answered && earlier.gap(d).is_some_and(|gap| gap <= MINUTE) {
         return Some(Proof::Forwarded);
     }
     if earlier.registration.is_some() && d.registration.is_some() {

@@ -20,8 +20,6 @@ pub struct SeenRoute<'a> {
     pub id: Option<&'a str>,
     pub receiver: Receiver,
     pub topics: BTreeSet<&'a str>,
-    /// The list's word for a registration that is not active.
-    pub off: Option<&'a str>,
     pub listed: Option<&'a Registration>,
     pub deliveries: usize,
     /// The number of the last delivery counted, so that the elements of a batch count once.
@@ -85,7 +83,6 @@ pub fn routes<'a>(case: &Case<'a>, reveal: bool) -> Vec<SeenRoute<'a>> {
             None => continue,
         };
         routes[at].listed = Some(entry);
-        routes[at].off = case.switched_off(entry).map(|off| off.status.as_str());
         routes[at].topics = entry.topics.iter().map(Text::as_str).collect();
     }
     routes.sort_by(|a, b| {

@@ -122,12 +122,12 @@ fn headline(case: &Case, records: RecordCounts, changes: Option<usize>) -> Strin
 
 /// A note on webhooks that a list shows switched off, and that a log shows sending later.
 fn off_yet_sending(case: &Case) -> Option<String> {
-    if case.off.is_empty() {
+    if case.listed.iter().all(|entry| entry.off.is_none()) {
         return None;
     }
     let is_late = |d: &&Fingerprint| {
         let entry = d.registration.as_deref().and_then(|id| case.entry(&d.provider.name, d.sender().source, id));
-        let off = entry.and_then(|entry| case.switched_off(entry)?.by);
+        let off = entry.and_then(|entry| entry.off.as_ref()?.by);
         off.zip(d.at()).is_some_and(|(off, sent)| sent > off.plus(QUEUED))
     };
     let late = case.requests().filter(|d| d.role == Role::Event && !d.is_listed()).filter(is_late);

@@ -1,12 +1,11 @@
 //! What a delivery shows beyond its identities. A ledger does not store this, but reads it from the body again.
 
-use crate::delivery::{Forward, Text};
+use crate::delivery::Text;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Details {
     /// The `Location` of the answer. It may hold a credential.
     pub redirect: Option<Text>,
-    pub forward: Option<Forward>,
     pub installation: Option<Text>,
     pub occasions: Vec<Occasion>,
     /// The resource's other names, such as an order's number. Empty where that is its id.

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use strum::{EnumString, IntoStaticStr};
 
 use super::{Details, Ruling};
-use crate::delivery::{Answer, Arrival, Fidelity, Place, Request, Text, Witness};
+use crate::delivery::{Answer, Arrival, Fidelity, Forward, Place, Request, Text, Witness};
 use crate::document::glob;
 use crate::provider::{Cause, Names, Provider, Providers, Verdict};
 use crate::receiver::{Receiver, bare_source};
@@ -63,6 +63,8 @@ pub struct Fingerprint {
     pub order: Time,
     pub answer: Answer,
     pub witness: Witness,
+    /// `None` unless it came through the provider's forwarding tool, such as `stripe listen`.
+    pub forward: Option<Forward>,
     pub place: Place,
     /// Another capture holds a request that may or may not be this one.
     pub ambiguous: bool,

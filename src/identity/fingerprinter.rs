@@ -357,6 +357,7 @@ fn identify(
         order: delivery.arrival.map(|arrival| arrival.at).unwrap_or_default(),
         answer: delivery.answer,
         witness: delivery.witness,
+        forward: delivery.stated.as_ref().and_then(|stated| stated.forward),
         place: delivery.place.clone(),
         ambiguous: false,
         slot: None,

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::details::{Details, Fields, Occasion};
 use super::{Fingerprint, quick_hash};
-use crate::delivery::{Delivery, Forward, Request, Text};
+use crate::delivery::{Delivery, Request, Text};
 use crate::document::{Kind, Value, glob};
 use crate::parallel;
 use crate::provider::OrderRule;
@@ -18,10 +18,7 @@ impl Details {
     /// `None` where a delivery has no details, which is usual.
     pub(super) fn read(d: &Fingerprint, view: View, delivery: &Delivery) -> Option<Box<Details>> {
         let mut details = Details::of_payload(d, view);
-        if let Some(stated) = &delivery.stated {
-            details.redirect = stated.redirect.clone();
-            details.forward = stated.forward;
-        }
+        details.redirect = delivery.stated.as_ref().and_then(|stated| stated.redirect.clone());
         if details == Details::default() { None } else { Some(details.into()) }
     }
 
@@ -95,7 +92,6 @@ impl Details {
         };
         Some(Box::new(Details {
             redirect: a.redirect.or(b.redirect),
-            forward: a.forward.or(b.forward),
             installation: a.installation.or(b.installation),
             occasions: if a.occasions.is_empty() { b.occasions } else { a.occasions },
             numbers: if a.numbers.is_empty() { b.numbers } else { a.numbers },
@@ -154,10 +150,6 @@ fn values(object: Value) -> Box<[u32]> {
 impl Fingerprint {
     pub fn redirect(&self) -> Option<&str> {
         if self.answer.is_redirect() { self.details.as_ref()?.redirect.as_deref() } else { None }
-    }
-
-    pub fn forward(&self) -> Option<Forward> {
-        self.details.as_ref()?.forward
     }
 
     pub fn installation(&self) -> Option<&str> {

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::sift;
-use crate::capture::{self, Digested, Problem, Registration, SwitchedOff};
+use crate::capture::{self, Digested, Problem, Registration};
 use crate::delivery::Delivery;
 use crate::identity::{Appearance, Clues, Filter, Fingerprint, Fingerprinter, OtherTraffic};
 use crate::provider::{Tokens, Traces};
@@ -30,7 +30,6 @@ pub struct Intake {
     pub captures: Vec<Vec<Fingerprint>>,
     pub spool: RequestSpool,
     pub registrations: Vec<Registration>,
-    pub switched_off: Vec<SwitchedOff>,
     pub(super) clues: Clues,
     pub(super) queue_joined: bool,
     pub problems: Vec<Problem>,
@@ -87,7 +86,6 @@ impl Intake {
             captures,
             spool,
             registrations: captured.found.registrations,
-            switched_off: captured.found.switched_off,
             clues,
             queue_joined: false,
             problems: captured.found.problems,

@@ -151,7 +151,7 @@ pub fn own_cells<'a>(
 }
 
 /// All but the origin's number. `topic` is the delivery's, or that of one of its elements.
-pub fn origin_cells<'a>(d: &'a Fingerprint, topic: Option<&'a str>) -> [Cell<'a>; 24] {
+pub fn origin_cells<'a>(d: &'a Fingerprint, topic: Option<&'a str>) -> [Cell<'a>; 25] {
     cells![
         d.provider.name.as_str(),
         word(d.role),
@@ -177,6 +177,7 @@ pub fn origin_cells<'a>(d: &'a Fingerprint, topic: Option<&'a str>) -> [Cell<'a>
         &*d.place.file,
         d.ambiguous,
         d.retry_reason.as_deref().map(Text::as_str),
+        d.forward.map(word),
     ]
 }
 
@@ -235,6 +236,7 @@ impl<'p> DeliveryReader<'p> {
             },
             ambiguous: row.next()?,
             retry_reason: row.next::<Option<Text>>()?.map(Box::new),
+            forward: row.optional_word()?,
             delivery,
             event,
             modified,

@@ -1,2 +1,11 @@
--- Format 3: the newest rows of hashes gather here, and are moved there together.
+-- Format 3.
+
+-- The newest rows of hashes gather here, and are moved there together.
 CREATE TABLE recent_hashes (hash INTEGER NOT NULL, owner INTEGER NOT NULL, PRIMARY KEY (hash, owner)) WITHOUT ROWID;
+
+-- For a registration that is not active: the list's word for that, and the latest time at which it can have stopped.
+ALTER TABLE registrations ADD COLUMN off_status TEXT;
+ALTER TABLE registrations ADD COLUMN off_by INTEGER;
+
+-- What the log of a provider's forwarding tool, such as stripe listen, says of the request.
+ALTER TABLE origins ADD COLUMN forward TEXT;

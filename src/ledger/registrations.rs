@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Ledger;
 use super::database::{cells, damaged};
-use crate::capture::Registration;
+use crate::capture::{Registration, SwitchedOff};
 use crate::delivery::{Place, Spot, Text};
 use crate::mask;
 
@@ -23,10 +23,12 @@ impl Ledger {
                 entry.scope.as_str(),
                 entry.narrowing.as_deref(),
                 entry.failures,
-                &*entry.place.file
+                &*entry.place.file,
+                entry.off.as_ref().map(|off| off.status.as_str()),
+                entry.off.as_ref().and_then(|off| off.by),
             ];
             self.database.run(
-                "INSERT INTO registrations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
+                "INSERT INTO registrations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
                 &[&key[..], &rest].concat(),
             )?;
         }
@@ -47,6 +49,10 @@ impl Ledger {
                 narrowing: row.next()?,
                 failures: row.next()?,
                 place: Place { file: row.text()?.into(), spot: Spot::Whole },
+                off: match (row.next()?, row.next()?) {
+                    (Some(status), by) => Some(SwitchedOff { status, by }),
+                    (None, _) => None,
+                },
             })
         })
     }

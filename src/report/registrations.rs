@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::table::Fit;
 use super::{Page, Table, explain};
+use crate::capture::Registration;
 use crate::forensics::{Finding, SeenRoute};
 use crate::time::Time;
 
@@ -70,7 +71,7 @@ pub fn page(routes: &[SeenRoute], findings: &[Finding], gaps: &[String]) -> Page
             if several { row.source.unwrap_or(row.provider) } else { "" },
             row.registration.unwrap_or("?"),
             row.name.unwrap_or_default(),
-            row.active.map_or("", |active| if active { "active" } else { route.off.unwrap_or("off") }),
+            route.listed.map_or("", status),
             &crate::text::list(&row.topics),
             row.receiver,
             &if has_traffic { row.deliveries.to_string() } else { String::new() },
@@ -86,4 +87,14 @@ pub fn page(routes: &[SeenRoute], findings: &[Finding], gaps: &[String]) -> Page
     }
     gaps.iter().for_each(|gap| page.text(gap));
     page
+}
+
+/// Empty where the list does not say.
+fn status(entry: &Registration) -> &str {
+    match (entry.active, &entry.off) {
+        (_, Some(off)) => &off.status,
+        (Some(true), None) => "active",
+        (Some(false), None) => "off",
+        (None, None) => "",
+    }
 }

@@ -76,12 +76,12 @@ fn listened(lines: &[(u32, &str)]) -> Sandbox {
 #[test]
 fn the_stripe_cli_has_faults_of_its_own() {
     let (got, ok) = ("--> invoice.paid [evt_1]", "<-- [200] POST [evt_1]");
-    let twice = only_finding(&listened(&[(0, got), (0, ok), (0, ok)]), "a", "duplicate-registration");
+    let twice = only_finding_in_both(&listened(&[(0, got), (0, ok), (0, ok)]), "duplicate-registration");
     assert_has(&twice["summary"], "once for each endpoint");
     only_finding(&listened(&[(0, got), (0, ok), (40, got), (40, ok)]), "a", "redelivery");
 
     let refused = [(0, got), (0, "<-- [400] POST [evt_1]")];
-    let finding = only_finding(&listened(&refused), "a", "lost");
+    let finding = only_finding_in_both(&listened(&refused), "lost");
     assert_has(&finding["next_step"], "stripe listen --print-secret");
     assert!(finding["command"].is_null() && !finding.to_string().contains("may yet come"));
     let one_taken = [refused, [(5, "--> charge.failed [evt_2]"), (5, "<-- [200] POST [evt_2]")]].concat();

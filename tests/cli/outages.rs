@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::naming::{log, mysql, row, sent, state};
+use crate::on_both;
 use crate::support::deliveries::{payment, time};
 use crate::support::*;
 
@@ -80,6 +81,22 @@ fn in_a_list_disabled_is_a_finding_and_paused_or_replaced_is_not() {
     for (paths, since) in [("webhooks.json", "10:56Z"), ("webhooks.json wc.log", "09:50Z")] {
         let finding = found(&sandbox, paths, "disabled-webhook").remove(0);
         assert!(finding["command"].as_str().unwrap().starts_with(&format!("{PULL} 2026-03-14T{since}")), "{finding}");
+    }
+}
+
+on_both! {
+    fn a_ledger_keeps_why_a_webhook_is_off_until_a_later_list_has_it_active(sandbox) {
+        sandbox.write("off.json", json!([listed(2, "disabled")]).to_string());
+        sandbox.expect(0, "import off.json");
+        let [in_file, in_ledger] = ["off.json", ""].map(|paths| found(&sandbox, paths, "disabled-webhook").remove(0));
+        for field in ["confidence", "summary"] {
+            assert_eq!(in_ledger[field], in_file[field]);
+        }
+        sandbox.expect(0, "registrations").says("disabled");
+
+        sandbox.write("on.json", json!([listed(2, "active")]).to_string());
+        sandbox.expect(0, "import on.json");
+        assert!(found(&sandbox, "", "disabled-webhook").is_empty());
     }
 }
 

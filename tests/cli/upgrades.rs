@@ -41,13 +41,22 @@ fn assert_operations_are_as_released(sandbox: &Sandbox) {
 }
 
 on_both! {
-    fn a_ledger_of_format_2_gets_the_table_that_it_lacks(sandbox) {
+    fn a_ledger_of_format_2_gets_what_it_lacks(sandbox) {
         sandbox.capture("a.jsonl", &deliveries::orders(2));
         sandbox.capture("b.jsonl", &deliveries::orders(3));
         sandbox.expect(0, "replay a.jsonl");
         let is_postgres = sandbox.variables["HOOKSLEUTH_LEDGER"].starts_with("postgres:");
         let renumber = if is_postgres { "DELETE FROM hooksleuth.format WHERE version = 3" } else { "PRAGMA user_version = 2" };
-        execute(&sandbox, &format!("INSERT INTO hooksleuth.hashes SELECT * FROM hooksleuth.recent_hashes; DROP TABLE hooksleuth.recent_hashes; {renumber}"));
+        for undone in [
+            "INSERT INTO hooksleuth.hashes SELECT * FROM hooksleuth.recent_hashes",
+            "DROP TABLE hooksleuth.recent_hashes",
+            "ALTER TABLE hooksleuth.registrations DROP COLUMN off_status",
+            "ALTER TABLE hooksleuth.registrations DROP COLUMN off_by",
+            "ALTER TABLE hooksleuth.origins DROP COLUMN forward",
+            renumber,
+        ] {
+            execute(&sandbox, undone);
+        }
         sandbox.expect(0, "replay b.jsonl").says("1 applied").says("2 already done");
         assert_eq!(sandbox.states(), ["accepted"; 3]);
     }

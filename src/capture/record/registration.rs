@@ -62,13 +62,10 @@ impl RegistrationShape {
         };
         let narrowing =
             self.narrowing.as_ref().and_then(|path| at(entry, path)).map(|value| Text::from_utf8_lossy(value.bytes()));
-        if active == Some(false)
-            && let Some(status) = optional(&self.status)
-        {
-            let (id, status) = (numbers::whole_number(&id), field::normal(status.as_bytes()));
-            let by = optional(&self.modified).and_then(|time| Time::parse(&time));
-            chunk.found.switched_off.push(SwitchedOff { place: chunk.place(spot), id, status, by });
-        }
+        let off = optional(&self.status).filter(|_| active == Some(false)).map(|status| SwitchedOff {
+            status: field::normal(status.as_bytes()),
+            by: optional(&self.modified).and_then(|time| Time::parse(&time)),
+        });
         if let Some(omitted) = &self.omits
             && chunk.found.registrations.last().is_none_or(|last| last.provider != provider)
         {
@@ -81,6 +78,7 @@ impl RegistrationShape {
             url: url.into(),
             topics: self.topics(entry),
             active,
+            off,
             narrowing: narrowing.filter(|filter| !matches!(filter.as_str(), "" | "[]" | "all")),
             source: optional(&self.source).map(|link| owner(&link).into()),
             scope: self.scope(entry),

@@ -64,7 +64,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     let (senders, mut findings): (Vec<_>, Vec<_>) = logged.unzip();
     let is_new = |entry: &&Registration| !senders.iter().any(|sender| is_entry_of(entry, sender));
     let entries = case.listed.iter().filter(|entry| selects_entry(case.filter, entry)).filter(is_new);
-    let listed = entries.filter_map(|entry| Some((entry, disabled(case, entry)?)));
+    let listed = entries.filter_map(|entry| Some((entry, disabled(entry)?)));
     let listed = listed.unique_by(|(entry, _)| (&entry.provider, &entry.id, &entry.url));
     findings.extend(listed.filter_map(|(entry, off)| in_list(case, entry, off)));
     findings
@@ -73,7 +73,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
 /// Whether this detector reports the sender's webhook, and so gives the pull that covers its failures.
 pub(super) fn reports<'a>(case: &Case<'a>, sender: Sender<'a>) -> bool {
     let entry = sender.registration.and_then(|id| case.entry(sender.provider, sender.source, id));
-    in_log(case, sender).or_else(|| in_list(case, entry?, disabled(case, entry?)?)).is_some()
+    in_log(case, sender).or_else(|| in_list(case, entry?, disabled(entry?)?)).is_some()
 }
 
 fn is_entry_of(entry: &Registration, sender: &Sender) -> bool {
@@ -81,8 +81,8 @@ fn is_entry_of(entry: &Registration, sender: &Sender) -> bool {
 }
 
 /// A paused webhook is a person's choice, and no finding.
-fn disabled<'a>(case: &Case<'a>, entry: &Registration) -> Option<&'a SwitchedOff> {
-    case.switched_off(entry).filter(|off| off.status == "disabled")
+fn disabled(entry: &Registration) -> Option<&SwitchedOff> {
+    entry.off.as_ref().filter(|off| off.status == "disabled")
 }
 
 fn in_log<'a>(case: &Case<'a>, sender: Sender<'a>) -> Option<Finding> {
@@ -92,8 +92,8 @@ fn in_log<'a>(case: &Case<'a>, sender: Sender<'a>) -> Option<Finding> {
     let entry = case.entry(sender.provider, sender.source, id);
     let name = fatal.provider.title();
     let limit = fatal.provider.sending.disables_after?;
-    let off = entry.and_then(|entry| case.switched_off(entry));
-    let is_confirmed = entry.and_then(|entry| disabled(case, entry)).is_some() && failures.resumed.is_none();
+    let off = entry.and_then(|entry| entry.off.as_ref());
+    let is_confirmed = entry.and_then(disabled).is_some() && failures.resumed.is_none();
     let is_on = failures.resumed.is_some() || entry.is_some_and(|entry| entry.active == Some(true));
     let at = fatal.at().map(|at| format!(" at {}", at.spoken())).unwrap_or_default();
     let now = match (failures.resumed.and_then(Fingerprint::at), off) {

@@ -243,7 +243,7 @@ fn retry_outlook(case: &Case, lost: &[&Fingerprint]) -> String {
 /// Whether no retry can follow this attempt. Until then, one may have got through after the evidence ends.
 fn is_final(case: &Case, d: &Fingerprint) -> bool {
     let never_retries = d.provider.sending.retries == Retries::Never && d.provider.confirms(Assumption::Retries);
-    never_retries || d.forward().is_some() || is_last_attempt(case, d)
+    never_retries || d.forward.is_some() || is_last_attempt(case, d)
 }
 
 fn mend(lost: &[&Fingerprint]) -> &'static str {
@@ -280,14 +280,14 @@ fn forwarded(lost: &[&Fingerprint]) -> Option<String> {
 
 /// The provider's forwarding tool, if all of these came through it.
 fn forwarder_of(lost: &[&Fingerprint]) -> Option<&'static Forwarder> {
-    if lost.iter().all(|d| d.forward().is_some()) { lost[0].provider.details.forwarder.as_ref() } else { None }
+    if lost.iter().all(|d| d.forward.is_some()) { lost[0].provider.details.forwarder.as_ref() } else { None }
 }
 
 /// A receiver that refuses all that a tool forwards most likely checks with the secret of a registered endpoint.
 fn forwarder_step(case: &Case, lost: &[&Fingerprint]) -> Option<String> {
     let forwarder = forwarder_of(lost)?;
     let sent = case.sent_on(route(lost[0]));
-    let mut statuses = sent.filter(|d| d.forward().is_some()).filter_map(|d| d.answer.status).peekable();
+    let mut statuses = sent.filter(|d| d.forward.is_some()).filter_map(|d| d.answer.status).peekable();
     Some(if statuses.peek().is_some() && statuses.all(|status| matches!(status, 400 | 401 | 403)) {
         format!(
             "every one was refused, so check the receiver's secret. {} signs with a secret of its own, and {}. Then trigger the events again.",
@@ -328,7 +328,7 @@ fn warnings<'a>(case: &Case<'a>, lost: &[&'a Fingerprint]) -> Vec<String> {
         }
         if let Some(entry) = case.entry(sender.provider, sender.source, id).filter(|entry| entry.active == Some(false))
         {
-            let status = case.switched_off(entry).map_or("switched off", |off| &off.status);
+            let status = entry.off.as_ref().map_or("switched off", |off| &off.status);
             return Some(format!(
                 "The list shows webhook {id} {status}. Changes made since are never sent, and are in no log."
             ));

@@ -83,6 +83,7 @@ fn fill_gaps(kept: &mut Fingerprint, rest: &Fingerprint) {
     if rest.signature.verdict < kept.signature.verdict && is_about_kept {
         kept.signature = rest.signature.clone();
     }
+    kept.forward = kept.forward.or(rest.forward);
     kept.signature.digest = kept.signature.digest.or(rest.signature.digest);
     // The address that the provider used is preferred to that of a hop behind a proxy.
     let reach = |record: &Fingerprint| {

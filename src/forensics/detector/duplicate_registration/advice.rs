@@ -97,7 +97,7 @@ fn removal_advice(case: &Case, route: &SharedRoute, twins: &Twins, ids: &[&str],
     let which = format!("{} {}", plural(remove.len(), "webhook"), list(remove.iter().map(|id| named(id))));
     if remove.iter().all(|id| entry(id).is_some_and(|entry| entry.active == Some(false))) {
         let sends_on = |id: &&str| {
-            let off = entry(id).and_then(|entry| case.switched_off(entry)?.by);
+            let off = entry(id).and_then(|entry| entry.off.as_ref()?.by);
             let last = traffic[id].deliveries.last().and_then(|at| deliveries[*at].at());
             off.zip(last).is_some_and(|(off, last)| last > off.plus(QUEUED))
         };

@@ -108,6 +108,7 @@ mod tests {
             url: "https://ci.example/in".to_owned(),
             topics: vec![topic.into()],
             active: Some(true),
+            off: None,
             source: source.map(Text::from),
             scope: Text::default(),
             narrowing: None,
