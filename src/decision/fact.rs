@@ -14,13 +14,13 @@ pub struct Fact {
     pub id: FactId,
     pub delivery: DeliveryId,
     pub at: Time,
-    pub event: Event,
+    pub kind: FactKind,
     /// The particulars, such as the status of an answer, or a person's reasons.
     pub note: Option<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Event {
+pub enum FactKind {
     /// A run selected and admitted the delivery for the target.
     Offer(Offer),
     /// A run could not verify or sign the delivery. That stands until it is offered again.
@@ -181,15 +181,15 @@ impl Facts {
 
     /// The last offer of a delivery, or the later finding that it cannot be sent.
     pub fn admission(&self, delivery: DeliveryId) -> Option<&Fact> {
-        self.about(delivery).iter().rfind(|fact| matches!(fact.event, Event::Offer(_) | Event::Unsendable(_)))
+        self.about(delivery).iter().rfind(|fact| matches!(fact.kind, FactKind::Offer(_) | FactKind::Unsendable(_)))
     }
 
     /// What the newest table of effects said of a delivery, unless a person has overruled it.
     pub fn listed(&self, delivery: DeliveryId) -> Option<&Listed> {
         for fact in self.about(delivery).iter().rev() {
-            match &fact.event {
-                Event::Effect(listed) => return Some(listed),
-                Event::Overrule(_) => return None,
+            match &fact.kind {
+                FactKind::Effect(listed) => return Some(listed),
+                FactKind::Overrule(_) => return None,
                 _ => {}
             }
         }

@@ -24,7 +24,7 @@ use std::ops::Range;
 use compact_str::format_compact;
 use foldhash::HashSet;
 
-pub use fact::{Event, Fact, Facts, Listed, Offer, Outcome, Release, Resolution};
+pub use fact::{Fact, FactKind, Facts, Listed, Offer, Outcome, Release, Resolution};
 pub use group::{Assurance, Caution, ChangeCopy, Group, GroupChange, Keying, Receipt};
 pub use ids::{DeliveryId, FactId, Key, Lane, OperationId, RulesId, RunId, Scope, TargetId};
 pub use operation::{Conclusions, Doubled, Operation, StandsFor};

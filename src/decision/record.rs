@@ -4,8 +4,8 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::{
-    Certainty, ChangeCopy, DeliveryId, Event, Fact, FactId, Facts, GroupChange, Key, Listed, Obstacle, Offer, Reason,
-    Receipt, Resolution, Standing,
+    Certainty, ChangeCopy, DeliveryId, Fact, FactId, FactKind, Facts, GroupChange, Key, Listed, Obstacle, Offer,
+    Reason, Receipt, Resolution, Standing,
 };
 
 #[derive(Default)]
@@ -80,8 +80,8 @@ impl<'a> ChangeRecord<'a> {
     }
 
     fn apply_fact(&mut self, fact: &'a Fact) {
-        match &fact.event {
-            Event::Offer(offer) => {
+        match &fact.kind {
+            FactKind::Offer(offer) => {
                 self.offered = true;
                 self.bounded |= *offer == Offer::Bounded;
                 self.among_live |= *offer == Offer::AmongLive;
@@ -89,7 +89,7 @@ impl<'a> ChangeRecord<'a> {
                     self.arrived = Some(fact.id);
                 }
             }
-            Event::Attempt(key, _) => {
+            FactKind::Attempt(key, _) => {
                 let release = self.standing.release;
                 if release.is_some_and(|release| release.lost) {
                     self.lost = true;
@@ -101,13 +101,13 @@ impl<'a> ChangeRecord<'a> {
                 self.last_attempt = Some(attempt);
                 self.declined = None;
             }
-            Event::Result(outcome, _) if outcome.certainty().is_none() => self.forget_attempt(fact),
-            Event::Result(..) | Event::RunDied => self.settled = Some(fact.id),
-            Event::Declined => {
+            FactKind::Result(outcome, _) if outcome.certainty().is_none() => self.forget_attempt(fact),
+            FactKind::Result(..) | FactKind::RunDied => self.settled = Some(fact.id),
+            FactKind::Declined => {
                 self.forget_attempt(fact);
                 self.declined = Some(fact);
             }
-            Event::Resolve(resolution, _) => {
+            FactKind::Resolve(resolution, _) => {
                 if *resolution == Resolution::Absent {
                     self.found_absent = true;
                     self.taken_attempts.clear();
@@ -132,9 +132,9 @@ impl<'a> ChangeRecord<'a> {
 
     fn note_sendability(&mut self, copy: &ChangeCopy, facts: &Facts) {
         let Some(admission) = facts.admission(copy.id) else { return };
-        let flaw = match (&copy.flaw, &admission.event) {
+        let flaw = match (&copy.flaw, &admission.kind) {
             (Some(flaw), _) => (**flaw).clone(),
-            (None, Event::Unsendable(reason)) => Obstacle { reason: *reason, detail: admission.note.clone() },
+            (None, FactKind::Unsendable(reason)) => Obstacle { reason: *reason, detail: admission.note.clone() },
             (None, _) => return self.sendable.push(copy.id),
         };
         self.flaw.get_or_insert((copy.id, flaw));
@@ -143,9 +143,9 @@ impl<'a> ChangeRecord<'a> {
     fn gather_receipts(&mut self, copy: &ChangeCopy, facts: &Facts) {
         let (mut overruled, mut recorded) = (None, None);
         for fact in facts.about(copy.id) {
-            match fact.event {
-                Event::Overrule(certainty) => overruled = overruled.max(Some(certainty)),
-                Event::Receipt(certainty) => {
+            match fact.kind {
+                FactKind::Overrule(certainty) => overruled = overruled.max(Some(certainty)),
+                FactKind::Receipt(certainty) => {
                     recorded = Some(Receipt::new(certainty, Reason::CapturedAnswer, fact.note.clone()));
                 }
                 _ => {}

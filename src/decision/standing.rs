@@ -1,6 +1,6 @@
 //! Where an operation stands, and how its own attempts and a person's decisions move it.
 
-use super::{Certainty, Event, Fact, Outcome, Reason, Release, Resolution, RunId, State};
+use super::{Certainty, Fact, FactKind, Outcome, Reason, Release, Resolution, RunId, State};
 use crate::delivery::Text;
 use crate::time::Time;
 
@@ -45,8 +45,8 @@ impl Standing {
     /// Moves the standing on by one fact. The decision applies each of a change's facts in turn. The sending engine
     /// also applies an attempt and its result directly, where those cannot affect any other operation.
     pub fn apply(&mut self, fact: &Fact) {
-        match &fact.event {
-            Event::Attempt(_, run) => {
+        match &fact.kind {
+            FactKind::Attempt(_, run) => {
                 if self.release.take().is_some_and(|release| release.lost) {
                     self.taken = None;
                 }
@@ -59,27 +59,27 @@ impl Standing {
                 self.sent_at = Some(fact.at);
                 self.set(State::Processing, None, None);
             }
-            Event::Result(outcome, external_id) => {
+            FactKind::Result(outcome, external_id) => {
                 self.external_id = external_id.clone().or(self.external_id.take());
                 self.finish(*outcome, Reason::Attempt, fact);
             }
-            Event::RunDied => self.finish(Outcome::Uncertain, Reason::RunDied, fact),
-            Event::Expired => self.finish(Outcome::Terminal, Reason::MaxAge, fact),
-            Event::Declined => {
+            FactKind::RunDied => self.finish(Outcome::Uncertain, Reason::RunDied, fact),
+            FactKind::Expired => self.finish(Outcome::Terminal, Reason::MaxAge, fact),
+            FactKind::Declined => {
                 self.attempts = self.attempts.saturating_sub(1);
                 self.finish(Outcome::Retryable, Reason::Attempt, fact);
             }
-            Event::Resolve(resolution, external_id) => self.resolve(*resolution, external_id, fact),
-            Event::Release(release) => {
+            FactKind::Resolve(resolution, external_id) => self.resolve(*resolution, external_id, fact),
+            FactKind::Release(release) => {
                 self.release = Some(*release);
                 self.queued = true;
             }
-            Event::Withdraw => {
+            FactKind::Withdraw => {
                 self.release = None;
                 self.queued = self.state.is_sendable() || self.claimed_by.is_some();
             }
             // The provider, or someone at its dashboard, has sent again what the target refused.
-            Event::Offer(offer) if offer.is_arrival() && self.state == State::TerminalFailed => {
+            FactKind::Offer(offer) if offer.is_arrival() && self.state == State::TerminalFailed => {
                 self.set(State::Received, None, None);
             }
             _ => {}

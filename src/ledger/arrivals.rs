@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::gather::{Gather, declared_key};
 use super::review::Gathered;
 use super::{Ledger, Review, TargetProfile, id_of};
-use crate::decision::{DeliveryId, Event, Keying, Offer, Operation, Reason, StandsFor};
+use crate::decision::{DeliveryId, FactKind, Keying, Offer, Operation, Reason, StandsFor};
 use crate::identity::{Fingerprint, Role};
 use crate::provider::{Providers, Retries};
 use crate::time::Time;
@@ -105,7 +105,7 @@ impl Offers {
         let now = Time::now();
         for (delivery, has_retries) in arrived.map(|d| (id_of(d), has_retries(d))).sorted_unstable().collect_vec() {
             let offer = if has_retries { Offer::ArrivedWithRetries } else { Offer::Arrived };
-            review.record(delivery, Event::Offer(offer), None, now);
+            review.record(delivery, FactKind::Offer(offer), None, now);
         }
         review.decide();
     }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::database::cells;
 use super::{Ledger, operations};
-use crate::decision::{Event, Operation, OperationId};
+use crate::decision::{FactKind, Operation, OperationId};
 
 impl Ledger {
     /// The queued operations that send elements of one batch, in the order of the elements.
@@ -49,7 +49,7 @@ impl Ledger {
         for ((row, scope, sent_at), present) in requests {
             let mut sent_together = 0;
             self.each_fact([row].into_iter(), |entry| {
-                let is_of_scope = matches!(&entry.fact.event, Event::Attempt(key, _) if key.scope == *scope);
+                let is_of_scope = matches!(&entry.fact.kind, FactKind::Attempt(key, _) if key.scope == *scope);
                 if is_of_scope && entry.target == present[0].target && Some(entry.fact.at) == sent_at {
                     sent_together += 1;
                 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::{Ledger, TransactionMode, operations};
-use crate::decision::{Event, Operation, RunId};
+use crate::decision::{FactKind, Operation, RunId};
 
 impl Ledger {
     /// This process's run, which is started if need be. Call it inside a transaction that writes.
@@ -45,7 +45,7 @@ impl Ledger {
     pub fn recover(&mut self) -> Result<Vec<Operation>> {
         let mut operations = self.dead_claims()?;
         for operation in &mut operations {
-            self.advance(operation, Event::RunDied, None)?;
+            self.advance(operation, FactKind::RunDied, None)?;
         }
         Ok(operations)
     }

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::TargetProfile;
 use super::keys::{Judge, id_of};
 use crate::decision::{
-    self, Assurance, Caution, Certainty, ChangeCopy, DeliveryId, Event, FactId, Facts, Group, GroupChange, Keying,
+    self, Assurance, Caution, Certainty, ChangeCopy, DeliveryId, FactId, FactKind, Facts, Group, GroupChange, Keying,
     Lane, Obstacle, Outcome, Reason, Receipt, Scope, TargetId,
 };
 use crate::delivery::{Failure, Witness};
@@ -257,7 +257,7 @@ impl Describer<'_> {
     fn sent_elsewhere(&self, d: &Fingerprint) -> Option<FactId> {
         self.elsewhere(d)?;
         let facts = self.facts_elsewhere.values().flat_map(|facts| facts.about(id_of(d)));
-        facts.filter(|fact| matches!(fact.event, Event::Attempt(..))).map(|fact| fact.id).max()
+        facts.filter(|fact| matches!(fact.kind, FactKind::Attempt(..))).map(|fact| fact.id).max()
     }
 
     fn elsewhere(&self, d: &Fingerprint) -> Option<Receipt> {

@@ -1,4 +1,4 @@
-//! The table of facts. Each event is stored by name, so the words here are a released format.
+//! The table of facts. Each kind is stored by name, so the words here are a released format.
 
 use std::sync::LazyLock;
 
@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Ledger;
 use super::database::{Cell, Row, cells, damaged, word};
-use crate::decision::{DeliveryId, Event, Fact, FactId, Key, Listed, Release, RunId, Scope, TargetId};
+use crate::decision::{DeliveryId, Fact, FactId, FactKind, Key, Listed, Release, RunId, Scope, TargetId};
 use crate::delivery::Text;
 use crate::time::Time;
 
@@ -21,10 +21,10 @@ pub struct Entry {
     pub actor: Option<Text>,
 }
 
-/// The columns that say which event a fact is.
+/// The columns that say which kind of fact it is.
 #[derive(Default)]
 struct Encoded<'a> {
-    event: &'a str,
+    kind: &'a str,
     manner: Option<&'a str>,
     run: Option<RunId>,
     scope: Option<&'a str>,
@@ -33,56 +33,56 @@ struct Encoded<'a> {
 }
 
 impl<'a> Encoded<'a> {
-    fn of(event: &'a Event) -> Encoded<'a> {
-        let plain = |event| Encoded { event, ..Encoded::default() };
-        let with = |event, manner| Encoded { manner: Some(manner), ..plain(event) };
-        match event {
-            Event::Offer(offer) => with("offer", word(offer)),
-            Event::Unsendable(reason) => with("unsendable", word(reason)),
-            Event::Attempt(key, run) => Encoded {
+    fn of(kind: &'a FactKind) -> Encoded<'a> {
+        let plain = |kind| Encoded { kind, ..Encoded::default() };
+        let with = |kind, manner| Encoded { manner: Some(manner), ..plain(kind) };
+        match kind {
+            FactKind::Offer(offer) => with("offer", word(offer)),
+            FactKind::Unsendable(reason) => with("unsendable", word(reason)),
+            FactKind::Attempt(key, run) => Encoded {
                 run: Some(*run),
                 scope: Some(key.scope.as_str()),
                 name: Some(&key.text),
                 ..with("attempt", if key.declared { "declared" } else { "own" })
             },
-            Event::Result(outcome, id) => Encoded { name: id.as_deref(), ..with("result", word(outcome)) },
-            Event::Declined => plain("declined"),
-            Event::RunDied => plain("run died"),
-            Event::Expired => plain("expired"),
-            Event::Effect(Listed::Found(id)) => Encoded { name: id.as_deref(), ..with("effect", "found") },
-            Event::Effect(Listed::Unclear) => with("effect", "unclear"),
-            Event::Effect(Listed::Missing) => with("effect", "missing"),
-            Event::Resolve(resolution, id) => Encoded { name: id.as_deref(), ..with("resolve", word(resolution)) },
-            Event::Overrule(certainty) => with("overrule", word(certainty)),
-            Event::Release(release) => Encoded { run: release.run, ..with("release", release_word(*release)) },
-            Event::Withdraw => plain("withdraw"),
-            Event::Receipt(certainty) => with("receipt", word(certainty)),
-            Event::Remark(name, state) => Encoded { name: Some(name), ..with("remark", word(state)) },
+            FactKind::Result(outcome, id) => Encoded { name: id.as_deref(), ..with("result", word(outcome)) },
+            FactKind::Declined => plain("declined"),
+            FactKind::RunDied => plain("run died"),
+            FactKind::Expired => plain("expired"),
+            FactKind::Effect(Listed::Found(id)) => Encoded { name: id.as_deref(), ..with("effect", "found") },
+            FactKind::Effect(Listed::Unclear) => with("effect", "unclear"),
+            FactKind::Effect(Listed::Missing) => with("effect", "missing"),
+            FactKind::Resolve(resolution, id) => Encoded { name: id.as_deref(), ..with("resolve", word(resolution)) },
+            FactKind::Overrule(certainty) => with("overrule", word(certainty)),
+            FactKind::Release(release) => Encoded { run: release.run, ..with("release", release_word(*release)) },
+            FactKind::Withdraw => plain("withdraw"),
+            FactKind::Receipt(certainty) => with("receipt", word(certainty)),
+            FactKind::Remark(name, state) => Encoded { name: Some(name), ..with("remark", word(state)) },
         }
     }
 
-    fn decode(self) -> Option<Event> {
+    fn decode(self) -> Option<FactKind> {
         let (manner, name) = (self.manner.unwrap_or_default(), self.name.map(Text::from));
-        Some(match (self.event, manner) {
-            ("offer", _) => Event::Offer(manner.parse().ok()?),
-            ("unsendable", _) => Event::Unsendable(manner.parse().ok()?),
+        Some(match (self.kind, manner) {
+            ("offer", _) => FactKind::Offer(manner.parse().ok()?),
+            ("unsendable", _) => FactKind::Unsendable(manner.parse().ok()?),
             ("attempt", _) => {
                 let key = Key { scope: Scope(self.scope?.into()), text: name?, declared: manner == "declared" };
-                Event::Attempt(key, self.run?)
+                FactKind::Attempt(key, self.run?)
             }
-            ("result", _) => Event::Result(manner.parse().ok()?, name),
-            ("declined", _) => Event::Declined,
-            ("run died", _) => Event::RunDied,
-            ("expired", _) => Event::Expired,
-            ("effect", "found") => Event::Effect(Listed::Found(name)),
-            ("effect", "unclear") => Event::Effect(Listed::Unclear),
-            ("effect", "missing") => Event::Effect(Listed::Missing),
-            ("resolve", _) => Event::Resolve(manner.parse().ok()?, name),
-            ("overrule", _) => Event::Overrule(manner.parse().ok()?),
-            ("release", _) => Event::Release(read_release(manner, self.run)),
-            ("withdraw", _) => Event::Withdraw,
-            ("receipt", _) => Event::Receipt(manner.parse().ok()?),
-            ("remark", _) => Event::Remark(name?, manner.parse().ok()?),
+            ("result", _) => FactKind::Result(manner.parse().ok()?, name),
+            ("declined", _) => FactKind::Declined,
+            ("run died", _) => FactKind::RunDied,
+            ("expired", _) => FactKind::Expired,
+            ("effect", "found") => FactKind::Effect(Listed::Found(name)),
+            ("effect", "unclear") => FactKind::Effect(Listed::Unclear),
+            ("effect", "missing") => FactKind::Effect(Listed::Missing),
+            ("resolve", _) => FactKind::Resolve(manner.parse().ok()?, name),
+            ("overrule", _) => FactKind::Overrule(manner.parse().ok()?),
+            ("release", _) => FactKind::Release(read_release(manner, self.run)),
+            ("withdraw", _) => FactKind::Withdraw,
+            ("receipt", _) => FactKind::Receipt(manner.parse().ok()?),
+            ("remark", _) => FactKind::Remark(name?, manner.parse().ok()?),
             _ => return None,
         })
     }
@@ -105,25 +105,25 @@ pub(super) fn read_release(words: &str, run: Option<RunId>) -> Release {
 }
 
 pub(super) fn row<'a>(target: TargetId, fact: &'a Fact, actor: Option<&'a str>) -> [Cell<'a>; COLUMNS] {
-    let Encoded { event, manner, run, scope, name } = Encoded::of(&fact.event);
+    let Encoded { kind, manner, run, scope, name } = Encoded::of(&fact.kind);
     let (delivery, note) = (fact.delivery, fact.note.as_deref());
-    cells![delivery.row, fact.id, delivery.element, target, fact.at, event, manner, run, scope, name, note, actor]
+    cells![delivery.row, fact.id, delivery.element, target, fact.at, kind, manner, run, scope, name, note, actor]
 }
 
 fn read(row: &mut Row) -> Result<Entry> {
     let (delivery, id, element, target, at) = (row.next()?, row.next()?, row.next()?, row.next()?, row.next()?);
-    let (event, manner, run) = (row.text()?, row.optional_text()?, row.next()?);
-    let encoded = Encoded { event, manner, run, scope: row.optional_text()?, name: row.optional_text()? };
-    let (delivery, event) = (DeliveryId { row: delivery, element }, encoded.decode().ok_or_else(damaged)?);
-    Ok(Entry { target, fact: Fact { id, delivery, at, event, note: row.next()? }, actor: row.next()? })
+    let (kind, manner, run) = (row.text()?, row.optional_text()?, row.next()?);
+    let encoded = Encoded { kind, manner, run, scope: row.optional_text()?, name: row.optional_text()? };
+    let (delivery, kind) = (DeliveryId { row: delivery, element }, encoded.decode().ok_or_else(damaged)?);
+    Ok(Entry { target, fact: Fact { id, delivery, at, kind, note: row.next()? }, actor: row.next()? })
 }
 
 /// Whose doing a fact is, where that is worth keeping.
-fn actor(event: &Event) -> Option<&'static str> {
+fn actor(kind: &FactKind) -> Option<&'static str> {
     static ACTOR: LazyLock<String> = LazyLock::new(|| {
         format!("{}@{}", whoami::username().unwrap_or_default(), whoami::hostname().unwrap_or_default())
     });
-    if matches!(event, Event::Offer(_)) { None } else { Some(&ACTOR) }
+    if matches!(kind, FactKind::Offer(_)) { None } else { Some(&ACTOR) }
 }
 
 impl Ledger {
@@ -133,12 +133,18 @@ impl Ledger {
     }
 
     /// Adds one fact. Whoever does so must bring the cache in line, in the same transaction.
-    pub fn record(&mut self, target: TargetId, delivery: DeliveryId, event: Event, note: Option<Text>) -> Result<Fact> {
-        self.add_fact(target, Fact { id: self.next_fact(), delivery, at: Time::now(), event, note })
+    pub fn record(
+        &mut self,
+        target: TargetId,
+        delivery: DeliveryId,
+        kind: FactKind,
+        note: Option<Text>,
+    ) -> Result<Fact> {
+        self.add_fact(target, Fact { id: self.next_fact(), delivery, at: Time::now(), kind, note })
     }
 
     pub(super) fn add_fact(&mut self, target: TargetId, fact: Fact) -> Result<Fact> {
-        self.database.insert("facts", COLUMNS, &row(target, &fact, actor(&fact.event)))?;
+        self.database.insert("facts", COLUMNS, &row(target, &fact, actor(&fact.kind)))?;
         self.progress.facts = fact.id.0;
         Ok(fact)
     }
@@ -147,7 +153,7 @@ impl Ledger {
     pub(super) fn add_facts<'f>(&mut self, target: TargetId, facts: impl Iterator<Item = &'f Fact>) -> Result<()> {
         let facts = facts.sorted_by_key(|fact| (fact.delivery.row, fact.id)).collect_vec();
         for facts in facts.chunks(256) {
-            let rows = facts.iter().map(|fact| row(target, fact, actor(&fact.event))).collect_vec();
+            let rows = facts.iter().map(|fact| row(target, fact, actor(&fact.kind))).collect_vec();
             self.database.insert("facts", COLUMNS, rows.as_flattened())?;
         }
         self.progress.facts += facts.len() as i64;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::database::{Row, cells, damaged};
 use super::{Ledger, describe, facts, keys};
 use crate::decision::{
-    self, Certainty, ChangeCopy, DeliveryId, Event, Fact, FactId, Facts, GroupChange, Key, Listed, Offer, Operation,
+    self, Certainty, ChangeCopy, DeliveryId, Fact, FactId, FactKind, Facts, GroupChange, Key, Listed, Offer, Operation,
     OperationId, Outcome, Reason, Release, Resolution, RulesId, RunId, Scope, Standing, State, TargetId,
 };
 use crate::delivery::{Delivery, Stated, Text, Witness};
@@ -187,14 +187,14 @@ impl Ledger {
         let told = old.retell(&operation.key, deliveries);
         ensure_still_taken(&operation, &told)?;
         let mut first_facts = Vec::new();
-        for (number, Told { row, at, event, note, actor }) in told.into_iter().enumerate() {
+        for (number, Told { row, at, kind, note, actor }) in told.into_iter().enumerate() {
             // What was said of a whole batch holds for each of its elements.
             let elements = deliveries.get(&row).ok_or_else(damaged)?.elements.len() as u32;
             for element in elements.min(1)..=elements {
                 let id = if number == 0 && first_facts.is_empty() { FactId(operation.id.0) } else { self.next_fact() };
                 self.progress.facts = self.progress.facts.max(id.0);
                 let fact =
-                    Fact { id, delivery: DeliveryId { row, element }, at, event: event.clone(), note: note.clone() };
+                    Fact { id, delivery: DeliveryId { row, element }, at, kind: kind.clone(), note: note.clone() };
                 let cells = facts::row(operation.target, &fact, actor.as_deref());
                 self.database.insert("facts", cells.len(), &cells)?;
                 if number == 0 {
@@ -225,7 +225,7 @@ impl Ledger {
 struct Told {
     row: i64,
     at: Time,
-    event: Event,
+    kind: FactKind,
     note: Option<Text>,
     actor: Option<Text>,
 }
@@ -290,7 +290,7 @@ impl Old {
     fn retell(&self, key: &Key, deliveries: &HashMap<i64, Fingerprint>) -> Vec<Told> {
         let Operation { standing, planned_at, .. } = &self.operation;
         let own = self.operation.delivery.row;
-        let told = |row, event| Told { row, at: *planned_at, event, note: None, actor: None };
+        let told = |row, kind| Told { row, at: *planned_at, kind, note: None, actor: None };
         let has_arrived = deliveries.get(&own).is_some_and(|d| d.witness == Witness::Listener);
         let offer = match standing.reason {
             Some(Reason::TestEvent) => Offer::AmongLive,
@@ -298,60 +298,62 @@ impl Old {
             _ if has_arrived && standing.state.is_sendable() && !self.was_decided => Offer::Arrived,
             _ => Offer::Bounded,
         };
-        let mut facts = vec![told(own, Event::Offer(offer))];
-        facts.extend(self.delivery_rows.iter().map(|(row, _)| told(*row, Event::Offer(Offer::Replayed))));
+        let mut facts = vec![told(own, FactKind::Offer(offer))];
+        facts.extend(self.delivery_rows.iter().map(|(row, _)| told(*row, FactKind::Offer(Offer::Replayed))));
         for step in &self.steps {
             let (note, actor) = (step.note.clone(), Some(step.actor.clone()));
-            facts.push(Told { row: own, at: step.at, event: self.event(step, key), note, actor });
+            facts.push(Told { row: own, at: step.at, kind: self.fact_kind(step, key), note, actor });
             if step.event == "retract" {
-                facts.push(told(own, Event::Overrule(Certainty::Nearby)));
+                facts.push(told(own, FactKind::Overrule(Certainty::Nearby)));
             }
         }
         if self.steps.iter().any(|step| step.event == "release") {
-            facts.push(told(own, Event::Withdraw));
+            facts.push(told(own, FactKind::Withdraw));
         }
         let is_nearby = standing.reason == Some(Reason::MaybeThisReceiver);
         let stands = if is_nearby { standing.taken.max(Some(Certainty::Nearby)) } else { standing.taken };
         for &(row, certainty) in &self.answers {
             let is_overruled = self.was_decided && Some(certainty) > stands;
-            let event = if is_overruled { Event::Overrule(certainty) } else { Event::Receipt(certainty) };
+            let kind = if is_overruled { FactKind::Overrule(certainty) } else { FactKind::Receipt(certainty) };
             let note = if is_overruled { None } else { standing.detail.clone() };
-            facts.push(Told { note, ..told(row, event) });
+            facts.push(Told { note, ..told(row, kind) });
         }
         let hold = match standing.reason {
             Some(reason @ (Reason::Unverified | Reason::Invalid | Reason::CannotSign)) => {
-                Some(Event::Unsendable(reason))
+                Some(FactKind::Unsendable(reason))
             }
-            Some(Reason::EffectUnclear) => Some(Event::Effect(Listed::Unclear)),
-            Some(Reason::MaybeThisReceiver) if self.answers.is_empty() => Some(Event::Receipt(Certainty::Nearby)),
+            Some(Reason::EffectUnclear) => Some(FactKind::Effect(Listed::Unclear)),
+            Some(Reason::MaybeThisReceiver) if self.answers.is_empty() => Some(FactKind::Receipt(Certainty::Nearby)),
             _ => None,
         };
-        facts.extend(hold.map(|event| Told { note: standing.detail.clone(), ..told(own, event) }));
+        facts.extend(hold.map(|kind| Told { note: standing.detail.clone(), ..told(own, kind) }));
         facts
     }
 
-    fn event(&self, step: &UpgradeStep, key: &Key) -> Event {
+    fn fact_kind(&self, step: &UpgradeStep, key: &Key) -> FactKind {
         let standing = &self.operation.standing;
         let external_id = || standing.external_id.clone();
         match (step.event.as_str(), step.state) {
-            ("attempt", _) => Event::Attempt(key.clone(), standing.claimed_by.unwrap_or(ENDED_RUN)),
-            ("result", State::Succeeded) => Event::Result(Outcome::Succeeded, external_id()),
-            ("result", State::Accepted) => Event::Result(Outcome::Accepted, None),
-            ("result", State::RetryableFailed) => Event::Result(Outcome::Retryable, None),
-            ("result", State::TerminalFailed) => Event::Result(Outcome::Terminal, None),
-            ("result", State::Ignored) => Event::Declined,
-            ("result", _) => Event::Result(Outcome::Uncertain, None),
-            ("run died", _) => Event::RunDied,
-            ("expire", _) => Event::Expired,
-            ("effect found", _) => Event::Effect(Listed::Found(external_id())),
-            ("resolve", State::Succeeded) => Event::Resolve(Resolution::Done, external_id()),
-            ("resolve", State::Ignored) => Event::Resolve(Resolution::Abandoned, external_id()),
-            ("resolve", _) => Event::Resolve(Resolution::Absent, None),
-            ("release", state) => {
-                Event::Release(Release { run: Some(ENDED_RUN), lost: state == State::Accepted, ..Release::default() })
-            }
-            ("release unused", _) => Event::Withdraw,
-            _ => Event::Remark(step.event.clone(), step.state),
+            ("attempt", _) => FactKind::Attempt(key.clone(), standing.claimed_by.unwrap_or(ENDED_RUN)),
+            ("result", State::Succeeded) => FactKind::Result(Outcome::Succeeded, external_id()),
+            ("result", State::Accepted) => FactKind::Result(Outcome::Accepted, None),
+            ("result", State::RetryableFailed) => FactKind::Result(Outcome::Retryable, None),
+            ("result", State::TerminalFailed) => FactKind::Result(Outcome::Terminal, None),
+            ("result", State::Ignored) => FactKind::Declined,
+            ("result", _) => FactKind::Result(Outcome::Uncertain, None),
+            ("run died", _) => FactKind::RunDied,
+            ("expire", _) => FactKind::Expired,
+            ("effect found", _) => FactKind::Effect(Listed::Found(external_id())),
+            ("resolve", State::Succeeded) => FactKind::Resolve(Resolution::Done, external_id()),
+            ("resolve", State::Ignored) => FactKind::Resolve(Resolution::Abandoned, external_id()),
+            ("resolve", _) => FactKind::Resolve(Resolution::Absent, None),
+            ("release", state) => FactKind::Release(Release {
+                run: Some(ENDED_RUN),
+                lost: state == State::Accepted,
+                ..Release::default()
+            }),
+            ("release unused", _) => FactKind::Withdraw,
+            _ => FactKind::Remark(step.event.clone(), step.state),
         }
     }
 }
@@ -361,7 +363,7 @@ fn ensure_still_taken(operation: &Operation, told: &[Told]) -> Result<()> {
     let mut facts = Facts::default();
     for (told, id) in told.iter().zip(1..) {
         let delivery = DeliveryId { row: told.row, element: 0 };
-        facts.add(Fact { id: FactId(id), delivery, at: told.at, event: told.event.clone(), note: None });
+        facts.add(Fact { id: FactId(id), delivery, at: told.at, kind: told.kind.clone(), note: None });
     }
     let copies = facts.all().map(|fact| fact.delivery).unique().map(|id| ChangeCopy { id, ..ChangeCopy::default() });
     let receipt = decision::receipt(&GroupChange { copies: copies.collect(), ..GroupChange::default() }, &facts);

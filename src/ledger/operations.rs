@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::Ledger;
 use super::database::{Cell, Row, Update, cells, word};
 use super::facts::{read_release, release_word};
-use crate::decision::{DeliveryId, Event, Fact, Key, Operation, OperationId, RunId, Scope, Standing, TargetId};
+use crate::decision::{DeliveryId, Fact, FactKind, Key, Operation, OperationId, RunId, Scope, Standing, TargetId};
 use crate::delivery::Text;
 use crate::identity::Position;
 use crate::time::Time;
@@ -132,8 +132,8 @@ impl Ledger {
 
     /// Records a fact and moves the one operation that it is about, without deciding its group again.
     /// That is enough for an attempt on the head of a queue, and for its result.
-    pub fn advance(&mut self, operation: &mut Operation, event: Event, note: Option<Text>) -> Result<()> {
-        let fact = self.record(operation.target, operation.delivery, event, note)?;
+    pub fn advance(&mut self, operation: &mut Operation, kind: FactKind, note: Option<Text>) -> Result<()> {
+        let fact = self.record(operation.target, operation.delivery, kind, note)?;
         self.apply(operation, &fact)
     }
 
@@ -141,9 +141,9 @@ impl Ledger {
     pub fn claim(&mut self, operations: &mut [Operation], run: RunId) -> Result<()> {
         let at = Time::now();
         for operation in operations {
-            let (delivery, event) = (operation.delivery, Event::Attempt(operation.key.clone(), run));
+            let (delivery, kind) = (operation.delivery, FactKind::Attempt(operation.key.clone(), run));
             let fact =
-                self.add_fact(operation.target, Fact { id: self.next_fact(), delivery, at, event, note: None })?;
+                self.add_fact(operation.target, Fact { id: self.next_fact(), delivery, at, kind, note: None })?;
             self.apply(operation, &fact)?;
         }
         Ok(())

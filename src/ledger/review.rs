@@ -9,7 +9,7 @@ use super::gather::Gather;
 use super::keys::Judge;
 use super::{Ledger, TargetProfile};
 use crate::decision::{
-    self, Conclusions, DeliveryId, Event, Fact, FactId, Facts, Group, Listed, Operation, OperationId, Resolution,
+    self, Conclusions, DeliveryId, Fact, FactId, FactKind, Facts, Group, Listed, Operation, OperationId, Resolution,
     TargetId,
 };
 use crate::delivery::Text;
@@ -107,7 +107,7 @@ impl Review {
                 return;
             }
             if entry.target == profile.id {
-                if facts.about(fact.delivery).is_empty() || matches!(fact.event, Event::Offer(_)) {
+                if facts.about(fact.delivery).is_empty() || matches!(fact.kind, FactKind::Offer(_)) {
                     may_name_operation.push(OperationId(fact.id.0));
                 }
                 facts.add(fact);
@@ -188,13 +188,13 @@ impl Review {
         let rows: HashSet<i64> = ledger.queued_at_twins(&self.profile)?.into_iter().collect();
         let queued = self.evidence.deliveries.iter().map(super::id_of).filter(|id| rows.contains(&id.row));
         for delivery in queued.filter(|id| self.facts.admission(*id).is_none()).collect_vec() {
-            self.record(delivery, Event::Offer(decision::Offer::Replayed), None, Time::now());
+            self.record(delivery, FactKind::Offer(decision::Offer::Replayed), None, Time::now());
         }
         Ok(())
     }
 
-    pub fn record(&mut self, delivery: DeliveryId, event: Event, note: Option<Text>, at: Time) {
-        self.facts.add(Fact { id: self.next_fact, delivery, at, event, note });
+    pub fn record(&mut self, delivery: DeliveryId, kind: FactKind, note: Option<Text>, at: Time) {
+        self.facts.add(Fact { id: self.next_fact, delivery, at, kind, note });
         self.next_fact.0 += 1;
         self.is_decided = false;
     }
@@ -205,38 +205,38 @@ impl Review {
         if resolution == Resolution::Absent {
             let copies = self.conclusions.changes_of(operation).flat_map(|change| &self.group.changes[change].copies);
             let overruled = copies.filter_map(|copy| {
-                let recorded = self.facts.about(copy.id).iter().filter_map(|fact| match fact.event {
-                    Event::Receipt(certainty) => Some(certainty),
-                    Event::Effect(Listed::Found(_) | Listed::Unclear) => Some(decision::Certainty::Nearby),
+                let recorded = self.facts.about(copy.id).iter().filter_map(|fact| match fact.kind {
+                    FactKind::Receipt(certainty) => Some(certainty),
+                    FactKind::Effect(Listed::Found(_) | Listed::Unclear) => Some(decision::Certainty::Nearby),
                     _ => None,
                 });
                 let heard = copy.answer.iter().chain(&copy.elsewhere).map(|receipt| receipt.certainty);
                 Some((copy.id, heard.chain(recorded).max()?))
             });
             for (delivery, certainty) in overruled.collect_vec() {
-                self.record(delivery, Event::Overrule(certainty), None, now);
+                self.record(delivery, FactKind::Overrule(certainty), None, now);
             }
         }
         let delivery = self.conclusions.operations[operation].delivery;
-        self.record(delivery, Event::Resolve(resolution, external_id), Some(note.into()), now);
+        self.record(delivery, FactKind::Resolve(resolution, external_id), Some(note.into()), now);
     }
 
     /// Records the end of each claim and each release whose run has died.
     pub fn bury_dead_runs(&mut self, ledger: &mut Ledger) -> Result<()> {
-        let names_a_run = |fact: &Fact| matches!(fact.event, Event::Attempt(..) | Event::Release(_));
+        let names_a_run = |fact: &Fact| matches!(fact.kind, FactKind::Attempt(..) | FactKind::Release(_));
         if !self.facts.all().any(names_a_run) {
             return Ok(());
         }
         self.decide();
         let waiting = self.conclusions.operations.iter().filter(|operation| operation.standing.queued);
         let held = waiting.filter_map(|Operation { standing, delivery, .. }| match standing.claimed_by {
-            Some(run) => Some((run, *delivery, Event::RunDied)),
-            None => Some((standing.release?.run?, *delivery, Event::Withdraw)),
+            Some(run) => Some((run, *delivery, FactKind::RunDied)),
+            None => Some((standing.release?.run?, *delivery, FactKind::Withdraw)),
         });
         let held = held.collect_vec();
         let dead = ledger.dead_runs(held.iter().map(|(run, ..)| *run))?;
-        for (_, delivery, event) in held.into_iter().filter(|(run, ..)| dead.contains(run)) {
-            self.record(delivery, event, None, Time::now());
+        for (_, delivery, kind) in held.into_iter().filter(|(run, ..)| dead.contains(run)) {
+            self.record(delivery, kind, None, Time::now());
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::decision::{Event, Outcome};
+use crate::decision::{FactKind, Outcome};
 use crate::delivery::{Failure, Text};
 
 #[derive(Clone, Debug)]
@@ -45,8 +45,8 @@ impl AttemptResult {
     }
 
     /// The fact that records it.
-    pub fn event(&self) -> Event {
-        self.outcome.map_or(Event::Declined, |outcome| Event::Result(outcome, self.external_id.clone()))
+    pub fn fact_kind(&self) -> FactKind {
+        self.outcome.map_or(FactKind::Declined, |outcome| FactKind::Result(outcome, self.external_id.clone()))
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Destination, Policy};
-use crate::decision::{Event, Operation, Release, TargetId};
+use crate::decision::{FactKind, Operation, Release, TargetId};
 use crate::ledger::Ledger;
 use crate::provider::{Provider, Retries};
 use crate::time::Time;
@@ -44,7 +44,7 @@ impl Policy<'_> {
         let orphans = self.orphans(ledger, target)?;
         let mut review = self.review(ledger, target, &orphans)?;
         for orphan in orphans {
-            review.record(orphan.delivery, Event::Release(Release::RETRY), Some(NOTE.into()), Time::now());
+            review.record(orphan.delivery, FactKind::Release(Release::RETRY), Some(NOTE.into()), Time::now());
         }
         review.save(ledger).map(drop)
     }

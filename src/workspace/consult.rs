@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use crate::capture::Effect;
-use crate::decision::{Certainty, Event, Operation, Resolution, TargetId};
+use crate::decision::{Certainty, FactKind, Operation, Resolution, TargetId};
 use crate::delivery::Text;
 use crate::identity::{Effects, Fingerprint, Join, JoinSubject, MARGIN};
 use crate::ledger::{Ledger, Review, id_of};
@@ -90,15 +90,15 @@ impl RowClues {
 fn own_attempts(review: &Review, d: &Fingerprint) -> Vec<AttemptSpan> {
     let (mut spans, mut began) = (Vec::new(), None);
     for fact in review.facts.about(id_of(d)) {
-        match &fact.event {
-            Event::Attempt(..) => began = Some(fact.at),
-            Event::Result(outcome, _) if outcome.certainty().is_none() => {}
-            Event::Result(..) | Event::RunDied => {
+        match &fact.kind {
+            FactKind::Attempt(..) => began = Some(fact.at),
+            FactKind::Result(outcome, _) if outcome.certainty().is_none() => {}
+            FactKind::Result(..) | FactKind::RunDied => {
                 if let Some(began) = began {
                     spans.push(AttemptSpan { began, ended: fact.at });
                 }
             }
-            Event::Resolve(Resolution::Absent, _) => spans.clear(),
+            FactKind::Resolve(Resolution::Absent, _) => spans.clear(),
             _ => {}
         }
     }
@@ -108,8 +108,8 @@ fn own_attempts(review: &Review, d: &Fingerprint) -> Vec<AttemptSpan> {
 /// Every key that the operation has been sent under.
 pub fn keys_tried(review: &Review, operation: usize) -> impl Iterator<Item = &str> {
     let copies = review.conclusions.changes_of(operation).flat_map(|change| review.copies(change));
-    copies.flat_map(|d| review.facts.about(id_of(d))).filter_map(|fact| match &fact.event {
-        Event::Attempt(key, _) => Some(key.text.as_str()),
+    copies.flat_map(|d| review.facts.about(id_of(d))).filter_map(|fact| match &fact.kind {
+        FactKind::Attempt(key, _) => Some(key.text.as_str()),
         _ => None,
     })
 }

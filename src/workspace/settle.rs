@@ -7,7 +7,7 @@ use itertools::Itertools;
 pub use super::consult::LookupResult;
 use super::consult::{consult, known_to_table};
 use super::release::{Asked, release_for};
-use crate::decision::{Event, Operation, Reason, Resolution, State};
+use crate::decision::{FactKind, Operation, Reason, Resolution, State};
 use crate::delivery::Text;
 use crate::identity::Effects;
 use crate::ledger::{Ledger, Review, TransactionMode};
@@ -121,7 +121,7 @@ pub fn retry(
             }
             let Some(group) = asked.group(&operation) else { continue };
             let note = format!("ledger retry --state {group}");
-            review.record(operation.delivery, Event::Release(release_for(&operation, None)), Some(note.into()), now);
+            review.record(operation.delivery, FactKind::Release(release_for(&operation, None)), Some(note.into()), now);
             released.push(operation);
         }
         review.decide();
@@ -132,7 +132,7 @@ pub fn retry(
             // can see why and overrule that too.
             let is_held_back = before.state() == State::TerminalFailed && after.reason == Some(Reason::OlderSnapshot);
             if !after.queued && !is_held_back {
-                review.record(before.delivery, Event::Withdraw, None, now);
+                review.record(before.delivery, FactKind::Withdraw, None, now);
             }
         }
         Ok(())

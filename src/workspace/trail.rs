@@ -4,7 +4,7 @@ use anyhow::Result;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use crate::decision::{Event, Fact, FactId, Listed, Operation, Standing, StandsFor, State, TargetId};
+use crate::decision::{Fact, FactId, FactKind, Listed, Operation, Standing, StandsFor, State, TargetId};
 use crate::delivery::Text;
 use crate::document::Difference;
 use crate::identity::{self, Fingerprint};
@@ -119,19 +119,19 @@ fn with_steps(ledger: &mut Ledger, review: &Review, operations: &[usize]) -> Res
 
 /// A fact's name and the state that it led to, unless it is only bookkeeping.
 fn describe(fact: &Fact, own: State) -> Option<(&str, State)> {
-    Some(match &fact.event {
-        Event::Attempt(..) => ("attempt", own),
-        Event::Result(..) => ("result", own),
-        Event::Declined => ("result", State::Ignored),
-        Event::RunDied => ("run died", own),
-        Event::Expired => ("expire", own),
-        Event::Unsendable(_) => ("hold", State::Held),
-        Event::Effect(Listed::Found(_)) => ("effect found", State::Succeeded),
-        Event::Resolve(..) => ("resolve", own),
-        Event::Release(_) => ("release", own),
-        Event::Withdraw => ("release unused", own),
-        Event::Remark(name, state) => (name, *state),
-        Event::Offer(_) | Event::Effect(_) | Event::Overrule(_) | Event::Receipt(_) => return None,
+    Some(match &fact.kind {
+        FactKind::Attempt(..) => ("attempt", own),
+        FactKind::Result(..) => ("result", own),
+        FactKind::Declined => ("result", State::Ignored),
+        FactKind::RunDied => ("run died", own),
+        FactKind::Expired => ("expire", own),
+        FactKind::Unsendable(_) => ("hold", State::Held),
+        FactKind::Effect(Listed::Found(_)) => ("effect found", State::Succeeded),
+        FactKind::Resolve(..) => ("resolve", own),
+        FactKind::Release(_) => ("release", own),
+        FactKind::Withdraw => ("release unused", own),
+        FactKind::Remark(name, state) => (name, *state),
+        FactKind::Offer(_) | FactKind::Effect(_) | FactKind::Overrule(_) | FactKind::Receipt(_) => return None,
     })
 }
 

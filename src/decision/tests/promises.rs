@@ -167,7 +167,7 @@ impl Decided {
 
     fn the_order_of_offers_changes_nothing(&self, world: &World) {
         let (offers, rest): (Vec<_>, Vec<_>) =
-            world.facts.iter().partition(|fact| matches!(fact.event, Event::Offer(_)));
+            world.facts.iter().partition(|fact| matches!(fact.kind, FactKind::Offer(_)));
         let reordered = offers.into_iter().rev().chain(rest).zip(1..);
         let other =
             conclude(world, &world.group(), reordered.map(|(fact, id)| Fact { id: FactId(id), ..fact.clone() }));

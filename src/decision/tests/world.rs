@@ -246,17 +246,18 @@ impl World {
                 let shortcut = world.attempt(outcome, decided);
                 return (world, shortcut);
             }
-            Action::Crash => world.finish(Event::RunDied, true),
+            Action::Crash => world.finish(FactKind::RunDied, true),
             Action::Resolve(change, finding) => world.resolve(change, finding),
             Action::Resend(change) => {
                 let standing = &decided.operation(change).expect("it was listed").standing;
                 let may_turn_back = standing.reason == Some(Reason::OlderSnapshot);
                 let lost = standing.taken >= Some(Certainty::Accepted);
-                world.record(change, Event::Release(Release { run: Some(RUN), lost, may_turn_back, deduped: false }));
+                world
+                    .record(change, FactKind::Release(Release { run: Some(RUN), lost, may_turn_back, deduped: false }));
                 (world.truth[change].released, world.truth[change].retrying) = (true, false);
             }
             Action::Retry(change) => {
-                world.record(change, Event::Release(Release::RETRY));
+                world.record(change, FactKind::Release(Release::RETRY));
                 (world.truth[change].released, world.truth[change].retrying) = (false, true);
             }
             Action::Rekey(rules) => world.rekey(rules),
@@ -265,14 +266,14 @@ impl World {
         (world, None)
     }
 
-    fn record(&mut self, change: usize, event: Event) {
+    fn record(&mut self, change: usize, kind: FactKind) {
         let id = FactId(self.facts.len() as i64 + 1);
-        self.facts.push(Fact { id, delivery: delivery(change), at: Time::default(), event, note: None });
+        self.facts.push(Fact { id, delivery: delivery(change), at: Time::default(), kind, note: None });
     }
 
     fn offer(&mut self, change: usize) {
         self.truth[change].offered = true;
-        self.record(change, Event::Offer(Offer::Replayed));
+        self.record(change, FactKind::Offer(Offer::Replayed));
     }
 
     fn rekey(&mut self, rules: RuleChoice) {
@@ -289,7 +290,7 @@ impl World {
     fn claim(&mut self, decided: &Decided) {
         let head = decided.head().expect("something is waiting");
         let change = change_of(head);
-        self.record(change, Event::Attempt(head.key.clone(), RUN));
+        self.record(change, FactKind::Attempt(head.key.clone(), RUN));
         (self.truth[change].released, self.truth[change].retrying) = (false, false);
         self.in_flight = Some((change, head.key.text.clone()));
     }
@@ -300,7 +301,7 @@ impl World {
             self.claim(decided);
         }
         let (change, _) = self.in_flight.clone().expect("it was claimed");
-        self.finish(Event::Result(outcome, None), outcome.certainty().is_some());
+        self.finish(FactKind::Result(outcome, None), outcome.certainty().is_some());
 
         let mut standings =
             [0, 1, 2].map(|change| decided.operation(change).map(|operation| operation.standing.clone()));
@@ -310,7 +311,7 @@ impl World {
         if own.state.is_done() || !(was_awaited || was_released) { Some(Shortcut { standings }) } else { None }
     }
 
-    fn finish(&mut self, result: Event, may_be_taken: bool) {
+    fn finish(&mut self, result: FactKind, may_be_taken: bool) {
         let (change, key) = self.in_flight.take().expect("something is in flight");
         self.record(change, result);
         if may_be_taken {
@@ -331,10 +332,10 @@ impl World {
                 truth.went_under.clear();
                 truth.stood_for.clear();
                 if truth.answered {
-                    self.record(change, Event::Overrule(Certainty::Accepted));
+                    self.record(change, FactKind::Overrule(Certainty::Accepted));
                 }
             }
         }
-        self.record(change, Event::Resolve(finding, None));
+        self.record(change, FactKind::Resolve(finding, None));
     }
 }

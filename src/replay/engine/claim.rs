@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Engine, Notice, Work};
-use crate::decision::{Event, Lane, Operation, Release};
+use crate::decision::{FactKind, Lane, Operation, Release};
 use crate::ledger::{Ledger, QueueHead, Turn};
 use crate::replay::flight::{Claim, Prepared};
 use crate::replay::queue::rank;
@@ -106,13 +106,17 @@ impl Engine<'_> {
             return Ok(false);
         }
         if release == Some(Release::RETRY) && !self.policy.can_retry() {
-            ledger.advance(&mut operation, Event::Withdraw, None)?;
+            ledger.advance(&mut operation, FactKind::Withdraw, None)?;
             work.notices.push(Notice { operation, attempt: None });
             return Ok(true);
         }
         // A person's release is for this very operation, however old it is.
         if self.policy.is_too_old(&operation, &delivery, Time::now()) && release.is_none_or(|release| release.deduped) {
-            ledger.advance(&mut operation, if release.is_some() { Event::Withdraw } else { Event::Expired }, None)?;
+            ledger.advance(
+                &mut operation,
+                if release.is_some() { FactKind::Withdraw } else { FactKind::Expired },
+                None,
+            )?;
             work.notices.push(Notice { operation, attempt: None });
             return Ok(true);
         }
@@ -124,7 +128,7 @@ impl Engine<'_> {
             Ok(request) => request,
             Err(obstacle) => {
                 for operation in operations {
-                    let unsendable = Event::Unsendable(obstacle.reason);
+                    let unsendable = FactKind::Unsendable(obstacle.reason);
                     ledger.record(self.target, operation.delivery, unsendable, obstacle.detail.clone())?;
                     work.unsettled.push(operation);
                 }
@@ -160,7 +164,7 @@ impl Engine<'_> {
         for operation in operations.iter_mut().filter(|operation| parted.contains(&operation.id)) {
             if operation.standing.relies_on_dedupe() {
                 let why = "only a part of its request could go again, under another Idempotency-Key";
-                ledger.advance(operation, Event::Withdraw, Some(why.into()))?;
+                ledger.advance(operation, FactKind::Withdraw, Some(why.into()))?;
                 work.notices.push(Notice { operation: operation.clone(), attempt: None });
                 found_any = true;
             }

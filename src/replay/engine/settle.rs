@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::{Engine, Notice, Work};
-use crate::decision::{Event, Operation, Outcome, Release, State};
+use crate::decision::{FactKind, Operation, Outcome, Release, State};
 use crate::ledger::Ledger;
 use crate::replay::flight::Finished;
 use crate::replay::queue::rank;
@@ -55,7 +55,7 @@ impl Engine<'_> {
                         ledger.record(
                             self.target,
                             claimed.delivery,
-                            attempt.event(),
+                            attempt.fact_kind(),
                             Some(attempt.detail.as_str().into()),
                         )?;
                         work.unsettled.push(claimed.clone());
@@ -80,16 +80,16 @@ impl Engine<'_> {
         let is_owed = has_failed && self.policy.owes_retry(ledger, &operation, finished.claim.provider)?;
         let is_refused = attempt.outcome == Some(Outcome::Terminal);
         // To a provider that retries, no refusal is final.
-        let event = if is_owed && is_refused { Event::Result(Outcome::Retryable, None) } else { attempt.event() };
+        let kind = if is_owed && is_refused { FactKind::Result(Outcome::Retryable, None) } else { attempt.fact_kind() };
         let backoff = self.backoff(&operation, attempt.outcome, is_owed);
         let wait = attempt.retry_after.max(backoff);
         operation.not_before = wait.map(|wait| now.plus(wait));
-        ledger.advance(&mut operation, event, Some(attempt.detail.as_str().into()))?;
+        ledger.advance(&mut operation, kind, Some(attempt.detail.as_str().into()))?;
         let is_retried = (is_owed || backoff.is_some()) && operation.state() == State::Uncertain;
         if is_retried {
             let deduped = Release { run: Some(work.run), deduped: true, ..Release::default() };
             let (release, why) = if is_owed { (Release::RETRY, retry::NOTE) } else { (deduped, "--idempotent-target") };
-            ledger.advance(&mut operation, Event::Release(release), Some(why.into()))?;
+            ledger.advance(&mut operation, FactKind::Release(release), Some(why.into()))?;
         }
         self.start_waiting(&operation, wait, is_refused);
         // Deciding a resource again is costly, and mostly changes nothing: the rest of a queue was decided

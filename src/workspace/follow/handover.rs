@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::decision::{Event, Fact, Listed, Operation, Outcome, Reason, Resolution, StandsFor, State};
+use crate::decision::{Fact, FactKind, Listed, Operation, Outcome, Reason, Resolution, StandsFor, State};
 use crate::delivery::Witness;
 use crate::forensics::{FailedAttempt, FollowedTarget, Handover, SendProgress};
 use crate::identity::Fingerprint;
@@ -58,9 +58,9 @@ pub fn handover(review: &Review, change: usize, at: usize, delivery: usize, targ
 }
 
 fn failed_attempt(fact: &Fact) -> Option<FailedAttempt> {
-    let answer = match fact.event {
-        Event::Result(outcome, _) if outcome < Outcome::Accepted => fact.note.clone().unwrap_or("no answer".into()),
-        Event::RunDied => "no answer, as its run ended".into(),
+    let answer = match fact.kind {
+        FactKind::Result(outcome, _) if outcome < Outcome::Accepted => fact.note.clone().unwrap_or("no answer".into()),
+        FactKind::RunDied => "no answer, as its run ended".into(),
         _ => return None,
     };
     Some(FailedAttempt { at: fact.at, answer })
@@ -89,9 +89,9 @@ fn progress(operation: &Operation, facts: &[&Fact], target: &str) -> (SendProgre
 }
 
 fn taken(reason: Option<Reason>, facts: &[&Fact], target: &str) -> (SendProgress, String) {
-    let shows_done = |fact: &&&Fact| match fact.event {
-        Event::Result(outcome, _) => outcome >= Outcome::Accepted,
-        Event::Resolve(Resolution::Done, _) | Event::Effect(Listed::Found(_)) => true,
+    let shows_done = |fact: &&&Fact| match fact.kind {
+        FactKind::Result(outcome, _) => outcome >= Outcome::Accepted,
+        FactKind::Resolve(Resolution::Done, _) | FactKind::Effect(Listed::Found(_)) => true,
         _ => false,
     };
     let why = match reason {

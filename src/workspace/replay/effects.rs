@@ -4,7 +4,7 @@ use anyhow::Result;
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use crate::decision::{Assurance, DeliveryId, Event, Group, Keying, Listed, Reason, Resolution, State};
+use crate::decision::{Assurance, DeliveryId, FactKind, Group, Keying, Listed, Reason, Resolution, State};
 use crate::identity::{Effects, Fingerprint, Join, StateDoubt};
 use crate::ledger::{Ledger, Review, id_of};
 use crate::time::{MINUTE, Time};
@@ -80,7 +80,7 @@ pub fn record(review: &mut Review, table: &Effects) -> bool {
     }
     let is_joined = join.is_joined();
     for (delivery, listing) in listings {
-        review.record(delivery, Event::Effect(listing), None, Time::now());
+        review.record(delivery, FactKind::Effect(listing), None, Time::now());
     }
     is_joined
 }

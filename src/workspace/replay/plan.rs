@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::{Replay, Resend, bodiless, effects};
-use crate::decision::{DeliveryId, Event, Key, Obstacle, Offer, Operation, Reason, Standing};
+use crate::decision::{DeliveryId, FactKind, Key, Obstacle, Offer, Operation, Reason, Standing};
 use crate::delivery::Witness;
 use crate::identity::{self, Filter, Fingerprint, Role};
 use crate::intake;
@@ -240,7 +240,7 @@ impl Replay<'_> {
         // Bodiless entries that a pulled state stands for are not offered, or they would be held for ever for a body.
         let replaced: HashSet<DeliveryId> =
             bodiless::stand_ins(evidence, is_offered).into_keys().map(|at| id_of(&evidence.deliveries[at])).collect();
-        let mut events = Vec::new();
+        let mut facts = Vec::new();
         for change in (0..evidence.changes.len()).sorted_by_cached_key(|change| review.group.changes[*change].position)
         {
             for d in evidence.copies(change).filter(|d| is_wanted(d) && !replaced.contains(&id_of(d))) {
@@ -252,19 +252,19 @@ impl Replay<'_> {
                     Offer::Replayed
                 };
                 let is_forged = d.given == Some(Verdict::Invalid) && !d.signature.verdict.is_genuine();
-                let event = match review.facts.admission(id_of(d)).map(|fact| &fact.event) {
+                let kind = match review.facts.admission(id_of(d)).map(|fact| &fact.kind) {
                     // A forgery must neither keep a key from the real change, nor supersede it.
-                    Some(Event::Offer(_)) if is_forged && !trust.admits(d) => Event::Unsendable(Reason::Invalid),
+                    Some(FactKind::Offer(_)) if is_forged && !trust.admits(d) => FactKind::Unsendable(Reason::Invalid),
                     _ if !trust.admits(d) => continue,
-                    Some(Event::Offer(earlier)) if *earlier == offer || offer == Offer::Replayed => continue,
-                    Some(Event::Unsendable(reason)) if !trust.may_cure(*reason) => continue,
-                    _ => Event::Offer(offer),
+                    Some(FactKind::Offer(earlier)) if *earlier == offer || offer == Offer::Replayed => continue,
+                    Some(FactKind::Unsendable(reason)) if !trust.may_cure(*reason) => continue,
+                    _ => FactKind::Offer(offer),
                 };
-                events.push((id_of(d), event));
+                facts.push((id_of(d), kind));
             }
         }
         let now = Time::now();
-        events.into_iter().for_each(|(delivery, event)| review.record(delivery, event, None, now));
+        facts.into_iter().for_each(|(delivery, kind)| review.record(delivery, kind, None, now));
         Ok(())
     }
 
@@ -293,18 +293,18 @@ impl Replay<'_> {
         let mut facts = Vec::new();
         for d in review.evidence.deliveries.iter().filter(|d| self.filter.selects(d) && review.is_whole(d)) {
             let is_real = real.contains(&id_of(d));
-            match review.facts.admission(id_of(d)).map(|fact| &fact.event) {
-                Some(Event::Unsendable(reason)) if is_real && self.policy.trust.may_cure(*reason) => {
-                    facts.push((id_of(d), Event::Offer(Offer::Replayed), None));
+            match review.facts.admission(id_of(d)).map(|fact| &fact.kind) {
+                Some(FactKind::Unsendable(reason)) if is_real && self.policy.trust.may_cure(*reason) => {
+                    facts.push((id_of(d), FactKind::Offer(Offer::Replayed), None));
                 }
-                Some(Event::Offer(_)) if !is_real => {
+                Some(FactKind::Offer(_)) if !is_real => {
                     let note = "it looks like other traffic; --receiver takes it in";
-                    facts.push((id_of(d), Event::Unsendable(Reason::Unverified), Some(note.into())));
+                    facts.push((id_of(d), FactKind::Unsendable(Reason::Unverified), Some(note.into())));
                 }
                 _ => {}
             }
         }
-        facts.into_iter().for_each(|(delivery, event, note)| review.record(delivery, event, note, Time::now()));
+        facts.into_iter().for_each(|(delivery, kind, note)| review.record(delivery, kind, note, Time::now()));
         Ok(())
     }
 
@@ -327,13 +327,13 @@ impl Replay<'_> {
             let (first, d) = (&operations[batch[0]], review.payload(batch[0]));
             let sent = batch.iter().map(|member| &operations[*member]);
             if first.standing.release.is_none() && policy.is_too_old(first, d, now) {
-                facts.extend(sent.map(|operation| (operation.delivery, Event::Expired, None)));
+                facts.extend(sent.map(|operation| (operation.delivery, FactKind::Expired, None)));
                 continue;
             }
             if sent.clone().any(|operation| operation.standing.relies_on_dedupe()) {
                 let parted = ledger.parted(&sent.clone().cloned().collect_vec())?;
                 let is_unsafe = |retry: &&Operation| parted.contains(&retry.id) && retry.standing.relies_on_dedupe();
-                facts.extend(sent.clone().filter(is_unsafe).map(|retry| (retry.delivery, Event::Withdraw, None)));
+                facts.extend(sent.clone().filter(is_unsafe).map(|retry| (retry.delivery, FactKind::Withdraw, None)));
             }
             if trouble_free.contains(&d.provider.name) && !policy.may_refuse(d) {
                 continue;
@@ -341,12 +341,14 @@ impl Replay<'_> {
             match policy.request(ledger, d, &sent.clone().cloned().collect_vec(), now)? {
                 Ok(_) => _ = trouble_free.insert(&d.provider.name),
                 Err(Obstacle { reason, detail }) => {
-                    facts.extend(sent.map(|operation| (operation.delivery, Event::Unsendable(reason), detail.clone())));
+                    facts.extend(
+                        sent.map(|operation| (operation.delivery, FactKind::Unsendable(reason), detail.clone())),
+                    );
                 }
             }
         }
         let found_any = !facts.is_empty();
-        facts.into_iter().for_each(|(delivery, event, note)| plan.review.record(delivery, event, note, now));
+        facts.into_iter().for_each(|(delivery, kind, note)| plan.review.record(delivery, kind, note, now));
         Ok(found_any)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::plan::Released;
 use super::{Plan, Replay};
-use crate::decision::{Event, Release, RunId, State};
+use crate::decision::{FactKind, Release, RunId, State};
 use crate::time::Time;
 use crate::workspace::release::{Asked, release_for};
 
@@ -34,7 +34,7 @@ impl Replay<'_> {
             };
             let release = Release { deduped, ..release };
             plan.released.insert(operation.key.clone(), standing.clone());
-            plan.review.record(operation.delivery, Event::Release(release), Some(note.into()), now);
+            plan.review.record(operation.delivery, FactKind::Release(release), Some(note.into()), now);
         }
     }
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::plan::Storing;
 use super::{Plan, Replay, Selection, Summary};
-use crate::decision::{Event, Outcome};
+use crate::decision::{FactKind, Outcome};
 use crate::ledger::{Ledger, Pile, TransactionMode};
 use crate::parallel;
 use crate::replay::{AttemptResult, Destination, Notice, PlannedQueues, Run, Stop};
@@ -123,7 +123,7 @@ impl Replay<'_> {
             if !unused.is_empty() {
                 let mut review = self.policy.review(ledger, plan.review.profile.id, &unused)?;
                 for operation in &unused {
-                    review.record(operation.delivery, Event::Withdraw, None, Time::now());
+                    review.record(operation.delivery, FactKind::Withdraw, None, Time::now());
                 }
                 review.save(ledger)?;
             }
@@ -138,8 +138,8 @@ fn apply_locally(ledger: &Ledger, plan: &mut Plan, summary: &mut Summary) {
     let waiting = plan.queued().filter(|operation| operation.standing.is_waiting()).cloned().collect_vec();
     let (applied, now) = (AttemptResult::applied_locally(), Time::now());
     for operation in &waiting {
-        plan.review.record(operation.delivery, Event::Attempt(operation.key.clone(), ledger.own_run()), None, now);
-        plan.review.record(operation.delivery, applied.event(), Some(applied.detail.as_str().into()), now);
+        plan.review.record(operation.delivery, FactKind::Attempt(operation.key.clone(), ledger.own_run()), None, now);
+        plan.review.record(operation.delivery, applied.fact_kind(), Some(applied.detail.as_str().into()), now);
     }
     let applied: foldhash::HashSet<_> = waiting.iter().map(|operation| operation.id).collect();
     for operation in &plan.review.decide().operations {

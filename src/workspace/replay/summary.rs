@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::{Bodiless, Plan, Replay, bodiless};
 use crate::decision::{
-    Certainty, DeliveryId, Doubled, Event, Fact, FactId, Operation, OperationId, Outcome, Reason, StandsFor, State,
+    Certainty, DeliveryId, Doubled, Fact, FactId, FactKind, Operation, OperationId, Outcome, Reason, StandsFor, State,
 };
 use crate::delivery::{Request, Text};
 use crate::identity::{self, Fingerprint, RecordCounts, Role, Sameness};
@@ -264,9 +264,9 @@ impl Summary {
     /// For a rehearsal: updates the summary as though the target took every waiting operation.
     pub(super) fn suppose_accepted(&mut self) {
         for operation in self.operations.values_mut().filter(|operation| operation.standing.is_waiting()) {
-            let event = Event::Result(Outcome::Accepted, None);
+            let kind = FactKind::Result(Outcome::Accepted, None);
             let (delivery, at) = (operation.delivery, Time::default());
-            operation.standing.apply(&Fact { id: FactId::default(), delivery, at, event, note: None });
+            operation.standing.apply(&Fact { id: FactId::default(), delivery, at, kind, note: None });
             self.attempts += 1;
             self.attempted.insert(operation.id);
             self.sent.insert(operation.id);
