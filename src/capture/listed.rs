@@ -24,6 +24,8 @@ pub struct Registration {
     /// Its filter, where it gets only some events of its topics.
     pub narrowing: Option<Text>,
     pub failures: Option<u32>,
+    /// The latest time at which it is known to have been as listed: when it was pulled, or else last changed.
+    pub known_at: Option<Time>,
     pub place: Place,
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::sift;
+use super::{lists, sift};
 use crate::capture::{self, Digested, Problem, Registration};
 use crate::delivery::Delivery;
 use crate::identity::{Appearance, Clues, Filter, Fingerprint, Fingerprinter, OtherTraffic};
@@ -82,6 +82,7 @@ impl Intake {
         other.log_lines += captured.found.log_lines;
         let mut captures = ordered.into_captures(lengths);
         sift::files(&mut captures, &appearances, problems, fingerprinter.clone(), selected, &mut other);
+        captured.found.gaps.extend(lists::keep_newest(&mut captured.found.registrations));
         let mut intake = Intake {
             captures,
             spool,

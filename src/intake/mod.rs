@@ -1,6 +1,7 @@
 //! Turns files, or a ledger, into fingerprints.
 
 mod files;
+mod lists;
 mod naming;
 mod reexamine;
 mod senders;

@@ -7,5 +7,8 @@ CREATE TABLE recent_hashes (hash INTEGER NOT NULL, owner INTEGER NOT NULL, PRIMA
 ALTER TABLE registrations ADD COLUMN off_status TEXT;
 ALTER TABLE registrations ADD COLUMN off_by INTEGER;
 
+-- The latest time at which the registration is known to have been as listed.
+ALTER TABLE registrations ADD COLUMN known_at INTEGER;
+
 -- What the log of a provider's forwarding tool, such as stripe listen, says of the request.
 ALTER TABLE origins ADD COLUMN forward TEXT;

@@ -1,4 +1,4 @@
-//! Imported lists of registrations. A later list replaces what an earlier one said of an entry.
+//! Imported lists of registrations. An entry replaces the stored one, unless that is known to be newer.
 
 use anyhow::Result;
 
@@ -7,12 +7,18 @@ use super::database::{cells, damaged};
 use crate::capture::{Registration, SwitchedOff};
 use crate::delivery::{Place, Spot, Text};
 use crate::mask;
+use crate::time::Time;
 
 impl Ledger {
     pub fn store_registrations(&mut self, registrations: &[Registration]) -> Result<()> {
         for entry in registrations {
             let source = entry.source.as_deref().unwrap_or_default();
             let key = cells![entry.provider.as_str(), source, entry.id.as_str()];
+            let sql = "SELECT known_at FROM registrations WHERE provider = ?1 AND source = ?2 AND id = ?3";
+            let stored = self.database.all(sql, &key, |row| row.next::<Option<Time>>())?.pop().flatten();
+            if stored.zip(entry.known_at).is_some_and(|(stored, given)| stored > given) {
+                continue;
+            }
             self.database.run("DELETE FROM registrations WHERE provider = ?1 AND source = ?2 AND id = ?3", &key)?;
             let (url, topics) = (mask::url(&entry.url), serde_json::to_string(&entry.topics)?);
             let rest = cells![
@@ -26,9 +32,10 @@ impl Ledger {
                 &*entry.place.file,
                 entry.off.as_ref().map(|off| off.status.as_str()),
                 entry.off.as_ref().and_then(|off| off.by),
+                entry.known_at,
             ];
             self.database.run(
-                "INSERT INTO registrations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
+                "INSERT INTO registrations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)",
                 &[&key[..], &rest].concat(),
             )?;
         }
@@ -53,6 +60,7 @@ impl Ledger {
                     (Some(status), by) => Some(SwitchedOff { status, by }),
                     (None, _) => None,
                 },
+                known_at: row.next()?,
             })
         })
     }

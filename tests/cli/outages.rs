@@ -21,8 +21,12 @@ fn with_log(entries: &[Delivery]) -> Sandbox {
 }
 
 fn listed(id: u32, status: &str) -> Value {
+    listed_at(id, status, 3960.0)
+}
+
+fn listed_at(id: u32, status: &str, modified: f64) -> Value {
     json!({ "id": id, "status": status, "topic": "order.updated", "delivery_url": "https://erp.example.com/hooks",
-        "date_modified_gmt": time(3960.0)[..19], "_links": { "self": [{ "href": "https://shop.example.com/wp-json/wc/v3/webhooks/2" }] } })
+        "date_modified_gmt": time(modified)[..19], "_links": { "self": [{ "href": "https://shop.example.com/wp-json/wc/v3/webhooks/2" }] } })
 }
 
 fn found(sandbox: &Sandbox, arguments: &str, kind: &str) -> Vec<Value> {
@@ -98,6 +102,33 @@ on_both! {
         sandbox.expect(0, "import on.json");
         assert!(found(&sandbox, "", "disabled-webhook").is_empty());
     }
+
+    fn the_newer_of_two_lists_counts_whichever_is_given_first(sandbox) {
+        sandbox.write("old.json", json!([listed_at(2, "active", 0.0), listed_at(3, "active", 0.0)]).to_string());
+        let mut elsewhere = listed(3, "active");
+        elsewhere["delivery_url"] = json!("https://crm.example.com/hooks");
+        sandbox.write("new.json", json!([listed(2, "disabled"), elsewhere]).to_string());
+        assert_eq!(sandbox.findings("old.json"), ["duplicate-registration"]);
+        for paths in ["old.json new.json", "new.json old.json"] {
+            assert_eq!(sandbox.findings(paths), ["disabled-webhook"], "{paths}");
+        }
+        sandbox.expect(0, "import new.json");
+        sandbox.expect(0, "import old.json");
+        assert_eq!(sandbox.findings(""), ["disabled-webhook"]);
+    }
+}
+
+#[test]
+fn lists_that_disagree_and_have_no_dates_give_no_all_clear() {
+    let sandbox = with_log(&[]);
+    for status in ["enabled", "disabled"] {
+        let endpoint =
+            json!({ "id": "we_1", "url": "https://a.example/in", "enabled_events": ["*"], "status": status });
+        sandbox.write(&format!("{status}.json"), json!([endpoint]).to_string());
+    }
+    sandbox.expect(0, "explain enabled.json --fail-on any");
+    let both = sandbox.expect(3, "explain enabled.json disabled.json --fail-on any");
+    both.says("Webhook we_1 is listed both as active and as not");
 }
 
 #[test]

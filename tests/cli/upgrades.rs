@@ -52,6 +52,7 @@ on_both! {
             "DROP TABLE hooksleuth.recent_hashes",
             "ALTER TABLE hooksleuth.registrations DROP COLUMN off_status",
             "ALTER TABLE hooksleuth.registrations DROP COLUMN off_by",
+            "ALTER TABLE hooksleuth.registrations DROP COLUMN known_at",
             "ALTER TABLE hooksleuth.origins DROP COLUMN forward",
             renumber,
         ] {

@@ -53,11 +53,14 @@ fn read(heading: Heading, input: &mut dyn Read, sink: &mut Sink) -> io::Result<(
         if seal::begins_a_pull(line) || Ending::parse(line).is_some() {
             return;
         }
-        let before = chunk.found.deliveries.len();
+        let (deliveries, registrations) = (chunk.found.deliveries.len(), chunk.found.registrations.len());
         walk::read_json(line, spot, &mut Tally::default(), chunk);
-        for delivery in &mut chunk.found.deliveries[before..] {
+        for delivery in &mut chunk.found.deliveries[deliveries..] {
             let stated = delivery.stated.get_or_insert_default();
             (stated.sealed, stated.observed) = (sealed, observed);
+        }
+        for entry in &mut chunk.found.registrations[registrations..] {
+            entry.known_at = observed;
         }
     })
 }

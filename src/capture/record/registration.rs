@@ -62,10 +62,9 @@ impl RegistrationShape {
         };
         let narrowing =
             self.narrowing.as_ref().and_then(|path| at(entry, path)).map(|value| Text::from_utf8_lossy(value.bytes()));
-        let off = optional(&self.status).filter(|_| active == Some(false)).map(|status| SwitchedOff {
-            status: field::normal(status.as_bytes()),
-            by: optional(&self.modified).and_then(|time| Time::parse(&time)),
-        });
+        let modified = optional(&self.modified).and_then(|time| Time::parse(&time));
+        let status = optional(&self.status).filter(|_| active == Some(false));
+        let off = status.map(|status| SwitchedOff { status: field::normal(status.as_bytes()), by: modified });
         if let Some(omitted) = &self.omits
             && chunk.found.registrations.last().is_none_or(|last| last.provider != provider)
         {
@@ -83,6 +82,7 @@ impl RegistrationShape {
             source: optional(&self.source).map(|link| owner(&link).into()),
             scope: self.scope(entry),
             failures: optional(&self.failures).and_then(|count| count.parse().ok()),
+            known_at: modified,
             place: chunk.place(spot),
         });
     }

@@ -113,6 +113,7 @@ mod tests {
             scope: Text::default(),
             narrowing: None,
             failures: None,
+            known_at: None,
             place: Default::default(),
         }
     }
