@@ -45,6 +45,8 @@ pub enum Needs {
     SelectedBodies,
     /// As `SelectedBodies`, for findings, which can rest on deliveries of resources that are not selected.
     Findings,
+    /// As `Findings`, and every delivery of a ledger is read, whichever resources are selected.
+    WholeLedger,
     AllBodies,
 }
 
@@ -107,6 +109,21 @@ impl EvidenceOptions {
         Ok((intake, exit))
     }
 
+    /// As [`EvidenceOptions::load`], for a command that gives findings.
+    pub fn load_case(&self, session: Session, needs: Needs, diagnose: Diagnose) -> Result<(LoadedInputs, Store)> {
+        let (loaded, mut store) = self.load(session, needs, diagnose, Gaps::InResult)?;
+        let loaded = loaded.with_details(&mut store)?;
+        let is_part_of_a_ledger =
+            matches!(store, Store::Ledger(_)) && !loaded.filter.resources.is_empty() && needs != Needs::WholeLedger;
+        // A few resources are enough to show that a webhook has a fault. They do not show which of two webhooks to
+        // keep, or when an outage began.
+        if is_part_of_a_ledger && loaded.case().has_finding_about_a_webhook() {
+            drop(store);
+            return self.load_case(loaded.session, Needs::WholeLedger, diagnose);
+        }
+        Ok((loaded, store))
+    }
+
     pub fn load(
         &self,
         mut session: Session,
@@ -124,6 +141,7 @@ impl EvidenceOptions {
         let (loaded, exit) = if self.paths.is_empty() && self.payloads.is_none() {
             let mut ledger = session.required_ledger()?;
             let wanted = match needs {
+                Needs::WholeLedger => Wanted::All,
                 // Any change may share a key with a selected one.
                 Needs::Findings if session.rules.spans_resources() => Wanted::All,
                 Needs::Findings => Wanted::BearingOn(&filter.resources),
@@ -135,7 +153,7 @@ impl EvidenceOptions {
             let about = Filter { resources: filter.resources.clone(), ..Filter::default() };
             let keep = match needs {
                 Needs::Identities | Needs::Fingerprints => Keep::Nothing,
-                Needs::SelectedBodies | Needs::Findings => Keep::Selected(&about),
+                Needs::SelectedBodies | Needs::Findings | Needs::WholeLedger => Keep::Selected(&about),
                 Needs::AllBodies => Keep::All,
             };
             if needs == Needs::Identities && session.rules.is_empty() {
@@ -191,7 +209,7 @@ impl LoadedInputs {
     }
 
     /// As [`LoadedInputs::by_element`], with the details that a ledger does not store.
-    pub fn for_findings(self, store: &mut Store) -> Result<LoadedInputs> {
+    fn with_details(self, store: &mut Store) -> Result<LoadedInputs> {
         let mut loaded = self.by_element(store)?;
         if matches!(store, Store::Ledger(_)) {
             store.with_bodies(|bodies| identity::Details::recall_all(&mut loaded.evidence.deliveries, bodies))?;

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::Exit;
 use super::effects::AsOf;
-use super::evidence::{EvidenceOptions, Gaps, LoadedInputs, Needs};
+use super::evidence::{EvidenceOptions, LoadedInputs, Needs};
 use super::fail_on::FailOn;
 use super::output::{self, OutputFormat};
 use super::session::Session;
@@ -48,20 +48,20 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn run(mut self, mut session: Session) -> Result<Exit> {
+    pub fn run(self, mut session: Session) -> Result<Exit> {
         let (format, reveal) = (self.format.or_json(&session), session.reveal);
         let has_timeline = !self.input.filters.resource.is_empty();
-        let needs = if has_timeline || format == OutputFormat::Html { Needs::Findings } else { Needs::Identities };
         let effects = self.effects_as_of.read(self.effects.as_deref(), &self.input.reading)?;
         self.effects_as_of.pin(effects.as_ref(), &mut session);
-        // Whether a table joins shows only against every resource, so the whole ledger is read.
-        let mut resources = Vec::new();
-        if effects.is_some() && self.input.paths.is_empty() {
-            resources = std::mem::take(&mut self.input.filters.resource);
-        }
-        let (loaded, mut store) = self.input.load(session, needs, Diagnose::Samples, Gaps::InResult)?;
-        let mut loaded = loaded.for_findings(&mut store)?;
-        loaded.filter.resources.extend(resources);
+        let needs = if effects.is_some() && self.input.paths.is_empty() {
+            // Whether a table joins shows only against every resource.
+            Needs::WholeLedger
+        } else if has_timeline || format == OutputFormat::Html {
+            Needs::Findings
+        } else {
+            Needs::Identities
+        };
+        let (mut loaded, mut store) = self.input.load_case(session, needs, Diagnose::Samples)?;
         if matches!(store, Store::Ledger(_)) {
             store.with_bodies(|bodies| recall_urls(&mut loaded.evidence, bodies))?;
         }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::evidence::{EvidenceOptions, Gaps, Needs};
+use super::evidence::{EvidenceOptions, Needs};
 use super::fail_on::FailOn;
 use super::output::{self, OutputFormat};
 use super::session::Session;
@@ -35,8 +35,7 @@ impl Arguments {
             return Err(usage(format!("registrations does not look for {kind}; use `explain --fail-on {kind}`")));
         }
         let (format, reveal) = (self.format.or_json(&session), session.reveal);
-        let (loaded, mut store) = self.input.load(session, Needs::Identities, Diagnose::Never, Gaps::InResult)?;
-        let loaded = loaded.for_findings(&mut store)?;
+        let (loaded, _) = self.input.load_case(session, Needs::Identities, Diagnose::Never)?;
         let case = loaded.case();
         let (routes, findings) = (forensics::routes(&case, reveal), case.duplicate_registrations());
         let gaps = case.gaps();

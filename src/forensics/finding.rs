@@ -60,6 +60,21 @@ impl FindingKind {
         matches!(self, FindingKind::Failed | FindingKind::Uncertain | FindingKind::Held | FindingKind::Withheld)
     }
 
+    /// It is a fault of a webhook or its receiver, so what it says rests on the traffic of every resource.
+    pub fn is_about_a_webhook(self) -> bool {
+        use FindingKind::*;
+        matches!(
+            self,
+            DuplicateRegistration
+                | DisabledWebhook
+                | Lost
+                | WrongEnvironment
+                | BadSignature
+                | ErrorPayload
+                | PingTrouble
+        )
+    }
+
     /// Whether `--fail-on` with this kind fails on the other. A change that a target never acknowledged is lost too.
     pub fn covers(self, other: FindingKind) -> bool {
         self == other || (self == FindingKind::Lost && matches!(other, FindingKind::Failed | FindingKind::Uncertain))

@@ -63,6 +63,16 @@ on_both! {
         assert_finds_the_other_event(&sandbox);
     }
 
+    fn the_webhook_to_keep_is_chosen_by_every_order(sandbox) {
+        let saved = |webhook, id, at| woo(webhook, at, order(id, "processing", at));
+        let copy = woo(2, 0.3, order(100, "processing", 0.0));
+        sandbox.capture("a", &[saved(1, 100, 0.0), copy, saved(1, 102, 600.0)]);
+        sandbox.expect(0, "import a");
+        for command in ["explain a", "explain", "registrations"] {
+            sandbox.expect(0, &format!("{command} --resource 100")).says("pause webhook 2");
+        }
+    }
+
     fn a_delivery_id_that_another_order_had_is_found(sandbox) {
         let saved = |id, at| woo(1, at, order(id, "processing", at));
         sandbox.capture("a", &[saved(1, 0.1), saved(2, 0.6), saved(3, 1.1)]);

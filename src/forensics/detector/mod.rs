@@ -54,6 +54,10 @@ const DETECTORS: &[fn(&Case) -> Vec<Finding>] = &[
 ];
 
 impl<'a> Case<'a> {
+    pub fn has_finding_about_a_webhook(&self) -> bool {
+        self.findings_ever().iter().any(|finding| finding.kind.is_about_a_webhook())
+    }
+
     /// All that went wrong, worst first, including the losses that a replay has since made up for.
     pub(super) fn findings_ever(&self) -> Vec<Finding> {
         let findings: Vec<_> = if self.is_large() {
