@@ -187,7 +187,9 @@ impl<'o> ParsedChunk<'o> {
     /// Records a gap: the work on an event may have failed, though no answer shows it.
     pub fn logged_error(&mut self, spot: Spot, event: &str, circumstance: &str) {
         let place = self.place(spot);
-        self.found.gaps.push(format!("The error at {place} names {event}, {circumstance}; its work may not be done."));
+        self.found
+            .gaps
+            .push(format!("The error at {place} is about {event}, {circumstance}; its work may not be done."));
     }
 
     /// Records a gap: these answers are given to no request, since the log does not show which is whose.

@@ -48,6 +48,58 @@ fn a_request_that_logs_no_id_does_not_lend_its_answer() {
     assert_eq!(answers(&[named(10, 1), health, completed(30, 1, 21, 500)].concat()), "evt_1 500");
 }
 
+/// What a logger that is bound to a shopper's request writes of it.
+fn shopping(id: u32, method: &str) -> String {
+    format!(
+        r#""req":{{"id":{id},"method":"{method}","url":"/api/cart","headers":{{"host":"a","user-agent":"Firefox"}}}}"#
+    )
+}
+
+#[test]
+fn the_first_event_is_not_given_to_the_only_path_that_was_seen_before_it() {
+    let bought = |ms, id| {
+        line(ms, &format!(r#"{},"res":{{"statusCode":200}},"responseTime":9,"msg":"done""#, shopping(id, "POST")))
+    };
+    let log = [bought(5, 1), named(10, 1), bought(15, 3), bought(20, 4), completed(30, 2, 21, 503)].concat();
+    assert_eq!(answers(&log), "evt_1 503");
+
+    let plain = |path: &str, status| format!("POST {path} {status} 3.1 ms - 2\n");
+    let log = ["Received evt_1\n".to_owned(), plain("/api/cart", 200), plain("/webhook", 503)].concat();
+    assert_eq!(answers(&log), "evt_1 503");
+}
+
+#[test]
+fn an_event_is_not_given_to_other_traffic_that_logs_while_it_is_under_way() {
+    for method in ["GET", "POST"] {
+        let busy = |ms| line(ms, &format!(r#"{},"body":{{}},"msg":"cache miss""#, shopping(7, method)));
+        let busy = |ms| if method == "GET" { busy(ms).replace(r#""body":{},"#, "") } else { busy(ms) };
+        for entries in [[named(10, 1), busy(12)], [busy(8), named(10, 1)]] {
+            assert_eq!(answers(&(entries.concat() + &completed(30, 2, 21, 503))), "evt_1 503", "{method}");
+        }
+    }
+}
+
+#[test]
+fn an_error_counts_by_its_exception_or_by_its_request() {
+    let error = |members: &str| line(20, &format!(r#"{members},"msg":"fulfilment failed""#)).replace(":30,", ":50,");
+    let own = line(10, &format!(r#"{},"eventId":"evt_1","msg":"event received""#, request(1)));
+    let payload = line(10, &format!(r#""event":{},"msg":"got event""#, event(1)));
+    let answer = completed(30, 1, 21, 200);
+    for (arrival, error) in [
+        (&own, error(r#""err":{"type":"Error","message":"could not ship evt_1"}"#)),
+        (&own, error(r#""exception":"Traceback (most recent call last):\nKeyError: evt_1""#)),
+        (&own, error(&format!(r#"{},"err":{{"message":"deadlock"}}"#, request(1)))),
+        (&payload, error(r#""err":{"message":"could not ship evt_1"}"#)),
+    ] {
+        for log in [format!("{arrival}{error}{answer}"), format!("{arrival}{answer}{error}")] {
+            assert_eq!(answers(&log), "evt_1 200", "{log}");
+            holding(&log).expect(3, "explain app.log --fail-on any").says("is about evt_1, which was answered 200");
+        }
+    }
+    let elsewhere = error(&format!(r#"{},"err":{{"message":"deadlock"}}"#, shopping(7, "GET")));
+    assert!(!holding(&format!("{own}{elsewhere}{answer}")).run("explain app.log").stdout.contains("The error"));
+}
+
 #[test]
 fn one_answer_to_two_ids_is_neithers() {
     assert_eq!(answers(&[named(10, 1), named(12, 2), completed(20, 1, 12, 200)].concat()), "evt_1 null, evt_2 null");

@@ -67,7 +67,7 @@ pub struct RequestDraft {
     pub noted_answer: Option<Answer>,
     /// Set only for a payload that was logged with no address.
     pub earlier_answer: Option<Box<EarlierAnswer>>,
-    /// The first entry that names its event at the level of an error.
+    /// The first entry that names its event, or has its request id, at the level of an error.
     pub error: Option<Spot>,
 }
 
@@ -87,7 +87,7 @@ impl RequestDraft {
             noted_answer: None,
             earlier_answer: None,
         };
-        if draft.event.is_some()
+        if (draft.event.is_some() || draft.has_request_id())
             && draft.part.is_error
             && (draft.is_only_an_id() || !draft.delivery().answer.is_known())
         {
@@ -119,6 +119,11 @@ impl RequestDraft {
     pub fn path(&self) -> Option<&str> {
         let url = self.request().url.split('?').next().filter(|url| !url.is_empty())?;
         Some(url.split_once("://").map_or(url, |(_, rest)| rest.find('/').map_or("/", |at| &rest[at..])))
+    }
+
+    /// Its path, unless it is known to be no POST.
+    pub fn posted_to(&self) -> Option<&str> {
+        if matches!(&*self.request().method, "POST" | "") { self.path() } else { None }
     }
 
     pub fn has_body(&self) -> bool {
@@ -202,12 +207,14 @@ impl RequestDraft {
         let is_same_payload = self.identity() == later.identity() && !self.wordings.contains(&later.part.wording);
         let only_an_id = |draft: &RequestDraft| draft.event.is_some() && !draft.has_body() && !draft.has_headers();
         let starts = !later.delivery().answer.is_known() && !later.has_content();
+        // A payload with no address still waits for its server's line, however often its event has been named since.
+        let is_awaited_line = later.delivery().answer.is_known() && self.path().is_none();
         let has = |field: fn(&Request) -> bool| field(self.request()) && field(later.request());
         (self.has_headers() && later.has_headers())
             || (self.has_body() && later.has_body() && !is_same_payload)
             || (only_an_id(later) && self.wordings.contains(&later.part.wording))
             || (starts && (self.has_body() || has(|r| !r.url.is_empty()) || has(|r| !r.method.is_empty())))
-            || (later.has_headers() && self.has_body() && self.wordings.len() > 1)
+            || (later.has_headers() && self.has_body() && self.wordings.len() > 1 && !is_awaited_line)
     }
 
     /// Drops what it took from a server's line that may be another request's. Only the `common` headers stay.

@@ -48,6 +48,16 @@ pub fn message(line: Value<'_>) -> Option<&[u8]> {
     TEXT.iter().find_map(|name| line.get(name)?.scalar())
 }
 
+/// The words of the exception that a line at the level of an error carries beside its message.
+pub fn error_text(line: Value<'_>) -> Option<&[u8]> {
+    const NAMES: [&str; 7] = ["err", "error", "error.message", "exception", "exc_info", "@x", "stack_trace"];
+    if !level(line).is_some_and(is_error) {
+        return None;
+    }
+    let error = NAMES.iter().find_map(|name| line.get(name)).or_else(|| line.get("context")?.get("exception"))?;
+    error.scalar().or_else(|| message(error))
+}
+
 /// Serilog's `@t`. Names are compared without punctuation, and `t` is too short to list as a name for a time.
 pub fn serilog_time(line: Value<'_>) -> Option<&[u8]> {
     line.get("@t")?.scalar()

@@ -126,10 +126,11 @@ fn details(line: Value<'_>) -> impl Iterator<Item = Value<'_>> {
     })
 }
 
-/// An event whose id is a member of a log line, of its details, or of its `event`.
+/// An event whose id is a member of a log line, of its details or of its `event`, or is named by the error in it.
 fn event_of(line: Value, chunk: &ParsedChunk) -> Option<Mention> {
     let event = line.get("event").filter(|event| event.kind() == Kind::Object && chatter::message(line).is_some());
-    [line].into_iter().chain(details(line)).chain(event).find_map(|object| mention_in(object, chunk))
+    let in_error = || noted::event_in(chatter::error_text(line)?, &*chunk.options.senders);
+    [line].into_iter().chain(details(line)).chain(event).find_map(|object| mention_in(object, chunk)).or_else(in_error)
 }
 
 /// An event whose id is one of a record's members.

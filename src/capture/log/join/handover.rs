@@ -13,6 +13,7 @@ const MAX_UNDECIDED_BYTES: usize = 32 << 20;
 
 impl Joiner {
     pub fn finish(&mut self, chunk: &mut ParsedChunk) {
+        self.join_waiting(chunk);
         self.closed.extend(self.open.drain(..).chain(self.answered.drain(..)));
         self.deliver_closed(self.closed.len(), true, chunk);
     }

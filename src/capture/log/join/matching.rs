@@ -24,7 +24,7 @@ impl Joiner {
             None if is_anyones && let Some(payloads) = self.payloads_waiting_for(new, may_take_payloads, senders) => {
                 payloads
             }
-            None => match self.described_by(new) {
+            None => match self.described_by(new, senders) {
                 None if is_answer && !new.has_body() && !new.has_headers() => {
                     self.waiting_for(new, may_take_payloads, senders)
                 }
@@ -61,12 +61,16 @@ impl Joiner {
     }
 
     /// The request that headers, a body or an id belong to: the one of that event, or else the latest.
-    fn described_by(&self, new: &RequestDraft) -> Option<usize> {
-        let fits =
-            |draft: &RequestDraft| !draft.contradicts(new) && !draft.is_repeated_by(new) && draft.is_open_to(new);
+    fn described_by(&self, new: &RequestDraft, senders: &dyn Senders) -> Option<usize> {
+        let is_stranger = |draft: &RequestDraft| {
+            self.only_ran_beside(draft, new, senders) || self.only_ran_beside(new, draft, senders)
+        };
+        let fits = |draft: &RequestDraft| {
+            !draft.contradicts(new) && !draft.is_repeated_by(new) && draft.is_open_to(new) && !is_stranger(draft)
+        };
         let related =
             self.open.iter().rposition(|draft| draft.shares_an_id(new) && draft.is_near(new, ANSWERED_WITHIN));
-        let latest = || self.open.iter().rposition(|draft| draft.request().method != "GET");
+        let latest = || self.open.iter().rposition(|draft| draft.request().method != "GET" && !is_stranger(draft));
         let latest = || latest().filter(|at| self.open[*at].is_near(new, DESCRIBED_WITHIN));
         // An id that is merely mentioned may be any event's, so it is never put on a request that has a body already.
         let is_mention = new.event.is_some() && !new.has_body() && !new.has_headers();
@@ -85,6 +89,20 @@ impl Joiner {
             .filter(|at| fits(&self.open[*at]))
             .or_else(|| latest().filter(|at| fits(&self.open[*at])))
             .or_else(|| self.open.iter().rposition(|draft| lacks_it(draft) && fits(draft)))
+    }
+
+    /// Whether `request` is other traffic that was under way when `entry` named an event. The logger gives that
+    /// request's own lines its id, and `entry` has none.
+    fn only_ran_beside(&self, request: &RequestDraft, entry: &RequestDraft, senders: &dyn Senders) -> bool {
+        let may_be_receiver =
+            || request.posted_to().is_some() && (!self.several_paths || is_to_a_hook(request, senders));
+        request.has_request_id()
+            && request.path().is_some()
+            && entry.event.is_some()
+            && entry.path().is_none()
+            && !entry.has_request_id()
+            && !request.shares_an_id(entry)
+            && !may_be_receiver()
     }
 
     /// The requests that an answer may be to, the likeliest last.
@@ -127,12 +145,21 @@ impl Joiner {
 
     /// Whether a payload that was logged with no address may have gone where this request did.
     fn may_take_payloads(&mut self, new: &RequestDraft, senders: &dyn Senders) -> bool {
-        let (Some(path), "POST" | "") = (new.path(), &*new.request().method) else { return false };
+        let Some(path) = new.posted_to() else { return false };
         if !self.several_paths && *self.first_path.get_or_insert_with(|| path.into()) != path {
-            self.several_paths = true;
-            self.turns.keep_paths(|path| senders.names_a_hook(path));
+            self.note_several_paths(senders);
         }
-        let is_recognised = !new.request().headers.is_empty() && senders.recognise(&new.request().headers);
-        !self.several_paths || is_recognised || senders.names_a_hook(path)
+        !self.several_paths || is_to_a_hook(new, senders)
     }
+
+    pub(super) fn note_several_paths(&mut self, senders: &dyn Senders) {
+        self.several_paths = true;
+        self.turns.keep_paths(|path| senders.names_a_hook(path));
+    }
+}
+
+/// Whether a provider recognises the request's headers, or its path is named like a hook.
+pub(super) fn is_to_a_hook(draft: &RequestDraft, senders: &dyn Senders) -> bool {
+    let headers = &draft.request().headers;
+    (!headers.is_empty() && senders.recognise(headers)) || draft.path().is_some_and(|path| senders.names_a_hook(path))
 }

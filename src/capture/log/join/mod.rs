@@ -1,6 +1,7 @@
 //! Joins what several entries of a log say of one request.
 
 mod handover;
+mod look_ahead;
 mod matching;
 
 use std::collections::VecDeque;
@@ -16,6 +17,7 @@ use crate::capture::chunk::ParsedChunk;
 use crate::capture::record::part::Wording;
 use crate::delivery::{Answer, Request, Text};
 use crate::time::{MINUTE, Time};
+use look_ahead::LookAhead;
 
 /// Without a tag, the entries that describe a request lie this close together.
 const DESCRIBED_WITHIN: Duration = Duration::from_secs(2);
@@ -51,6 +53,7 @@ pub struct Joiner {
     seen: HashMap<u64, Sighting>,
     first_path: Option<Text>,
     several_paths: bool,
+    look_ahead: LookAhead,
     pub turns: Turns,
     spans: Spans,
     /// How many entries have been added.
@@ -74,7 +77,7 @@ impl Joiner {
     }
 
     pub fn awaiting_body(&self) -> Option<&Request> {
-        let latest = self.open.back().filter(|draft| draft.noted_answer.is_none());
+        let latest = self.latest().filter(|draft| draft.noted_answer.is_none());
         latest.filter(|draft| !draft.has_body() && draft.request().method != "GET").map(RequestDraft::request)
     }
 
@@ -82,7 +85,7 @@ impl Joiner {
         self.doubted_from = Some(self.doubted_from.map_or(part, |earlier| earlier.min(part)));
     }
 
-    pub fn add(&mut self, mut new: RequestDraft, chunk: &mut ParsedChunk) {
+    fn join(&mut self, mut new: RequestDraft, chunk: &mut ParsedChunk) {
         let senders = &*chunk.options.senders;
         (new.order, new.latest) = (self.opened, self.opened);
         self.opened += 1;
@@ -134,7 +137,7 @@ impl Joiner {
             chunk.found.log_lines += 1;
         } else if is_answer {
             self.settle(new, chunk);
-        } else if let Some(earlier) = self.answered.iter_mut().rfind(|earlier| names_event_of(&new, earlier)) {
+        } else if let Some(earlier) = self.answered.iter_mut().rfind(|earlier| follows_answer_of(&new, earlier)) {
             self.has_joined = true;
             earlier.absorb(new);
         } else {
@@ -266,11 +269,11 @@ fn drop_differences(draft: &mut RequestDraft, chunk: &mut ParsedChunk) {
     }
 }
 
-/// Whether `entry` names the event of a request that is already answered, as in a program that answers first and works
-/// later.
-fn names_event_of(entry: &RequestDraft, answered: &RequestDraft) -> bool {
-    entry.event.is_some()
-        && answered.event.is_none()
+/// Whether `entry` names the event of a request that is already answered, or an error in it, as in a program that
+/// answers first and works later.
+fn follows_answer_of(entry: &RequestDraft, answered: &RequestDraft) -> bool {
+    let names_its_event = entry.event.is_some() && answered.event.is_none();
+    (names_its_event || (entry.error.is_some() && entry.part.tag == answered.part.tag))
         && entry.has_request_id()
         && entry.has_headers()
         && entry.shares_an_id(answered)
