@@ -28,7 +28,7 @@ pub use fact::{Fact, FactKind, Facts, Listed, Offer, Outcome, Release, Resolutio
 pub use group::{Assurance, Caution, ChangeCopy, Group, GroupChange, Keying, Receipt};
 pub use ids::{DeliveryId, FactId, Key, Lane, OperationId, RulesId, RunId, Scope, TargetId};
 pub use operation::{Conclusions, Doubled, Operation, StandsFor};
-pub use standing::{Obstacle, Standing};
+pub use standing::{OLD_SIGNATURE, Obstacle, Standing};
 pub use state::{Certainty, Reason, State};
 
 use crate::identity::Lifecycle;

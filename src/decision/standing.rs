@@ -4,6 +4,10 @@ use super::{Certainty, Fact, FactKind, Outcome, Reason, Release, Resolution, Run
 use crate::delivery::Text;
 use crate::time::Time;
 
+/// The detail of the only [`Reason::CannotSign`] that a person can overrule.
+pub const OLD_SIGNATURE: &str =
+    "its signature's time is too old for a receiver to accept, and no given secret renews it";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Standing {
     pub state: State,

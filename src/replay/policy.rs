@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::outgoing::{self, Outgoing};
 use super::{AttemptResult, Destination, Limits, Target, Trust};
-use crate::decision::{Obstacle, Operation, Outcome, Reason, TargetId};
+use crate::decision::{OLD_SIGNATURE, Obstacle, Operation, Outcome, Reason, TargetId};
 use crate::delivery::{Failure, Request};
 use crate::identity::{Fingerprint, Lifecycle};
 use crate::ledger::{Ledger, Review};
@@ -77,8 +77,7 @@ impl Policy<'_> {
         let prepared = outgoing::prepare(request, Outgoing { delivery: d, operations, endpoint }, self.trust);
         Ok(prepared.and_then(|request| {
             if self.hold_expired && endpoint.is_some() && d.provider.has_expired(&request, now) {
-                let detail = "its signature's time is too old for a receiver to accept, and no given secret renews it";
-                return Err(Obstacle::new(Reason::CannotSign, detail));
+                return Err(Obstacle::new(Reason::CannotSign, OLD_SIGNATURE));
             }
             Ok(request)
         }))

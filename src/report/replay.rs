@@ -8,7 +8,7 @@ use super::page::Item;
 use super::table::Fit;
 use super::{Page, Table, plan, steps};
 use crate::decision::Doubled;
-use crate::decision::{Operation, Reason, State};
+use crate::decision::{OLD_SIGNATURE, Operation, Reason, State};
 use crate::invocation::Invocation;
 use crate::mask;
 use crate::provider::Providers;
@@ -172,6 +172,8 @@ impl ReplayReport<'_> {
             self.about(first, "ledger resolve").map(|command| command.with("--as", result).with("--note", note))
         };
         let done = resolve("done", "found at the target");
+        let has_old_signature =
+            operations.iter().any(|operation| operation.standing.detail.as_deref() == Some(OLD_SIGNATURE));
         match (state, reason) {
             _ if self.is_fresh && !(self.is_plan && *state == State::Held) => (
                 "--fresh keeps no record, so there is nothing to settle, and another run sends everything again.",
@@ -194,6 +196,13 @@ impl ReplayReport<'_> {
             (State::Uncertain, _) => (
                 "check whether the work was done, and record each as done or absent. The first command records the first as done. Only if none was done, the second sends them all again:",
                 done.into_iter().chain(resend).collect(),
+            ),
+            (State::Held, Some(Reason::CannotSign)) if !has_old_signature && self.is_plan => {
+                ("replay again with the --secret that signed them, or with --sign-with.", Vec::new())
+            }
+            (State::Held, Some(Reason::CannotSign)) if !has_old_signature => (
+                "replay again with the --secret that signed them, or with --sign-with. If only the provider can sign them, do their work by hand, and record each. For the first:",
+                Vec::from_iter(resolve("done", "entered by hand")),
             ),
             (State::Held, Some(Reason::CannotSign)) => (
                 "replay again with the --secret that signed them, or with --sign-with. If only their time is too old, and the receiver does not check it:",

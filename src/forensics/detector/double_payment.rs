@@ -95,7 +95,9 @@ fn finding(meaning: Meaning, orders: &[(&Text, Vec<&Fingerprint>)]) -> Finding {
         .says(explanation)
         .next(match meaning {
             Meaning::Twice => {
-                format!("check the payments in {name}, and refund any that the customer did not mean.")
+                format!(
+                    "check the payments in {name}, and refund any that the customer did not mean and has not had back."
+                )
             }
             _ => format!("compare the payments in {name} with what the customer owed."),
         })
