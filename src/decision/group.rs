@@ -33,6 +33,8 @@ pub struct GroupChange {
     pub content: u64,
     /// It gives the whole state of its resource, and is not a command such as `invoice.paid`.
     pub carries_state: bool,
+    /// It sets only this property, so it can turn back no other.
+    pub property: Option<SharedText>,
     /// It is verified, sealed or unchecked, so it is a step in the lifecycle even if no run offered it to the target.
     pub genuine: bool,
     /// The key that it goes under if no rule gives it one.
@@ -120,6 +122,11 @@ impl Receipt {
 }
 
 impl GroupChange {
+    /// Whether it gives its resource's state, or that of one property, so that an older one must not follow it.
+    pub fn sets_state(&self) -> bool {
+        self.carries_state || self.property.is_some()
+    }
+
     /// Whether a rule gives it a key, or might if the key could be worked out.
     pub fn is_once_only(&self) -> bool {
         !matches!(self.keying, Keying::Own | Keying::Sync(_))

@@ -10,12 +10,20 @@ use crate::identity::Doubt;
 /// What the target has had, or is about to get, of the changes that are newer than the one being decided.
 #[derive(Default)]
 pub struct Newer<'a> {
-    /// The surest receipt of any newer state.
-    state: Option<Certainty>,
-    /// The last attempt that may have given the target a newer state.
-    last_state_attempt: Option<FactId>,
+    /// Of the changes that carry the resource's whole state.
+    whole: NewerState,
+    /// Of the changes that set one property, by its name.
+    properties: HashMap<&'a str, NewerState>,
     /// For rules in sync mode, by the name of the stream.
     streams: HashMap<&'a str, NewerInStream>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct NewerState {
+    /// The surest receipt of any newer state.
+    certainty: Option<Certainty>,
+    /// The last attempt that may have given the target one.
+    last_attempt: Option<FactId>,
 }
 
 /// What has become of the newer changes of a stream in sync mode.
@@ -32,10 +40,13 @@ impl<'a> Newer<'a> {
     pub fn add(&mut self, change: &'a GroupChange, record: &ChangeRecord, standing: Option<&Standing>) {
         let certainty = record.certainty();
         let goes_again = standing.is_some_and(Standing::is_waiting) && record.is_to_go_again();
-        if change.carries_state && !goes_again {
-            self.state = self.state.max(certainty);
-            self.last_state_attempt =
-                self.last_state_attempt.max(record.last_taken_attempt()).max(change.sent_elsewhere);
+        if change.sets_state() && !goes_again {
+            let state = match &change.property {
+                Some(property) => self.properties.entry(property).or_default(),
+                None => &mut self.whole,
+            };
+            state.certainty = state.certainty.max(certainty);
+            state.last_attempt = state.last_attempt.max(record.last_taken_attempt()).max(change.sent_elsewhere);
         }
         if let Keying::Sync(stream) = &change.keying {
             let is_handled = standing.is_some_and(|standing| !matches!(standing.state, State::Held | State::Ignored));
@@ -82,16 +93,20 @@ impl<'a> Newer<'a> {
         if let Objection::NoWayBack(transition) = objection {
             return Some(Obstacle::new(Reason::OlderSnapshot, transition.clone()));
         }
+        let state = match &change.property {
+            Some(property) => self.properties.get(&**property).copied().unwrap_or_default(),
+            None => self.whole,
+        };
         // It reached `listen` after every state that the target has had, so the provider itself chose this order. That
         // does not cover a later retry of it.
-        if record.arrived > self.last_state_attempt && !release.is_some_and(|release| release.deduped) {
+        if record.arrived > state.last_attempt && !release.is_some_and(|release| release.deduped) {
             return None;
         }
         let of_stream = match self.stream(change) {
             Some(NewerInStream::MayHave(certainty)) => Some(certainty),
             _ => None,
         };
-        let of_state = if change.carries_state { self.state } else { None };
+        let of_state = if change.sets_state() { state.certainty } else { None };
         match of_state.max(of_stream)? {
             // By releasing the change or finding it absent, a person has said that the other receiver is not the
             // target.
@@ -115,12 +130,12 @@ pub fn overtaken<'a>(changes: &[GroupChange], records: &[ChangeRecord<'a>]) -> V
     if records.iter().filter(|record| !record.taken_attempts.is_empty()).nth(1).is_none() {
         return Vec::new();
     }
-    // By topic: the newest change, and the change that was sent last.
+    // By topic and property: the newest change, and the change that was sent last.
     let mut topics = HashMap::<_, (usize, usize)>::default();
     for (at, (change, record)) in changes.iter().zip(records).enumerate() {
-        let is_ordered = change.carries_state || matches!(change.keying, Keying::Sync(_));
+        let is_ordered = change.sets_state() || matches!(change.keying, Keying::Sync(_));
         if is_ordered && (record.offered || record.certainty().is_some()) {
-            let (newest, last) = topics.entry(&change.topic).or_insert((at, at));
+            let (newest, last) = topics.entry((&change.topic, &change.property)).or_insert((at, at));
             *newest = at;
             if record.last_taken_attempt() > records[*last].last_taken_attempt() {
                 *last = at;

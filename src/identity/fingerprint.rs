@@ -35,6 +35,8 @@ pub struct Fingerprint {
     /// The kind of resource, which tells order 12 from product 12.
     pub kind: Option<SharedText>,
     pub resource: Option<Text>,
+    /// The one property of its resource that it sets, for a provider whose events each carry one.
+    pub property: Option<SharedText>,
     pub modified: Option<Time>,
     pub sameness: Sameness,
     /// A hash of what the body says, less its volatile parts.
@@ -88,6 +90,7 @@ pub struct Element {
     pub topic: Option<SharedText>,
     pub kind: Option<SharedText>,
     pub resource: Option<Text>,
+    pub property: Option<SharedText>,
     pub modified: Option<Time>,
     pub sameness: Sameness,
     pub content: u64,
@@ -303,6 +306,7 @@ impl Fingerprint {
             topic: own.topic,
             kind: own.kind,
             resource: own.resource,
+            property: own.property,
             modified: own.modified,
             sameness: own.sameness,
             content: own.content,

@@ -60,6 +60,8 @@ struct StoredElement {
     topic: Option<SharedText>,
     kind: Option<SharedText>,
     resource: Option<Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    property: Option<SharedText>,
     modified: Option<i64>,
     sameness: Text,
     change_hash: Option<u64>,
@@ -79,6 +81,7 @@ pub fn stored_elements(d: &Fingerprint) -> Option<String> {
         topic: own.topic.clone(),
         kind: own.kind.clone(),
         resource: own.resource.clone(),
+        property: own.property.clone(),
         modified: own.modified.map(|time| time.0),
         sameness: sameness_word(own.sameness).into(),
         change_hash: own.sameness.id(),
@@ -102,6 +105,7 @@ pub fn read_elements(json: Option<&str>) -> Result<Box<[Element]>> {
             topic: stored.topic,
             kind: stored.kind,
             resource: stored.resource,
+            property: stored.property,
             modified: stored.modified.map(Time),
             sameness: read_sameness(&stored.sameness, stored.change_hash)?,
             content: stored.content,
@@ -151,7 +155,7 @@ pub fn own_cells<'a>(
 }
 
 /// All but the origin's number. `topic` is the delivery's, or that of one of its elements.
-pub fn origin_cells<'a>(d: &'a Fingerprint, topic: Option<&'a str>) -> [Cell<'a>; 25] {
+pub fn origin_cells<'a>(d: &'a Fingerprint, topic: Option<&'a str>) -> [Cell<'a>; 26] {
     cells![
         d.provider.name.as_str(),
         word(d.role),
@@ -178,6 +182,7 @@ pub fn origin_cells<'a>(d: &'a Fingerprint, topic: Option<&'a str>) -> [Cell<'a>
         d.ambiguous,
         d.retry_reason.as_deref().map(Text::as_str),
         d.forward.map(word),
+        d.property.as_deref(),
     ]
 }
 
@@ -237,6 +242,7 @@ impl<'p> DeliveryReader<'p> {
             ambiguous: row.next()?,
             retry_reason: row.next::<Option<Text>>()?.map(Box::new),
             forward: row.optional_word()?,
+            property: row.next()?,
             delivery,
             event,
             modified,

@@ -120,6 +120,7 @@ impl Describer<'_> {
             lane,
             content: best.content,
             carries_state: best.carries_state(),
+            property: best.property.clone(),
             genuine: verdict.is_genuine() || verdict == Verdict::Unchecked,
             default_key: evidence.default_key(change),
             keying: self.keying(best),

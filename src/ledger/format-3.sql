@@ -12,3 +12,6 @@ ALTER TABLE registrations ADD COLUMN known_at INTEGER;
 
 -- What the log of a provider's forwarding tool, such as stripe listen, says of the request.
 ALTER TABLE origins ADD COLUMN forward TEXT;
+
+-- The one property of its resource that an event sets.
+ALTER TABLE origins ADD COLUMN property TEXT;

@@ -118,6 +118,8 @@ pub struct Identity {
     resource: Choices,
     /// Each other name that the resource goes by, such as the order number that a customer sees.
     pub number: Choices,
+    /// For an event that sets one property of its resource, the name of that property.
+    pub property: Choices,
     modified: Choices,
     /// The resource's status, which a plan shows.
     status: Choices,
@@ -436,6 +438,7 @@ impl Provider {
             &id.topic,
             &id.kind,
             &id.resource,
+            &id.property,
             &id.modified,
             &id.attempt,
             &id.retry_reason,

@@ -20,6 +20,47 @@ fn deals(at: f64, events: &[(u32, i64)]) -> Delivery {
     plain(at, &[("X-HubSpot-Signature", &sha256(format!("{SECRET}{body}")))], body)
 }
 
+/// A batch that sets these properties of one contact, each at its second.
+fn properties(at: f64, set: &[(&str, i64)]) -> Delivery {
+    let event = |&(name, second): &(&str, i64)| {
+        json!({
+            "eventId": second, "subscriptionId": 1, "portalId": 9, "subscriptionType": "contact.propertyChange",
+            "objectId": 101, "occurredAt": (EPOCH + second) * 1000, "propertyName": name, "propertyValue": second,
+        })
+    };
+    let body = set.iter().map(event).collect::<Value>().to_string();
+    plain(at, &[("X-HubSpot-Signature", &sha256(format!("{SECRET}{body}")))], body)
+}
+
+on_both! {
+    fn an_older_value_of_a_property_is_held_and_the_other_properties_go(sandbox) {
+        let receiver = Receiver::accepting();
+        sandbox.capture("a", &[properties(9.0, &[("phone", 9)])]);
+        sandbox.expect(0, &replay("--secret env:SECRET", &receiver));
+        sandbox.capture("a", &[properties(2.0, &[("phone", 1), ("email", 2)])]);
+        sandbox.expect(5, &replay("--secret env:SECRET", &receiver)).says("older-snapshot");
+        assert_eq!(got(&receiver), ["9", "2"]);
+    }
+}
+
+#[test]
+fn only_the_values_of_one_property_can_be_out_of_order() {
+    let sandbox = Sandbox::new();
+    for (late, findings) in [("phone", &["out-of-order"][..]), ("email", &[])] {
+        sandbox.capture("a", &[properties(10.0, &[("phone", 9)]), properties(20.0, &[(late, 1)])]);
+        assert_eq!(sandbox.findings("a"), findings);
+    }
+}
+
+#[test]
+fn part_of_a_batch_that_cannot_be_signed_is_offered_a_step_that_works() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.capture("a", &[deals(0.0, &[(1, 0), (2, 0)]), deals(9.0, &[(2, 0), (3, 0)])]);
+    let ran = sandbox.expect(5, &replay("", &receiver));
+    ran.says("do their work by hand").says("ledger resolve");
+    assert!(!ran.stdout.contains("--resend"), "{}", ran.stdout);
+}
+
 fn got(receiver: &Receiver) -> Vec<String> {
     receiver.got().iter().map(|got| column(got.json().as_array().unwrap(), "eventId").join(" ")).collect()
 }

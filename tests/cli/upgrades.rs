@@ -54,6 +54,7 @@ on_both! {
             "ALTER TABLE hooksleuth.registrations DROP COLUMN off_by",
             "ALTER TABLE hooksleuth.registrations DROP COLUMN known_at",
             "ALTER TABLE hooksleuth.origins DROP COLUMN forward",
+            "ALTER TABLE hooksleuth.origins DROP COLUMN property",
             renumber,
         ] {
             execute(&sandbox, undone);

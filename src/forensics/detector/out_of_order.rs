@@ -15,7 +15,8 @@ pub fn detect(case: &Case) -> Vec<Finding> {
     let evidence = case.evidence;
     let mut pairs: Vec<Pair> = Vec::new();
     let mut arrivals = Vec::new();
-    let mut newest_by_receiver = BTreeMap::<&Receiver, (usize, &Fingerprint)>::new();
+    // By receiver and property, since a change of one property undoes no other.
+    let mut newest_by_receiver = BTreeMap::<(&Receiver, Option<&str>), (usize, &Fingerprint)>::new();
     for history in evidence.histories.iter().filter(|history| history.len() > 1) {
         arrivals.clear();
         newest_by_receiver.clear();
@@ -27,7 +28,7 @@ pub fn detect(case: &Case) -> Vec<Finding> {
             if d.modified.is_none() || d.is_listed() || d.answer.failure == Some(Failure::Unreachable) {
                 continue;
             }
-            let seen = newest_by_receiver.entry(&d.receiver).or_insert((change, d));
+            let seen = newest_by_receiver.entry((&d.receiver, d.property.as_deref())).or_insert((change, d));
             let (newest_change, newest) = *seen;
             let within_second = || shown_order(d, newest).unwrap_or(change.cmp(&newest_change));
             if d.modified.cmp(&newest.modified).then_with(within_second).is_ge() {

@@ -61,6 +61,7 @@ fn fill_gaps(kept: &mut Fingerprint, rest: &Fingerprint) {
         (&mut kept.registration, &rest.registration),
         (&mut kept.topic, &rest.topic),
         (&mut kept.kind, &rest.kind),
+        (&mut kept.property, &rest.property),
     ] {
         if own.is_none() && theirs.is_some() {
             *own = theirs.clone();
