@@ -25,7 +25,7 @@ impl Path {
 }
 
 /// The members of an object that a step leads to.
-fn members<'d>(value: Value<'d>, step: &str) -> Vec<Value<'d>> {
+pub(super) fn members<'d>(value: Value<'d>, step: &str) -> Vec<Value<'d>> {
     let is_object = value.kind() == Kind::Object;
     value.children().filter(|member| is_object && glob(step.as_bytes(), member.key())).collect()
 }
@@ -35,7 +35,7 @@ fn is_level(value: Value, step: &str) -> bool {
 }
 
 /// The text of `value`, with some of its members, which are in order, written anew.
-fn replaced<'d>(value: Value<'d>, members: impl Iterator<Item = (Value<'d>, Vec<u8>)>) -> Vec<u8> {
+pub(super) fn replaced<'d>(value: Value<'d>, members: impl Iterator<Item = (Value<'d>, Vec<u8>)>) -> Vec<u8> {
     let (raw, start) = (value.raw(), value.range().start);
     let (mut text, mut done) = (Vec::new(), 0);
     for (member, new) in members {
@@ -47,7 +47,7 @@ fn replaced<'d>(value: Value<'d>, members: impl Iterator<Item = (Value<'d>, Vec<
     text
 }
 
-fn list(members: &[Vec<u8>]) -> Vec<u8> {
+pub(super) fn list(members: &[Vec<u8>]) -> Vec<u8> {
     [b"[", &members.join(&b',')[..], b"]"].concat()
 }
 

@@ -5,6 +5,7 @@
 
 mod batch;
 mod body;
+mod companions;
 mod content;
 mod encode;
 mod nodes;

@@ -267,11 +267,7 @@ impl<'a> Fingerprinter<'a> {
 
 /// Identifies each element of a batch as though it had come alone.
 fn elements(provider: &'static Provider, view: View, delivery: &Delivery) -> Box<[Element]> {
-    let (Some(batch), Some(root)) = (&provider.batch, view.body) else { return Box::default() };
-    let bodies = batch.each_alone(root);
-    if bodies.len() < 2 || !delivery.request.fidelity.is_whole() {
-        return Box::default();
-    }
+    let Some(root) = view.body.filter(|_| delivery.request.fidelity.is_whole()) else { return Box::default() };
     let element = |bytes: &Vec<u8>| {
         let body = Body::new(bytes);
         let request = Request { body: bytes.clone().into(), ..delivery.request.clone() };
@@ -293,7 +289,7 @@ fn elements(provider: &'static Provider, view: View, delivery: &Delivery) -> Box
             payment: alone.payment,
         }
     };
-    bodies.iter().map(element).collect()
+    provider.each_alone(root).iter().map(element).collect()
 }
 
 fn identify(

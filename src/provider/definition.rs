@@ -35,6 +35,8 @@ pub struct Provider {
     wrapped: Vec<Placeholder>,
     /// The elements of a body that carries several events.
     pub batch: Option<Path>,
+    /// The name of a list beside a batch's elements whose members are each about some of them.
+    companions: Option<Text>,
     /// The topics of `payment` rules that take a payment back.
     #[serde(default)]
     pub reversals: Vec<Text>,
@@ -409,6 +411,19 @@ impl Provider {
         self.batch.as_ref().is_some_and(|batch| batch.to_string() == "*")
     }
 
+    /// For each element of a batch, the body with that element alone. Empty unless there are several.
+    pub fn each_alone(&self, root: Value) -> Vec<Vec<u8>> {
+        let bodies = self.batch.as_ref().map(|batch| batch.each_alone(root)).unwrap_or_default();
+        if bodies.len() < 2 { Vec::new() } else { bodies.into_iter().map(|body| self.tidied(body)).collect() }
+    }
+
+    fn tidied(&self, part: Vec<u8>) -> Vec<u8> {
+        match (&self.batch, &self.companions) {
+            (Some(batch), Some(companions)) => batch.tidied(part, companions),
+            _ => part,
+        }
+    }
+
     /// Leaves in a batch only these of its elements, which are numbered from 1. Says whether it had others.
     pub fn narrow(&self, request: &mut Request, elements: &[u32]) -> bool {
         let body = request.body.clone();
@@ -420,7 +435,7 @@ impl Provider {
             elements.contains(&element)
         });
         if had_others {
-            request.body = narrowed.into();
+            request.body = self.tidied(narrowed).into();
             request.compressed = None;
         }
         had_others

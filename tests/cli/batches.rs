@@ -61,6 +61,23 @@ fn part_of_a_batch_that_cannot_be_signed_is_offered_a_step_that_works() {
     assert!(!ran.stdout.contains("--resend"), "{}", ran.stdout);
 }
 
+#[test]
+fn a_whatsapp_message_goes_with_its_own_contact() {
+    let sandbox = Sandbox::new();
+    let message = |from: &str| json!({ "from": from, "id": format!("wamid.{from}"), "timestamp": "1773482400" });
+    let value =
+        json!({ "contacts": [{ "wa_id": "11" }, { "wa_id": "22" }], "messages": [message("11"), message("22")] });
+    let entry = json!({ "id": "1", "changes": [{ "field": "messages", "value": value }] });
+    let body = json!({ "object": "whatsapp_business_account", "entry": [entry] });
+    sandbox.capture("a", &[plain(0.0, &[], body.to_string())]);
+    sandbox.expect(0, r#"replay a --target bot --yes --trust-unverified --exec 'cat > "$HOOKSLEUTH_RESOURCE"'"#);
+    for from in ["11", "22"] {
+        let got: Value = serde_json::from_str(&sandbox.read(&format!("wamid.{from}"))).unwrap();
+        let alone = json!({ "contacts": [{ "wa_id": from }], "messages": [message(from)] });
+        assert_eq!(got["entry"][0]["changes"][0]["value"], alone);
+    }
+}
+
 fn got(receiver: &Receiver) -> Vec<String> {
     receiver.got().iter().map(|got| column(got.json().as_array().unwrap(), "eventId").join(" ")).collect()
 }
