@@ -34,17 +34,18 @@ fn tidy(holder: Value, lists: &[Value], companions: &str) -> Option<Vec<u8>> {
     Some([b"{", &written.collect_vec().join(&b',')[..], b"}"].concat())
 }
 
-/// The list of the companions that share an id with one of these elements. `None` if that is all of them, or if some
-/// element shares none, since any of them may then be its own.
+/// The list of the companions that share an id with one of these elements. If some element shares none, the others
+/// follow, since any of them may be its own. `None` if the list needs no change.
 fn companions_of(elements: &[Value], all: Value) -> Option<Vec<u8>> {
     let known: HashSet<_> = all.children().flat_map(ids).collect();
-    if !elements.iter().all(|element| ids(*element).any(|id| known.contains(id))) {
-        return None;
-    }
     let used: HashSet<_> = elements.iter().copied().flat_map(ids).collect();
-    let kept = all.children().filter(|companion| ids(*companion).any(|id| used.contains(id)));
-    let kept = kept.map(|companion| companion.raw().to_vec()).collect_vec();
-    if kept.len() == all.children().count() { None } else { Some(list(&kept)) }
+    let (mut kept, others): (Vec<_>, Vec<_>) =
+        all.children().partition(|companion| ids(*companion).any(|id| used.contains(id)));
+    if !elements.iter().all(|element| ids(*element).any(|id| known.contains(id))) {
+        kept.extend(others);
+    }
+    let kept = kept.into_iter().map(|companion| companion.raw().to_vec()).collect_vec();
+    if kept.iter().eq(all.children().map(Value::raw)) { None } else { Some(list(&kept)) }
 }
 
 /// Any string among an object's own members may be an id.
@@ -71,8 +72,12 @@ mod tests {
     }
 
     #[test]
-    fn all_stay_where_an_element_names_none_of_them() {
-        let holder = r#"{"who": [{"id":"a"}, {"id":"b"}], "notes": [{"by":"b"}, {"by":"+a"}]}"#;
+    fn all_stay_where_an_element_names_none_of_them_and_the_named_come_first() {
+        let holder = r#"{"who": [{"id":"a"}, {"id":"b"}], "notes": [{"by":"a"}, {"by":"+b"}]}"#;
         assert_eq!(tidied(holder), holder);
+        assert_eq!(
+            tidied(r#"{"who": [{"id":"a"}, {"id":"b"}], "notes": [{"by":"b"},{"by":"+a"}]}"#),
+            r#"{"who":[{"id":"b"},{"id":"a"}],"notes":[{"by":"b"},{"by":"+a"}]}"#
+        );
     }
 }

@@ -140,7 +140,8 @@ impl Ledger {
     /// The same for the attempt that sends these in one request. Their facts share a time, which shows that later.
     pub fn claim(&mut self, operations: &mut [Operation], run: RunId) -> Result<()> {
         let at = Time::now();
-        for operation in operations {
+        // Oldest first, whatever their order in the batch, so that none seems to have been sent over a newer one.
+        for operation in operations.iter_mut().sorted_by_key(|operation| operation.position) {
             let (delivery, kind) = (operation.delivery, FactKind::Attempt(operation.key.clone(), run));
             let fact =
                 self.add_fact(operation.target, Fact { id: self.next_fact(), delivery, at, kind, note: None })?;

@@ -16,7 +16,11 @@ fn deals(at: f64, events: &[(u32, i64)]) -> Delivery {
             "objectId": id, "occurredAt": (EPOCH + second) * 1000, "propertyValue": "open",
         })
     };
-    let body = events.iter().map(event).collect::<Value>().to_string();
+    hubspot(at, events.iter().map(event).collect())
+}
+
+fn hubspot(at: f64, events: Value) -> Delivery {
+    let body = events.to_string();
     plain(at, &[("X-HubSpot-Signature", &sha256(format!("{SECRET}{body}")))], body)
 }
 
@@ -28,8 +32,65 @@ fn properties(at: f64, set: &[(&str, i64)]) -> Delivery {
             "objectId": 101, "occurredAt": (EPOCH + second) * 1000, "propertyName": name, "propertyValue": second,
         })
     };
-    let body = set.iter().map(event).collect::<Value>().to_string();
-    plain(at, &[("X-HubSpot-Signature", &sha256(format!("{SECRET}{body}")))], body)
+    hubspot(at, set.iter().map(event).collect())
+}
+
+#[test]
+fn a_batch_goes_in_its_providers_order_and_nothing_of_it_is_then_held() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.capture("a", &[properties(9.0, &[("phone", 5), ("phone", 1)])]);
+    sandbox.expect(0, &replay("--secret env:SECRET", &receiver)).says("2 sent");
+    sandbox.expect(0, &replay("--secret env:SECRET", &receiver)).says("2 already done");
+    assert_eq!(receiver.got().len(), 1);
+}
+
+#[test]
+fn hubspot_events_with_one_id_differ_by_what_they_link() {
+    let linked = |company: u32| {
+        json!({
+            "eventId": 100, "portalId": 9, "subscriptionType": "contact.associationChange", "occurredAt": EPOCH * 1000,
+            "fromObjectId": 1, "toObjectId": company,
+        })
+    };
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    sandbox.capture("a", &[hubspot(0.0, json!([linked(7), linked(8)])), hubspot(9.0, json!([linked(8), linked(9)]))]);
+    sandbox.expect(0, &replay("--secret env:SECRET", &receiver));
+    let sent = receiver.got().into_iter().flat_map(|request| column(request.json().as_array().unwrap(), "toObjectId"));
+    assert_eq!(sent.sorted().collect_vec(), ["7", "8", "9"]);
+}
+
+#[test]
+fn a_newer_value_of_another_type_of_object_holds_nothing() {
+    let named = |kind: &str, second: i64| {
+        let event = json!({
+            "eventId": second, "portalId": 9, "subscriptionType": "object.propertyChange", "objectTypeId": kind,
+            "objectId": 11, "occurredAt": (EPOCH + second) * 1000, "propertyName": "name",
+        });
+        hubspot(9.0, json!([event]))
+    };
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+    for (kind, second, code) in [("0-3", 5, 0), ("0-2", 2, 0), ("0-3", 1, 5)] {
+        sandbox.capture("a", &[named(kind, second)]);
+        sandbox.expect(code, &replay("--secret env:SECRET", &receiver));
+    }
+    assert_eq!(got(&receiver), ["5", "2"]);
+}
+
+#[test]
+fn a_messenger_message_goes_once_whatever_the_time_of_its_entry() {
+    let batch = |at: f64, messages: &[&str]| {
+        let entry = |mid| {
+            let message = json!({ "timestamp": EPOCH * 1000, "message": { "mid": mid } });
+            json!({ "id": "900", "time": EPOCH * 1000 + at as i64, "messaging": [message] })
+        };
+        let body = json!({ "object": "page", "entry": messages.iter().map(entry).collect_vec() });
+        plain(at, &[], body.to_string())
+    };
+    let sandbox = Sandbox::new();
+    sandbox.capture("a", &[batch(0.0, &["m_1"]), batch(10.0, &["m_1", "m_2"])]);
+    sandbox.capture("b", &[batch(10.0, &["m_1", "m_3"]), batch(30.0, &["m_3"])]);
+    sandbox.expect(0, "replay a b --target bot --yes --trust-unverified --exec 'grep -o m_. >> got'");
+    assert_eq!(sandbox.read("got").lines().sorted().collect_vec(), ["m_1", "m_2", "m_3"]);
 }
 
 on_both! {
