@@ -1,5 +1,9 @@
 //! What evidence holds besides deliveries.
 
+use std::hash::{BuildHasher, Hash};
+
+use xxhash_rust::xxh3::Xxh3DefaultBuilder;
+
 use crate::delivery::{Place, Text};
 use crate::time::Time;
 
@@ -24,9 +28,22 @@ pub struct Registration {
     /// Its filter, where it gets only some events of its topics.
     pub narrowing: Option<Text>,
     pub failures: Option<u32>,
-    /// The latest time at which it is known to have been as listed: when it was pulled, or else last changed.
+    /// The latest time at which it is known to have been as listed: when it was pulled, or else when any entry of its
+    /// list was last changed.
     pub known_at: Option<Time>,
+    pub list: ListId,
     pub place: Place,
+}
+
+/// Equal for entries that are known to have held at one time, since just the same lists show them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ListId(pub u64);
+
+impl ListId {
+    /// Another build may give another id. That is safe to store, since unequal ids only make a finding less sure.
+    pub fn of(content: impl Hash) -> ListId {
+        ListId(Xxh3DefaultBuilder::new().hash_one(content))
+    }
 }
 
 impl Registration {

@@ -38,7 +38,7 @@ pub use chunk::Problem;
 pub use field::{DoneWhen, Mapping};
 pub use gather::Captured;
 pub use layout::LogFormat;
-pub use listed::{Effect, QueueRow, QueueTime, Registration, SwitchedOff};
+pub use listed::{Effect, ListId, QueueRow, QueueTime, Registration, SwitchedOff};
 pub use options::{Bare, Options};
 pub use pattern::Pattern;
 pub use record::answer::unanswered;

@@ -82,7 +82,7 @@ impl Intake {
         other.log_lines += captured.found.log_lines;
         let mut captures = ordered.into_captures(lengths);
         sift::files(&mut captures, &appearances, problems, fingerprinter.clone(), selected, &mut other);
-        captured.found.gaps.extend(lists::keep_newest(&mut captured.found.registrations));
+        captured.found.gaps.extend(lists::reconcile(&mut captured.found.registrations));
         let mut intake = Intake {
             captures,
             spool,

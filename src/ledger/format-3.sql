@@ -10,6 +10,9 @@ ALTER TABLE registrations ADD COLUMN off_by INTEGER;
 -- The latest time at which the registration is known to have been as listed.
 ALTER TABLE registrations ADD COLUMN known_at INTEGER;
 
+-- Equal for registrations that were listed together. Where it is null, the file stands for it.
+ALTER TABLE registrations ADD COLUMN list INTEGER;
+
 -- What the log of a provider's forwarding tool, such as stripe listen, says of the request.
 ALTER TABLE origins ADD COLUMN forward TEXT;
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Ledger;
 use super::database::{cells, damaged};
-use crate::capture::{Registration, SwitchedOff};
+use crate::capture::{ListId, Registration, SwitchedOff};
 use crate::delivery::{Place, Spot, Text};
 use crate::mask;
 use crate::time::Time;
@@ -33,9 +33,10 @@ impl Ledger {
                 entry.off.as_ref().map(|off| off.status.as_str()),
                 entry.off.as_ref().and_then(|off| off.by),
                 entry.known_at,
+                entry.list.0,
             ];
             self.database.run(
-                "INSERT INTO registrations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)",
+                "INSERT INTO registrations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)",
                 &[&key[..], &rest].concat(),
             )?;
         }
@@ -44,7 +45,7 @@ impl Ledger {
 
     pub fn registrations(&mut self) -> Result<Vec<Registration>> {
         self.database.all("SELECT * FROM registrations ORDER BY provider, source, id", &[], |row| {
-            Ok(Registration {
+            let mut entry = Registration {
                 provider: row.next()?,
                 source: Some(row.next::<Text>()?).filter(|source| !source.is_empty()),
                 id: row.next()?,
@@ -61,7 +62,10 @@ impl Ledger {
                     (None, _) => None,
                 },
                 known_at: row.next()?,
-            })
+                list: ListId::default(),
+            };
+            entry.list = row.next::<Option<u64>>()?.map_or_else(|| ListId::of(&entry.place.file), ListId);
+            Ok(entry)
         })
     }
 }

@@ -118,6 +118,52 @@ on_both! {
     }
 }
 
+fn endpoint(id: u32, topic: &str) -> Value {
+    json!({ "id": format!("we_{id}"), "url": "https://a.example/in", "enabled_events": [topic], "status": "enabled" })
+}
+
+/// The grade of the one duplicate registration, and whether its advice starts with a check.
+fn twins_in(sandbox: &Sandbox, paths: &str) -> (String, bool) {
+    let finding = found(sandbox, paths, "duplicate-registration").into_iter().exactly_one().unwrap();
+    let checks_first = finding["next_step"].as_str().unwrap().contains("and only then pause");
+    (finding["confidence"].as_str().unwrap().to_owned(), checks_first)
+}
+
+on_both! {
+    fn only_lists_that_agree_on_both_twins_prove_them(sandbox) {
+        let paid = |id| endpoint(id, "charge.succeeded");
+        let (mut moved, mut off) = (paid(2), paid(2));
+        (moved["url"], off["status"]) = (json!("https://b.example/in"), json!("disabled"));
+        sandbox.write("twins.json", json!([paid(1), paid(2)]).to_string());
+        let changed = [moved, off, endpoint(2, "invoice.paid")].map(|second| json!([paid(1), second]));
+        for other in changed.into_iter().chain([json!([paid(1)])]) {
+            sandbox.write("other.json", other.to_string());
+            for paths in ["twins.json other.json", "other.json twins.json"] {
+                assert_eq!(twins_in(&sandbox, paths), ("likely".into(), true), "{paths}: {other}");
+            }
+        }
+        sandbox.write("other.json", json!([paid(2), paid(1), endpoint(3, "invoice.paid")]).to_string());
+        assert_eq!(twins_in(&sandbox, "twins.json other.json"), ("proven".into(), false));
+
+        sandbox.expect(0, "import twins.json");
+        assert_eq!(twins_in(&sandbox, ""), ("proven".into(), false));
+        sandbox.write("twins.json", json!([paid(1)]).to_string());
+        sandbox.expect(0, "import twins.json");
+        assert_eq!(twins_in(&sandbox, ""), ("likely".into(), true));
+    }
+}
+
+#[test]
+fn a_twin_that_a_newer_list_lacks_is_not_proven_and_one_that_it_adds_is() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old.json", json!([listed_at(1, "active", 0.0), listed_at(2, "active", 0.0)]).to_string());
+    sandbox.write("lacks.json", json!([listed_at(1, "active", 0.0), listed(3, "paused")]).to_string());
+    assert_eq!(twins_in(&sandbox, "lacks.json old.json"), ("likely".into(), true));
+    sandbox.write("old.json", json!([listed_at(1, "active", 0.0)]).to_string());
+    sandbox.write("adds.json", json!([listed_at(1, "active", 0.0), listed(2, "active")]).to_string());
+    assert_eq!(twins_in(&sandbox, "adds.json old.json"), ("proven".into(), false));
+}
+
 #[test]
 fn lists_that_disagree_and_have_no_dates_give_no_all_clear() {
     let sandbox = with_log(&[]);

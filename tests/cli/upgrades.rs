@@ -53,6 +53,7 @@ on_both! {
             "ALTER TABLE hooksleuth.registrations DROP COLUMN off_status",
             "ALTER TABLE hooksleuth.registrations DROP COLUMN off_by",
             "ALTER TABLE hooksleuth.registrations DROP COLUMN known_at",
+            "ALTER TABLE hooksleuth.registrations DROP COLUMN list",
             "ALTER TABLE hooksleuth.origins DROP COLUMN forward",
             "ALTER TABLE hooksleuth.origins DROP COLUMN property",
             renumber,

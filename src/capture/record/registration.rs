@@ -9,7 +9,7 @@ use super::numbers;
 use super::path::{at, has};
 use crate::capture::chunk::ParsedChunk;
 use crate::capture::field;
-use crate::capture::listed::{Registration, SwitchedOff};
+use crate::capture::listed::{ListId, Registration, SwitchedOff};
 use crate::delivery::{Spot, Text};
 use crate::document::{Value, glob};
 use crate::time::Time;
@@ -83,6 +83,7 @@ impl RegistrationShape {
             scope: self.scope(entry),
             failures: optional(&self.failures).and_then(|count| count.parse().ok()),
             known_at: modified,
+            list: ListId::default(),
             place: chunk.place(spot),
         });
     }

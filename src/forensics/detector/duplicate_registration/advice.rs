@@ -95,6 +95,12 @@ fn removal_advice(case: &Case, route: &SharedRoute, twins: &Twins, ids: &[&str],
     };
     let remove = ids.iter().copied().filter(|id| *id != keep).collect_vec();
     let which = format!("{} {}", plural(remove.len(), "webhook"), list(remove.iter().map(|id| named(id))));
+    // Either may have been changed, switched off or deleted between two lists.
+    if !ids.iter().filter_map(|id| entry(id)).map(|entry| entry.list).all_equal() {
+        return format!(
+            "in today's list, make sure that webhook {keep} is on and sends all that the receiver needs, and only then {stop} {which}{settings}."
+        );
+    }
     if remove.iter().all(|id| entry(id).is_some_and(|entry| entry.active == Some(false))) {
         let sends_on = |id: &&str| {
             let off = entry(id).and_then(|entry| entry.off.as_ref()?.by);

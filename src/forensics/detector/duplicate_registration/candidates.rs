@@ -1,7 +1,7 @@
 //! Which listed webhooks of one receiver are worth comparing. Comparing every two would take quadratic time.
 //!
 //! Twins are joined into sets, so an entry need not be compared with every other. One of each sort is enough, where
-//! entries of a sort have the same source, topic, scope, filter, status and file.
+//! entries of a sort have the same source, topic, scope, filter, status and list.
 
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -63,7 +63,7 @@ pub(super) fn candidates<'a>(
     let selected = entries.iter().map(|entry| is_selected(entry)).collect_vec();
     let sort = |at: usize| {
         let entry = entries[at];
-        (selected[at], &entry.scope, &entry.narrowing, entry.active, &entry.place.file)
+        (selected[at], &entry.scope, &entry.narrowing, entry.active, entry.list)
     };
     let mut sources = HashMap::<Option<&str>, TopicIndex>::default();
     for (at, entry) in entries.iter().enumerate().sorted_by_key(|(at, _)| !selected[*at]) {
@@ -114,6 +114,7 @@ mod tests {
             narrowing: None,
             failures: None,
             known_at: None,
+            list: Default::default(),
             place: Default::default(),
         }
     }

@@ -138,7 +138,7 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut TwinSets<'a>) {
         .listed
         .iter()
         .filter(|entry| entry.active != Some(false))
-        .unique_by(|entry| (&entry.provider, &entry.id, &entry.source, &entry.url));
+        .unique_by(|entry| (&entry.provider, &entry.id, &entry.source, &entry.url, entry.list));
     // A list's receivers are masked, and those of traffic may be revealed.
     let mut by_receiver =
         found.routes().cloned().into_group_map_by(|route| (route.provider, route.receiver.clone().masked()));
@@ -194,8 +194,8 @@ fn listing(a: &Registration, b: &Registration) -> ListedTwins {
         )
     } else if a.active.is_none() || b.active.is_none() {
         (Confidence::Likely, "The list does not say whether they are active. Its status column would settle it.")
-    } else if a.place.file != b.place.file && (a.source.is_none() || b.source.is_none()) {
-        (Confidence::Likely, "They are in two lists that do not name their source, so they may be of two shops.")
+    } else if a.list != b.list {
+        (Confidence::Likely, "They are not in the same lists, so they may be of different times or accounts.")
     } else {
         (Confidence::Proven, "")
     };
