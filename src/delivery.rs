@@ -215,6 +215,11 @@ impl Answer {
         matches!(self.status, Some(200..300))
     }
 
+    /// The receiver answered with a success, and logged an error about the same request.
+    pub fn is_belied(&self) -> bool {
+        self.acknowledged() && self.failure == Some(Failure::Errored)
+    }
+
     /// After a server error or a timeout, the work may still have been done.
     pub fn leaves_doubt(&self) -> bool {
         self.status.map_or(self.failure != Some(Failure::Unreachable), |status| status >= 499)
@@ -248,7 +253,7 @@ pub enum Failure {
     Unprocessed,
     /// The receiver's own table says that the work is not done yet.
     Pending,
-    /// The receiver logged an error about the event, and no answer. Some of the work may have been done.
+    /// The receiver logged an error about the event, and no answer or a success. Some of the work may have been done.
     Errored,
     /// The receiver's log shows that the request came, and not what became of it. It may well have succeeded.
     Unrecorded,

@@ -184,12 +184,12 @@ impl<'o> ParsedChunk<'o> {
         self.found.gaps.push(format!("Something is missing from {}: {text}.", self.file));
     }
 
-    /// Records a gap: the work on an event may have failed, though no answer shows it.
-    pub fn logged_error(&mut self, spot: Spot, event: &str, circumstance: &str) {
+    /// Records a gap: the work on an event may have failed, and its delivery is too far back to be marked so.
+    pub fn unplaced_error(&mut self, spot: Spot, event: &str) {
         let place = self.place(spot);
         self.found
             .gaps
-            .push(format!("The error at {place} is about {event}, {circumstance}; its work may not be done."));
+            .push(format!("The error at {place} is about {event}, which came earlier; its work may not be done."));
     }
 
     /// Records a gap: these answers are given to no request, since the log does not show which is whose.

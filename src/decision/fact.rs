@@ -100,6 +100,7 @@ impl Outcome {
     /// The outcome that an attempt would have if it got this captured answer.
     pub fn of_answer(answer: &Answer) -> Option<Outcome> {
         match (answer.status, answer.known_failure()) {
+            _ if answer.is_belied() => Some(Outcome::Uncertain),
             (Some(status), _) => Some(Outcome::of_status(status, answer.retry_after)),
             (None, Some(Failure::Unreachable | Failure::Unprocessed)) => Some(Outcome::Retryable),
             (None, failure) => failure.map(|_| Outcome::Uncertain),

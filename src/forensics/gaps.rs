@@ -1,9 +1,11 @@
 //! What was given or asked for, and could not be checked. No all-clear holds while there is a gap.
 
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::routes::selects_entry;
-use super::{Case, detector};
+use super::{Case, SendProgress, detector};
+use crate::delivery::Text;
 use crate::identity::{Filter, Fingerprint, Role, Sameness};
 
 use crate::text::{count, list};
@@ -17,9 +19,34 @@ impl Case<'_> {
         }
         gaps.extend(self.unjudged_by_filters());
         gaps.extend(self.unused.iter().map(|notice| format!("{notice}.")));
+        gaps.extend(self.errors_after_success());
         gaps.extend(detector::effects::gap(self));
         gaps.extend(self.followed.into_iter().flat_map(|followed| followed.gaps.clone()));
         gaps
+    }
+
+    /// A sentence on the requests that were answered with a success and logged an error, unless a ledger has since
+    /// learnt that the work is done.
+    fn errors_after_success(&self) -> Option<String> {
+        let handovers = self.followed.into_iter().flat_map(|followed| &followed.handovers);
+        let done = handovers.filter(|handover| {
+            matches!(handover.progress, SendProgress::Taken(Some(_)))
+                && handover.target.is_owed(&self.evidence.deliveries[handover.delivery])
+        });
+        let done: HashSet<_> = done.filter_map(|handover| self.evidence.change_of(handover.delivery)).collect();
+        let is_done = |at: usize| self.evidence.change_of(at).is_some_and(|change| done.contains(&change));
+        let errored = self.deliveries().filter(|(at, d)| d.answer.is_belied() && !is_done(*at));
+        let errored = errored.map(|(_, d)| d).collect_vec();
+        let first = errored.first()?;
+        let name = |d: &&Fingerprint| {
+            d.event.as_ref().or(d.resource.as_ref()).map_or(format!("delivery {}", d.n), Text::to_string)
+        };
+        Some(format!(
+            "The receiver answered {} to {} but logged an error, first for the request at {}; the work may not be done.",
+            list(errored.iter().map(|d| d.answer.to_string()).unique()),
+            list(errored.iter().map(name).unique()),
+            first.place
+        ))
     }
 
     /// A sentence on the filters that select nothing. Each value is tried by itself, since one mistyped order among

@@ -227,9 +227,9 @@ impl Describer<'_> {
         // A request seen arriving, with no answer on record, may have been acted on. On loopback such a
         // capture is a developer's fixture, made to be sent, unless it is from the receiver's own log.
         // A log may show no URL. A saved payload shows no time or signature either, and so no arrival.
-        let has_arrived = receiver.is_known() || d.arrival.is_some() || d.signature.digest.is_some();
-        let may_be_named = profile.same_as.iter().any(|same| *same == receiver || receiver.may_be(same));
         let is_logged = d.answer.failure == Some(Failure::Unrecorded);
+        let has_arrived = is_logged || receiver.is_known() || d.arrival.is_some() || d.signature.digest.is_some();
+        let may_be_named = profile.same_as.iter().any(|same| *same == receiver || receiver.may_be(same));
         let was_seen = has_arrived && (is_logged || may_be_named || profile.is_beyond_loopback());
         let certainty = match outcome {
             Some(outcome) => outcome.certainty()?,
@@ -239,6 +239,9 @@ impl Describer<'_> {
         let (certainty, note) = if profile.spellings().contains(&receiver) {
             match outcome {
                 Some(_) if d.is_listed() => (certainty, format_compact!("delivered, says {}", d.place)),
+                Some(_) if d.answer.is_belied() => {
+                    (certainty, format_compact!("answered {} and logged an error in {}", d.answer, d.place))
+                }
                 Some(_) => (certainty, format_compact!("answered {} in {}", d.answer, d.place)),
                 None => (certainty, format_compact!("no answer on record in {}", d.place)),
             }

@@ -316,7 +316,8 @@ impl Sending {
     /// Whether the provider counts this answer as a failure, leaving aside how long it took.
     pub fn failed(&self, answer: &Answer) -> bool {
         let success = self.success[0]..=self.success[1];
-        answer.known_failure().is_some() || answer.status.is_some_and(|status| !success.contains(&status))
+        (answer.known_failure().is_some() && !answer.is_belied())
+            || answer.status.is_some_and(|status| !success.contains(&status))
     }
 
     pub fn too_slow(&self, answer: &Answer) -> bool {

@@ -39,7 +39,7 @@ fn errors_count_however_much_chatter_lies_between_whole_records() {
             assert_eq!(answers(&content), expected, "{lines}");
             let gaps = holding(&content).json(3, "explain app.log --fail-on any")["gaps"].take();
             let gap = gaps.as_array().unwrap().iter().exactly_one().unwrap().to_string();
-            assert!(gap.contains("is about evt_2, which was answered 200"), "{lines}: {gap}");
+            assert!(gap.contains("answered 200 to evt_2 but logged an error"), "{lines}: {gap}");
         }
     }
 }

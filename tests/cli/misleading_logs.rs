@@ -192,7 +192,7 @@ fn an_error_that_names_an_event_is_its_failure() {
         sandbox.write("a.jsonl", sandbox.expect(0, "export app.log --reveal").stdout);
         assert_eq!(show(&sandbox.rows("fingerprint a.jsonl"), "event"), "evt_1 errored, evt_2 null");
         let after = holding(&format!("{}{at} {}{error}\n", got(1), served(200)));
-        after.expect(3, "explain app.log --fail-on any").says("is about evt_1, which was answered 200");
+        after.expect(3, "explain app.log --fail-on any").says("answered 200 to evt_1 but logged an error");
     }
     assert!(receiver.got().iter().all(|request| request.json()["id"] == "evt_2"));
     assert_eq!(answers(&format!("[{at}] production.ERROR: received {}\n", event(1))), "evt_1 null");

@@ -146,5 +146,5 @@ fn a_native_record_and_the_lines_that_name_its_event_are_one_delivery() {
     let many = record(Some(503)).repeat(30) + &record(None) + &error;
     assert_eq!(answers(&many), "evt_1 503, ".repeat(30) + "evt_1 errored");
     let answered = holding(&(record(Some(200)) + &error));
-    answered.expect(3, "explain app.log --fail-on any").says("is about evt_1, which was answered 200");
+    answered.expect(3, "explain app.log --fail-on any").says("answered 200 to evt_1 but logged an error");
 }

@@ -89,21 +89,86 @@ fn an_error_counts_by_its_exception_or_by_its_request() {
         (&own, error(r#""err":{"type":"Error","message":"could not ship evt_1"}"#)),
         (&own, error(r#""exception":"Traceback (most recent call last):\nKeyError: evt_1""#)),
         (&own, error(&format!(r#"{},"err":{{"message":"deadlock"}}"#, request(1)))),
+        (&own, error(r#""reqId":1,"err":{"message":"deadlock"}"#)),
+        (&own, error(r#""request_id":1"#)),
         (&payload, error(r#""err":{"message":"could not ship evt_1"}"#)),
     ] {
         for log in [format!("{arrival}{error}{answer}"), format!("{arrival}{answer}{error}")] {
             assert_eq!(answers(&log), "evt_1 200", "{log}");
-            holding(&log).expect(3, "explain app.log --fail-on any").says("is about evt_1, which was answered 200");
+            holding(&log).expect(3, "explain app.log --fail-on any").says("answered 200 to evt_1 but logged an error");
         }
     }
-    let elsewhere = error(&format!(r#"{},"err":{{"message":"deadlock"}}"#, shopping(7, "GET")));
-    assert!(!holding(&format!("{own}{elsewhere}{answer}")).run("explain app.log").stdout.contains("The error"));
+    for elsewhere in [format!(r#"{},"err":{{"message":"deadlock"}}"#, shopping(7, "GET")), r#""reqId":7"#.to_owned()] {
+        let ran = holding(&format!("{own}{}{answer}", error(&elsewhere))).run("explain app.log");
+        assert!(!ran.stdout.contains("logged an error"), "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn an_error_beside_a_success_stays_in_doubt_until_it_is_settled() {
+    let tagged = |id: &str, text: &str| format!("[{id}] {text}").trim_end().to_owned() + "\n";
+    let (own, other) = ("0b7c5a52-6f3e-4c1d-9a55-1f2e3d4c5b6a", "7d1e9c44-2a6b-4f08-8c31-5e6f7a8b9c0d");
+    let started = r#"Started POST "/hooks" for 192.0.2.1 at 2027-01-04 10:43:32 +0000"#;
+    let request = |id, number| [started, &working(number), "Completed 200 OK in 2ms"].map(|text| tagged(id, text));
+    let log = [request(own, 1).concat(), request(other, 2).concat(), tagged(own, "ERROR -- : deadlock")].concat();
+    let (sandbox, receiver) = (holding(&log), Receiver::accepting());
+    let doubt = "answered 200 to evt_1 but logged an error";
+    sandbox.write("copy.jsonl", sandbox.expect(0, "export app.log --reveal").stdout);
+    sandbox.expect(3, "explain copy.jsonl --fail-on any").says(doubt);
+    sandbox.expect(0, "import app.log");
+    sandbox.expect(3, "explain --fail-on any").says(doubt);
+
+    let url = receiver.url.replace("/replayed", "/hooks");
+    let replay = format!("replay app.log --to {url} --same-as /hooks --trust-unverified --sign-with env:SECRET");
+    sandbox.expect(5, &replay).says("1 already done").says("answered 200 and logged an error");
+    assert!(receiver.got().is_empty());
+    sandbox.expect(0, &format!("{replay} --resend uncertain"));
+    assert_eq!(receiver.got().iter().map(|request| request.json()["id"].take()).collect_vec(), ["evt_1"]);
+    sandbox.expect(0, "explain --fail-on any");
+}
+
+#[test]
+fn a_spare_answer_casts_doubt_on_a_failure_before_it() {
+    let log = |entries: &[String]| format!("listening on port 3000\n{}", entries.concat());
+    let arrived = |number| format!("webhook received {}\n", event(number));
+    let refused_meanwhile = log(&[arrived(1), served(400), served(200), arrived(2), served(200)]);
+    assert_eq!(answers(&refused_meanwhile), "evt_1 null, null 200, evt_2 200");
+    holding(&refused_meanwhile).expect(3, "explain app.log --fail-on any").says("which answer (400 and 200)");
+    // A refusal and an outage need no payload, and a payload that is logged for its failure is known to have failed.
+    assert_eq!(answers(&log(&[arrived(1), served(200), served(400), served(502)])), "evt_1 200, null 400, null 502");
+    assert_eq!(answers(&log(&[arrived(1), served(500), served(400), served(502)])), "evt_1 500, null 400, null 502");
+    assert_eq!(answers(&log(&[format!("ERROR {}", arrived(1)), served(400), served(200)])), "evt_1 400, null 200");
+}
+
+#[test]
+fn a_missing_answer_casts_doubt_on_the_next() {
+    let arrived = |number| format!("webhook received {}\n", event(number));
+    let untimed = [arrived(1), served(200), arrived(2), arrived(3), served(200), arrived(4), served(200)].concat();
+    let hung_up = "192.0.2.7 - - [04/Jan/2027:10:43:32 +0000] \"POST /hooks HTTP/1.1\" - - \"-\" \"Stripe/1.0\"\n";
+    assert_eq!(answers(&untimed), "evt_1 200, evt_2 null, evt_3 null, evt_4 200");
+    for line in [hung_up, "POST /hooks - - ms - -\n"] {
+        assert_eq!(answers(&(arrived(1) + line)), "evt_1 reset");
+    }
+    let at = |second: f64, entry: String| format!("{} {entry}", time(second));
+    let timed = |later: f64| [at(0.0, arrived(1)), at(later, arrived(2)), at(later + 0.1, answered())].concat();
+    assert_eq!(answers(&timed(0.1)), "evt_1 null, evt_2 null");
+    assert_eq!(answers(&timed(20.0)), "evt_1 null, evt_2 200");
+}
+
+fn answered() -> String {
+    "\"POST /hooks HTTP/1.1\" 200 -\n".to_owned()
 }
 
 #[test]
 fn one_answer_to_two_ids_is_neithers() {
     assert_eq!(answers(&[named(10, 1), named(12, 2), completed(20, 1, 12, 200)].concat()), "evt_1 null, evt_2 null");
     assert_eq!(answers(&[named(10, 1), named(50, 2), completed(60, 2, 12, 200)].concat()), "evt_1 null, evt_2 200");
+}
+
+#[test]
+fn a_request_that_hangs_does_not_get_the_answer_of_one_that_began_later() {
+    let log = [named(10, 1), completed(20, 1, 12, 200), named(100, 2), completed(600, 3, 3, 400)].concat();
+    assert_eq!(answers(&log), "evt_1 200, evt_2 null, null 400");
 }
 
 #[test]

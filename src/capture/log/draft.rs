@@ -5,7 +5,7 @@ use std::time::Duration;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::capture::record::part::{Part, Tag, Wording};
-use crate::delivery::{Answer, Arrival, Delivery, Fidelity, Headers, Request, Spot, Text};
+use crate::delivery::{Answer, Arrival, Delivery, Fidelity, Headers, Request, Text};
 use crate::time::Time;
 
 const MAX_WORDINGS: usize = 64;
@@ -63,19 +63,25 @@ pub struct RequestDraft {
     pub wordings: Vec<Wording>,
     /// Requests whose answers came while this one waited, and may have been its own.
     pub overlapping: Vec<RequestDraft>,
+    /// It was logged as it came, and nothing but order ties it to the server's line that it took.
+    pub is_paired_by_order: bool,
+    /// It came while another like it waited, so the answer that it got may be that one's.
+    pub was_contested: bool,
+    /// What it may have got instead of its answer, if the log has each payload first. It may be no answer at all.
+    pub rival_answer: Option<Answer>,
     /// The status that the program logged beside the event's id. The server's own line may follow, and outranks it.
     pub noted_answer: Option<Answer>,
     /// Set only for a payload that was logged with no address.
     pub earlier_answer: Option<Box<EarlierAnswer>>,
-    /// The first entry that names its event, or has its request id, at the level of an error.
-    pub error: Option<Spot>,
+    /// Some entry names its event, or has its request id, at the level of an error.
+    pub has_error: bool,
 }
 
 impl RequestDraft {
     pub fn new(part: Part, event: Option<Text>) -> RequestDraft {
         let mut draft = RequestDraft {
             wordings: vec![part.wording],
-            error: None,
+            has_error: false,
             part,
             order: 0,
             latest: 0,
@@ -84,15 +90,15 @@ impl RequestDraft {
             event,
             borrowed: Borrowed::default(),
             overlapping: Vec::new(),
+            is_paired_by_order: false,
+            was_contested: false,
+            rival_answer: None,
             noted_answer: None,
             earlier_answer: None,
         };
-        if (draft.event.is_some() || draft.has_request_id())
-            && draft.part.is_error
-            && (draft.is_only_an_id() || !draft.delivery().answer.is_known())
-        {
-            draft.error = Some(draft.part.spot);
-        }
+        draft.has_error = draft.part.is_error
+            && (draft.event.is_some() || draft.has_request_id())
+            && (draft.is_only_an_id() || !draft.delivery().answer.is_known());
         draft
     }
 
@@ -145,6 +151,11 @@ impl RequestDraft {
         self.event.is_some() && self.path().is_none() && !self.has_body() && !self.has_headers()
     }
 
+    /// Whether it shows an error and the id of a request, and nothing else.
+    pub fn is_only_an_error(&self) -> bool {
+        self.has_error && !self.has_content() && self.path().is_none() && self.noted_answer.is_none()
+    }
+
     /// Whether a later entry that has no request id may still be of this request. Once the program has noted an answer,
     /// only an entry with the same event, and no other status, can be.
     pub fn is_open_to(&self, later: &RequestDraft) -> bool {
@@ -166,7 +177,7 @@ impl RequestDraft {
 
     /// Takes what another entry noted of the same event.
     pub fn take_notes(&mut self, other: &RequestDraft) {
-        self.error = self.error.or(other.error);
+        self.has_error |= other.has_error;
         if other.noted_answer.is_some() {
             self.latest = self.latest.max(other.latest);
             // Of two answers that a program notes for one request, a failure is never hidden.
@@ -234,6 +245,8 @@ impl RequestDraft {
     pub fn absorb(&mut self, later: RequestDraft) {
         let has_headers = self.has_headers();
         if later.delivery().answer.is_known() && self.has_content() && !self.shares_an_id(&later) {
+            // A program may log a payload only when it fails, and then no success has one.
+            self.is_paired_by_order |= self.path().is_none() && !self.part.is_error;
             self.borrowed.headers |= !has_headers && later.has_headers();
             self.borrowed.event |= self.event.is_none() && later.event.is_some();
         }

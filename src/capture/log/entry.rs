@@ -12,7 +12,7 @@ use crate::capture::frame::{self, Step};
 use crate::capture::pattern::{self, Match};
 use crate::capture::record::mapper::{Origin, Record};
 use crate::capture::record::noted::{self, Written};
-use crate::capture::record::part::{Context, Framing, Part, Wording};
+use crate::capture::record::part::{self, Context, Framing, Part, Wording};
 use crate::capture::record::walk::Walk;
 use crate::capture::record::{chatter, direction, logged, request};
 use crate::capture::{literal, stamp};
@@ -155,6 +155,10 @@ impl EntryReader<'_, '_> {
         let mention = if may_tell { None } else { options.senders.mention(line) };
         let awaited = self.memory.label == Some(ValueLabel::Body) || document::is_form(line);
         if !may_tell && mention.is_none() && !(awaited && self.log.awaiting_body().is_some()) {
+            if self.memory.has_requests && part::tells_of_an_error(line) {
+                let tag = label::tag(line);
+                self.log.error(Context { tag: tag.as_ref(), ..context }, self.chunk);
+            }
             self.chatter(line, context.spot);
             return whole_line;
         }
@@ -208,7 +212,7 @@ impl EntryReader<'_, '_> {
                 MappedTo::Header(name) => record.flat_headers.push((name.clone(), value)),
             }
         }
-        let is_answer = record.get(Field::Status).is_some();
+        let is_answer = record.get(Field::Status).or(record.get(Field::Error)).is_some();
         let is_request = record.get(Field::Url).is_some() && record.get(Field::Method).is_some();
         // Rails writes the time after the request, as in `Started POST … at TIME`, and that outranks an earlier line's.
         let matched = &line[..found.end];

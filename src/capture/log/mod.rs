@@ -28,10 +28,10 @@ use std::sync::mpsc;
 use itertools::Either;
 
 use super::chunk::{Found, ParsedChunk, Sink};
-use super::record::chatter;
-use super::record::part::{Context, Framing, LogReader, Part, ToldSoFar};
+use super::record::part::{Context, Framing, LogReader, Part, Tag, ToldSoFar};
+use super::record::{chatter, logged};
 use super::{copied, frame, pattern, stamp};
-use crate::delivery::{Fidelity, Request, Spot};
+use crate::delivery::{Fidelity, Headers, Request, Spot};
 use draft::RequestDraft;
 use join::Joiner;
 use order::Trend;
@@ -216,6 +216,17 @@ impl LogReader for Log {
         self.needs_order |= request.fidelity == Fidelity::Absent && !part.delivery.answer.is_known();
         let event = chunk.options.senders.event(&part.delivery);
         self.take(RequestDraft::new(part, event), chunk);
+    }
+
+    fn error(&mut self, context: Context, chunk: &mut ParsedChunk) {
+        if !matches!(context.tag, Some(Tag::Request(_))) {
+            return;
+        }
+        let nothing = logged::bare(&[], Fidelity::Absent, Headers::default());
+        if let Some(part) = logged::timed(nothing, false, Context { is_error: true, ..context }, chunk) {
+            self.take_records(0, chunk);
+            self.take(RequestDraft::new(part, None), chunk);
+        }
     }
 
     fn note_entry(&mut self, text: &[u8], spot: Spot, before: ToldSoFar, chunk: &mut ParsedChunk) {

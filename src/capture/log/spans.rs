@@ -16,6 +16,8 @@ use crate::time::Time;
 const ROUNDING: i64 = 1_000;
 /// How many microseconds a request may seem to overlap the one before it, although they ran one after the other.
 const LEEWAY: i64 = 5_000;
+/// A server starts its clock a little after a request comes, and logs a little after it has answered.
+pub const CLOCK_SLACK: Duration = Duration::from_millis(100);
 /// How many of the answers that follow a payload may be its own.
 const REACH: usize = 256;
 

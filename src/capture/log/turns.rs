@@ -11,14 +11,13 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::draft::{ANSWERED_WITHIN, EarlierAnswer, RequestDraft, common_headers};
+use super::spans::CLOCK_SLACK;
 use crate::capture::chunk::ParsedChunk;
 use crate::delivery::{Answer, Arrival, Headers, Spot};
 
 const MAX_UNCLAIMED: usize = 64;
 /// Once the times of this many payloads agree, the order is settled before the log ends.
 const ENOUGH_TIMES: usize = 20;
-/// A server starts its clock a little after a request comes, and logs a little after it has answered.
-const CLOCK_SLACK: Duration = Duration::from_millis(100);
 
 const STARTS_WITH_AN_ANSWER: &str = "the log starts and ends with an answer, so it does not show whether each belongs \
     to the payload before it or after it; remove the answer whose payload was cut off";
@@ -292,6 +291,7 @@ fn drop_answers(drafts: &mut [RequestDraft], differ: impl Fn(Option<u16>, Option
 /// Replaces what the joiner took from the line after a payload with what the line before it says.
 fn take_earlier_answer(draft: &mut RequestDraft, chunk: &mut ParsedChunk) {
     let Some(earlier) = draft.earlier_answer.take() else { return };
+    draft.rival_answer = None;
     let delivery = &mut draft.part.delivery;
     (delivery.answer, delivery.arrival) = (Answer::default(), earlier.arrival);
     if !earlier.has_own_headers {
@@ -315,7 +315,11 @@ impl Signs {
         let Some((logged, answered)) = payload.arrival.zip(next.delivery().arrival) else { return };
         let until_next = if answered.at > logged.at { answered.at.distance(logged.at) } else { Duration::ZERO };
         let (step, took) = (logged.resolution.step().max(answered.resolution.step()), next.delivery().answer.duration);
-        let Some(since_last) = payload.since_answer else { return };
+        let Some(since_last) = payload.since_answer else {
+            let is_within_next = took.is_some_and(|took| until_next <= took + step);
+            self.near_next += usize::from(is_within_next && step <= CLOCK_SLACK);
+            return;
+        };
         if since_last > 4 * until_next + step {
             self.near_next += 1;
         } else if until_next > 4 * since_last + step {

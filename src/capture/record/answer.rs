@@ -29,8 +29,8 @@ pub fn read(record: &Record) -> Result<Answer, String> {
     });
     match written {
         _ if unanswered.is_some() => failure = unanswered,
-        // Beside a status, an error is the receiver's own message, unless the sender gave up waiting.
-        _ if status.is_some() && error.is_some_and(|error| error.bytes() == b"timeout") => {}
+        // Beside a status, an error is the receiver's own message, unless it is one of these two names.
+        _ if status.is_some() && error.is_some_and(|error| matches!(error.bytes(), b"timeout" | b"errored")) => {}
         _ if status.is_some() => failure = None,
         Some(text) if number(text).is_some_and(|code| code <= 0.0) => failure = failure.or(Some(Failure::Reset)),
         Some(text)

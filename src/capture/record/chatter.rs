@@ -14,7 +14,8 @@ const LEVEL: [&str; 9] =
     ["level", "severity", "lvl", "levelname", "level_name", "log.level", "@l", "LogLevel", "Level"];
 const STAMP: [&str; 9] = ["time", "ts", "timestamp", "@timestamp", "@t", "asctime", "pid", "logger", "stream"];
 
-static HAS_LEVEL: LazyLock<Regex> = LazyLock::new(|| compile(r#""(?:level|severity|levelname|log\.level)":"#));
+const HAS_LEVEL_PATTERN: &str = r#""(?:level|severity|levelname|log\.level)":"#;
+static HAS_LEVEL: LazyLock<Regex> = LazyLock::new(|| compile(HAS_LEVEL_PATTERN));
 
 fn has_any(value: Value, names: &[&str]) -> bool {
     names.iter().any(|name| value.get(name).is_some_and(|found| found.scalar().is_some()))
@@ -74,12 +75,13 @@ pub fn is_only_words(line: Value) -> bool {
     })
 }
 
-/// Like [`is_only_words`], but without parsing the line: it has a level, and no nested value, address, answer, header
-/// or body. It may still name an event.
+/// Like [`is_only_words`], but without parsing the line: it has a level below that of an error, and no nested value,
+/// address, answer, header or body. It may still name an event.
 pub fn is_surely_only_words(line: &[u8]) -> bool {
     // This runs on every line, and threads that share an expression wait for each other.
     thread_local! {
-        static OWN_HAS_LEVEL: Regex = HAS_LEVEL.clone();
+        static HAS_LOW_LEVEL: Regex =
+            compile(&format!(r#"{HAS_LEVEL_PATTERN} ?"?(?:[1-3]\d|(?i:trace|debug|verbose|http|info|notice|warn))"#));
         static OF_REQUESTS: Regex = compile(concat!(
             r"ody|ODY|ayload|AYLOAD|eader|EADER|hdrs|ignature|tatus|ontent|Completed|\] Sent|esponse:? ",
             r#"|rray|map\[|"[xX]-|"http_"#
@@ -88,7 +90,7 @@ pub fn is_surely_only_words(line: &[u8]) -> bool {
     let [b'{', inner @ .., b'}'] = line else { return false };
     // These three bytes are searched for apart, since they would make the expression many times slower.
     memchr::memchr3(b'{', b'/', b'\\', inner).is_none()
-        && OWN_HAS_LEVEL.with(|level| level.is_match(inner))
+        && HAS_LOW_LEVEL.with(|level| level.is_match(inner))
         && !OF_REQUESTS.with(|signs| signs.is_match(inner))
 }
 

@@ -31,7 +31,7 @@ pub fn part(
 }
 
 /// Makes a part with the time of its entry. A bad time is reported, and gives `None`, only if the part stands alone.
-fn timed(mut delivery: Delivery, stands_alone: bool, context: Context, chunk: &mut ParsedChunk) -> Option<Part> {
+pub fn timed(mut delivery: Delivery, stands_alone: bool, context: Context, chunk: &mut ParsedChunk) -> Option<Part> {
     match context.time.map(|time| stamp::read(time, &chunk.options.calendar)).transpose() {
         Ok(time) => delivery.arrival = time.flatten().map(|(at, resolution)| Arrival { at, resolution, at_end: false }),
         Err(error) if stands_alone => {
@@ -360,15 +360,18 @@ pub fn words(
     let is_time =
         |member: &Value| field::meanings(&field::normal(member.key())).iter().any(|(field, _)| *field == Field::Time);
     let time = line.children().find(is_time).and_then(Value::scalar).or(chatter::serilog_time(line)).or(outer.time);
-    let tag = if log.awaiting_body().is_some() { tag(line) } else { None };
     let level = chatter::level(line);
     let is_error = outer.is_error || level.is_some_and(chatter::is_error);
+    let tag = if is_error || log.awaiting_body().is_some() { tag(line) } else { None };
     let context = Context { time, tag: tag.as_ref().or(outer.tag), words: wording(line, outer), is_error, ..outer };
     // The braces of Serilog's template hold only names.
     let may_hold_payload = text.is_some_and(|text| text.contains(&b'{')) && line.get("@mt").is_none();
     if !may_hold_payload && let Some(event) = event_of(line, chunk) {
         named(&event, Some(line), context, log, chunk);
         return true;
+    }
+    if is_error && !may_hold_payload {
+        log.error(context, chunk);
     }
     let Some(text) = text else { return false };
     if text.trim_ascii().is_empty() {

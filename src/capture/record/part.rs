@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use crate::capture::chunk::ParsedChunk;
 use crate::capture::pattern::compile;
 use crate::delivery::{Delivery, Request, Spot, Text};
+use crate::text;
 
 /// What the entry or envelope around a value says.
 #[derive(Clone, Copy, Default)]
@@ -79,19 +80,25 @@ impl Part {
     pub fn new(delivery: Delivery, stands_alone: bool, context: Context) -> Part {
         static ARRIVAL: LazyLock<Regex> =
             LazyLock::new(|| compile(r"(?i)receiv|incoming|arriv|\bgot\b|body|param|request"));
-        static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-            compile(
-                r"\b(?:ERROR|ERR|FATAL|CRITICAL|SEVERE)\b|(?:\[|level=|^)(?:error|fatal|critical)\b|(?:Error|Exception)[: ]",
-            )
-        });
-        // PHP's error_log writes at the level of an error whatever the program has to say.
-        static ANY_LEVEL: LazyLock<Regex> = LazyLock::new(|| compile("PHP message"));
-        let words = &context.words[..context.words.len().min(200)];
-        let says_arrived = ARRIVAL.is_match(words);
-        let is_error = context.is_error || (ERROR.is_match(words) && !ANY_LEVEL.is_match(words));
+        let says_arrived = ARRIVAL.is_match(opening_words(context.words));
+        let is_error = context.is_error || tells_of_an_error(context.words);
         let (spot, tag, wording) = (context.spot, context.tag.cloned(), Wording::of(context.words));
         Part { delivery, spot, tag, wording, stands_alone, says_arrived, is_error }
     }
+}
+
+fn opening_words(words: &[u8]) -> &[u8] {
+    &words[..words.len().min(200)]
+}
+
+pub fn tells_of_an_error(words: &[u8]) -> bool {
+    static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+        compile(
+            r"\b(?:ERROR|ERR|FATAL|CRITICAL|SEVERE)\b|(?:\[|level=|^)(?:error|fatal|critical)\b|(?:Error|Exception)[: ]",
+        )
+    });
+    // PHP's error_log writes at the level of an error whatever the program has to say.
+    ERROR.is_match(opening_words(words)) && !text::contains(opening_words(words), "PHP message")
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,6 +122,8 @@ pub struct ToldSoFar {
 pub trait LogReader {
     fn text(&mut self, text: &[u8], framing: Framing, context: Context, chunk: &mut ParsedChunk);
     fn part(&mut self, part: Part, chunk: &mut ParsedChunk);
+    /// Takes an entry at the level of an error that shows nothing of a request, but may have its id.
+    fn error(&mut self, _context: Context, _chunk: &mut ParsedChunk) {}
     /// The request that a body would now belong to.
     fn awaiting_body(&self) -> Option<&Request>;
     /// Whether the line shows text from a string of a recent body, with this part of the line inside it.

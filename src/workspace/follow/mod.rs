@@ -74,7 +74,9 @@ impl Follower<'_> {
                 operations.into_iter().map(|operation| (operation.target, operation.delivery.row)).collect_vec();
             if depth == Depth::Unfinished && !ledger.targets()?.is_empty() {
                 // Also follow the deliveries that their receiver missed, since a replay may have sent them since.
-                let missed = |d: &&Fingerprint| d.is_listed() || (d.answer.is_known() && !d.answer.acknowledged());
+                let missed = |d: &&Fingerprint| {
+                    d.is_listed() || d.answer.is_belied() || (d.answer.is_known() && !d.answer.acknowledged())
+                };
                 rows.extend(offered(ledger, self.evidence.deliveries.iter().filter(missed))?);
             }
             rows

@@ -1,6 +1,6 @@
 //! Hands over closed requests as deliveries, with only the answers that the log can vouch for.
 
-use super::{Joiner, MAX_OPEN, drop_differences};
+use super::{Joiner, MAX_OPEN, drop_differences, miscounts};
 use crate::capture::chunk::ParsedChunk;
 use crate::capture::log::draft::RequestDraft;
 use crate::capture::record::part::Part;
@@ -33,8 +33,11 @@ impl Joiner {
         self.closed.sort_by_key(|draft| draft.order);
         let mut closed = Vec::with_capacity(count);
         for mut draft in self.closed.drain(..count) {
-            if !draft.delivery().answer.is_known() && draft.shows_overlap() {
-                drop_differences(&mut draft, chunk);
+            if !draft.delivery().answer.is_known() {
+                if draft.shows_overlap() {
+                    drop_differences(&mut draft, chunk);
+                }
+                miscounts::note_missing_answer(&mut draft);
             }
             let (latest, overlapping) = (draft.latest, std::mem::take(&mut draft.overlapping));
             closed.extend(overlapping.into_iter().map(|other| RequestDraft { latest, ..other }));
@@ -46,7 +49,8 @@ impl Joiner {
         self.spans.forget_before(kept.map(|draft| draft.order).min().unwrap_or(self.opened));
         self.turns.apply(&mut closed, is_last, chunk);
         closed.sort_by_key(|draft| draft.order);
-        for draft in closed {
+        for mut draft in closed {
+            miscounts::apply(&mut draft, chunk);
             self.deliver_one(draft, chunk);
         }
     }
@@ -70,12 +74,8 @@ impl Joiner {
         if self.doubted_from.is_some_and(|from| draft.latest >= from) {
             delivery.answer = Answer::default();
         }
-        if let (Some(error), Some(event)) = (draft.error, &draft.event) {
-            if delivery.answer.acknowledged() {
-                chunk.logged_error(error, event, &format!("which was answered {}", delivery.answer));
-            } else if !delivery.answer.is_known() {
-                delivery.answer.failure = Some(Failure::Errored);
-            }
+        if draft.has_error && (delivery.answer.acknowledged() || !delivery.answer.is_known()) {
+            delivery.answer.failure = Some(Failure::Errored);
         }
         if draft.is_finished {
             chunk.found.deliveries.push(delivery);

@@ -49,7 +49,10 @@ impl Joiner {
     /// The latest entry that is waiting, or else the latest open request.
     pub(super) fn latest(&self) -> Option<&RequestDraft> {
         match &self.look_ahead {
-            LookAhead::Waiting(waiting) => waiting.last().filter(|entry| !entry.delivery().answer.is_known()),
+            LookAhead::Waiting(waiting) => {
+                let latest = waiting.iter().rfind(|entry| !entry.is_only_an_error());
+                latest.filter(|entry| !entry.delivery().answer.is_known())
+            }
             _ => self.open.back(),
         }
     }

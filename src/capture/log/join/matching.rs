@@ -43,6 +43,7 @@ impl Joiner {
 
     /// Narrows the candidates to the oldest payload that was logged while the request of `line` was under way, since
     /// later answers are likelier to fit the others. [`spans::Spans`] takes the answer back if the choice matters.
+    /// Payloads that were all logged before the request began are no candidates.
     fn narrow_by_time(&mut self, candidates: &mut Vec<usize>, line: &RequestDraft) {
         let Some(start) = spans::start(line) else { return };
         if candidates.iter().any(|at| !self.open[*at].is_loose || self.open[*at].shares_an_id(line)) {
@@ -52,6 +53,9 @@ impl Joiner {
         self.spans.note(line, candidates.iter().exactly_one().ok().map(|at| self.open[*at].order));
         if let Some(oldest) = oldest {
             *candidates = vec![oldest];
+            self.clocks_agree = true;
+        } else if self.clocks_agree {
+            candidates.retain(|at| self.open[*at].time() >= Some(start.minus(spans::CLOCK_SLACK)));
         }
     }
 

@@ -3,6 +3,7 @@
 mod handover;
 mod look_ahead;
 mod matching;
+mod miscounts;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -56,6 +57,8 @@ pub struct Joiner {
     look_ahead: LookAhead,
     pub turns: Turns,
     spans: Spans,
+    /// Some payload was logged while a request was under way, so payloads and server's lines share a clock.
+    clocks_agree: bool,
     /// How many entries have been added.
     opened: u64,
     /// Some entry has given an answer.
@@ -92,6 +95,9 @@ impl Joiner {
         if new.is_finished {
             return self.add_finished(new, chunk);
         }
+        if new.is_only_an_error() {
+            return self.place_error(&new);
+        }
         self.has_answers |= new.delivery().answer.is_known();
         if new.is_only_an_id() && new.delivery().answer.is_known() {
             new.noted_answer = Some(std::mem::take(&mut new.part.delivery.answer));
@@ -105,6 +111,9 @@ impl Joiner {
         let Some(at) = candidates.pop() else { return self.add_unmatched(new, chunk) };
         self.has_joined = true;
         self.note(&new);
+        if let Some(rival) = candidates.last().filter(|_| is_answer) {
+            self.open[at].was_contested = miscounts::is_contested(&self.open[*rival], &self.open[at], &new);
+        }
         self.open[at].absorb(new);
         if is_answer {
             self.close_answered(at, candidates.pop(), chunk);
@@ -143,7 +152,7 @@ impl Joiner {
         } else {
             // Some programs log every arrival at the level of an error, so as to be sure of seeing it.
             if new.part.says_arrived && new.noted_answer.is_none() {
-                new.error = None;
+                new.has_error = false;
             }
             if new.path().is_none() && new.has_content() && !new.has_request_id() {
                 self.turns.note_payload(&mut new);
@@ -195,15 +204,28 @@ impl Joiner {
     /// Puts an error or a noted answer on the latest request of the event that it names.
     fn place_notes(&mut self, entry: &RequestDraft, chunk: &mut ParsedChunk) {
         let Some(event) = &entry.event else { return };
-        if entry.error.is_none() && entry.noted_answer.is_none() {
+        if !entry.has_error && entry.noted_answer.is_none() {
             return;
         }
-        let recent = self.open.iter_mut().chain(&mut self.answered).chain(self.closed.iter_mut().rev().take(MAX_OPEN));
-        match recent.filter(|draft| draft.event == entry.event).max_by_key(|draft| draft.order) {
+        match self.latest_of(|draft| draft.event == entry.event) {
             Some(draft) => draft.take_notes(entry),
-            None if entry.error.is_none() && entry.noted_answer.is_some_and(|noted| !noted.leaves_doubt()) => {}
-            None => chunk.logged_error(entry.part.spot, event, "which came earlier"),
+            None if !entry.has_error && entry.noted_answer.is_some_and(|noted| !noted.leaves_doubt()) => {}
+            None => chunk.unplaced_error(entry.part.spot, event),
         }
+    }
+
+    /// Puts an error on the request whose id it was logged with.
+    fn place_error(&mut self, entry: &RequestDraft) {
+        let is_its_request = |draft: &RequestDraft| draft.shares_an_id(entry) && draft.is_near(entry, TAGGED_WITHIN);
+        if let Some(draft) = self.latest_of(is_its_request) {
+            draft.take_notes(entry);
+        }
+    }
+
+    /// The latest of the recent requests that passes the test.
+    fn latest_of(&mut self, test: impl Fn(&RequestDraft) -> bool) -> Option<&mut RequestDraft> {
+        let recent = self.open.iter_mut().chain(&mut self.answered).chain(self.closed.iter_mut().rev().take(MAX_OPEN));
+        recent.filter(|draft| test(draft)).max_by_key(|draft| draft.order)
     }
 
     fn expire(&mut self, new: &RequestDraft) {
@@ -241,7 +263,10 @@ impl Joiner {
                 self.has_joined = true;
                 self.answered[at].absorb(draft);
             }
-            None => self.answered.push_back(draft),
+            None => {
+                self.note_spare_answer(&draft);
+                self.answered.push_back(draft);
+            }
         }
         if self.answered.len() > MAX_ANSWERED
             && let Some(oldest) = self.answered.pop_front()
@@ -273,7 +298,7 @@ fn drop_differences(draft: &mut RequestDraft, chunk: &mut ParsedChunk) {
 /// answers first and works later.
 fn follows_answer_of(entry: &RequestDraft, answered: &RequestDraft) -> bool {
     let names_its_event = entry.event.is_some() && answered.event.is_none();
-    (names_its_event || (entry.error.is_some() && entry.part.tag == answered.part.tag))
+    (names_its_event || (entry.has_error && entry.part.tag == answered.part.tag))
         && entry.has_request_id()
         && entry.has_headers()
         && entry.shares_an_id(answered)
