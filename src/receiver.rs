@@ -186,6 +186,13 @@ pub fn bare_source(source: &str) -> &str {
     unschemed.unwrap_or(source).trim_end_matches('/')
 }
 
+/// The sources whose registrations get the events of this one, nearest first. The hook of `acme` gets those of
+/// `acme/site`, but a shop in a subfolder of `shop.example` is another shop.
+pub fn with_owners(source: &str) -> impl Iterator<Item = &str> {
+    let owners = source.rmatch_indices('/').map(|(end, _)| &source[..end]);
+    [source].into_iter().chain(owners.filter(|owner| !owner.contains('.')))
+}
+
 impl fmt::Display for Receiver {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(if self.is_known() { &self.text } else { "an unknown receiver" })

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::finding::Citation;
@@ -141,6 +141,8 @@ pub(super) struct Lookups<'a> {
     pub sources: OnceLock<HashMap<&'a str, Vec<Option<&'a str>>>>,
     /// By provider and id.
     pub listed: OnceLock<HashMap<(Text, Text), Entries<'a>>>,
+    /// The providers and sources whose registrations are not all in the same lists.
+    pub unevenly_listed: OnceLock<HashSet<(&'a str, Option<&'a str>)>>,
 }
 
 /// The listed registrations that have one id.

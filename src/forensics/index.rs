@@ -7,7 +7,7 @@ use super::case::{Case, DeliveriesBySender, Entries};
 use crate::capture::Registration;
 use crate::delivery::Text;
 use crate::identity::{Fingerprint, Role, Sender};
-use crate::receiver::Receiver;
+use crate::receiver::{Receiver, with_owners};
 
 impl<'a> Case<'a> {
     fn routes(&self) -> &HashMap<(&'a str, &'a Receiver), DeliveriesBySender<'a>> {
@@ -80,6 +80,19 @@ impl<'a> Case<'a> {
         });
         let entries = by_id.get(&(Text::from(provider), Text::from(id)))?;
         let Some(source) = source else { return Some(entries.first) };
-        entries.by_source.get(&Some(Text::from(source))).or_else(|| entries.by_source.get(&None)).copied()
+        let mut sources = with_owners(source).map(|source| Some(Text::from(source))).chain([None]);
+        sources.find_map(|source| entries.by_source.get(&source)).copied()
+    }
+
+    /// Whether the lists agree that two entries held at one time. An organisation and its repository have a list each,
+    /// so there it is enough that neither has lists that differ.
+    pub(super) fn are_listed_together(&self, a: &Registration, b: &Registration) -> bool {
+        let uneven = self.lookups.unevenly_listed.get_or_init(|| {
+            let lists = self.listed.iter().map(|entry| ((entry.provider.as_str(), entry.shop()), entry.list));
+            lists.unique().map(|(owner, _)| owner).duplicates().collect()
+        });
+        let is_even =
+            |entry: &Registration| entry.shop().is_some() && !uneven.contains(&(entry.provider.as_str(), entry.shop()));
+        a.list == b.list || (is_even(a) && is_even(b))
     }
 }

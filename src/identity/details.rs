@@ -7,6 +7,8 @@ pub struct Details {
     /// The `Location` of the answer. It may hold a credential.
     pub redirect: Option<Text>,
     pub installation: Option<Text>,
+    /// Its registration sends for other sources too.
+    pub is_shared: bool,
     pub occasions: Vec<Occasion>,
     /// The resource's other names, such as an order's number. Empty where that is its id.
     pub numbers: Vec<Text>,

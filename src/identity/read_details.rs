@@ -74,6 +74,7 @@ impl Details {
         let numbers = d.provider.identity.number.0.iter().filter_map(|number| number.render(look_up));
         Details {
             installation: rules.installation.render(look_up),
+            is_shared: rules.shared.as_ref().is_some_and(|when| when.holds(look_up)),
             occasions: occasions(d, view),
             numbers: numbers.filter(|number| Some(number) != d.resource.as_ref()).collect(),
             payer: if d.payment.is_some() { payer(d, view) } else { Vec::new() },
@@ -93,6 +94,7 @@ impl Details {
         Some(Box::new(Details {
             redirect: a.redirect.or(b.redirect),
             installation: a.installation.or(b.installation),
+            is_shared: a.is_shared || b.is_shared,
             occasions: if a.occasions.is_empty() { b.occasions } else { a.occasions },
             numbers: if a.numbers.is_empty() { b.numbers } else { a.numbers },
             payer: if a.payer.is_empty() { b.payer } else { a.payer },
@@ -154,6 +156,10 @@ impl Fingerprint {
 
     pub fn installation(&self) -> Option<&str> {
         self.details.as_ref()?.installation.as_deref()
+    }
+
+    pub fn is_of_shared_registration(&self) -> bool {
+        self.details.as_ref().is_some_and(|details| details.is_shared)
     }
 
     pub fn occasions(&self) -> &[Occasion] {

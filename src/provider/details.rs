@@ -11,6 +11,8 @@ use crate::template::{Choices, Condition};
 pub struct DetailRules {
     /// The installation of an app that a copy is meant for.
     pub installation: Choices,
+    /// Marks a delivery of a registration that sends for other sources too, such as an organisation's.
+    pub shared: Option<Condition>,
     #[serde(rename = "occasion")]
     pub occasions: Vec<OccasionRule>,
     pub order: Option<OrderRule>,
@@ -22,7 +24,7 @@ pub struct DetailRules {
 impl DetailRules {
     /// Whether an event that is no payment can have details.
     pub fn may_apply_to_any_event(&self) -> bool {
-        !self.installation.0.is_empty() || !self.occasions.is_empty() || self.order.is_some()
+        !self.installation.0.is_empty() || self.shared.is_some() || !self.occasions.is_empty() || self.order.is_some()
     }
 }
 

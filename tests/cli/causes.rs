@@ -64,6 +64,45 @@ fn two_apps_each_need_their_own_copy() {
     assert_has(&only_finding(&hooks, "a", "duplicate-registration")["next_step"], "nothing is lost");
 }
 
+/// A copy of one event of a repository, from one hook.
+fn of_repository(repository: &str, hook: &str) -> Delivery {
+    let named = format!("\"repository\":{{\"full_name\":\"acme/{repository}\"}},\"action\"");
+    github(repository, hook, if hook == "1" { 0.0 } else { 0.3 }).altered("\"action\"", &named)
+}
+
+#[test]
+fn an_organisations_hook_is_kept_for_its_other_repositories() {
+    let of_organisation =
+        |hook| of_repository("a", hook).header("X-GitHub-Hook-Installation-Target-Type", "organization");
+    let advice = |deliveries: &[Delivery]| {
+        only_finding_in_both(&holding(deliveries), "duplicate-registration")["next_step"].take()
+    };
+    assert_has(&advice(&[of_organisation("1"), of_repository("a", "2")]), "pause webhook 2");
+    assert_has(
+        &advice(&[of_repository("a", "1"), of_repository("a", "2"), of_repository("b", "1").at(60.0)]),
+        "pause webhook 2",
+    );
+    assert_has(&advice(&[of_organisation("1"), of_organisation("2")]), "and only then pause");
+
+    let hook = |id, owner: &str, events: &[&str]| {
+        let url = format!("https://api.github.com/{owner}/hooks/{id}");
+        json!([{ "id": id, "url": url, "config": { "url": "https://ci.example/in" }, "events": events, "active": true }])
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("org.json", hook(1, "orgs/acme", &["push"]).to_string());
+    sandbox.write("repo.json", hook(2, "repos/acme/a", &["push", "issues"]).to_string());
+    for paths in ["org.json repo.json", "repo.json org.json"] {
+        let finding = only_finding(&sandbox, paths, "duplicate-registration");
+        assert_eq!(finding["confidence"], "proven");
+        assert_has(&finding["next_step"], "pause webhook 2");
+        assert_has(&finding["next_step"], "First add issues to webhook 1");
+    }
+    sandbox.write("later.json", hook(3, "orgs/acme", &["release"]).to_string());
+    let finding = only_finding(&sandbox, "org.json repo.json later.json", "duplicate-registration");
+    assert_eq!(finding["confidence"], "likely");
+    assert_has(&finding["next_step"], "and only then pause");
+}
+
 fn listened(lines: &[(u32, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
     let line = |(second, text): &(u32, &str)| {

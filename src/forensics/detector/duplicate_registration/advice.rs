@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+use super::reach::Reach;
 use super::traffic::{Traffic, TwinTraffic};
 use super::twins::{SharedRoute, Twins};
 use crate::forensics::detector::shared::both;
@@ -73,11 +74,14 @@ fn removal_advice(case: &Case, route: &SharedRoute, twins: &Twins, ids: &[&str],
         let is_covered = |topic: &str| entry(id).is_some_and(|own| own.topics.iter().any(|own| covers(own, topic)));
         listed_topics.iter().filter(|(topic, _)| is_covered(topic)).map(|(_, times)| times).sum::<usize>()
     };
-    // Keep the one that is active, has no filter, covers the most topics and sent the most changes, in that order. Of
-    // equals, the last is the newest, and most likely the one that was meant to stay.
+    let reach = |id: &str| Reach::of(case, entry(id), &traffic[id]);
+    let reaches = ids.iter().map(|id| (*id, reach(id))).collect::<BTreeMap<_, _>>();
+    // Keep the one that is active, sends for the most sources, has no filter, covers the most topics and sent the most
+    // changes, in that order. Of equals, the last is the newest, and most likely the one that was meant to stay.
     let Some(keep) = ids.iter().copied().max_by_key(|id| {
         (
             entry(id).is_none_or(|entry| entry.active != Some(false)),
+            reaches[id].breadth(),
             entry(id).is_none_or(|entry| entry.narrowing.is_none()),
             breadth(id),
             recent.by_twin[*id].len(),
@@ -96,7 +100,7 @@ fn removal_advice(case: &Case, route: &SharedRoute, twins: &Twins, ids: &[&str],
     let remove = ids.iter().copied().filter(|id| *id != keep).collect_vec();
     let which = format!("{} {}", plural(remove.len(), "webhook"), list(remove.iter().map(|id| named(id))));
     // Either may have been changed, switched off or deleted between two lists.
-    if !ids.iter().filter_map(|id| entry(id)).map(|entry| entry.list).all_equal() {
+    if !ids.iter().filter_map(|id| entry(id)).tuple_windows().all(|(a, b)| case.are_listed_together(a, b)) {
         return format!(
             "in today's list, make sure that webhook {keep} is on and sends all that the receiver needs, and only then {stop} {which}{settings}."
         );
@@ -113,6 +117,11 @@ fn removal_advice(case: &Case, route: &SharedRoute, twins: &Twins, ids: &[&str],
             );
         }
         return format!("nothing more to pause: the list shows {which} switched off. Check what the repeats did.");
+    }
+    if !remove.iter().all(|id| reaches[keep].covers(&reaches[id])) {
+        return format!(
+            "they may not send for the same sources. Make sure that webhook {keep} sends for all that the receiver needs, and only then {stop} {which}{settings}."
+        );
     }
     let topics_of = |id: &str| -> BTreeSet<&str> {
         match entry(id) {

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use crate::capture::Registration;
 use crate::delivery::Text;
 use crate::identity::{covers, plain_topic};
+use crate::receiver::with_owners;
 
 /// How many sorts of entry are kept for one source and topic.
 const SORTS: usize = 32;
@@ -74,11 +75,8 @@ pub(super) fn candidates<'a>(
     }
     let mut pairs = Vec::new();
     for (at, entry) in entries.iter().enumerate() {
-        // The hook of `acme` gets the events of `acme/site`, and one with no source may be anyone's.
-        let owners = entry
-            .shop()
-            .into_iter()
-            .flat_map(|shop| shop.match_indices('/').map(|(end, _)| &shop[..end]).chain([shop]));
+        // One with no source may be anyone's.
+        let owners = entry.shop().into_iter().flat_map(with_owners);
         for topics in owners.map(Some).chain([None]).filter_map(|source| sources.get(&source)) {
             for topic in &entry.topics {
                 let topic = plain_topic(topic);

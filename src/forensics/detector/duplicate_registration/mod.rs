@@ -3,6 +3,7 @@
 mod advice;
 mod candidates;
 mod describe;
+mod reach;
 mod traffic;
 mod twins;
 
@@ -16,7 +17,7 @@ use crate::capture::Registration;
 use crate::forensics::routes::{covers, shared_topics};
 use crate::forensics::{Case, Confidence, Finding, Relation};
 use crate::identity::{Fingerprint, Role, Sameness};
-use crate::receiver::Receiver;
+use crate::receiver::{Receiver, with_owners};
 use crate::time::MINUTE;
 use candidates::candidates;
 use describe::describe;
@@ -150,10 +151,7 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut TwinSets<'a>) {
             case.filter.selects_route(provider, entry.source.as_deref(), Some(&entry.id), &receiver)
         };
         for [a, b] in candidates(&entries, selects) {
-            // The hook of `acme` gets the events of `acme/site`, but a shop in a subfolder is another shop.
-            let within = |a: &str, b: &str| {
-                a == b || a.strip_prefix(b).is_some_and(|rest| rest.starts_with('/') && !b.contains('.'))
-            };
+            let within = |a: &str, b: &str| with_owners(a).contains(&b);
             let other_source = a.shop().zip(b.shop()).is_some_and(|(a, b)| !within(a, b) && !within(b, a));
             if other_source || !a.shares_scope(b) || a.id == b.id || !(selects(a) || selects(b)) {
                 continue;
@@ -165,7 +163,9 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut TwinSets<'a>) {
             if !shared.iter().any(is_wanted) {
                 continue;
             }
-            let route = match a.shop() {
+            // An owner's hook has a twin only for the source that the other sends for.
+            let source = a.shop().map(|shop| b.shop().filter(|other| within(other, shop)).unwrap_or(shop));
+            let route = match source {
                 Some(shop) => [None, Some(shop)]
                     .iter()
                     .filter_map(|source| routes.get(source))
@@ -175,18 +175,18 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut TwinSets<'a>) {
                     .cloned(),
                 None => routes.values().flatten().exactly_one().ok().cloned(),
             };
-            let route = route.unwrap_or_else(|| SharedRoute { provider, receiver: receiver.clone(), source: a.shop() });
+            let route = route.unwrap_or_else(|| SharedRoute { provider, receiver: receiver.clone(), source });
             if !found.has(&route) {
                 routes.entry(route.source).or_default().push(route.clone());
             }
             let twins = found.twins(route, Some([a.id.as_str(), b.id.as_str()]));
             twins.topics.extend(shared);
-            twins.add_listing(Some(listing(a, b)));
+            twins.add_listing(Some(listing(case, a, b)));
         }
     }
 }
 
-fn listing(a: &Registration, b: &Registration) -> ListedTwins {
+fn listing(case: &Case, a: &Registration, b: &Registration) -> ListedTwins {
     let (confidence, doubt) = if a.narrowing.is_some() && b.narrowing.is_some() && a.narrowing != b.narrowing {
         (
             Confidence::Unknown,
@@ -194,7 +194,7 @@ fn listing(a: &Registration, b: &Registration) -> ListedTwins {
         )
     } else if a.active.is_none() || b.active.is_none() {
         (Confidence::Likely, "The list does not say whether they are active. Its status column would settle it.")
-    } else if a.list != b.list {
+    } else if !case.are_listed_together(a, b) {
         (Confidence::Likely, "They are not in the same lists, so they may be of different times or accounts.")
     } else {
         (Confidence::Proven, "")
