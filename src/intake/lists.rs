@@ -37,8 +37,9 @@ pub(super) fn reconcile(entries: &mut Vec<Registration>) -> Vec<String> {
 
 /// Gives each entry the id of its own list, and that list's date: it was made no earlier than its latest change.
 fn identify_lists(entries: &mut [Registration]) {
-    let by_list = (0..entries.len()).into_group_map_by(|at| (entries[*at].place.file.clone(), owner(&entries[*at])));
-    for members in by_list.into_values() {
+    let by_file = (0..entries.len()).into_group_map_by(|at| (entries[*at].place.file.clone(), owner(&entries[*at])));
+    let lists = by_file.into_values().flat_map(|members| lists_among(entries, members)).collect_vec();
+    for members in lists {
         let known_at = members.iter().filter_map(|at| entries[*at].known_at).max();
         // By content, since a ledger may be given one file name again and again.
         let content = members.iter().map(|at| &entries[*at]).map(|entry| (webhook(entry), entry.active, topics(entry)));
@@ -46,6 +47,16 @@ fn identify_lists(entries: &mut [Registration]) {
         for at in members {
             (entries[at].list, entries[at].known_at) = (list, known_at);
         }
+    }
+}
+
+/// The lists among one file's entries. A list has each webhook once, so a file that repeats one has had lists appended,
+/// and nothing shows where each begins.
+fn lists_among(entries: &[Registration], members: Vec<usize>) -> Vec<Vec<usize>> {
+    if members.iter().map(|at| webhook(&entries[*at])).all_unique() {
+        vec![members]
+    } else {
+        members.into_iter().map(|at| vec![at]).collect()
     }
 }
 

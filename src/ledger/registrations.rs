@@ -1,6 +1,8 @@
 //! Imported lists of registrations. An entry replaces the stored one, unless that is known to be newer.
 
 use anyhow::Result;
+use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::Ledger;
 use super::database::{cells, damaged};
@@ -10,8 +12,14 @@ use crate::mask;
 use crate::time::Time;
 
 impl Ledger {
-    pub fn store_registrations(&mut self, registrations: &[Registration]) -> Result<()> {
+    pub fn store_registrations<'a>(&mut self, registrations: &'a [Registration]) -> Result<()> {
+        let webhook = |entry: &'a Registration| (&entry.provider, &entry.source, &entry.id);
+        // Only one entry is kept of a webhook, so where those given disagree, it must not say whether that is active.
+        let statuses = registrations.iter().filter_map(|entry| Some((webhook(entry), entry.active?))).unique();
+        let disputed: HashSet<_> = statuses.map(|(webhook, _)| webhook).duplicates().collect();
         for entry in registrations {
+            let is_disputed = disputed.contains(&webhook(entry));
+            let (active, off) = if is_disputed { (None, None) } else { (entry.active, entry.off.as_ref()) };
             let source = entry.source.as_deref().unwrap_or_default();
             let key = cells![entry.provider.as_str(), source, entry.id.as_str()];
             let sql = "SELECT known_at FROM registrations WHERE provider = ?1 AND source = ?2 AND id = ?3";
@@ -25,13 +33,13 @@ impl Ledger {
                 entry.name.as_deref(),
                 &*url,
                 topics.as_str(),
-                entry.active,
+                active,
                 entry.scope.as_str(),
                 entry.narrowing.as_deref(),
                 entry.failures,
                 &*entry.place.file,
-                entry.off.as_ref().map(|off| off.status.as_str()),
-                entry.off.as_ref().and_then(|off| off.by),
+                off.map(|off| off.status.as_str()),
+                off.and_then(|off| off.by),
                 entry.known_at,
                 entry.list.0,
             ];

@@ -153,6 +153,25 @@ on_both! {
     }
 }
 
+on_both! {
+    fn lists_in_one_file_or_one_import_stay_apart(sandbox) {
+        let paid = |id| endpoint(id, "charge.succeeded");
+        let (both, mut off) = (json!([paid(1), paid(2)]), paid(2));
+        off["status"] = json!("disabled");
+        let other = || endpoint(3, "invoice.paid");
+        for (old, new) in [(both.clone(), json!([paid(1)])), (json!([paid(1), other()]), json!([paid(2), other()]))] {
+            sandbox.write("appended.json", format!("{old}\n{new}\n"));
+            assert_eq!(twins_in(&sandbox, "appended.json"), ("likely".into(), true), "{old} {new}");
+        }
+        sandbox.write("on.json", both.to_string());
+        sandbox.write("off.json", json!([paid(1), off]).to_string());
+        for paths in ["on.json off.json", "off.json on.json"] {
+            sandbox.expect(0, &format!("import {paths}"));
+            assert_eq!(twins_in(&sandbox, ""), ("likely".into(), true), "{paths}");
+        }
+    }
+}
+
 #[test]
 fn a_twin_that_a_newer_list_lacks_is_not_proven_and_one_that_it_adds_is() {
     let sandbox = Sandbox::new();
