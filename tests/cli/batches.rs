@@ -77,6 +77,45 @@ fn a_newer_value_of_another_type_of_object_holds_nothing() {
 }
 
 #[test]
+fn an_older_deletion_or_link_does_not_undo_a_newer_event() {
+    let of_contact = |topic: &str| json!({ "subscriptionType": topic, "objectId": 5 });
+    let of_type = |topic: &str, kind: &str| json!({ "subscriptionType": topic, "objectId": 5, "objectTypeId": kind });
+    let link = |to: u32, removed: bool| {
+        let topic = "contact.associationChange";
+        json!({ "subscriptionType": topic, "fromObjectId": 5, "toObjectId": to, "associationRemoved": removed })
+    };
+    for (older, newer, code) in [
+        (of_contact("contact.deletion"), of_contact("contact.restore"), 5),
+        (of_contact("contact.deletion"), of_contact("deal.restore"), 0),
+        (of_type("object.deletion", "0-1"), of_type("object.restore", "0-1"), 5),
+        (of_type("object.deletion", "0-1"), of_type("object.restore", "0-3"), 0),
+        (link(7, false), link(7, true), 5),
+        (link(7, false), link(8, true), 0),
+        (of_contact("contact.creation"), link(8, false), 0),
+    ] {
+        let (sandbox, receiver) = (Sandbox::new(), Receiver::accepting());
+        for (mut event, second, code) in [(newer, 9, 0), (older, 1, code)] {
+            (event["eventId"], event["portalId"]) = (json!(second), json!(9));
+            event["occurredAt"] = json!((EPOCH + second) * 1000);
+            sandbox.capture("a", &[hubspot(9.0, json!([event]))]);
+            sandbox.expect(code, &replay("--secret env:SECRET", &receiver));
+        }
+        assert_eq!(receiver.got().len(), if code == 0 { 2 } else { 1 });
+    }
+}
+
+#[test]
+fn an_entry_with_two_messages_does_not_pass_for_its_first() {
+    let entry = |at: f64, mids: &[&str]| {
+        let messages = mids.iter().map(|mid| json!({ "timestamp": EPOCH * 1000, "message": { "mid": mid } }));
+        plain(at, &[], json!({ "object": "page", "entry": [{ "id": "900", "messaging": messages.collect_vec() }] }))
+    };
+    let sandbox = Sandbox::new();
+    sandbox.capture("a", &[entry(0.0, &["m_1"]), entry(10.0, &["m_1", "m_2"]), entry(20.0, &["m_1", "m_2"])]);
+    assert_eq!(sandbox.json(0, "explain a")["changes"], 2);
+}
+
+#[test]
 fn a_messenger_message_goes_once_whatever_the_time_of_its_entry() {
     let batch = |at: f64, messages: &[&str]| {
         let entry = |mid| {
