@@ -83,6 +83,7 @@ pub fn answer_in_words(d: &Fingerprint) -> String {
             format!("was answered {status} only after {}", time::spoken(took))
         }
         (Some(status), None, _) => format!("was answered {status}"),
+        (Some(status), Some(Failure::Errored), _) => format!("was answered {status}, with an error in the log"),
         (None, Some(Failure::Errored), _) => "has an error in the log, and no answer on record".to_owned(),
         (_, Some(failure), _) => format!("got no answer ({failure})"),
         (None, None, _) => "has no answer on record".to_owned(),

@@ -33,6 +33,7 @@ mod joining;
 mod large_logs;
 mod ledger;
 mod listen;
+mod logged_failures;
 mod logs;
 mod misleading_logs;
 mod naming;

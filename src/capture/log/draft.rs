@@ -69,11 +69,13 @@ pub struct RequestDraft {
     pub was_contested: bool,
     /// What it may have got instead of its answer, if the log has each payload first. It may be no answer at all.
     pub rival_answer: Option<Answer>,
+    /// The wording of the latest entry that named its event again, as a program does while it works.
+    pub last_mention: Option<Wording>,
     /// The status that the program logged beside the event's id. The server's own line may follow, and outranks it.
     pub noted_answer: Option<Answer>,
     /// Set only for a payload that was logged with no address.
     pub earlier_answer: Option<Box<EarlierAnswer>>,
-    /// Some entry names its event, or has its request id, at the level of an error.
+    /// Some entry tells of an error in it.
     pub has_error: bool,
 }
 
@@ -93,12 +95,16 @@ impl RequestDraft {
             is_paired_by_order: false,
             was_contested: false,
             rival_answer: None,
+            last_mention: None,
             noted_answer: None,
             earlier_answer: None,
         };
-        draft.has_error = draft.part.is_error
-            && (draft.event.is_some() || draft.has_request_id())
-            && (draft.is_only_an_id() || !draft.delivery().answer.is_known());
+        let Part { is_error, says_failed, subject, .. } = &draft.part;
+        let tells_of_it = match draft.event {
+            Some(_) => *is_error || *says_failed,
+            None => *is_error && (draft.has_request_id() || subject.is_some()),
+        };
+        draft.has_error = tells_of_it && (draft.is_only_an_id() || !draft.delivery().answer.is_known());
         draft
     }
 
@@ -151,7 +157,7 @@ impl RequestDraft {
         self.event.is_some() && self.path().is_none() && !self.has_body() && !self.has_headers()
     }
 
-    /// Whether it shows an error and the id of a request, and nothing else.
+    /// Whether it shows an error and what that is about, and nothing else.
     pub fn is_only_an_error(&self) -> bool {
         self.has_error && !self.has_content() && self.path().is_none() && self.noted_answer.is_none()
     }
@@ -249,6 +255,9 @@ impl RequestDraft {
             self.is_paired_by_order |= self.path().is_none() && !self.part.is_error;
             self.borrowed.headers |= !has_headers && later.has_headers();
             self.borrowed.event |= self.event.is_none() && later.event.is_some();
+        }
+        if later.is_only_an_id() && self.event.is_some() && !later.part.says_arrived {
+            self.last_mention = Some(later.part.wording);
         }
         self.take_notes(&later);
         if later.delivery().answer.is_known() {

@@ -12,9 +12,9 @@ use crate::capture::frame::{self, Step};
 use crate::capture::pattern::{self, Match};
 use crate::capture::record::mapper::{Origin, Record};
 use crate::capture::record::noted::{self, Written};
-use crate::capture::record::part::{self, Context, Framing, Part, Wording};
+use crate::capture::record::part::{Context, Framing, Part, Wording};
 use crate::capture::record::walk::Walk;
-use crate::capture::record::{chatter, direction, logged, request};
+use crate::capture::record::{chatter, direction, failure, logged, request};
 use crate::capture::{literal, stamp};
 use crate::delivery::{Fidelity, Spot};
 use crate::document::{self, Document};
@@ -155,7 +155,7 @@ impl EntryReader<'_, '_> {
         let mention = if may_tell { None } else { options.senders.mention(line) };
         let awaited = self.memory.label == Some(ValueLabel::Body) || document::is_form(line);
         if !may_tell && mention.is_none() && !(awaited && self.log.awaiting_body().is_some()) {
-            if self.memory.has_requests && part::tells_of_an_error(line) {
+            if failure::tells_of_an_error(line) {
                 let tag = label::tag(line);
                 self.log.error(Context { tag: tag.as_ref(), ..context }, self.chunk);
             }

@@ -17,19 +17,20 @@ pub enum Indented {
     Unfinished,
 }
 
-/// The record that `text` starts with, if it has a request or an answer. `line` is its first line.
+/// The record that `text` starts with, if it has a request, an answer or a request's id. `line` is its first line.
 pub fn read(text: &[u8], line: &[u8], is_last: bool) -> Option<Indented> {
     static HEAD: LazyLock<Regex> =
-        LazyLock::new(|| compile(r"^\[[^\]]+\] (?:TRACE|DEBUG|INFO|WARN|ERROR|FATAL) ?\([^)]*\): ?"));
+        LazyLock::new(|| compile(r"^\[[^\]]+\] (TRACE|DEBUG|INFO|WARN|ERROR|FATAL) ?\([^)]*\): ?"));
     static MEMBER: LazyLock<Regex> = LazyLock::new(|| compile(r"^    ([\w.-]+): "));
     let next_line = |from: usize| memchr::memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at + 1);
-    let message = &line[HEAD.find(line)?.end()..];
-    let mut json = br#"{"msg":"#.to_vec();
+    let head = HEAD.captures(line)?;
+    let message = &line[head[0].len()..];
+    let mut json = [br#"{"level":""#, &head[1], br#"","msg":"#].concat();
     Style::default().string(message, &mut json);
     let (mut at, mut has_request) = (next_line(0), false);
     while let Some(member) = MEMBER.captures(&text[at..]) {
         let (name, start) = (&member[1], at + member[0].len());
-        has_request |= matches!(name, b"req" | b"res");
+        has_request |= matches!(name, b"req" | b"res" | b"reqId");
         at = next_line(start);
         while matches!(text[at..].strip_prefix(b"    "), Some([b' ' | b'}' | b']', ..])) {
             at = next_line(at);
@@ -45,7 +46,11 @@ pub fn read(text: &[u8], line: &[u8], is_last: bool) -> Option<Indented> {
         if matches!(name, b"err" | b"error") || !matches!(written, [b'{' | b'[' | b'"', ..]) {
             Style::default().string(written, &mut json);
         } else {
-            json.extend_from_slice(&literal::whole(written).filter(|value| value.state == Wholeness::Whole)?.json);
+            let value = literal::parse(written);
+            if value.state != Wholeness::Whole || value.length < written.len() {
+                return None;
+            }
+            json.extend_from_slice(&value.json);
         }
     }
     if at == text.len() && !is_last {

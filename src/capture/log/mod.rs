@@ -29,7 +29,7 @@ use itertools::Either;
 
 use super::chunk::{Found, ParsedChunk, Sink};
 use super::record::part::{Context, Framing, LogReader, Part, Tag, ToldSoFar};
-use super::record::{chatter, logged};
+use super::record::{chatter, failure, logged};
 use super::{copied, frame, pattern, stamp};
 use crate::delivery::{Fidelity, Headers, Request, Spot};
 use draft::RequestDraft;
@@ -219,13 +219,16 @@ impl LogReader for Log {
     }
 
     fn error(&mut self, context: Context, chunk: &mut ParsedChunk) {
-        if !matches!(context.tag, Some(Tag::Request(_))) {
+        let subject = failure::subject(context.words);
+        let points_to_one = matches!(context.tag, Some(Tag::Request(_))) || subject.is_some();
+        let follows_a_request = self.parts > 0 || self.expects_entries;
+        if !points_to_one || !follows_a_request {
             return;
         }
         let nothing = logged::bare(&[], Fidelity::Absent, Headers::default());
         if let Some(part) = logged::timed(nothing, false, Context { is_error: true, ..context }, chunk) {
             self.take_records(0, chunk);
-            self.take(RequestDraft::new(part, None), chunk);
+            self.take(RequestDraft::new(Part { subject, ..part }, None), chunk);
         }
     }
 

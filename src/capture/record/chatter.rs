@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 use super::mapper::unprefixed;
 use crate::capture::field::{self, Field};
 use crate::capture::pattern::compile;
-use crate::document::{Document, Value};
+use crate::document::{Document, Kind, Value};
 
 const TEXT: [&str; 9] = ["msg", "message", "@message", "log", "@m", "@mt", "textPayload", "Message", "MESSAGE"];
 const LEVEL: [&str; 9] =
@@ -25,11 +25,21 @@ pub fn level(line: Value<'_>) -> Option<&[u8]> {
     LEVEL.iter().find_map(|name| line.get(name)?.scalar())
 }
 
-/// Whether a level is that of an error. 50 and 60 are pino's and bunyan's numbers, and 400 and 500 are Monolog's.
-pub fn is_error(level: &[u8]) -> bool {
-    ["error", "err", "fatal", "critical", "alert", "emergency", "panic", "severe", "50", "60", "400", "500"]
-        .iter()
-        .any(|word| level.eq_ignore_ascii_case(word.as_bytes()))
+/// Whether a line has the level of an error, or is a warning with an exception. The numbers are pino's, bunyan's and
+/// Monolog's.
+pub fn is_error(line: Value) -> bool {
+    const ERROR: [&str; 12] =
+        ["error", "err", "fatal", "critical", "alert", "emergency", "panic", "severe", "50", "60", "400", "500"];
+    const WARNING: [&str; 4] = ["warn", "warning", "40", "300"];
+    let Some(level) = level(line) else { return false };
+    let is_among = |names: &[&str]| names.iter().any(|name| level.eq_ignore_ascii_case(name.as_bytes()));
+    is_among(&ERROR) || (is_among(&WARNING) && exception(line).is_some())
+}
+
+fn exception(line: Value<'_>) -> Option<Value<'_>> {
+    const NAMES: [&str; 7] = ["err", "error", "error.message", "exception", "exc_info", "@x", "stack_trace"];
+    let found = NAMES.iter().find_map(|name| line.get(name)).or_else(|| line.get("context")?.get("exception"));
+    found.filter(|found| matches!(found.kind(), Kind::Object | Kind::Array | Kind::String) && !found.bytes().is_empty())
 }
 
 /// Whether it has a message or a level. Where no payload is expected, that is enough to make it a log line.
@@ -49,13 +59,12 @@ pub fn message(line: Value<'_>) -> Option<&[u8]> {
     TEXT.iter().find_map(|name| line.get(name)?.scalar())
 }
 
-/// The words of the exception that a line at the level of an error carries beside its message.
+/// The words of the exception that an error's line carries beside its message.
 pub fn error_text(line: Value<'_>) -> Option<&[u8]> {
-    const NAMES: [&str; 7] = ["err", "error", "error.message", "exception", "exc_info", "@x", "stack_trace"];
-    if !level(line).is_some_and(is_error) {
+    if !is_error(line) {
         return None;
     }
-    let error = NAMES.iter().find_map(|name| line.get(name)).or_else(|| line.get("context")?.get("exception"))?;
+    let error = exception(line)?;
     error.scalar().or_else(|| message(error))
 }
 
@@ -75,13 +84,13 @@ pub fn is_only_words(line: Value) -> bool {
     })
 }
 
-/// Like [`is_only_words`], but without parsing the line: it has a level below that of an error, and no nested value,
+/// Like [`is_only_words`], but without parsing the line: it has a level below that of a warning, and no nested value,
 /// address, answer, header or body. It may still name an event.
 pub fn is_surely_only_words(line: &[u8]) -> bool {
     // This runs on every line, and threads that share an expression wait for each other.
     thread_local! {
         static HAS_LOW_LEVEL: Regex =
-            compile(&format!(r#"{HAS_LEVEL_PATTERN} ?"?(?:[1-3]\d|(?i:trace|debug|verbose|http|info|notice|warn))"#));
+            compile(&format!(r#"{HAS_LEVEL_PATTERN} ?"?(?:[1-3]\d|(?i:trace|debug|verbose|http|info|notice))"#));
         static OF_REQUESTS: Regex = compile(concat!(
             r"ody|ODY|ayload|AYLOAD|eader|EADER|hdrs|ignature|tatus|ontent|Completed|\] Sent|esponse:? ",
             r#"|rray|map\[|"[xX]-|"http_"#

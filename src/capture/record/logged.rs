@@ -277,7 +277,7 @@ pub fn record(
     let time = chatter::serilog_time(line).or(context.time);
     let Some(mut delivery) = request::build(record, time, context.spot, chunk) else { return };
     let tag = tag(line);
-    let is_error = context.is_error || chatter::level(line).is_some_and(chatter::is_error);
+    let is_error = context.is_error || chatter::is_error(line);
     let mut context = Context { tag: tag.as_ref().or(context.tag), words: wording(line, context), is_error, ..context };
     let (senders, request) = (&*chunk.options.senders, &delivery.request);
     let is_received =
@@ -361,7 +361,7 @@ pub fn words(
         |member: &Value| field::meanings(&field::normal(member.key())).iter().any(|(field, _)| *field == Field::Time);
     let time = line.children().find(is_time).and_then(Value::scalar).or(chatter::serilog_time(line)).or(outer.time);
     let level = chatter::level(line);
-    let is_error = outer.is_error || level.is_some_and(chatter::is_error);
+    let is_error = outer.is_error || chatter::is_error(line);
     let tag = if is_error || log.awaiting_body().is_some() { tag(line) } else { None };
     let context = Context { time, tag: tag.as_ref().or(outer.tag), words: wording(line, outer), is_error, ..outer };
     // The braces of Serilog's template hold only names.

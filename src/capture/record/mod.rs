@@ -7,6 +7,7 @@ pub mod direction;
 pub mod dump;
 mod effect;
 pub mod envelope;
+pub mod failure;
 pub mod guess;
 pub mod headers;
 mod list;

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::failure::{Subject, opening_words, tells_of_an_error, tells_of_failed_work};
 use crate::capture::chunk::ParsedChunk;
 use crate::capture::pattern::compile;
 use crate::delivery::{Delivery, Request, Spot, Text};
-use crate::text;
 
 /// What the entry or envelope around a value says.
 #[derive(Clone, Copy, Default)]
@@ -74,6 +74,10 @@ pub struct Part {
     pub says_arrived: bool,
     /// It was logged as an error.
     pub is_error: bool,
+    /// Its words say that some work failed, whatever its level.
+    pub says_failed: bool,
+    /// Set for an error that shows nothing of a request.
+    pub subject: Option<Subject>,
 }
 
 impl Part {
@@ -83,22 +87,9 @@ impl Part {
         let says_arrived = ARRIVAL.is_match(opening_words(context.words));
         let is_error = context.is_error || tells_of_an_error(context.words);
         let (spot, tag, wording) = (context.spot, context.tag.cloned(), Wording::of(context.words));
-        Part { delivery, spot, tag, wording, stands_alone, says_arrived, is_error }
+        let says_failed = tells_of_failed_work(context.words);
+        Part { delivery, spot, tag, wording, stands_alone, says_arrived, is_error, says_failed, subject: None }
     }
-}
-
-fn opening_words(words: &[u8]) -> &[u8] {
-    &words[..words.len().min(200)]
-}
-
-pub fn tells_of_an_error(words: &[u8]) -> bool {
-    static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-        compile(
-            r"\b(?:ERROR|ERR|FATAL|CRITICAL|SEVERE)\b|(?:\[|level=|^)(?:error|fatal|critical)\b|(?:Error|Exception)[: ]",
-        )
-    });
-    // PHP's error_log writes at the level of an error whatever the program has to say.
-    ERROR.is_match(opening_words(words)) && !text::contains(opening_words(words), "PHP message")
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -122,7 +113,7 @@ pub struct ToldSoFar {
 pub trait LogReader {
     fn text(&mut self, text: &[u8], framing: Framing, context: Context, chunk: &mut ParsedChunk);
     fn part(&mut self, part: Part, chunk: &mut ParsedChunk);
-    /// Takes an entry at the level of an error that shows nothing of a request, but may have its id.
+    /// Takes an entry at the level of an error that shows nothing of a request, but may have its id or tell of it.
     fn error(&mut self, _context: Context, _chunk: &mut ParsedChunk) {}
     /// The request that a body would now belong to.
     fn awaiting_body(&self) -> Option<&Request>;

@@ -13,7 +13,7 @@ use crate::forensics::redirect::Redirect;
 use crate::forensics::{Case, Confidence, Finding, FindingKind};
 use crate::identity::{Doubt, Filter, Fingerprint, Role, Sameness, Sender};
 
-use crate::provider::{Assumption, Forwarder, Retries};
+use crate::provider::{Assumption, Forwarder, Retries, Verdict};
 use crate::text::{count, list};
 
 const NO_BODIES: &str = "With no bodies here there is nothing to send: add a capture that has them, or compare what changed in that period with what the receiver has, and enter only what it lacks.";
@@ -174,6 +174,11 @@ fn advise<'a>(case: &Case<'a>, finding: Finding, lost: &[&'a Fingerprint]) -> Fi
     if case.pulled_for(lost[0]).next().is_some() {
         return with_replay(case, finding, lost);
     }
+    let is_unsigned = |d: &&Fingerprint| d.signature.verdict == Verdict::Unsigned && !d.is_listed();
+    let finding = finding.says_if(
+        lost[0].provider.can_sign() && lost.iter().all(is_unsigned),
+        "They have no signatures on record, so a receiver that checks those would refuse a replay. If they are surely genuine, add --sign-with and --trust-unverified.",
+    );
     finding.next(format!("{}, and then see what a replay would send:", mend(lost))).run(case.replay_of(lost))
 }
 

@@ -1,7 +1,8 @@
 //! Doubts the answers that were given by order, where payloads and answers do not come out even.
 //!
 //! A request that is refused may log no payload, and one that hangs logs no answer. Either shifts the pairing of the
-//! requests that were under way beside it.
+//! requests that were under way beside it. With one of each the count is even again, and only the work on a request that
+//! seems to have been refused gives that away.
 
 use super::{DESCRIBED_WITHIN, Joiner};
 use crate::capture::chunk::ParsedChunk;
@@ -27,6 +28,39 @@ impl Joiner {
             }
         }
     }
+
+    /// Takes each answered request, and doubts a refusal of one whose work ended in the same words as a success.
+    pub(super) fn note_work_before_refusal(&mut self, draft: &mut RequestDraft) {
+        if draft.has_error || draft.last_mention.is_none() {
+            return;
+        }
+        if draft.delivery().answer.acknowledged() {
+            self.words_of_success = draft.last_mention;
+        } else if is_refused_by_order(draft) && draft.last_mention == self.words_of_success {
+            draft.rival_answer = Some(Answer::default());
+        }
+    }
+
+    /// Takes an entry that names an event again, and doubts the refusal of a request that is thus still being worked on.
+    pub(super) fn note_work_after_refusal(&mut self, mention: &RequestDraft) {
+        if mention.event.is_none() || mention.has_error || mention.noted_answer.is_some() {
+            return;
+        }
+        let Some(draft) = self.latest_of(|draft| draft.event == mention.event) else { return };
+        if draft.has_error || !is_refused_by_order(draft) {
+            return;
+        }
+        draft.rival_answer = Some(Answer::default());
+        // Its own answer is still to come, and would go to one of these.
+        let wording = draft.part.wording;
+        for waiting in self.open.iter_mut().filter(|waiting| waiting.part.wording == wording) {
+            waiting.rival_answer = Some(Answer::default());
+        }
+    }
+}
+
+fn is_refused_by_order(draft: &RequestDraft) -> bool {
+    draft.is_paired_by_order && matches!(draft.delivery().answer.status, Some(300..500))
 }
 
 /// Whether the request of a server's line may have begun by the time that `payload` was logged.

@@ -4,6 +4,7 @@ mod handover;
 mod look_ahead;
 mod matching;
 mod miscounts;
+mod notes;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -59,6 +60,8 @@ pub struct Joiner {
     spans: Spans,
     /// Some payload was logged while a request was under way, so payloads and server's lines share a clock.
     clocks_agree: bool,
+    /// How the program last named the event of a request that then succeeded.
+    words_of_success: Option<Wording>,
     /// How many entries have been added.
     opened: u64,
     /// Some entry has given an answer.
@@ -138,6 +141,7 @@ impl Joiner {
         let is_answer = new.delivery().answer.is_known();
         if self.is_echo(&new) {
             self.place_notes(&new, chunk);
+            self.note_work_after_refusal(&new);
             chunk.found.log_lines += 1;
         } else if is_answer && !new.has_content() && new.path().is_none() {
             if new.time().is_none() && self.opened == 1 {
@@ -201,33 +205,6 @@ impl Joiner {
         wording != new.part.wording && !new.has_headers() && new.path().is_none() && (!new.has_body() || is_recent)
     }
 
-    /// Puts an error or a noted answer on the latest request of the event that it names.
-    fn place_notes(&mut self, entry: &RequestDraft, chunk: &mut ParsedChunk) {
-        let Some(event) = &entry.event else { return };
-        if !entry.has_error && entry.noted_answer.is_none() {
-            return;
-        }
-        match self.latest_of(|draft| draft.event == entry.event) {
-            Some(draft) => draft.take_notes(entry),
-            None if !entry.has_error && entry.noted_answer.is_some_and(|noted| !noted.leaves_doubt()) => {}
-            None => chunk.unplaced_error(entry.part.spot, event),
-        }
-    }
-
-    /// Puts an error on the request whose id it was logged with.
-    fn place_error(&mut self, entry: &RequestDraft) {
-        let is_its_request = |draft: &RequestDraft| draft.shares_an_id(entry) && draft.is_near(entry, TAGGED_WITHIN);
-        if let Some(draft) = self.latest_of(is_its_request) {
-            draft.take_notes(entry);
-        }
-    }
-
-    /// The latest of the recent requests that passes the test.
-    fn latest_of(&mut self, test: impl Fn(&RequestDraft) -> bool) -> Option<&mut RequestDraft> {
-        let recent = self.open.iter_mut().chain(&mut self.answered).chain(self.closed.iter_mut().rev().take(MAX_OPEN));
-        recent.filter(|draft| test(draft)).max_by_key(|draft| draft.order)
-    }
-
     fn expire(&mut self, new: &RequestDraft) {
         let bytes = |open: &VecDeque<RequestDraft>| open.iter().map(|draft| draft.request().body.len()).sum::<usize>();
         while let Some(oldest) = self.open.front() {
@@ -265,6 +242,7 @@ impl Joiner {
             }
             None => {
                 self.note_spare_answer(&draft);
+                self.note_work_before_refusal(&mut draft);
                 self.answered.push_back(draft);
             }
         }
