@@ -173,6 +173,15 @@ on_both! {
 }
 
 #[test]
+fn a_status_that_is_not_known_does_not_pass_for_off() {
+    let sandbox = Sandbox::new();
+    sandbox.write("list.json", json!([listed(1, "active"), listed(2, "Aktiv")]).to_string());
+    let ran = sandbox.expect(1, "explain list.json");
+    assert!(ran.stderr.contains("record 2") && ran.stderr.contains("\"Aktiv\""), "{}", ran.stderr);
+    assert!(!ran.stdout.contains("Nothing is wrong"), "{}", ran.stdout);
+}
+
+#[test]
 fn a_twin_that_a_newer_list_lacks_is_not_proven_and_one_that_it_adds_is() {
     let sandbox = Sandbox::new();
     sandbox.write("old.json", json!([listed_at(1, "active", 0.0), listed_at(2, "active", 0.0)]).to_string());

@@ -16,6 +16,8 @@ use crate::time::Time;
 
 /// Far more than any provider gives one registration.
 const MAX_SCOPES: usize = 256;
+/// The providers' words for a registration that sends nothing. Any other, such as a translation, may mean the opposite.
+const OFF: [&str; 5] = ["paused", "disabled", "inactive", "deleted", "false"];
 
 /// Where a list keeps each fact.
 #[derive(Deserialize)]
@@ -57,7 +59,17 @@ impl RegistrationShape {
             return chunk.omission(&format!("registration {id} shows no URL, so it is left out"));
         };
         let active = match self.active.as_deref().and_then(|sign| sign.split_once('=')) {
-            Some((path, wanted)) => text(path).map(|state| field::normal(state.as_bytes()) == wanted),
+            Some((path, wanted)) => match text(path) {
+                None => None,
+                Some(state) if field::normal(state.as_bytes()) == wanted => Some(true),
+                Some(state) if OFF.contains(&&*field::normal(state.as_bytes())) => Some(false),
+                Some(state) => {
+                    let cause = format!(
+                        "the registration's {path} is {state:?}, which is neither {wanted} nor a known word for off; write it as the provider's API does"
+                    );
+                    return chunk.problem(spot, cause);
+                }
+            },
             None => Some(!self.inactive.as_ref().is_some_and(|sign| has(entry, sign))),
         };
         let narrowing =
