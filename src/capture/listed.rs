@@ -47,8 +47,12 @@ impl ListId {
 }
 
 impl Registration {
+    pub fn scopes(&self) -> impl Iterator<Item = &str> {
+        self.scope.split('\n')
+    }
+
     pub fn shares_scope(&self, other: &Registration) -> bool {
-        self.scope.split('\n').any(|own| other.scope.split('\n').any(|theirs| own == theirs))
+        self.scopes().any(|own| other.scopes().any(|theirs| own == theirs))
     }
 
     pub fn shop(&self) -> Option<&str> {

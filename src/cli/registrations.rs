@@ -45,7 +45,11 @@ impl Arguments {
                 output::print(|out| registrations::write_csv(out, &routes))?;
                 gaps.iter().for_each(|gap| output::say("note", gap));
             }
-            _ => output::print_page(format, &registrations::page(&routes, &findings, &gaps))?,
+            _ => {
+                let check = case.checks().into_iter().find(|check| check.kind == FindingKind::DuplicateRegistration);
+                let lacks = check.and_then(|check| Some(check.lacks?.describe()));
+                output::print_page(format, &registrations::page(&routes, &findings, &gaps, lacks))?;
+            }
         }
         let failed = self.fail_on.fails(&case, &findings, &gaps);
         Ok(loaded.finish(failed))

@@ -53,7 +53,8 @@ pub fn write_csv(out: &mut dyn Write, routes: &[SeenRoute]) -> io::Result<()> {
     super::csv::write(out, &routes.iter().collect_vec(), |route| row(route))
 }
 
-pub fn page(routes: &[SeenRoute], findings: &[Finding], gaps: &[String]) -> Page {
+/// `lacks` is what the evidence would need for all of it to be checked.
+pub fn page(routes: &[SeenRoute], findings: &[Finding], gaps: &[String], lacks: Option<&str>) -> Page {
     let several = !routes.iter().map(|route| route.provider).all_equal()
         || !routes.iter().filter_map(|route| route.source).all_equal();
     let has_traffic = routes.iter().any(|route| route.deliveries + route.pings > 0);
@@ -82,6 +83,8 @@ pub fn page(routes: &[SeenRoute], findings: &[Finding], gaps: &[String]) -> Page
     findings.iter().for_each(|finding| page.item(explain::item(finding)));
     if routes.is_empty() {
         page.text("No registrations.");
+    } else if let Some(lacks) = lacks.filter(|_| findings.is_empty()) {
+        page.text(format!("No duplicate was found, but a full check takes {lacks}."));
     } else if findings.is_empty() {
         page.text(if gaps.is_empty() { "No webhook duplicates another." } else { "None of these duplicates another." });
     }

@@ -103,6 +103,45 @@ fn an_organisations_hook_is_kept_for_its_other_repositories() {
     assert_has(&finding["next_step"], "and only then pause");
 }
 
+#[test]
+fn the_twin_that_the_receiver_refuses_is_not_the_one_to_keep() {
+    let advice = |deliveries: &[Delivery]| {
+        only_finding_in_both(&holding(deliveries), "duplicate-registration")["next_step"].take()
+    };
+    assert_has(&advice(&[of_repository("a", "1"), of_repository("a", "2").answered(401)]), "pause webhook 2");
+    let wider = of_repository("a", "1").header("X-GitHub-Hook-Installation-Target-Type", "organization");
+    assert_has(&advice(&[wider.answered(401), of_repository("a", "2")]), "does not acknowledge it. Mend that");
+}
+
+#[test]
+fn the_listed_twin_that_sends_more_is_kept() {
+    let url = "https://a.example/in";
+    let finding = |list: Value| {
+        let sandbox = Sandbox::new();
+        sandbox.write("a", list.to_string());
+        only_finding_in_both(&sandbox, "duplicate-registration")
+    };
+    let stripe = |id, from: &[&str]| json!({ "id": id, "url": url, "enabled_events": ["*"], "status": "enabled", "events_from": from });
+    let accounts = finding(json!([stripe("ed_1", &["@self", "@accounts"]), stripe("ed_2", &["@self"])]));
+    assert_has(&accounts["next_step"], "pause webhook ed_2");
+    let shopify = |id, fields: &[&str]| json!({ "id": id, "address": url, "topic": "orders/create", "fields": fields });
+    assert_has(&finding(json!([shopify(1, &[]), shopify(2, &["id"])]))["next_step"], "delete webhook 2");
+    let of_group = json!({ "id": 1, "url": url, "push_events": true, "group_id": 4 });
+    let of_project = json!({ "id": 2, "url": url, "push_events": true, "project_id": 7 });
+    assert_eq!(finding(json!([of_group, of_project]))["confidence"], "unknown");
+}
+
+#[test]
+fn registrations_gives_no_all_clear_where_nothing_names_the_webhooks() {
+    let push = |at, key| {
+        let headers = [("X-Gitlab-Event", "Push Hook"), ("Idempotency-Key", key)];
+        plain(at, &headers, json!({ "object_kind": "push", "after": "ab" }))
+    };
+    let sandbox = holding(&[push(0.0, "1"), push(0.3, "2")]);
+    sandbox.expect(0, "registrations a").says("No duplicate was found, but a full check takes");
+    holding(&[github("g", "1", 0.0)]).expect(0, "registrations a").says("No webhook duplicates another.");
+}
+
 fn listened(lines: &[(u32, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
     let line = |(second, text): &(u32, &str)| {

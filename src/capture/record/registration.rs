@@ -37,7 +37,9 @@ pub struct RegistrationShape {
     /// Values in `scope` that mean the same as another, or as none.
     #[serde(default)]
     scope_aliases: BTreeMap<String, String>,
-    narrowing: Option<String>,
+    /// Each setting that leaves out some events, or some of their fields.
+    #[serde(default)]
+    narrowing: Vec<String>,
     failures: Option<String>,
     /// The registrations that such a list never shows.
     omits: Option<String>,
@@ -72,8 +74,12 @@ impl RegistrationShape {
             },
             None => Some(!self.inactive.as_ref().is_some_and(|sign| has(entry, sign))),
         };
-        let narrowing =
-            self.narrowing.as_ref().and_then(|path| at(entry, path)).map(|value| Text::from_utf8_lossy(value.bytes()));
+        let filters = self
+            .narrowing
+            .iter()
+            .filter_map(|path| at(entry, path))
+            .map(|value| String::from_utf8_lossy(value.bytes()));
+        let narrowing = filters.filter(|filter| !matches!(&**filter, "" | "[]" | "all")).join(" ");
         let modified = optional(&self.modified).and_then(|time| Time::parse(&time));
         let status = optional(&self.status).filter(|_| active == Some(false));
         let off = status.map(|status| SwitchedOff { status: field::normal(status.as_bytes()), by: modified });
@@ -90,7 +96,7 @@ impl RegistrationShape {
             topics: self.topics(entry),
             active,
             off,
-            narrowing: narrowing.filter(|filter| !matches!(filter.as_str(), "" | "[]" | "all")),
+            narrowing: if narrowing.is_empty() { None } else { Some(narrowing.into()) },
             source: optional(&self.source).map(|link| owner(&link).into()),
             scope: self.scope(entry),
             failures: optional(&self.failures).and_then(|count| count.parse().ok()),

@@ -7,12 +7,16 @@ use itertools::Itertools;
 use super::reach::Reach;
 use super::traffic::{Traffic, TwinTraffic};
 use super::twins::{SharedRoute, Twins};
+use crate::delivery::Answer;
 use crate::forensics::detector::shared::both;
 use crate::forensics::outage::QUEUED;
 use crate::forensics::routes::covers;
 use crate::forensics::{Case, Confidence, Proof};
 use crate::provider::Provider;
 use crate::text::{count, list, plural};
+
+/// A twin counts as refused if none of this many of its latest answers is a success.
+const LATEST_ANSWERS: usize = 3;
 
 pub fn next_step(
     case: &Case,
@@ -23,7 +27,7 @@ pub fn next_step(
     traffic: &Traffic,
 ) -> String {
     if confidence == Confidence::Unknown {
-        return "compare their filters before you remove either.".to_owned();
+        return "compare their filters and owners before you remove either.".to_owned();
     }
     forwarder_advice(twins)
         .or_else(|| installation_advice(twins))
@@ -76,14 +80,19 @@ fn removal_advice(case: &Case, route: &SharedRoute, twins: &Twins, ids: &[&str],
     };
     let reach = |id: &str| Reach::of(case, entry(id), &traffic[id]);
     let reaches = ids.iter().map(|id| (*id, reach(id))).collect::<BTreeMap<_, _>>();
-    // Keep the one that is active, sends for the most sources, has no filter, covers the most topics and sent the most
-    // changes, in that order. Of equals, the last is the newest, and most likely the one that was meant to stay.
+    let is_refused = |id: &str| {
+        let answers = traffic[id].deliveries.iter().rev().map(|at| deliveries[*at].answer).filter(Answer::is_known);
+        let latest = answers.take(LATEST_ANSWERS).collect_vec();
+        !latest.is_empty() && !latest.iter().any(Answer::acknowledged)
+    };
+    // Keep the one that is active, reaches furthest, covers the most topics, is not refused and sent the most changes, in
+    // that order. Of equals, the last is the newest, and most likely the one that was meant to stay.
     let Some(keep) = ids.iter().copied().max_by_key(|id| {
         (
             entry(id).is_none_or(|entry| entry.active != Some(false)),
             reaches[id].breadth(),
-            entry(id).is_none_or(|entry| entry.narrowing.is_none()),
             breadth(id),
+            !is_refused(id),
             recent.by_twin[*id].len(),
         )
     }) else {
@@ -120,7 +129,12 @@ fn removal_advice(case: &Case, route: &SharedRoute, twins: &Twins, ids: &[&str],
     }
     if !remove.iter().all(|id| reaches[keep].covers(&reaches[id])) {
         return format!(
-            "they may not send for the same sources. Make sure that webhook {keep} sends for all that the receiver needs, and only then {stop} {which}{settings}."
+            "they may differ in sources or filters. Make sure that webhook {keep} sends all that the receiver needs, and only then {stop} {which}{settings}."
+        );
+    }
+    if is_refused(keep) && !remove.iter().all(|id| is_refused(id)) {
+        return format!(
+            "webhook {keep} sends more, but the receiver does not acknowledge it. Mend that, make sure that it sends all that the receiver needs, and only then {stop} {which}{settings}."
         );
     }
     let topics_of = |id: &str| -> BTreeSet<&str> {

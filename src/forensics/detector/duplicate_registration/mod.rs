@@ -153,7 +153,8 @@ fn in_lists<'a>(case: &Case<'a>, found: &mut TwinSets<'a>) {
         for [a, b] in candidates(&entries, selects) {
             let within = |a: &str, b: &str| with_owners(a).contains(&b);
             let other_source = a.shop().zip(b.shop()).is_some_and(|(a, b)| !within(a, b) && !within(b, a));
-            if other_source || !a.shares_scope(b) || a.id == b.id || !(selects(a) || selects(b)) {
+            let other_scope = !a.shares_scope(b) && !a.scope.is_empty() && !b.scope.is_empty();
+            if other_source || other_scope || a.id == b.id || !(selects(a) || selects(b)) {
                 continue;
             }
             let (shared, wanted) = (shared_topics(&a.topics, &b.topics), &case.filter.topics);
@@ -191,6 +192,11 @@ fn listing(case: &Case, a: &Registration, b: &Registration) -> ListedTwins {
         (
             Confidence::Unknown,
             "Each has a filter of its own, so they may never get the same event. Their traffic would settle it.",
+        )
+    } else if !a.shares_scope(b) {
+        (
+            Confidence::Unknown,
+            "One names no project or mode. If it is a group's, they are twins for that group's projects.",
         )
     } else if a.active.is_none() || b.active.is_none() {
         (Confidence::Likely, "The list does not say whether they are active. Its status column would settle it.")
