@@ -103,3 +103,45 @@ fn pino_pretty_joins_by_a_request_id_and_keeps_its_levels() {
     assert_eq!(answers(&log), "evt_1 500, evt_2 200");
     holding(&log).expect(0, "explain app.log").says("200 to evt_2 but logged an error");
 }
+
+const GUID: &str = "2d25b754-0c3a-4e39-9059-1556a453f8fe";
+
+/// A line of pino-http about a delivery from GitHub.
+fn about_request(second: u32, guid: &str, members: &str) -> String {
+    let headers = json!({ "x-github-event": "push", "x-github-delivery": guid });
+    let request = json!({ "id": second, "method": "POST", "url": "/hooks", "headers": headers });
+    format!("{{\"level\":30,\"time\":17990000{second:02}000,\"req\":{request},{members},\"msg\":\"request\"}}\n")
+}
+
+fn completed(second: u32, guid: &str, status: u16) -> String {
+    about_request(second, guid, &format!(r#""res":{{"statusCode":{status}}},"responseTime":20"#))
+}
+
+#[test]
+fn an_error_counts_by_any_id_that_its_request_has_in_a_header() {
+    let first = completed(1, "0b7c5a52-6f3e-4c1d-9a55-1f2e3d4c5b6a", 200);
+    for error in [
+        format!(r#"{{"level":50,"time":1799000010000,"id":"{GUID}","err":{{"message":"deadlock"}},"msg":"oops"}}"#),
+        format!("Failed to process {GUID}"),
+        format!("ERROR in the handler {{ id: '{GUID}' }}"),
+    ] {
+        let (error, own) = (error + "\n", completed(10, GUID, 200));
+        let retried = completed(5, GUID, 500) + &error + &own;
+        for rest in [error.clone() + &own, own.clone() + &error, retried] {
+            let said = format!("200 to {GUID} but logged an error");
+            holding(&(first.clone() + &rest)).expect(0, "explain app.log").says(&said);
+        }
+        let mended = [first.clone(), error.clone(), completed(10, GUID, 500), completed(20, GUID, 200)].concat();
+        let unrelated = first.clone() + &error.replace("2d25", "ffff") + &own;
+        for log in [mended, unrelated] {
+            let ran = holding(&log).expect(0, "explain app.log");
+            assert!(!ran.stdout.contains("logged an error"), "{log}");
+        }
+    }
+}
+
+#[test]
+fn a_member_named_error_is_not_the_answer_to_a_request_with_an_id() {
+    let log = about_request(1, GUID, r#""error":"card_declined""#) + &completed(1, GUID, 200);
+    assert_eq!(answers(&log), format!("{GUID} 200"));
+}

@@ -155,10 +155,7 @@ impl EntryReader<'_, '_> {
         let mention = if may_tell { None } else { options.senders.mention(line) };
         let awaited = self.memory.label == Some(ValueLabel::Body) || document::is_form(line);
         if !may_tell && mention.is_none() && !(awaited && self.log.awaiting_body().is_some()) {
-            if failure::tells_of_an_error(line) {
-                let tag = label::tag(line);
-                self.log.error(Context { tag: tag.as_ref(), ..context }, self.chunk);
-            }
+            self.note_failure(line, context);
             self.chatter(line, context.spot);
             return whole_line;
         }
@@ -190,6 +187,17 @@ impl EntryReader<'_, '_> {
             self.chatter(line, context.spot);
         }
         whole_line
+    }
+
+    /// Passes on an entry that shows no request, if its words say that something went wrong.
+    pub fn note_failure(&mut self, entry: &[u8], context: Context) {
+        if failure::tells_of_an_error(context.words) {
+            let tag = label::tag(context.words);
+            self.log.error(entry, Context { tag: tag.as_ref(), ..context }, self.chunk);
+        } else if failure::tells_of_failed_work(context.words) {
+            // Below the level of an error it may be about a side task, so the request's id alone does not count.
+            self.log.error(entry, Context { tag: None, ..context }, self.chunk);
+        }
     }
 
     fn chatter(&mut self, line: &[u8], spot: Spot) {

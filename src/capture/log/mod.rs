@@ -218,8 +218,8 @@ impl LogReader for Log {
         self.take(RequestDraft::new(part, event), chunk);
     }
 
-    fn error(&mut self, context: Context, chunk: &mut ParsedChunk) {
-        let subject = failure::subject(context.words);
+    fn error(&mut self, entry: &[u8], context: Context, chunk: &mut ParsedChunk) {
+        let subject = failure::subject(context.words, entry);
         let points_to_one = matches!(context.tag, Some(Tag::Request(_))) || subject.is_some();
         let follows_a_request = self.parts > 0 || self.expects_entries;
         if !points_to_one || !follows_a_request {

@@ -57,6 +57,7 @@ impl EntryReader<'_, '_> {
         let is_small = found.iter().all(|(_, written, _)| written.len() < 300 && !written.contains(&b'\n'));
         let named = if is_small && !is_outgoing { &text[..end.min(taken)] } else { context.words };
         if !told && !logged::mention(named, context, self.log, self.chunk) {
+            self.note_failure(&text[..taken], context);
             self.chunk.found.log_lines += 1;
         }
         if told && self.log.awaiting_body().is_none() {

@@ -85,7 +85,7 @@ pub fn is_only_words(line: Value) -> bool {
 }
 
 /// Like [`is_only_words`], but without parsing the line: it has a level below that of a warning, and no nested value,
-/// address, answer, header or body. It may still name an event.
+/// address, answer, header, body or word of failure. It may still name an event.
 pub fn is_surely_only_words(line: &[u8]) -> bool {
     // This runs on every line, and threads that share an expression wait for each other.
     thread_local! {
@@ -93,7 +93,7 @@ pub fn is_surely_only_words(line: &[u8]) -> bool {
             compile(&format!(r#"{HAS_LEVEL_PATTERN} ?"?(?:[1-3]\d|(?i:trace|debug|verbose|http|info|notice))"#));
         static OF_REQUESTS: Regex = compile(concat!(
             r"ody|ODY|ayload|AYLOAD|eader|EADER|hdrs|ignature|tatus|ontent|Completed|\] Sent|esponse:? ",
-            r#"|rray|map\[|"[xX]-|"http_"#
+            r#"|ailed|ould ?n|nable|rray|map\[|"[xX]-|"http_"#
         ));
     }
     let [b'{', inner @ .., b'}'] = line else { return false };

@@ -279,6 +279,10 @@ pub fn record(
     let tag = tag(line);
     let is_error = context.is_error || chatter::is_error(line);
     let mut context = Context { tag: tag.as_ref().or(context.tag), words: wording(line, context), is_error, ..context };
+    // With a request id, the server's own line gives the answer, and `error` is only the program's word.
+    if tag.is_some() && delivery.answer.status.is_none() && chatter::level(line).is_some() {
+        delivery.answer.failure = None;
+    }
     let (senders, request) = (&*chunk.options.senders, &delivery.request);
     let is_received =
         record.get(Field::Headers).is_some() || (!request.headers.is_empty() && senders.recognise(&request.headers));
@@ -371,7 +375,7 @@ pub fn words(
         return true;
     }
     if is_error && !may_hold_payload {
-        log.error(context, chunk);
+        log.error(line.raw(), context, chunk);
     }
     let Some(text) = text else { return false };
     if text.trim_ascii().is_empty() {

@@ -77,7 +77,7 @@ pub struct Part {
     /// Its words say that some work failed, whatever its level.
     pub says_failed: bool,
     /// Set for an error that shows nothing of a request.
-    pub subject: Option<Subject>,
+    pub subject: Option<Box<Subject>>,
 }
 
 impl Part {
@@ -113,8 +113,8 @@ pub struct ToldSoFar {
 pub trait LogReader {
     fn text(&mut self, text: &[u8], framing: Framing, context: Context, chunk: &mut ParsedChunk);
     fn part(&mut self, part: Part, chunk: &mut ParsedChunk);
-    /// Takes an entry at the level of an error that shows nothing of a request, but may have its id or tell of it.
-    fn error(&mut self, _context: Context, _chunk: &mut ParsedChunk) {}
+    /// Takes an entry that tells of an error and shows nothing of a request, but may share an id with one.
+    fn error(&mut self, _entry: &[u8], _context: Context, _chunk: &mut ParsedChunk) {}
     /// The request that a body would now belong to.
     fn awaiting_body(&self) -> Option<&Request>;
     /// Whether the line shows text from a string of a recent body, with this part of the line inside it.

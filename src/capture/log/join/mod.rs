@@ -51,6 +51,8 @@ pub struct Joiner {
     closed: Vec<RequestDraft>,
     /// An answer that came before any request, as in a paste from a dashboard, which shows it on top.
     early_answer: Option<Answer>,
+    /// Errors whose request may be yet to show its ids.
+    early_errors: VecDeque<RequestDraft>,
     /// The first sighting of each event or payload, by [`RequestDraft::identity`].
     seen: HashMap<u64, Sighting>,
     first_path: Option<Text>,
@@ -99,7 +101,7 @@ impl Joiner {
             return self.add_finished(new, chunk);
         }
         if new.is_only_an_error() {
-            return self.place_error(&new);
+            return self.place_error(new);
         }
         self.has_answers |= new.delivery().answer.is_known();
         if new.is_only_an_id() && new.delivery().answer.is_known() {
@@ -132,6 +134,7 @@ impl Joiner {
             new.take_notes(&earlier);
             chunk.found.log_lines += earlier.wordings.len();
         }
+        self.take_early_errors(&mut new);
         self.note(&new);
         self.closed.push(new);
     }
@@ -221,6 +224,7 @@ impl Joiner {
     fn settle(&mut self, mut draft: RequestDraft, chunk: &mut ParsedChunk) {
         let status = |draft: &RequestDraft| draft.delivery().answer.status;
         drop_differences(&mut draft, chunk);
+        self.take_early_errors(&mut draft);
         let is_twin = |earlier: &RequestDraft| {
             let is_another_logger = !draft.wordings.iter().any(|wording| earlier.wordings.contains(wording));
             // A platform repeats the answer on each line of a request. Two records with content are two requests.

@@ -1,10 +1,12 @@
 //! Finds the request that an error or a noted answer is about.
 
-use super::{Joiner, MAX_OPEN, TAGGED_WITHIN};
+use super::{DESCRIBED_WITHIN, Joiner, MAX_OPEN, TAGGED_WITHIN};
 use crate::capture::chunk::ParsedChunk;
 use crate::capture::log::draft::{ANSWERED_WITHIN, RequestDraft};
-use crate::capture::record::failure::Subject;
+use crate::delivery::Text;
 use crate::text;
+
+const MAX_EARLY_ERRORS: usize = 32;
 
 impl Joiner {
     /// Puts an error or a noted answer on the latest request of the event that it names.
@@ -20,21 +22,43 @@ impl Joiner {
         }
     }
 
-    /// Puts an error on the request whose id it was logged with, or else on the one that its words point to.
-    pub(super) fn place_error(&mut self, entry: &RequestDraft) {
-        let is_recent = |draft: &RequestDraft| draft.is_near(entry, ANSWERED_WITHIN) && !draft.contradicts(entry);
-        let found = match &entry.part.subject {
-            Some(Subject::Resource(id)) if !entry.has_request_id() => {
-                self.latest_of(|draft| is_recent(draft) && text::contains(&draft.request().body, id))
-            }
-            Some(Subject::Webhook) if !entry.has_request_id() => {
-                self.open.iter_mut().rfind(|draft| is_recent(draft) && (draft.has_body() || draft.event.is_some()))
-            }
-            _ => self.latest_of(|draft| draft.shares_an_id(entry) && draft.is_near(entry, TAGGED_WITHIN)),
+    /// Puts an error on the request that shares an id with it, or else on the one that its words point to.
+    pub(super) fn place_error(&mut self, error: RequestDraft) {
+        let is_recent = |draft: &RequestDraft| draft.is_near(&error, ANSWERED_WITHIN) && !draft.contradicts(&error);
+        let holds_an_id = |draft: &RequestDraft| ids(&error).any(|id| text::contains(&draft.request().body, id));
+        let is_its_request = |draft: &RequestDraft| {
+            (draft.shares_an_id(&error) && error.has_request_id() && draft.is_near(&error, TAGGED_WITHIN))
+                || is_named_in_headers(draft, &error)
+                || (is_recent(draft) && holds_an_id(draft))
         };
-        if let Some(draft) = found {
-            draft.take_notes(entry);
+        if let Some(draft) = self.latest_of(is_its_request) {
+            draft.take_notes(&error);
+            // After a failure, the error may as well be that of a retry.
+            if !draft.delivery().answer.is_known() || draft.delivery().answer.acknowledged() {
+                return;
+            }
+        } else if error.part.subject.as_ref().is_some_and(|subject| subject.is_a_webhook)
+            && let Some(draft) = self.open.iter_mut().rfind(|draft| is_recent(draft) && draft.has_content())
+        {
+            return draft.take_notes(&error);
         }
+        if self.early_errors.len() == MAX_EARLY_ERRORS {
+            self.early_errors.pop_front();
+        }
+        self.early_errors.push_back(error);
+    }
+
+    /// Gives a request that has just ended the errors that came before its server's line showed its ids.
+    pub(super) fn take_early_errors(&mut self, draft: &mut RequestDraft) {
+        let limit = draft.delivery().answer.duration.map_or(ANSWERED_WITHIN, |took| took + DESCRIBED_WITHIN);
+        self.early_errors.retain(|error| {
+            let has_its_id = is_named_in_headers(draft, error) || (error.has_request_id() && draft.shares_an_id(error));
+            let is_its_own = has_its_id && draft.is_near(error, limit);
+            if is_its_own {
+                draft.take_notes(error);
+            }
+            !is_its_own
+        });
     }
 
     /// The latest of the recent requests that passes the test.
@@ -53,4 +77,12 @@ impl Joiner {
             outer.overlapping.iter_mut().rfind(|draft| draft.order == order)
         }
     }
+}
+
+fn ids(error: &RequestDraft) -> impl Iterator<Item = &Text> {
+    error.part.subject.iter().flat_map(|subject| &subject.ids)
+}
+
+fn is_named_in_headers(draft: &RequestDraft, error: &RequestDraft) -> bool {
+    ids(error).any(|id| draft.request().headers.iter().any(|(_, value)| value == id))
 }
