@@ -25,7 +25,7 @@ pub struct Registration {
     /// Registrations of different scopes, such as live and test, never get the same event. Several scopes are separated
     /// by line feeds.
     pub scope: Text,
-    /// Its filter, where it gets only some events of its topics.
+    /// Its filter, where it gets only some events of its topics, or some of their fields.
     pub narrowing: Option<Text>,
     pub failures: Option<u32>,
     /// The latest time at which it is known to have been as listed: when it was pulled, or else when any entry of its

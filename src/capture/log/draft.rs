@@ -157,6 +157,11 @@ impl RequestDraft {
         self.event.is_some() && self.path().is_none() && !self.has_body() && !self.has_headers()
     }
 
+    /// A request that is refused, as for its signature, often has no payload in the log.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.delivery().answer.status, Some(300..500))
+    }
+
     /// Whether it shows an error and what that is about, and nothing else.
     pub fn is_only_an_error(&self) -> bool {
         self.has_error && !self.has_content() && self.path().is_none() && self.noted_answer.is_none()

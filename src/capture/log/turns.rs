@@ -110,11 +110,6 @@ fn agrees_only_with_next_line(draft: &RequestDraft) -> bool {
     noted.is_some() && noted == status(draft) && earlier_status(draft).is_some_and(|before| Some(before) != noted)
 }
 
-/// A request that is refused, as for its signature, often has no payload in the log.
-fn is_refusal(line: &RequestDraft) -> bool {
-    matches!(status(line), Some(300..500))
-}
-
 impl Turns {
     /// Assumes that payloads come first. It is for a chunk from the middle of a log, whose ends show nothing.
     pub fn payload_first() -> Turns {
@@ -137,7 +132,7 @@ impl Turns {
         }
         if let Some(payload) = self.signs.trailing_payload.take() {
             self.signs.compare_times(&payload, line);
-            self.give_up_on(is_refusal);
+            self.give_up_on(RequestDraft::is_refusal);
         } else if self.unclaimed.back().is_some_and(|Unclaimed { line: last, .. }| {
             // A proxy has logged the same request.
             last.part.wording != line.part.wording && status(last) == status(line) && last.path() == line.path()
@@ -163,10 +158,10 @@ impl Turns {
             return;
         }
         self.give_up_on(|line| !line.is_near(payload, ANSWERED_WITHIN) || line.contradicts(payload));
-        if self.unclaimed.iter().all(|unclaimed| is_refusal(&unclaimed.line)) {
+        if self.unclaimed.iter().all(|unclaimed| unclaimed.line.is_refusal()) {
             self.logs_refused_payloads |= !self.unclaimed.is_empty();
         } else if !self.logs_refused_payloads {
-            self.give_up_on(is_refusal);
+            self.give_up_on(RequestDraft::is_refusal);
         }
         let waiting = self.unclaimed.iter().map(|unclaimed| unclaimed.line.delivery().answer);
         let answers = self.rivals.iter().copied().chain(waiting).unique_by(|answer| answer.status).collect_vec();
@@ -362,7 +357,7 @@ impl Signs {
             _ if is_on_arrival => Order::PayloadFirst,
             (Some(_), Some(_)) if seems_whole => Order::AnswerFirst,
             (Some(answer), Some(_)) => Order::Unknown(answer.part.spot, CUT_OR_REVERSED),
-            (Some(answer), None) if !is_refusal(answer) => Order::Unknown(answer.part.spot, STARTS_WITH_AN_ANSWER),
+            (Some(answer), None) if !answer.is_refusal() => Order::Unknown(answer.part.spot, STARTS_WITH_AN_ANSWER),
             (None, Some(payload)) => Order::Unknown(payload.spot, ENDS_WITH_A_PAYLOAD),
             (None, None) if !seems_whole && !self.starts_with_traffic => {
                 self.first_payload.map_or(Order::PayloadFirst, Order::Unproven)

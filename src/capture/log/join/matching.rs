@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{DESCRIBED_WITHIN, Joiner};
+use super::{DESCRIBED_WITHIN, Joiner, began_within};
 use crate::capture::log::draft::{ANSWERED_WITHIN, RequestDraft};
 use crate::capture::log::spans;
 use crate::capture::record::part::Tag;
@@ -111,8 +111,7 @@ impl Joiner {
 
     /// The requests that an answer may be to, the likeliest last.
     fn waiting_for(&self, answer: &RequestDraft, may_take_payloads: bool, senders: &dyn Senders) -> Vec<usize> {
-        let took = answer.delivery().answer.duration;
-        let limit = took.map_or(ANSWERED_WITHIN, |took| took + DESCRIBED_WITHIN);
+        let limit = began_within(answer);
         // Some other request's 200 must not hide a failure that the program has noted.
         let may_be_other =
             || answer.delivery().answer.acknowledged() && !answer.path().is_some_and(|path| senders.names_a_hook(path));

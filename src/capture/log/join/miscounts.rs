@@ -4,9 +4,9 @@
 //! requests that were under way beside it. With one of each the count is even again, and only the work on a request that
 //! seems to have been refused gives that away.
 
-use super::{DESCRIBED_WITHIN, Joiner};
+use super::{DESCRIBED_WITHIN, Joiner, began_within};
 use crate::capture::chunk::ParsedChunk;
-use crate::capture::log::draft::{ANSWERED_WITHIN, RequestDraft};
+use crate::capture::log::draft::RequestDraft;
 use crate::capture::log::spans;
 use crate::delivery::{Answer, Headers};
 
@@ -60,14 +60,13 @@ impl Joiner {
 }
 
 fn is_refused_by_order(draft: &RequestDraft) -> bool {
-    draft.is_paired_by_order && matches!(draft.delivery().answer.status, Some(300..500))
+    draft.is_paired_by_order && draft.is_refusal()
 }
 
 /// Whether the request of a server's line may have begun by the time that `payload` was logged.
 fn may_be_under_way(line: &RequestDraft, payload: &RequestDraft) -> bool {
-    let limit = line.delivery().answer.duration.map_or(ANSWERED_WITHIN, |took| took + DESCRIBED_WITHIN);
     let began_later = spans::start(line).zip(spans::fine_time(payload)).is_some_and(|(start, logged)| start > logged);
-    payload.is_near(line, limit) && !began_later
+    payload.is_near(line, began_within(line)) && !began_later
 }
 
 /// Whether `line`, which goes to the `latest` request, may as well be the answer to an `earlier` one that still waits.

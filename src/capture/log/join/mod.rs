@@ -258,6 +258,11 @@ impl Joiner {
     }
 }
 
+/// How long before its answer a request's other entries can have been logged.
+fn began_within(answered: &RequestDraft) -> Duration {
+    answered.delivery().answer.duration.map_or(ANSWERED_WITHIN, |took| took + DESCRIBED_WITHIN)
+}
+
 /// Drops from overlapping requests the headers and answers on which their server's lines differ, since any line may be
 /// any request's.
 fn drop_differences(draft: &mut RequestDraft, chunk: &mut ParsedChunk) {

@@ -1,6 +1,6 @@
 //! Finds the request that an error or a noted answer is about.
 
-use super::{DESCRIBED_WITHIN, Joiner, MAX_OPEN, TAGGED_WITHIN};
+use super::{Joiner, MAX_OPEN, TAGGED_WITHIN, began_within};
 use crate::capture::chunk::ParsedChunk;
 use crate::capture::log::draft::{ANSWERED_WITHIN, RequestDraft};
 use crate::delivery::Text;
@@ -50,7 +50,7 @@ impl Joiner {
 
     /// Gives a request that has just ended the errors that came before its server's line showed its ids.
     pub(super) fn take_early_errors(&mut self, draft: &mut RequestDraft) {
-        let limit = draft.delivery().answer.duration.map_or(ANSWERED_WITHIN, |took| took + DESCRIBED_WITHIN);
+        let limit = began_within(draft);
         self.early_errors.retain(|error| {
             let has_its_id = is_named_in_headers(draft, error) || (error.has_request_id() && draft.shares_an_id(error));
             let is_its_own = has_its_id && draft.is_near(error, limit);

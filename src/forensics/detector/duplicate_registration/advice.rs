@@ -74,12 +74,11 @@ fn removal_advice(case: &Case, route: &SharedRoute, twins: &Twins, ids: &[&str],
     let entry = |id: &str| case.entry(route.provider, route.source, id);
     let recent = RecentChanges::of(case, twins, traffic);
     let listed_topics = ids.iter().filter_map(|id| entry(id)).flat_map(|entry| &entry.topics).counts();
-    let breadth = |id: &str| {
+    let topics_covered = |id: &str| {
         let is_covered = |topic: &str| entry(id).is_some_and(|own| own.topics.iter().any(|own| covers(own, topic)));
         listed_topics.iter().filter(|(topic, _)| is_covered(topic)).map(|(_, times)| times).sum::<usize>()
     };
-    let reach = |id: &str| Reach::of(case, entry(id), &traffic[id]);
-    let reaches = ids.iter().map(|id| (*id, reach(id))).collect::<BTreeMap<_, _>>();
+    let reaches = ids.iter().map(|id| (*id, Reach::of(case, entry(id), &traffic[id]))).collect::<BTreeMap<_, _>>();
     let is_refused = |id: &str| {
         let answers = traffic[id].deliveries.iter().rev().map(|at| deliveries[*at].answer).filter(Answer::is_known);
         let latest = answers.take(LATEST_ANSWERS).collect_vec();
@@ -91,7 +90,7 @@ fn removal_advice(case: &Case, route: &SharedRoute, twins: &Twins, ids: &[&str],
         (
             entry(id).is_none_or(|entry| entry.active != Some(false)),
             reaches[id].breadth(),
-            breadth(id),
+            topics_covered(id),
             !is_refused(id),
             recent.by_twin[*id].len(),
         )
