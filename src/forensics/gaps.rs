@@ -28,6 +28,10 @@ impl Case<'_> {
     /// A sentence on the requests that were answered with a success and logged an error, unless a ledger has since
     /// learnt that the work is done.
     fn errors_after_success(&self) -> Option<String> {
+        let belied = self.deliveries().filter(|(_, d)| d.answer.is_belied()).collect_vec();
+        if belied.is_empty() {
+            return None;
+        }
         let handovers = self.followed.into_iter().flat_map(|followed| &followed.handovers);
         let done = handovers.filter(|handover| {
             matches!(handover.progress, SendProgress::Taken(Some(_)))
@@ -35,8 +39,7 @@ impl Case<'_> {
         });
         let done: HashSet<_> = done.filter_map(|handover| self.evidence.change_of(handover.delivery)).collect();
         let is_done = |at: usize| self.evidence.change_of(at).is_some_and(|change| done.contains(&change));
-        let errored = self.deliveries().filter(|(at, d)| d.answer.is_belied() && !is_done(*at));
-        let errored = errored.map(|(_, d)| d).collect_vec();
+        let errored = belied.into_iter().filter(|(at, _)| !is_done(*at)).map(|(_, d)| d).collect_vec();
         let first = errored.first()?;
         let name = |d: &&Fingerprint| {
             d.event.as_ref().or(d.resource.as_ref()).map_or(format!("delivery {}", d.n), Text::to_string)

@@ -219,10 +219,13 @@ impl LogReader for Log {
     }
 
     fn error(&mut self, entry: &[u8], context: Context, chunk: &mut ParsedChunk) {
+        let follows_a_request = self.parts > 0 || self.expects_entries;
+        if !follows_a_request {
+            return;
+        }
         let subject = failure::subject(context.words, entry);
         let points_to_one = matches!(context.tag, Some(Tag::Request(_))) || subject.is_some();
-        let follows_a_request = self.parts > 0 || self.expects_entries;
-        if !points_to_one || !follows_a_request {
+        if !points_to_one {
             return;
         }
         let nothing = logged::bare(&[], Fidelity::Absent, Headers::default());
